@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.18)
+project(pmbench VERSION 0.1.0 LANGUAGES C
+	DESCRIPTION "Benchmark for persistent-memory I/O modes")
+
+if(NOT CMAKE_BUILD_TYPE)
+	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(PMBENCH_WERROR "Treat warnings as errors" OFF)
+option(PMBENCH_PMEMBLK "Build the pmemblk engine, if libpmemblk is there" ON)
+set(PMBENCH_SANITIZE "" CACHE STRING "A value for -fsanitize=")
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+	-Wundef -Wvla -Wwrite-strings -Wpointer-arith -Wno-missing-field-initializers
+	$<$<C_COMPILER_ID:GNU>:-Wno-format-truncation> $<$<BOOL:${PMBENCH_WERROR}>:-Werror>)
+if(PMBENCH_SANITIZE)
+	add_compile_options(-fsanitize=${PMBENCH_SANITIZE} -fno-sanitize-recover=all
+		-fno-omit-frame-pointer)
+	add_link_options(-fsanitize=${PMBENCH_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+	libpmem2 libpmem numa json-c mount blkid smartcols)
+
+add_subdirectory(src)
+
+include(CTest)
+if(BUILD_TESTING)
+	add_subdirectory(tests)
+endif()

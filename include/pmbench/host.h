@@ -1,0 +1,137 @@
+/*
+ * Facts about the machine and its targets. Nothing here writes. Every /sys and /proc path is read
+ * under a sysroot ("" for this machine), so that captured machines are test data.
+ */
+#ifndef PMBENCH_HOST_H
+#define PMBENCH_HOST_H
+
+#include "pmbench/base.h"
+
+#include <sys/types.h>
+
+#define PMB_NO_NODE (-1)
+
+enum pmb_cpu_feature {
+	PMB_CPU_SSE2 = 1 << 0,
+	PMB_CPU_AVX2 = 1 << 1,
+	PMB_CPU_AVX512 = 1 << 2,
+	PMB_CPU_CLFLUSH = 1 << 3,
+	PMB_CPU_CLFLUSHOPT = 1 << 4,
+	PMB_CPU_CLWB = 1 << 5,
+	PMB_CPU_INVARIANT_TSC = 1 << 6, /* constant, non-stop, and RDTSCP is there */
+	PMB_CPU_HYPERVISOR = 1 << 7,
+};
+
+struct pmb_node {
+	int id;
+	cpu_set_t cpus; /* empty for CXL, or pmem online as RAM */
+	uint64_t memory_bytes;
+	uint64_t available_bytes; /* free, or held by clean page cache */
+	int nearest_cpu_node;	  /* itself if it has CPUs */
+};
+
+struct pmb_host {
+	const char *sysroot;
+	const char *name, *kernel, *cpu_model;
+	unsigned uid;
+	unsigned features; /* enum pmb_cpu_feature */
+	unsigned configured_cpus;
+	cpu_set_t online;
+	cpu_set_t allowed; /* this process's affinity; under a sysroot, all that are online */
+	short core_of[CPU_SETSIZE];  /* the lowest-numbered CPU of the same physical core */
+	short node_of[CPU_SETSIZE];  /* 0 on a kernel without NUMA */
+	short cache_of[CPU_SETSIZE]; /* the lowest-numbered CPU that shares the last-level cache */
+	uint64_t cache_bytes[3];     /* one L1 data, L2 and L3 cache; 0 where absent */
+	uint64_t last_cache_bytes;   /* one last-level cache */
+	uint64_t page_bytes;
+	uint64_t memory_bytes, available_bytes;
+	struct pmb_node *nodes; /* at least one, by id */
+	size_t node_count;
+	const char **variables; /* the environment's "PMEM*=value" strings */
+	size_t variable_count;
+	struct pmb_arena arena;
+};
+
+int pmb_host_read(struct pmb_host *host, const char *sysroot, struct pmb_error *error);
+void pmb_host_free(struct pmb_host *host);
+/* NULL if there is no such node. */
+const struct pmb_node *pmb_host_node(const struct pmb_host *host, int id);
+/* The value that a PMEM* variable had at start-up, or NULL. */
+const char *pmb_host_variable(const struct pmb_host *host, const char *name);
+/* "avx2", "clwb" and so on, for one bit. */
+const char *pmb_cpu_feature_name(enum pmb_cpu_feature feature);
+
+/* What lies under a target, through partitions and device-mapper. Unknown texts are "". */
+struct pmb_device {
+	dev_t number;		     /* 0 where there is none: tmpfs, NFS, memory */
+	char name[32];		     /* the target's own: "pmem0p1", "dm-3", "dax0.0" */
+	char disk[32];		     /* the (first) whole device at the bottom: "pmem0" */
+	char namespace_name[32];     /* "namespace0.0" */
+	char namespace_mode[8];	     /* "raw", "sector", "fsdax" or "devdax" */
+	char persistence_domain[24]; /* "cpu_cache" or "memory_controller" */
+	int node;		     /* PMB_NO_NODE if unknown, or if its parts disagree */
+	bool emulated;		     /* a memmap= region, or a guest's NVDIMM */
+	bool supports_dax;
+	bool system_ram; /* a dax device that is online as memory, on @ram_node */
+	int ram_node;
+	uint32_t sector_bytes; /* logical; 0 for a dax device */
+	uint64_t align_bytes;  /* of a dax device or an fsdax namespace, or 0 */
+	uint64_t start_bytes;  /* where a partition starts on its disk */
+	uint64_t size_bytes;
+};
+
+enum pmb_target_kind {
+	PMB_TARGET_FILE,
+	PMB_TARGET_DIRECTORY, /* its facts are those that a new file in it would have */
+	PMB_TARGET_BLOCK,
+	PMB_TARGET_DEVDAX,
+	PMB_TARGET_MEMORY, /* anonymous memory; no path leads to one */
+};
+
+struct pmb_target {
+	enum pmb_target_kind kind;
+	bool exists;		 /* if not, it is a file, with the facts of its directory */
+	bool readable, writable; /* by this process; if it does not exist, whether it can be made */
+	bool dax;	/* it grants MAP_SYNC; for a new file, predicted from mount and directory */
+	bool statx_dax; /* STATX_ATTR_DAX */
+	bool in_memory; /* tmpfs, ramfs, devtmpfs or hugetlbfs */
+	char filesystem[16];	     /* "xfs", "ext4", "tmpfs", "nfs" and so on; "" for a device */
+	dev_t filesystem_id;	     /* st_dev */
+	ino_t inode;		     /* 0 if it does not exist */
+	uint64_t size_bytes;	     /* of the file or device */
+	uint64_t free_bytes;	     /* that this process may still use on the filesystem */
+	uint32_t direct_align_bytes; /* for O_DIRECT offsets and lengths; 0: O_DIRECT is refused */
+	struct pmb_device device;
+};
+
+/*
+ * Follows symbolic links. A missing file is no error, but a missing directory is, as are a missing
+ * name under /dev, a dangling link, and anything that is no file, directory, block or dax device.
+ * @sibling, if not NULL, is a target probed earlier: on the same filesystem it saves the sysfs
+ * walk.
+ */
+int pmb_target_probe(const struct pmb_host *host, const char *path,
+		     const struct pmb_target *sibling, struct pmb_target *target,
+		     struct pmb_error *error);
+
+/* From sysfs alone. A number that sysfs lacks gives an empty device with no node. */
+void pmb_device_read_block(const struct pmb_host *host, dev_t number, struct pmb_device *device);
+/* False if the character device is not a dax device. */
+bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_device *device);
+
+/*
+ * Fails, naming the user and the remedy, if the block or dax device at @path (or a partition of it)
+ * is mounted, held, swap, mapped by another process or online as RAM. Without the right to open
+ * the device it judges from sysfs and /proc alone.
+ */
+int pmb_device_check_idle(const struct pmb_host *host, const char *path, struct pmb_error *error);
+/* What a write would destroy, for a sentence: "an xfs filesystem labelled 'db'". */
+struct pmb_text pmb_device_contents(const char *path);
+
+/*
+ * The bytes in [offset, offset + length) of a regular file that are holes or unwritten extents.
+ * It is 0 where the filesystem cannot tell. Call it before mapping: on tmpfs a fault fills a hole.
+ */
+uint64_t pmb_file_unwritten_bytes(int fd, uint64_t offset, uint64_t length);
+
+#endif
