@@ -7,6 +7,7 @@
 
 #include "pmbench/base.h"
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #define PMB_NO_NODE (-1)
@@ -72,6 +73,8 @@ struct pmb_device {
 	int node;		     /* PMB_NO_NODE if unknown, or if its parts disagree */
 	bool emulated;		     /* a memmap= region, or a guest's NVDIMM */
 	bool supports_dax;
+	bool asynchronous; /* virtio-pmem: DAX, but only the host can flush, so no MAP_SYNC */
+	bool read_only;
 	bool system_ram; /* a dax device that is online as memory, on @ram_node */
 	int ram_node;
 	uint32_t sector_bytes; /* logical; 0 for a dax device */
@@ -125,12 +128,16 @@ bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_d
  * the device it judges from sysfs and /proc alone.
  */
 int pmb_device_check_idle(const struct pmb_host *host, const char *path, struct pmb_error *error);
+/* The part of that check which sysfs and /proc answer. @node is the status of @path. */
+int pmb_device_check_users(const struct pmb_host *host, const char *path, const struct stat *node,
+			   struct pmb_error *error);
 /* What a write would destroy, for a sentence: "an xfs filesystem labelled 'db'". */
 struct pmb_text pmb_device_contents(const char *path);
 
 /*
  * The bytes in [offset, offset + length) of a regular file that are holes or unwritten extents.
  * It is 0 where the filesystem cannot tell. Call it before mapping: on tmpfs a fault fills a hole.
+ * Bytes past the end do not count. A file that seems to have some gets its dirty pages flushed.
  */
 uint64_t pmb_file_unwritten_bytes(int fd, uint64_t offset, uint64_t length);
 

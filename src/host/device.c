@@ -1,0 +1,181 @@
+/* Block and dax devices, down to their namespaces, from sysfs. */
+#include "sysfs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Deeper than any real stack; it ends the walk on a sysroot with a loop in it. */
+#define MAX_STACK_DEPTH 16
+
+#define SET_TEXT(field, value) snprintf(field, sizeof(field), "%s", value)
+#define KEEP_IF_SAME(field, other) ((field)[0] = strcmp(field, other) ? '\0' : (field)[0])
+
+static void clear(struct pmb_device *device)
+{
+	*device = (struct pmb_device){ .node = PMB_NO_NODE, .ram_node = PMB_NO_NODE };
+}
+
+/* A disk has no node of its own: the nearest parent with one, such as a PCI function, tells. */
+static int read_node(struct pmb_path directory)
+{
+	do {
+		if (pmb_sysfs_has(directory.text, "numa_node"))
+			return (int)pmb_sysfs_number(directory.text, "numa_node", PMB_NO_NODE);
+	} while (pmb_path_ascend(&directory) &&
+		 strcmp(pmb_path_name(directory.text), "devices") != 0);
+	return PMB_NO_NODE;
+}
+
+/* ndctl's name for the mode, or NULL if @owner is not an nvdimm device. */
+static const char *namespace_mode(const char *owner)
+{
+	const char *name = pmb_path_name(owner);
+
+	if (!pmb_sysfs_links_to(owner, "subsystem", "nd"))
+		return NULL;
+	if (!strncmp(name, "btt", strlen("btt")))
+		return "sector";
+	if (!strncmp(name, "dax", strlen("dax")))
+		return "devdax";
+	if (!strncmp(name, "pfn", strlen("pfn")))
+		return "fsdax";
+	/* The kernel maps a memmap= region itself, so that is fsdax with no pfn device. */
+	return pmb_sysfs_equals(owner, "mode", "memory") ? "fsdax" : "raw";
+}
+
+/* @owner is BUS/REGION/NAME, where NAME is a namespace or the device that claims one. */
+static void read_namespace(const struct pmb_host *host, const char *owner,
+			   struct pmb_device *device)
+{
+	const char *mode = namespace_mode(owner);
+	char provider[32];
+
+	if (!mode)
+		return;
+	SET_TEXT(device->namespace_mode, mode);
+	if (!pmb_sysfs_text(owner, "namespace", device->namespace_name,
+			    sizeof(device->namespace_name)))
+		SET_TEXT(device->namespace_name, pmb_path_name(owner));
+	device->align_bytes = (uint64_t)pmb_sysfs_number(owner, "align", 0);
+	pmb_sysfs_text(owner, "../persistence_domain", device->persistence_domain,
+		       sizeof(device->persistence_domain));
+	pmb_sysfs_text(owner, "../../provider", provider, sizeof(provider));
+	device->asynchronous = !strcmp(provider, "virtio-pmem");
+	device->emulated = (host->features & PMB_CPU_HYPERVISOR) || device->asynchronous ||
+			   !strcmp(provider, "e820") || strstr(provider, "nfit_test") ||
+			   pmb_sysfs_equals(host->sysroot, "sys/class/dmi/id/sys_vendor", "QEMU");
+}
+
+static void read_bottom(const struct pmb_host *host, const struct pmb_path *disk,
+			struct pmb_device *device)
+{
+	struct pmb_path owner;
+
+	SET_TEXT(device->disk, pmb_path_name(disk->text));
+	if (!realpath(pmb_path_format("%s/device", disk->text).text, owner.text))
+		return;
+	device->node = read_node(owner);
+	read_namespace(host, owner.text, device);
+}
+
+/* A stacked device has only the properties on which all of its parts agree. */
+static void merge(struct pmb_device *whole, const struct pmb_device *part)
+{
+	KEEP_IF_SAME(whole->namespace_name, part->namespace_name);
+	KEEP_IF_SAME(whole->namespace_mode, part->namespace_mode);
+	KEEP_IF_SAME(whole->persistence_domain, part->persistence_domain);
+	if (whole->node != part->node)
+		whole->node = PMB_NO_NODE;
+	whole->align_bytes = PMB_MIN(whole->align_bytes, part->align_bytes);
+	whole->emulated |= part->emulated;
+	whole->asynchronous |= part->asynchronous;
+}
+
+static struct pmb_path disk_of(struct pmb_path directory)
+{
+	if (pmb_sysfs_has(directory.text, "partition"))
+		pmb_path_ascend(&directory);
+	return directory;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): devices stack, and @depth bounds it */
+static void read_stack(const struct pmb_host *host, const struct pmb_path *disk, int depth,
+		       struct pmb_device *device)
+{
+	struct pmb_listing slaves = pmb_sysfs_list(disk->text, "slaves");
+
+	clear(device);
+	if (!slaves.count)
+		read_bottom(host, disk, device);
+	for (int i = 0; i < slaves.count && depth < MAX_STACK_DEPTH; i++) {
+		const char *name = slaves.entries[i]->d_name;
+		struct pmb_device part;
+		struct pmb_path slave;
+
+		clear(&part);
+		if (realpath(pmb_path_format("%s/slaves/%s", disk->text, name).text, slave.text)) {
+			slave = disk_of(slave);
+			read_stack(host, &slave, depth + 1, &part);
+		}
+		if (i)
+			merge(device, &part);
+		else
+			*device = part;
+	}
+	pmb_listing_free(&slaves);
+}
+
+static uint64_t read_sectors_as_bytes(const char *directory, const char *name)
+{
+	return (uint64_t)pmb_sysfs_number(directory, name, 0) * PMB_SYSFS_SECTOR_BYTES;
+}
+
+void pmb_device_read_block(const struct pmb_host *host, dev_t number, struct pmb_device *device)
+{
+	struct pmb_path own, disk;
+
+	clear(device);
+	if (!pmb_sysfs_find_device(host, "block", number, &own))
+		return;
+	disk = disk_of(own);
+	read_stack(host, &disk, 0, device);
+	device->number = number;
+	SET_TEXT(device->name, pmb_path_name(own.text));
+	device->start_bytes = read_sectors_as_bytes(own.text, "start");
+	device->size_bytes = read_sectors_as_bytes(own.text, "size");
+	device->read_only = pmb_sysfs_number(own.text, "ro", 0);
+	device->sector_bytes = (uint32_t)pmb_sysfs_number(disk.text, "queue/logical_block_size",
+							  PMB_SYSFS_SECTOR_BYTES);
+	/* The kernel refuses DAX on a partition that starts or ends inside a page. */
+	device->supports_dax = pmb_sysfs_number(disk.text, "queue/dax", 0) &&
+			       !(device->start_bytes % host->page_bytes) &&
+			       !(device->size_bytes % host->page_bytes);
+}
+
+bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_device *device)
+{
+	struct pmb_path own, parent;
+	int64_t region_align;
+
+	clear(device);
+	if (!pmb_sysfs_find_device(host, "char", number, &own) ||
+	    !pmb_sysfs_links_to(own.text, "subsystem", "dax"))
+		return false;
+	parent = own;
+	pmb_path_ascend(&parent);
+	read_namespace(host, parent.text, device);
+	device->number = number;
+	SET_TEXT(device->name, pmb_path_name(own.text));
+	SET_TEXT(device->disk, device->name);
+	device->node = read_node(own);
+	device->supports_dax = true;
+	device->size_bytes = (uint64_t)pmb_sysfs_number(own.text, "size", 0);
+	/* Before Linux 5.10 only the region had an alignment. */
+	region_align = pmb_sysfs_number(parent.text, "dax_region/align", 0);
+	device->align_bytes = (uint64_t)pmb_sysfs_number(own.text, "align", region_align);
+	device->system_ram = pmb_sysfs_links_to(own.text, "driver", "kmem");
+	if (device->system_ram)
+		device->ram_node = (int)pmb_sysfs_number(own.text, "target_node", PMB_NO_NODE);
+	return true;
+}

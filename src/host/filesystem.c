@@ -1,0 +1,178 @@
+#include "filesystem.h"
+
+#include "sysfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libmount/libmount.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+/* What the mount table says; all empty for a mount that it does not list, as in a chroot. */
+struct mount_facts {
+	char type[16];
+	dev_t source; /* the block device named as its source, or 0 */
+	bool dax_always, dax_never, journals_data;
+};
+
+static bool has_option(struct libmnt_fs *fs, const char *name, const char *expected)
+{
+	char *value = NULL;
+	size_t length = 0;
+
+	return !mnt_fs_get_option(fs, name, &value, &length) && length == strlen(expected) &&
+	       (!length || !memcmp(value, expected, length));
+}
+
+static void describe_mount(struct libmnt_fs *fs, struct mount_facts *facts)
+{
+	const char *type = mnt_fs_get_fstype(fs), *source = mnt_fs_get_srcpath(fs);
+	struct stat status;
+
+	if (type)
+		snprintf(facts->type, sizeof(facts->type), "%s",
+			 strcmp(type, "nfs4") ? type : "nfs");
+	if (source && *source == '/' && !stat(source, &status) && S_ISBLK(status.st_mode))
+		facts->source = status.st_rdev;
+	facts->dax_always = has_option(fs, "dax", "") || has_option(fs, "dax", "always");
+	facts->dax_never = has_option(fs, "dax", "never");
+	facts->journals_data = has_option(fs, "data", "journal");
+}
+
+static struct mount_facts read_mount(const struct pmb_host *host, const char *path, dev_t id)
+{
+	struct libmnt_table *table = mnt_new_table_from_file(
+		pmb_path_format("%s/proc/self/mountinfo", host->sysroot).text);
+	struct mount_facts facts = { "" };
+	struct libmnt_fs *fs;
+	char real[PATH_MAX];
+
+	if (!table)
+		return facts;
+	fs = mnt_table_find_devno(table, id, MNT_ITER_BACKWARD);
+	/* On btrfs and overlayfs a file's device number is not the mount's. */
+	if (!fs && realpath(path, real))
+		fs = mnt_table_find_mountpoint(table, real, MNT_ITER_BACKWARD);
+	if (fs)
+		describe_mount(fs, &facts);
+	mnt_unref_table(table);
+	return facts;
+}
+
+static bool is_type(const struct statfs *status, uint32_t magic)
+{
+	return (uint32_t)status->f_type == magic;
+}
+
+static uint64_t free_bytes(const struct pmb_host *host, const struct statfs *status, bool in_memory)
+{
+	uint64_t block_bytes = (uint64_t)status->f_frsize, memory = host->available_bytes;
+	uint64_t bytes = pmb_multiply_capped(status->f_bavail, block_bytes);
+
+	if (!in_memory)
+		return bytes;
+	if (is_type(status, HUGETLBFS_MAGIC)) {
+		struct pmb_path pool =
+			pmb_path_format("%s/sys/kernel/mm/hugepages/hugepages-%ukB", host->sysroot,
+					(unsigned)(block_bytes / PMB_KIB));
+
+		memory = (uint64_t)pmb_sysfs_number(pool.text, "free_hugepages", 0) * block_bytes;
+	}
+	/* Its size is only a limit, which may be absent or larger than the memory. */
+	return status->f_blocks ? PMB_MIN(bytes, memory) : memory;
+}
+
+static uint32_t predict_direct_align(const struct pmb_target *target, const struct statfs *status,
+				     const struct mount_facts *mount)
+{
+	/* These may accept O_DIRECT, but they go through the page cache all the same. */
+	if (target->in_memory || mount->journals_data)
+		return 0;
+	/* So does btrfs, for anything less than its own block. */
+	if (is_type(status, BTRFS_SUPER_MAGIC))
+		return (uint32_t)status->f_bsize;
+	if (is_type(status, NFS_SUPER_MAGIC))
+		return 1;
+	return target->device.sector_bytes ? target->device.sector_bytes : PMB_SYSFS_SECTOR_BYTES;
+}
+
+static bool has_dax_flag(const char *directory)
+{
+	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct fsxattr attributes = { 0 };
+	bool flagged;
+
+	if (fd < 0)
+		return false;
+	flagged = !ioctl(fd, FS_IOC_FSGETXATTR, &attributes) &&
+		  (attributes.fsx_xflags & FS_XFLAG_DAX);
+	close(fd);
+	return flagged;
+}
+
+static bool predict_dax(const struct pmb_host *host, const char *directory,
+			const struct pmb_device *device, const struct statfs *status,
+			const struct mount_facts *mount)
+{
+	if (!device->supports_dax || device->asynchronous || mount->dax_never ||
+	    mount->journals_data || (uint64_t)status->f_bsize != host->page_bytes)
+		return false;
+	return mount->dax_always || has_dax_flag(directory);
+}
+
+static bool is_existing_file(const struct pmb_target *target)
+{
+	return target->kind == PMB_TARGET_FILE && target->exists;
+}
+
+static bool shares_filesystem(const struct pmb_target *sibling, const struct pmb_target *target)
+{
+	return sibling && sibling->filesystem_id == target->filesystem_id &&
+	       (sibling->kind == PMB_TARGET_FILE || sibling->kind == PMB_TARGET_DIRECTORY);
+}
+
+/* An existing file is asked itself; a new one can differ from another only by its DAX flag. */
+static bool sibling_suffices(const struct pmb_target *sibling, const struct pmb_target *target)
+{
+	if (is_existing_file(sibling))
+		return is_existing_file(target) && sibling->direct_align_bytes;
+	return is_existing_file(target) || !sibling->device.supports_dax;
+}
+
+int pmb_filesystem_probe(const struct pmb_host *host, const char *path,
+			 const struct pmb_target *sibling, struct pmb_target *target,
+			 struct pmb_error *error)
+{
+	bool shared = shares_filesystem(sibling, target);
+	dev_t id = target->filesystem_id;
+	struct mount_facts mount;
+	struct statfs status;
+
+	if (statfs(path, &status))
+		return pmb_fail_errno(error, errno, "cannot examine the filesystem of %s", path);
+	target->in_memory = is_type(&status, TMPFS_MAGIC) || is_type(&status, RAMFS_MAGIC) ||
+			    is_type(&status, HUGETLBFS_MAGIC);
+	target->free_bytes = free_bytes(host, &status, target->in_memory);
+	if (shared) {
+		target->device = sibling->device;
+		memcpy(target->filesystem, sibling->filesystem, sizeof(target->filesystem));
+		target->direct_align_bytes = sibling->direct_align_bytes;
+		if (sibling_suffices(sibling, target))
+			return 0;
+	}
+	mount = read_mount(host, path, id);
+	memcpy(target->filesystem, mount.type, sizeof(target->filesystem));
+	if (!shared)
+		pmb_device_read_block(host, major(id) || target->in_memory ? id : mount.source,
+				      &target->device);
+	target->direct_align_bytes = predict_direct_align(target, &status, &mount);
+	target->dax = predict_dax(host, path, &target->device, &status, &mount);
+	return 0;
+}

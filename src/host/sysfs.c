@@ -1,0 +1,143 @@
+#include "sysfs.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+struct pmb_path pmb_path_format(const char *format, ...)
+{
+	struct pmb_path path;
+	va_list args;
+
+	va_start(args, format);
+	if ((size_t)vsnprintf(path.text, sizeof(path.text), format, args) >= sizeof(path.text))
+		path.text[0] = '\0';
+	va_end(args);
+	return path;
+}
+
+const char *pmb_path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+bool pmb_path_ascend(struct pmb_path *path)
+{
+	char *slash = strrchr(path->text, '/');
+
+	if (!slash || slash == path->text)
+		return false;
+	*slash = '\0';
+	return true;
+}
+
+bool pmb_sysfs_text(const char *directory, const char *name, char *text, size_t size)
+{
+	int fd = open(pmb_path_format("%s/%s", directory, name).text, O_RDONLY | O_CLOEXEC);
+	ssize_t length;
+
+	text[0] = '\0';
+	if (fd < 0)
+		return false;
+	length = read(fd, text, size - 1);
+	close(fd);
+	if (length < 0)
+		return false;
+	while (length && isspace((unsigned char)text[length - 1]))
+		length--;
+	text[length] = '\0';
+	return true;
+}
+
+bool pmb_sysfs_equals(const char *directory, const char *name, const char *expected)
+{
+	char text[64];
+
+	return pmb_sysfs_text(directory, name, text, sizeof(text)) && !strcmp(text, expected);
+}
+
+bool pmb_sysfs_has(const char *directory, const char *name)
+{
+	return !access(pmb_path_format("%s/%s", directory, name).text, F_OK);
+}
+
+int64_t pmb_sysfs_number(const char *directory, const char *name, int64_t absent)
+{
+	char text[32], *end;
+	int64_t number;
+
+	pmb_sysfs_text(directory, name, text, sizeof(text));
+	number = strtoll(text, &end, 0);
+	return end == text ? absent : number;
+}
+
+bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set)
+{
+	char text[4096];
+
+	if (pmb_sysfs_text(directory, name, text, sizeof(text)) && pmb_parse_cpus(text, set))
+		return true;
+	CPU_ZERO(set);
+	return false;
+}
+
+bool pmb_sysfs_links_to(const char *directory, const char *name, const char *expected)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlink(pmb_path_format("%s/%s", directory, name).text, target,
+				  sizeof(target) - 1);
+
+	if (length < 0)
+		return false;
+	target[length] = '\0';
+	return !strcmp(pmb_path_name(target), expected);
+}
+
+dev_t pmb_sysfs_device_number(const char *directory)
+{
+	char text[32], *end;
+	unsigned long high;
+
+	pmb_sysfs_text(directory, "dev", text, sizeof(text));
+	high = strtoul(text, &end, 10);
+	return *end == ':' ? makedev(high, strtoul(end + 1, NULL, 10)) : 0;
+}
+
+bool pmb_sysfs_find_device(const struct pmb_host *host, const char *type, dev_t number,
+			   struct pmb_path *directory)
+{
+	struct pmb_path link = pmb_path_format("%s/sys/dev/%s/%u:%u", host->sysroot, type,
+					       major(number), minor(number));
+
+	return realpath(link.text, directory->text);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+struct pmb_listing pmb_sysfs_list(const char *directory, const char *name)
+{
+	struct pmb_listing listing = { NULL, 0 };
+	int count = scandir(pmb_path_format("%s/%s", directory, name).text, &listing.entries,
+			    is_visible, versionsort);
+
+	listing.count = PMB_MAX(count, 0);
+	return listing;
+}
+
+void pmb_listing_free(struct pmb_listing *listing)
+{
+	while (listing->count)
+		free(listing->entries[--listing->count]);
+	free((void *)listing->entries);
+	listing->entries = NULL;
+}

@@ -1,0 +1,49 @@
+/* Small readers for sysfs and /proc, where a missing attribute is an ordinary answer. */
+#ifndef PMBENCH_HOST_SYSFS_H
+#define PMBENCH_HOST_SYSFS_H
+
+#include "pmbench/host.h"
+
+#include <dirent.h>
+#include <limits.h>
+
+/* sysfs counts block devices in these, whatever their sector size. */
+#define PMB_SYSFS_SECTOR_BYTES 512
+
+struct pmb_path {
+	char text[PATH_MAX];
+};
+
+/* A path that does not fit is "", which names nothing. */
+PMB_PRINTF(1, 2) struct pmb_path pmb_path_format(const char *format, ...);
+/* The last component. */
+const char *pmb_path_name(const char *path);
+/* Drops the last component; false if there is only one. */
+bool pmb_path_ascend(struct pmb_path *path);
+
+/* The start of a file, without trailing white space. On failure @text is "". */
+bool pmb_sysfs_text(const char *directory, const char *name, char *text, size_t size);
+bool pmb_sysfs_equals(const char *directory, const char *name, const char *expected);
+bool pmb_sysfs_has(const char *directory, const char *name);
+/* Decimal or 0x hexadecimal. */
+int64_t pmb_sysfs_number(const char *directory, const char *name, int64_t absent);
+/* A list of CPUs or nodes. On failure @set is empty. */
+bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set);
+/* Whether the link @name ends in the component @expected. */
+bool pmb_sysfs_links_to(const char *directory, const char *name, const char *expected);
+/* The "dev" attribute, or 0. */
+dev_t pmb_sysfs_device_number(const char *directory);
+/* The real directory of a device whose @type is "block" or "char". */
+bool pmb_sysfs_find_device(const struct pmb_host *host, const char *type, dev_t number,
+			   struct pmb_path *directory);
+
+/* A directory's entries in natural order, without hidden ones. An unreadable one is empty. */
+struct pmb_listing {
+	struct dirent **entries;
+	int count;
+};
+
+struct pmb_listing pmb_sysfs_list(const char *directory, const char *name);
+void pmb_listing_free(struct pmb_listing *listing);
+
+#endif
