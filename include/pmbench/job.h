@@ -124,6 +124,10 @@ struct pmb_job {
 	int memory_node; /* a node, PMB_JOB_NODE_NONE or PMB_JOB_NODE_LOCAL */
 	bool emulate, optional;
 
+	/* Already folded into the sizes and into timing. */
+	uint64_t kb_base;
+	bool gtod_reduce, disable_lat, disable_clat;
+
 	/* The options that were given, once each, with variables replaced and quotes removed. */
 	struct pmb_setting *settings;
 	size_t setting_count;

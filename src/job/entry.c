@@ -1,0 +1,167 @@
+/* Single settings, and which of them is in force. */
+#include "jobs.h"
+
+#include <string.h>
+
+#define SWEEP_PREFIX "sweep."
+
+int pmb_entry_blame(const struct pmb_entry *entry, const char *value, struct pmb_error *error)
+{
+	if (entry->flag)
+		return pmb_fail_in(error, "%s=%s", entry->origin, pmb_text_excerpt(value).text);
+	return pmb_fail_in(error, "%s: %s%s=%s", entry->origin, entry->sweep ? SWEEP_PREFIX : "",
+			   entry->option->info.name, pmb_text_excerpt(value).text);
+}
+
+/* Recognises "key: value" and "key value", which would otherwise be unknown options. */
+static int check_separator(char *key, struct pmb_error *error)
+{
+	size_t bytes = strcspn(key, ": ");
+	const char *value = key + bytes + strspn(key + bytes, ": ");
+	struct pmb_error unknown;
+
+	if (!key[bytes])
+		return 0;
+	pmb_error_set(error, 0, "write KEY=VALUE, or start a comment with ; or #",
+		      "'%s' is not an option with '=' and a value", pmb_text_excerpt(key).text);
+	key[bytes] = '\0';
+	if (pmb_option_lookup(key, &unknown))
+		pmb_error_remedy(error, "write %s=%s", key, *value ? value : "VALUE");
+	return -1;
+}
+
+static int read_key(struct pmb_jobs *jobs, struct pmb_entry *entry, const char *text,
+		    struct pmb_error *error)
+{
+	char *key = pmb_text_substitute(&jobs->arena, &jobs->machine, text, error);
+
+	key = key ? pmb_text_unquote(key, error) : NULL;
+	if (!key)
+		return -1;
+	if (!*key)
+		return pmb_fail(error, "write KEY=VALUE", "the option's name is missing");
+	pmb_text_plain_blanks(key);
+	if (check_separator(key, error))
+		return -1;
+	entry->sweep = !strncasecmp(key, SWEEP_PREFIX, strlen(SWEEP_PREFIX));
+	entry->option = pmb_option_lookup(key + (entry->sweep ? strlen(SWEEP_PREFIX) : 0), error);
+	return entry->option ? 0 : -1;
+}
+
+static int fail_bare(const struct pmb_entry *entry, struct pmb_error *error)
+{
+	const struct pmb_option_info *info = &entry->option->info;
+
+	pmb_error_set(error, 0, "", "%s needs a value", info->name);
+	if (entry->sweep)
+		pmb_error_remedy(error, "write sweep.%s=A,B,C", info->name);
+	else if (pmb_entry_sets(entry, PMB_FIELD(fsync)) ||
+		 pmb_entry_sets(entry, PMB_FIELD(fdatasync)))
+		pmb_error_remedy(error,
+				 "write %s=1 to sync after every write, or %s=N after every N",
+				 info->name, info->name);
+	else
+		pmb_error_remedy(error, "write %s=%s", info->name, info->syntax);
+	return -1;
+}
+
+static int read_entry(struct pmb_jobs *jobs, struct pmb_entry *entry, char *text,
+		      struct pmb_error *error)
+{
+	if (read_key(jobs, entry, strsep(&text, "="), error))
+		return -1;
+	if (entry->sweep && pmb_entry_sets(entry, PMB_FIELD(stonewall)))
+		return pmb_fail(
+			error, "write the sections out, with and without it",
+			"stonewall cannot be swept, because it forms the groups that sweeps step");
+	if (!text && (entry->sweep || !pmb_option_is_switch(entry->option)))
+		return fail_bare(entry, error);
+	entry->value = text ? pmb_text_trim(text) : "1";
+	return 0;
+}
+
+struct pmb_entry *pmb_entry_new(struct pmb_jobs *jobs, char *text, const char *origin,
+				struct pmb_error *error)
+{
+	struct pmb_entry *entry = pmb_arena_array(&jobs->arena, 1, sizeof(*entry));
+
+	if (!entry) {
+		(void)pmb_fail_memory(error);
+		return NULL;
+	}
+	entry->origin = origin;
+	entry->order = jobs->entry_count++;
+	return read_entry(jobs, entry, text, error) ? NULL : entry;
+}
+
+char *pmb_entry_resolve(const struct pmb_jobs *jobs, const struct pmb_entry *entry,
+			struct pmb_arena *arena, struct pmb_error *error)
+{
+	char *value = pmb_text_substitute(arena, &jobs->machine, entry->value, error);
+
+	value = value ? pmb_text_unquote(value, error) : NULL;
+	if (value && !*value && !pmb_entry_sets(entry, PMB_FIELD(description))) {
+		pmb_error_set(error, 0, "", "the value is empty");
+		pmb_error_remedy(error, "write %s=%s, or remove it", entry->option->info.name,
+				 entry->option->info.syntax);
+		value = NULL;
+	}
+	if (!value)
+		pmb_entry_blame(entry, entry->value, error);
+	return value;
+}
+
+int pmb_scope_init(struct pmb_jobs *jobs, struct pmb_scope *scope, const struct pmb_scope *parent,
+		   struct pmb_error *error)
+{
+	scope->slots = pmb_arena_array(&jobs->arena, pmb_option_count, sizeof(void *));
+	if (!scope->slots)
+		return pmb_fail_memory(error);
+	if (parent)
+		memcpy(scope->slots, parent->slots, pmb_option_count * sizeof(void *));
+	return 0;
+}
+
+int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_entry *entry,
+		  struct pmb_error *error)
+{
+	struct pmb_link *link = pmb_arena_array(&jobs->arena, 1, sizeof(*link));
+	const struct pmb_link **slot = &scope->slots[pmb_option_slot(entry->option)];
+	const struct pmb_link *base = *slot;
+
+	if (!link)
+		return pmb_fail_memory(error);
+	if (base && base->entry->sweep)
+		base = base->base;
+	if (base && pmb_entry_sets(entry, PMB_FIELD(filename)) &&
+	    (entry->sweep || entry->flag != base->entry->flag))
+		base = NULL;
+	*link = (struct pmb_link){ entry, base };
+	*slot = link;
+	return 0;
+}
+
+struct pmb_section *pmb_section_add(struct pmb_jobs *jobs, const char *name, const char *origin,
+				    const struct pmb_scope *globals, struct pmb_error *error)
+{
+	struct pmb_section *section;
+
+	if (jobs->section_count == PMB_MAX_SECTIONS) {
+		pmb_error_set(error, 0, "use a sweep, or split the run",
+			      "there are more than %d sections", PMB_MAX_SECTIONS);
+		return NULL;
+	}
+	section =
+		pmb_arena_grow(&jobs->arena, jobs->sections, jobs->section_count, sizeof(*section));
+	if (!section) {
+		(void)pmb_fail_memory(error);
+		return NULL;
+	}
+	jobs->sections = section;
+	section += jobs->section_count;
+	*section = (struct pmb_section){ .name = name, .origin = origin };
+	if (pmb_scope_init(jobs, &section->scope, globals, error))
+		return NULL;
+	jobs->section_count++;
+	return section;
+}

@@ -1,0 +1,185 @@
+/* From text to typed jobs, one point at a time. */
+#include "jobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A value in force, and the one that applies after it. */
+struct part {
+	const struct pmb_entry *entry;
+	const char *value;
+	struct part *next;
+};
+
+static int parse_value(struct pmb_parse *parse, const struct pmb_option *option, const char *value)
+{
+	char *text = pmb_text_copy(parse->arena, value, strlen(value), parse->error);
+	_Alignas(max_align_t) char unused[sizeof(cpu_set_t)] = { 0 };
+
+	if (!text)
+		return -1;
+	if (!pmb_option_is_verbatim(option))
+		pmb_text_plain_blanks(text);
+	parse->option = option;
+	return option->parse(parse, text,
+			     option->offset == PMB_NO_FIELD ? unused
+							    : (char *)parse->job + option->offset);
+}
+
+int pmb_defaults_init(struct pmb_jobs *jobs, struct pmb_error *error)
+{
+	struct pmb_parse parse = { NULL, &jobs->machine, &jobs->defaults, &jobs->arena, error };
+
+	jobs->defaults.kb_base = 1024;
+	for (size_t i = 0; i < pmb_option_count; i++) {
+		const char *text = pmb_options[i].info.default_text;
+
+		if (text && parse_value(&parse, &pmb_options[i], text))
+			return -1;
+	}
+	return 0;
+}
+
+/* File lists join, and a pair with an empty half keeps that half of the value before it. */
+static bool builds_on_base(const struct pmb_entry *entry, const char *value)
+{
+	const char *comma = strchr(value, ',');
+	pmb_parser *parser = entry->option->parse;
+
+	if (parser != pmb_value_bytes_pair && parser != pmb_value_share_pair)
+		return pmb_entry_sets(entry, PMB_FIELD(filename));
+	if (!comma)
+		return false;
+	return comma == value || strchr(",", comma[1 + pmb_text_leading_bytes(comma + 1)]);
+}
+
+static struct part *gather(const struct pmb_jobs *jobs, struct pmb_parse *parse,
+			   const struct pmb_link *link, const char *step)
+{
+	struct part *first = NULL;
+
+	do {
+		struct part *part = pmb_arena_array(parse->arena, 1, sizeof(*part));
+
+		if (!part) {
+			(void)pmb_fail_memory(parse->error);
+			return NULL;
+		}
+		*part = (struct part){ link->entry, first ? NULL : step, first };
+		if (!part->value)
+			part->value =
+				pmb_entry_resolve(jobs, link->entry, parse->arena, parse->error);
+		if (!part->value)
+			return NULL;
+		first = part;
+		link = link->base;
+	} while (link && builds_on_base(first->entry, first->value));
+	return first;
+}
+
+static const char *join_lists(struct pmb_arena *arena, const struct part *first)
+{
+	size_t bytes = 0;
+	char *joined, *end;
+
+	for (const struct part *part = first; part; part = part->next)
+		bytes += strlen(part->value) + 1;
+	joined = end = pmb_arena_array(arena, bytes, 1);
+	if (!joined)
+		return "";
+	for (const struct part *part = first; part; part = part->next)
+		end = stpcpy(stpcpy(end, part->value), part->next ? ":" : "");
+	return joined;
+}
+
+static int apply(struct pmb_parse *parse, const struct part *first)
+{
+	struct pmb_setting *setting = &parse->job->settings[parse->job->setting_count++];
+
+	for (const struct part *part = first; part; part = part->next) {
+		const struct pmb_entry *entry = part->entry;
+
+		if (parse_value(parse, entry->option, part->value))
+			return pmb_entry_blame(entry, part->value, parse->error);
+		*setting = (struct pmb_setting){ entry->option->info.name, part->value,
+						 entry->origin, entry->sweep };
+	}
+	if (first->next && pmb_entry_sets(first->entry, PMB_FIELD(filename)))
+		setting->value = join_lists(parse->arena, first);
+	return 0;
+}
+
+/* Settings are kept in the order in which they apply, so the later one has the last word. */
+static bool outranks_timing(const struct pmb_job *job, const char *key)
+{
+	const struct pmb_setting *timing = pmb_job_setting(job, "timing");
+
+	return !timing || pmb_job_setting(job, key) > timing;
+}
+
+static int reconcile(struct pmb_parse *parse)
+{
+	struct pmb_job *job = parse->job;
+
+	if (job->gtod_reduce && outranks_timing(job, "gtod_reduce"))
+		job->timing = PMB_JOB_TIMING_OFF;
+	if (job->disable_lat && job->disable_clat &&
+	    (outranks_timing(job, "disable_lat") || outranks_timing(job, "disable_clat")))
+		job->timing = PMB_JOB_TIMING_OFF;
+	if (!job->time_based || job->runtime_ns)
+		return 0;
+	job->time_based = false;
+	return pmb_parse_note(
+		parse,
+		"time_based has no effect without runtime, so the job ends when its work is done");
+}
+
+static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *group,
+			  const struct pmb_section *section, size_t point, struct pmb_parse *parse)
+{
+	struct pmb_job *job = parse->job;
+
+	*job = jobs->defaults;
+	job->section = job->name = section->name;
+	job->origin = section->origin;
+	job->settings = pmb_arena_array(parse->arena, section->link_count, sizeof(*job->settings));
+	if (!job->settings)
+		return pmb_fail_memory(parse->error);
+	for (size_t i = 0; i < section->link_count; i++) {
+		const struct pmb_link *link = section->links[i];
+		const char *step =
+			link->entry->sweep ? pmb_sweep_step(group, link->entry, point) : NULL;
+		const struct part *first = gather(jobs, parse, link, step);
+
+		if (!first || apply(parse, first))
+			return -1;
+	}
+	return reconcile(parse);
+}
+
+int pmb_jobs_expand(const struct pmb_jobs *jobs, size_t group, size_t point,
+		    struct pmb_arena *arena, struct pmb_job **out, size_t *count,
+		    struct pmb_error *error)
+{
+	const struct pmb_group *members = &jobs->groups[group];
+	struct pmb_job *typed = pmb_arena_array(arena, members->section_count, sizeof(*typed));
+	uint64_t threads = 0;
+
+	if (!typed)
+		return pmb_fail_memory(error);
+	for (size_t i = 0; i < members->section_count; i++) {
+		struct pmb_parse parse = { NULL, &jobs->machine, &typed[i], arena, error };
+
+		if (expand_section(jobs, members, &members->sections[i], point, &parse))
+			return -1;
+		threads += typed[i].numjobs;
+		if (threads > PMB_MAX_THREADS)
+			return pmb_fail(error,
+					"lower numjobs, or put stonewall between the sections",
+					"%s: more than %d threads would run at once",
+					typed[i].origin, PMB_MAX_THREADS);
+	}
+	*out = typed;
+	*count = members->section_count;
+	return arena->failed ? pmb_fail_memory(error) : 0;
+}

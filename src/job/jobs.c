@@ -1,0 +1,223 @@
+/* A run as a whole: its flags, the choice of sections, and its groups. */
+#include "jobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct pmb_jobs *pmb_jobs_new(const struct pmb_job_machine *machine)
+{
+	struct pmb_jobs *jobs = calloc(1, sizeof(*jobs));
+	struct pmb_error error;
+
+	if (!jobs)
+		return NULL;
+	jobs->machine = *machine;
+	if (pmb_defaults_init(jobs, &error)) {
+		pmb_jobs_delete(jobs);
+		return NULL;
+	}
+	return jobs;
+}
+
+void pmb_jobs_delete(struct pmb_jobs *jobs)
+{
+	if (jobs)
+		pmb_arena_free(&jobs->arena);
+	free(jobs);
+}
+
+static const struct pmb_entry *name_flag(const struct pmb_jobs *jobs)
+{
+	for (size_t i = 0; i < jobs->flag_count; i++)
+		if (pmb_entry_sets(jobs->flags[i], PMB_FIELD(name)))
+			return jobs->flags[i];
+	return NULL;
+}
+
+int pmb_jobs_add_flag(struct pmb_jobs *jobs, const char *flag, struct pmb_error *error)
+{
+	size_t key_bytes = strcspn(flag, "=");
+	const char *origin = pmb_arena_printf(&jobs->arena, "--%.*s", (int)key_bytes, flag);
+	char *text = pmb_text_copy(&jobs->arena, flag, strlen(flag), error);
+	struct pmb_entry *entry, **flags;
+
+	if (!text)
+		return -1;
+	for (size_t i = 0; i < key_bytes; i++)
+		if (text[i] == '-')
+			text[i] = '_';
+	entry = pmb_text_check(text, error) ? NULL : pmb_entry_new(jobs, text, origin, error);
+	if (!entry)
+		return pmb_fail_in(error, "%s", pmb_text_excerpt(origin).text);
+	if (pmb_entry_sets(entry, PMB_FIELD(name)) && name_flag(jobs))
+		return pmb_fail(error, "write a job file with a section for each job",
+				"--name is given twice: fio would start another job there, but "
+				"flags make only one");
+	flags = pmb_arena_grow(&jobs->arena, jobs->flags, jobs->flag_count, sizeof(void *));
+	if (!flags)
+		return pmb_fail_memory(error);
+	entry->flag = true;
+	flags[jobs->flag_count++] = entry;
+	jobs->flags = flags;
+	return 0;
+}
+
+int pmb_jobs_select(struct pmb_jobs *jobs, const char *section, struct pmb_error *error)
+{
+	struct pmb_names *names = &jobs->selected;
+	const char **items =
+		pmb_arena_grow(&jobs->arena, names->items, names->count, sizeof(*items));
+
+	if (!items)
+		return pmb_fail_memory(error);
+	items[names->count++] = pmb_arena_copy(&jobs->arena, section);
+	names->items = items;
+	return jobs->arena.failed ? pmb_fail_memory(error) : 0;
+}
+
+static int add_flag_section(struct pmb_jobs *jobs, struct pmb_error *error)
+{
+	const struct pmb_entry *flag = name_flag(jobs);
+	const char *name = "job";
+
+	if (flag && !flag->sweep)
+		name = pmb_entry_resolve(jobs, flag, &jobs->arena, error);
+	return name && pmb_section_add(jobs, name, "command line", NULL, error) ? 0 : -1;
+}
+
+static int check_selected(const struct pmb_jobs *jobs, const char *name, struct pmb_error *error)
+{
+	struct pmb_guess guess = { .typed = name };
+
+	for (size_t i = 0; i < jobs->section_count; i++)
+		if (!strcmp(name, jobs->sections[i].name))
+			return 0;
+	pmb_error_set(error, 0, "choose from", "--section=%s: there is no such job",
+		      pmb_text_excerpt(name).text);
+	for (size_t i = 0; i < jobs->section_count; i++) {
+		pmb_guess_offer(&guess, jobs->sections[i].name);
+		pmb_append(error->remedy, sizeof(error->remedy), "%s %s", i ? "," : "",
+			   jobs->sections[i].name);
+	}
+	if (*guess.best.text)
+		pmb_error_remedy(error, "did you mean %s?", guess.best.text);
+	return -1;
+}
+
+static bool is_selected(const struct pmb_jobs *jobs, const struct pmb_section *section)
+{
+	for (size_t i = 0; i < jobs->selected.count; i++)
+		if (!strcmp(jobs->selected.items[i], section->name))
+			return true;
+	return !jobs->selected.count;
+}
+
+/* kb_base comes first wherever it is written, because it changes what the others mean. */
+static size_t rank(const void *item)
+{
+	const struct pmb_entry *entry = (*(const struct pmb_link *const *)item)->entry;
+
+	return pmb_entry_sets(entry, PMB_FIELD(kb_base)) ? 0 : entry->order + 1;
+}
+
+static int compare_links(const void *a, const void *b)
+{
+	return (rank(a) > rank(b)) - (rank(a) < rank(b));
+}
+
+/* Lays the flags over the section, and packs its scope into the list of what is in force. */
+static int settle(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error)
+{
+	for (size_t i = 0; i < jobs->flag_count; i++)
+		if (pmb_scope_put(jobs, &section->scope, jobs->flags[i], error))
+			return -1;
+	section->links = section->scope.slots;
+	section->scope.slots = NULL;
+	for (size_t i = 0; i < pmb_option_count; i++)
+		if (section->links[i])
+			section->links[section->link_count++] = section->links[i];
+	qsort(section->links, section->link_count, sizeof(void *), compare_links);
+	return 0;
+}
+
+static int read_stonewall(struct pmb_jobs *jobs, const struct pmb_section *section, bool *wall,
+			  struct pmb_error *error)
+{
+	for (size_t i = 0; i < section->link_count; i++) {
+		const struct pmb_entry *entry = section->links[i]->entry;
+		struct pmb_parse parse = { .option = entry->option, .error = error };
+		char *value;
+
+		if (!pmb_entry_sets(entry, PMB_FIELD(stonewall)))
+			continue;
+		value = pmb_entry_resolve(jobs, entry, &jobs->arena, error);
+		if (!value)
+			return -1;
+		if (pmb_value_bool(&parse, value, wall))
+			return pmb_entry_blame(entry, value, error);
+	}
+	return 0;
+}
+
+/* A wall stays pending over sections that are dropped, so it still parts their neighbours. */
+static int form_groups(struct pmb_jobs *jobs, struct pmb_error *error)
+{
+	bool pending = true;
+	size_t kept = 0;
+
+	jobs->groups = pmb_arena_array(&jobs->arena, jobs->section_count, sizeof(*jobs->groups));
+	if (!jobs->groups)
+		return pmb_fail_memory(error);
+	for (size_t i = 0; i < jobs->section_count; i++) {
+		struct pmb_section section = jobs->sections[i];
+		bool wall = false;
+
+		if (settle(jobs, &section, error) || read_stonewall(jobs, &section, &wall, error))
+			return -1;
+		pending |= wall || section.starts_file;
+		if (!is_selected(jobs, &section))
+			continue;
+		if (pending)
+			jobs->groups[jobs->group_count++].sections = &jobs->sections[kept];
+		pending = false;
+		jobs->groups[jobs->group_count - 1].section_count++;
+		jobs->sections[kept++] = section;
+	}
+	jobs->section_count = kept;
+	return 0;
+}
+
+int pmb_jobs_finish(struct pmb_jobs *jobs, struct pmb_error *error)
+{
+	size_t points = 0;
+
+	if (!jobs->section_count && add_flag_section(jobs, error))
+		return -1;
+	for (size_t i = 0; i < jobs->selected.count; i++)
+		if (check_selected(jobs, jobs->selected.items[i], error))
+			return -1;
+	for (size_t i = 0; i < jobs->flag_count; i++)
+		jobs->flags[i]->order = jobs->entry_count++;
+	if (form_groups(jobs, error))
+		return -1;
+	for (size_t i = 0; i < jobs->group_count; i++) {
+		if (pmb_sweep_group(jobs, i, error))
+			return -1;
+		points = pmb_add_capped(points, jobs->groups[i].point_count);
+		if (points > PMB_MAX_POINTS)
+			return pmb_fail(error, "sweep fewer values, or split the run",
+					"%s: the sweeps make more than %d points",
+					jobs->groups[i].sections->origin, PMB_MAX_POINTS);
+	}
+	return jobs->arena.failed ? pmb_fail_memory(error) : 0;
+}
+
+size_t pmb_jobs_group_count(const struct pmb_jobs *jobs)
+{
+	return jobs->group_count;
+}
+
+size_t pmb_jobs_point_count(const struct pmb_jobs *jobs, size_t group)
+{
+	return jobs->groups[group].point_count;
+}

@@ -1,0 +1,91 @@
+/* A run's sections while they are still text. */
+#ifndef PMBENCH_JOB_JOBS_H
+#define PMBENCH_JOB_JOBS_H
+
+#include "option.h"
+
+/* One line of a file, or one flag. */
+struct pmb_entry {
+	const struct pmb_option *option;
+	const char *value; /* as written */
+	const char *origin;
+	size_t order; /* later entries have higher numbers, and flags the highest */
+	bool flag, sweep;
+	struct pmb_names steps; /* of a sweep, once finished */
+	size_t group_seen;	/* 1 + the last group that counted this sweep among its axes */
+};
+
+/* An entry in force, and the one before it, which a file list or half a pair builds on. */
+struct pmb_link {
+	struct pmb_entry *entry;
+	const struct pmb_link *base;
+};
+
+/* An array by pmb_option_slot(), so that a section starts as a copy of the globals. */
+struct pmb_scope {
+	const struct pmb_link **slots;
+};
+
+struct pmb_section {
+	const char *name, *origin;
+	struct pmb_scope scope;
+	bool starts_file;
+	/* Once finished: what is in force, in the order in which it applies. */
+	const struct pmb_link **links;
+	size_t link_count;
+};
+
+struct pmb_group {
+	struct pmb_section *sections;
+	size_t section_count;
+	const struct pmb_entry **axes; /* the slowest first */
+	size_t axis_count, point_count;
+};
+
+struct pmb_jobs {
+	struct pmb_arena arena;
+	struct pmb_job_machine machine;
+	struct pmb_job defaults;
+	size_t text_bytes, entry_count;
+	struct pmb_section *sections;
+	size_t section_count;
+	struct pmb_entry **flags;
+	size_t flag_count;
+	struct pmb_names selected;
+	struct pmb_group *groups;
+	size_t group_count;
+};
+
+/* Makes an entry of "KEY=VALUE" or "KEY", cutting @text up. NULL on failure. */
+struct pmb_entry *pmb_entry_new(struct pmb_jobs *jobs, char *text, const char *origin,
+				struct pmb_error *error);
+/* Puts the entry's origin, key and @value before the error, and returns -1. */
+int pmb_entry_blame(const struct pmb_entry *entry, const char *value, struct pmb_error *error);
+/* A plain entry's value, with variables replaced and quotes removed. NULL on failure. */
+char *pmb_entry_resolve(const struct pmb_jobs *jobs, const struct pmb_entry *entry,
+			struct pmb_arena *arena, struct pmb_error *error);
+
+/* Starts as a copy of @parent, if there is one. */
+int pmb_scope_init(struct pmb_jobs *jobs, struct pmb_scope *scope, const struct pmb_scope *parent,
+		   struct pmb_error *error);
+int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_entry *entry,
+		  struct pmb_error *error);
+struct pmb_section *pmb_section_add(struct pmb_jobs *jobs, const char *name, const char *origin,
+				    const struct pmb_scope *globals, struct pmb_error *error);
+
+/* Finds the group's sweeps, reads their values and counts its points. */
+int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error);
+/* The value that @entry, one of the group's sweeps, has at @point. */
+const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_entry *entry,
+			   size_t point);
+
+int pmb_defaults_init(struct pmb_jobs *jobs, struct pmb_error *error);
+
+static inline bool pmb_entry_sets(const struct pmb_entry *entry, size_t offset)
+{
+	return entry->option->offset == offset;
+}
+
+#define PMB_FIELD(field) offsetof(struct pmb_job, field)
+
+#endif

@@ -1,0 +1,71 @@
+/* Questions about the option table. */
+#include "option.h"
+
+#include <string.h>
+
+const struct pmb_option *pmb_option_lookup(const char *name, struct pmb_error *error)
+{
+	struct pmb_guess guess = { .typed = name };
+
+	for (size_t i = 0; i < pmb_option_count; i++) {
+		const struct pmb_option_info *info = &pmb_options[i].info;
+
+		if (!strcasecmp(name, info->name) ||
+		    (info->alias && !strcasecmp(name, info->alias)))
+			return &pmb_options[i];
+	}
+	for (size_t i = 0; i < pmb_option_count; i++) {
+		pmb_guess_offer(&guess, pmb_options[i].info.name);
+		if (pmb_options[i].info.alias)
+			pmb_guess_offer(&guess, pmb_options[i].info.alias);
+	}
+	if (pmb_foreign_refuse(name, &guess, error))
+		return NULL;
+	pmb_error_set(error, 0, "see 'pmbench help' for the options", "unknown option '%s'",
+		      pmb_text_excerpt(name).text);
+	if (*guess.best.text)
+		pmb_error_remedy(error, "did you mean %s?", guess.best.text);
+	return NULL;
+}
+
+const struct pmb_option_info *pmb_option_find(const char *name, struct pmb_error *error)
+{
+	const struct pmb_option *option = pmb_option_lookup(name, error);
+
+	return option ? &option->info : NULL;
+}
+
+const struct pmb_option_info *pmb_option_at(size_t index)
+{
+	return index < pmb_option_count ? &pmb_options[index].info : NULL;
+}
+
+size_t pmb_option_slot(const struct pmb_option *option)
+{
+	size_t slot = 0;
+
+	if (option->offset == PMB_NO_FIELD)
+		return (size_t)(option - pmb_options);
+	while (pmb_options[slot].offset != option->offset)
+		slot++;
+	return slot;
+}
+
+bool pmb_option_is_switch(const struct pmb_option *option)
+{
+	return option->parse == pmb_value_bool || option->parse == pmb_value_inverse;
+}
+
+bool pmb_option_is_verbatim(const struct pmb_option *option)
+{
+	return option->parse == pmb_value_text || option->parse == pmb_value_paths ||
+	       option->parse == pmb_value_filename_format;
+}
+
+const struct pmb_setting *pmb_job_setting(const struct pmb_job *job, const char *key)
+{
+	for (size_t i = 0; i < job->setting_count; i++)
+		if (!strcmp(job->settings[i].key, key))
+			return &job->settings[i];
+	return NULL;
+}

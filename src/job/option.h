@@ -1,0 +1,72 @@
+/* The rows of the option table, and the parsers that they name. */
+#ifndef PMBENCH_JOB_OPTION_H
+#define PMBENCH_JOB_OPTION_H
+
+#include "text.h"
+
+/* What a parser works with. The caller puts the origin, key and value before its errors. */
+struct pmb_parse {
+	const struct pmb_option *option;
+	const struct pmb_job_machine *machine;
+	struct pmb_job *job;
+	struct pmb_arena *arena;
+	struct pmb_error *error;
+};
+
+/* @text is trimmed and unquoted, lives as long as the job, and may be cut up in place. */
+typedef int pmb_parser(struct pmb_parse *parse, char *text, void *field);
+
+/* The offset of a row whose value is checked and then has no effect. */
+#define PMB_NO_FIELD SIZE_MAX
+
+/* Rows with the same field, such as direct and buffered, replace each other. */
+struct pmb_option {
+	struct pmb_option_info info;
+	pmb_parser *parse;
+	size_t offset;
+	uint64_t min, max; /* a max of 0 means no limit */
+};
+
+extern const struct pmb_option pmb_options[];
+extern const size_t pmb_option_count;
+
+const struct pmb_option *pmb_option_lookup(const char *name, struct pmb_error *error);
+/* The index of the first row that sets the same field. */
+size_t pmb_option_slot(const struct pmb_option *option);
+bool pmb_option_is_switch(const struct pmb_option *option);
+/* Whether letter case and the kind of blank matter in its values. */
+bool pmb_option_is_verbatim(const struct pmb_option *option);
+/* Fails if @name is an option of fio's that pmbench lacks. Otherwise offers those to @guess. */
+int pmb_foreign_refuse(const char *name, struct pmb_guess *guess, struct pmb_error *error);
+
+/* Pieces for parsers. Numbers may be arithmetic, and are held to no row's limits. */
+int pmb_read_count(struct pmb_parse *parse, const char *text, uint64_t *count);
+int pmb_read_bytes(struct pmb_parse *parse, const char *text, uint64_t *bytes);
+int pmb_read_time(struct pmb_parse *parse, const char *text, uint64_t bare_ns, uint64_t *ns);
+/* From 0 to 100, with or without the sign. */
+int pmb_read_percent(struct pmb_parse *parse, char *text, double *percent);
+int pmb_read_real(struct pmb_parse *parse, const char *text, double *real);
+/* The position of @text in @words, which is "a|b|c". */
+int pmb_read_keyword(struct pmb_parse *parse, const char *words, const char *text, unsigned *index);
+/* 1, 0, or -1 if @text is no word for on or off. */
+int pmb_read_switch(const char *text);
+/* Adds a remark for the user, unless the job has it already. */
+int pmb_parse_note(struct pmb_parse *parse, const char *note);
+
+/* General parsers, by the type of their field. */
+pmb_parser pmb_value_bool, pmb_value_inverse;		      /* bool */
+pmb_parser pmb_value_count, pmb_value_bytes, pmb_value_share; /* uint64_t */
+pmb_parser pmb_value_seconds, pmb_value_microseconds;	      /* uint64_t, in ns */
+pmb_parser pmb_value_bytes_pair, pmb_value_share_pair;	      /* uint64_t[PMB_DIRECTIONS] */
+pmb_parser pmb_value_bytes_range;			      /* uint64_t[2] */
+pmb_parser pmb_value_amount;				      /* struct pmb_amount */
+pmb_parser pmb_value_keyword;				      /* unsigned */
+pmb_parser pmb_value_text, pmb_value_word;		      /* const char * */
+
+/* Parsers of single options. */
+pmb_parser pmb_value_rw, pmb_value_rwmixwrite, pmb_value_sync, pmb_value_service;
+pmb_parser pmb_value_paths, pmb_value_filename_format, pmb_value_percentiles, pmb_value_kb_base;
+pmb_parser pmb_value_cpus, pmb_value_cpu_nodes, pmb_value_memory_policy, pmb_value_memory_node;
+pmb_parser pmb_value_only_off, pmb_value_alignment;
+
+#endif

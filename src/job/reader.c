@@ -1,0 +1,256 @@
+/* The lines of a job file: comments, headers, includes and options. */
+#include "jobs.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_SECTION_NAME_BYTES 255
+
+struct source {
+	const char *name;
+	char *rest; /* NULL after the last line */
+	unsigned line;
+	struct stat identity;
+};
+
+struct reader {
+	struct pmb_jobs *jobs;
+	struct pmb_error *error;
+	struct pmb_scope globals, current;
+	size_t first_section;
+	struct source stack[PMB_MAX_INCLUDE_DEPTH + 1];
+	unsigned open_count;
+};
+
+static int push_text(struct reader *reader, const char *name, const char *text, size_t bytes)
+{
+	struct source *source = &reader->stack[reader->open_count];
+	struct pmb_jobs *jobs = reader->jobs;
+
+	if (bytes > PMB_MAX_JOB_FILE_BYTES - jobs->text_bytes)
+		return pmb_fail(reader->error,
+				"check that it is a job file; a sweep can replace many sections",
+				"%s: the job files come to more than %s", name,
+				pmb_format_bytes(PMB_MAX_JOB_FILE_BYTES).text);
+	if (memchr(text, '\0', bytes))
+		return pmb_fail(reader->error, "save the job file as UTF-8 text",
+				"%s: the file has NUL bytes, so it is UTF-16 or not text", name);
+	jobs->text_bytes += bytes;
+	*source = (struct source){ .name = pmb_arena_copy(&jobs->arena, name) };
+	source->rest = pmb_text_copy(&jobs->arena, text, bytes, reader->error);
+	if (!source->rest)
+		return -1;
+	reader->open_count++;
+	return 0;
+}
+
+static int push_stream(struct reader *reader, const char *name, FILE *file)
+{
+	size_t room = PMB_MAX_JOB_FILE_BYTES - reader->jobs->text_bytes + 1, bytes;
+	struct stat identity;
+	char *text;
+	int status;
+
+	if (fstat(fileno(file), &identity))
+		return pmb_fail_errno(reader->error, errno, "cannot read %s", name);
+	for (unsigned i = 0; i < reader->open_count; i++)
+		if (reader->stack[i].identity.st_ino == identity.st_ino &&
+		    reader->stack[i].identity.st_dev == identity.st_dev)
+			return pmb_fail(reader->error, "remove this include",
+					"the includes form a loop: %s is already being read", name);
+	text = malloc(room);
+	if (!text)
+		return pmb_fail_memory(reader->error);
+	bytes = fread(text, 1, room, file);
+	if (ferror(file))
+		status = pmb_fail_errno(reader->error, errno, "cannot read %s", name);
+	else
+		status = push_text(reader, name, text, bytes);
+	if (!status)
+		reader->stack[reader->open_count - 1].identity = identity;
+	free(text);
+	return status;
+}
+
+static int push_file(struct reader *reader, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	int status;
+
+	if (!file)
+		return pmb_fail_errno(reader->error, errno, "cannot open %s", path);
+	status = push_stream(reader, path, file);
+	fclose(file);
+	return status;
+}
+
+/* As in fio, the working directory comes first, and then the including file's. */
+static int read_include(struct reader *reader, char *text)
+{
+	const char *parent = reader->stack[reader->open_count - 1].name;
+	const char *slash = strrchr(parent, '/');
+	const char *path = pmb_text_unquote(text, reader->error);
+
+	if (!path)
+		return -1;
+	if (!*path || *path == '=')
+		return pmb_fail(reader->error, "write include FILE, with no '='",
+				"include is not followed by a file name");
+	if (reader->open_count > PMB_MAX_INCLUDE_DEPTH)
+		return pmb_fail(reader->error, "include the files from one place",
+				"the includes nest more than %d deep", PMB_MAX_INCLUDE_DEPTH);
+	if (*path != '/' && slash && access(path, F_OK))
+		path = pmb_arena_printf(&reader->jobs->arena, "%.*s/%s", (int)(slash - parent),
+					parent, path);
+	return push_file(reader, path);
+}
+
+static int read_header(struct reader *reader, char *line, const char *origin)
+{
+	char *close = strrchr(line, ']');
+	struct pmb_section *section;
+	const char *name;
+
+	if (reader->open_count > 1)
+		return pmb_fail(reader->error, "move the header to the file that includes this one",
+				"an included file cannot start a section");
+	if (!close || close[1])
+		return pmb_fail(reader->error,
+				"put [NAME] on a line of its own, with no ; or # in the name",
+				"the header '%s' does not end with ']'",
+				pmb_text_excerpt(line).text);
+	*close = '\0';
+	name = pmb_text_unquote(line + 1, reader->error);
+	if (!name)
+		return -1;
+	if (!*name || strlen(name) > MAX_SECTION_NAME_BYTES)
+		return pmb_fail(reader->error, "give it a short name, such as [read]",
+				"a section's name must be 1 to %d bytes long",
+				MAX_SECTION_NAME_BYTES);
+	if (!strncasecmp(name, "global", strlen("global"))) {
+		reader->current = reader->globals;
+		return 0;
+	}
+	section = pmb_section_add(reader->jobs, name, origin, &reader->globals, reader->error);
+	if (!section)
+		return -1;
+	section->starts_file = reader->jobs->section_count == reader->first_section + 1;
+	reader->current = section->scope;
+	return 0;
+}
+
+static int read_option(struct reader *reader, char *line, const char *origin)
+{
+	struct pmb_entry *entry = pmb_entry_new(reader->jobs, line, origin, reader->error);
+
+	if (!entry)
+		return -1;
+	if (reader->current.slots != reader->globals.slots ||
+	    !pmb_entry_sets(entry, PMB_FIELD(name)))
+		return pmb_scope_put(reader->jobs, &reader->current, entry, reader->error);
+	if (entry->sweep)
+		return pmb_fail(
+			reader->error, "move it into a job's section",
+			"name has no effect in a global section, so it cannot be swept there");
+	return 0;
+}
+
+/* A value in quotes keeps its ; and #. */
+static void cut_comment(char *line)
+{
+	bool in_value = false;
+
+	for (; *line && *line != ';' && *line != '#'; line++) {
+		in_value |= *line == '=';
+		if (in_value && (*line == '=' || *line == ',')) {
+			line += pmb_text_leading_bytes(line + 1);
+			line += pmb_text_quoted_bytes(line + 1);
+		}
+	}
+	*line = '\0';
+}
+
+static bool is_include(const char *line)
+{
+	const size_t bytes = strlen("include");
+
+	return !strncasecmp(line, "include", bytes) &&
+	       (!line[bytes] || line[bytes] == '=' || pmb_text_blank_bytes(line + bytes));
+}
+
+static int read_line(struct reader *reader, const struct source *source, char *line)
+{
+	const char *origin;
+
+	cut_comment(line);
+	line = pmb_text_trim(line);
+	if (!*line)
+		return 0;
+	if (pmb_text_check(line, reader->error))
+		return -1;
+	origin = pmb_arena_printf(&reader->jobs->arena, "%s:%u", source->name, source->line);
+	if (*line == '[')
+		return read_header(reader, line, origin);
+	if (!reader->current.slots)
+		return pmb_fail(reader->error,
+				"put [global] or [NAME] above it, or start a comment with ; or #",
+				"'%s' comes before any section header",
+				pmb_text_excerpt(line).text);
+	if (is_include(line))
+		return read_include(reader, line + strlen("include"));
+	return read_option(reader, line, origin);
+}
+
+static char *next_line(struct source *source)
+{
+	char *line = source->rest, *end = line + strcspn(line, "\r\n");
+
+	source->rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
+	source->line++;
+	*end = '\0';
+	return line;
+}
+
+static int read_all(struct reader *reader)
+{
+	struct pmb_jobs *jobs = reader->jobs;
+
+	reader->first_section = jobs->section_count;
+	if (pmb_scope_init(jobs, &reader->globals, NULL, reader->error))
+		return -1;
+	while (reader->open_count) {
+		struct source *source = &reader->stack[reader->open_count - 1];
+
+		if (!source->rest)
+			reader->open_count--;
+		else if (read_line(reader, source, next_line(source)))
+			return pmb_fail_in(reader->error, "%s:%u", source->name, source->line);
+	}
+	if (jobs->section_count == reader->first_section)
+		return pmb_fail(
+			reader->error,
+			"add a section, such as [job], whose name does not start with global",
+			"%s: the file has no job", reader->stack[0].name);
+	return jobs->arena.failed ? pmb_fail_memory(reader->error) : 0;
+}
+
+int pmb_jobs_add_text(struct pmb_jobs *jobs, const char *name, const char *text, size_t bytes,
+		      struct pmb_error *error)
+{
+	struct reader reader = { .jobs = jobs, .error = error };
+
+	return push_text(&reader, name, text, bytes) ? -1 : read_all(&reader);
+}
+
+int pmb_jobs_add_file(struct pmb_jobs *jobs, const char *path, struct pmb_error *error)
+{
+	struct reader reader = { .jobs = jobs, .error = error };
+
+	if (strcmp(path, "-") ? push_file(&reader, path) : push_stream(&reader, "stdin", stdin))
+		return -1;
+	return read_all(&reader);
+}

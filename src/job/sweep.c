@@ -1,0 +1,128 @@
+/* Sweeps: each is one axis of its group, and a point is a number with a digit for each axis. */
+#include "jobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Cuts off the text before the next comma that is not in quotes. */
+static char *next_step(char **text)
+{
+	char *step = *text + pmb_text_leading_bytes(*text);
+
+	*text = step + pmb_text_quoted_bytes(step);
+	strsep(text, ",");
+	return step;
+}
+
+static int compare_exactly(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int compare_any_case(const void *a, const void *b)
+{
+	return strcasecmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int check_distinct(struct pmb_jobs *jobs, const struct pmb_entry *entry,
+			  struct pmb_error *error)
+{
+	int (*compare)(const void *, const void *) =
+		pmb_option_is_verbatim(entry->option) ? compare_exactly : compare_any_case;
+	size_t count = entry->steps.count;
+	const char **sorted = pmb_arena_array(&jobs->arena, count, sizeof(*sorted));
+
+	if (!sorted)
+		return pmb_fail_memory(error);
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = entry->steps.items[i];
+	qsort(sorted, count, sizeof(*sorted), compare);
+	for (size_t i = 1; i < count; i++)
+		if (!compare(&sorted[i - 1], &sorted[i]))
+			return pmb_fail(error, "list each value once", "'%s' is listed twice",
+					pmb_text_excerpt(sorted[i]).text);
+	return 0;
+}
+
+static int read_steps(struct pmb_jobs *jobs, struct pmb_entry *entry, struct pmb_error *error)
+{
+	char *text = pmb_text_substitute(&jobs->arena, &jobs->machine, entry->value, error);
+	struct pmb_names *steps = &entry->steps;
+
+	if (!text)
+		return -1;
+	while (text) {
+		const char *step = pmb_text_unquote(next_step(&text), error);
+		const char **items;
+
+		if (!step)
+			return -1;
+		if (!*step)
+			return pmb_fail(error, "write the values as a,b,c, with no extra comma",
+					"value %zu is empty", steps->count + 1);
+		items = pmb_arena_grow(&jobs->arena, steps->items, steps->count, sizeof(*items));
+		if (!items)
+			return pmb_fail_memory(error);
+		items[steps->count++] = step;
+		steps->items = items;
+	}
+	return check_distinct(jobs, entry, error);
+}
+
+static int add_axis(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_entry *entry,
+		    struct pmb_error *error)
+{
+	const struct pmb_entry **axes;
+
+	if (!entry->steps.count && read_steps(jobs, entry, error))
+		return pmb_entry_blame(entry, entry->value, error);
+	/* A single value steps nothing, and leaving it out keeps the axes few. */
+	if (entry->steps.count == 1)
+		return 0;
+	axes = pmb_arena_grow(&jobs->arena, group->axes, group->axis_count, sizeof(void *));
+	if (!axes)
+		return pmb_fail_memory(error);
+	axes[group->axis_count++] = entry;
+	group->axes = axes;
+	group->point_count = pmb_multiply_capped(group->point_count, entry->steps.count);
+	return 0;
+}
+
+static int compare_axes(const void *a, const void *b)
+{
+	size_t left = (*(const struct pmb_entry *const *)a)->order;
+	size_t right = (*(const struct pmb_entry *const *)b)->order;
+
+	return (left > right) - (left < right);
+}
+
+int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error)
+{
+	struct pmb_group *group = &jobs->groups[index];
+
+	group->point_count = 1;
+	for (size_t i = 0; i < group->section_count; i++) {
+		const struct pmb_section *section = &group->sections[i];
+
+		for (size_t j = 0; j < section->link_count; j++) {
+			struct pmb_entry *entry = section->links[j]->entry;
+
+			if (!entry->sweep || entry->group_seen == index + 1)
+				continue;
+			entry->group_seen = index + 1;
+			if (add_axis(jobs, group, entry, error))
+				return -1;
+		}
+	}
+	if (group->axis_count)
+		qsort(group->axes, group->axis_count, sizeof(void *), compare_axes);
+	return 0;
+}
+
+const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_entry *entry,
+			   size_t point)
+{
+	for (size_t i = group->axis_count; i && group->axes[i - 1] != entry; i--)
+		point /= group->axes[i - 1]->steps.count;
+	return entry->steps.items[point % entry->steps.count];
+}
