@@ -1,0 +1,167 @@
+"""The JSON has fio's shape, its numbers agree with each other, and its warnings are earned."""
+
+import json
+import os
+
+import pytest
+
+from support import (
+    CPUS,
+    MIB,
+    execute,
+    fio_command,
+    flags,
+    job_file,
+    make_file,
+    pmbench,
+    refused,
+    run,
+)
+
+MIXED = dict(filename="f", rw="randrw", size="1m")
+NULL = dict(ioengine="null", size="1m")
+MAPPED = dict(filename="f", size="1m", emulate=1)
+
+FIO_FIELDS = {
+    "": "fio version,timestamp,timestamp_ms,time,jobs",
+    "jobs/0": "jobname,groupid,error,job options,read,write,trim,sync,job_runtime,"
+    "usr_cpu,sys_cpu,ctx,majf,minf",
+    "jobs/0/read": "io_bytes,io_kbytes,bw_bytes,bw,iops,runtime,total_ios,short_ios,drop_ios,"
+    "slat_ns,clat_ns,lat_ns",
+    "jobs/0/write/clat_ns": "min,max,mean,stddev,N,percentile",
+    "jobs/0/write/lat_ns": "min,max,mean,stddev,N",
+}
+
+
+def at(document, path):
+    for step in filter(None, path.split("/")):
+        document = document[int(step) if step.isdigit() else step]
+    return document
+
+
+def test_fields_have_the_names_and_types_of_fios():
+    ours, theirs = run(**MIXED).json, execute(fio_command(MIXED)).expect(0).json
+    for path, keys in FIO_FIELDS.items():
+        for key in keys.split(","):
+            assert type(at(ours, path)[key]) is type(at(theirs, path)[key]), f"{path}/{key}"
+    percentiles = "jobs/0/read/clat_ns/percentile"
+    assert list(at(ours, percentiles)) == list(at(theirs, percentiles))
+
+
+def test_figures_agree_with_each_other():
+    job = run(time_based=1, runtime="200ms", **MIXED).job
+    for side in (job["read"], job["write"]):
+        assert side["io_bytes"] == side["total_ios"] * 4096 == side["io_kbytes"] * 1024
+        assert side["iops"] == pytest.approx(side["total_ios"] / side["runtime"] * 1000, rel=0.01)
+        assert side["bw_bytes"] == pytest.approx(side["iops"] * 4096, rel=0.001)
+        assert side["bw"] == pytest.approx(side["bw_bytes"] / 1024, abs=1)
+        latency = side["clat_ns"]
+        ladder = [latency["min"], *latency["percentile"].values(), latency["max"]]
+        assert ladder == sorted(ladder)
+        assert 0 < latency["min"] <= latency["mean"] <= latency["max"]
+        assert latency["N"] == side["total_ios"]
+    busy_ns = sum(job[d]["clat_ns"]["mean"] * job[d]["total_ios"] for d in ("read", "write"))
+    assert busy_ns <= (job["job_runtime"] + 1) * 1.01e6
+
+
+def test_json_plus_bins_hold_every_sample():
+    job = json.loads(pmbench("run", *flags(MIXED), "--output-format=json+").stdout)["jobs"][0]
+    assert sum(job["read"]["clat_ns"]["bins"].values()) == job["read"]["total_ios"] > 0
+
+
+def test_timing_decides_how_many_operations_are_timed():
+    def timed(**options):
+        return run(ioengine="null", size="400m", **options).job["read"]["clat_ns"]["N"]
+
+    assert timed(timing="each") == 102400
+    assert 0 < timed(timing="sampled") < 102400 / 4
+    assert timed(timing="off") == timed(gtod_reduce=1) == 0
+
+
+def test_percentile_list():
+    percentiles = run(percentile_list="50:99.9", **NULL).job["read"]["clat_ns"]["percentile"]
+    assert list(percentiles) == ["50.000000", "99.900000"]
+
+
+def test_group_reporting_adds_clones_up_until_a_new_group():
+    assert [job["read"]["io_bytes"] for job in run(numjobs=3, **NULL).jobs] == [MIB] * 3
+    jobs = run(job_file("[a] numjobs=2 [b] [c] new_group"), group_reporting=1, **NULL).jobs
+    assert [(j["jobname"], j["read"]["io_bytes"]) for j in jobs] == [("a", 3 * MIB), ("c", MIB)]
+
+
+def test_the_top_level_says_what_made_the_result():
+    about = run(env={"PMEM_NO_CLWB": 1}, **NULL).json["pmbench"]
+    assert (about["format"], about["complete"]) == (1, True)
+    assert about["version"] in pmbench("--version").stdout
+    assert os.uname().release in json.dumps(about["host"])
+    assert "PMEM_NO_CLWB" in json.dumps(about["host"])
+
+
+LIBPMEM = dict(ioengine="libpmem", rw="write", direct=1, **MAPPED)
+SHARED = dict(filename="f", size="1m", rw="read", numjobs=2)
+WARNINGS = [
+    ("not-durable", LIBPMEM, dict(sync=1)),
+    ("not-durable", dict(filename="f", size="16k", rw="write"), dict(fdatasync=1)),
+    ("overlap", SHARED, dict(range="split")),
+    ("oversubscribed", dict(numjobs=len(CPUS) + 1, **NULL), dict(numjobs=1)),
+    ("few-samples", dict(filename="f", size="16k"), dict(timing="off")),
+]
+
+
+@pytest.mark.parametrize("name, options, cure", WARNINGS, ids=[row[0] for row in WARNINGS])
+def test_a_warning_comes_with_its_cause_and_goes_with_it(name, options, cure):
+    warning = run(**options).warnings[name]
+    assert warning["message"] and warning["remedy"]
+    assert name not in run(**{**options, **cure}).warnings
+
+
+def test_the_overlap_warning_names_its_cure():
+    assert "range=split" in run(**SHARED).warnings["overlap"]["remedy"]
+
+
+def test_a_small_working_set_is_flagged():
+    assert "cache-resident" in run(ioengine="fsdax", **{**MAPPED, "size": "64k"}).warnings
+
+
+@pytest.mark.parametrize("place", ["directory", "memory_directory"])
+def test_reading_holes_is_flagged(request, place):
+    path = request.getfixturevalue(place) / "f"
+    path.touch()
+    os.truncate(path, MIB)
+    assert "unwritten" in run(filename=path, rw="randread").warnings
+    make_file(path, MIB)
+    assert "unwritten" not in run(filename=path, rw="randread").warnings
+
+
+def test_reading_fallocated_extents_is_flagged(disk):
+    with open("f", "wb") as stream:
+        os.posix_fallocate(stream.fileno(), 0, MIB)
+    assert "unwritten" in run(filename="f", rw="randread").warnings
+
+
+def cpus_used(**options):
+    threads = run(group_reporting=1, **NULL, **options).facts["threads"]
+    return sorted(thread["cpu"] for thread in threads)
+
+
+def test_workers_stay_within_the_cpus_of_the_process():
+    assert cpus_used(numjobs=2, under=["taskset", "-c", CPUS[-1]]) == [CPUS[-1]] * 2
+
+
+def test_workers_go_where_cpus_allowed_says():
+    assert cpus_used(cpus_allowed=CPUS[-1]) == [CPUS[-1]]
+    pair = CPUS[:2]
+    allowed = ",".join(map(str, pair))
+    assert cpus_used(numjobs=len(pair), cpus_allowed=allowed, cpus_allowed_policy="split") == pair
+
+
+def test_cpus_that_are_not_there_are_refused_with_those_that_are():
+    outcome = refused(cpus_allowed=f"{CPUS[0]}-{os.cpu_count() + 20}", **NULL)
+    outcome.says("cpus_allowed", rf"\b{CPUS[-1]}\b")
+
+
+@pytest.mark.parametrize(
+    "option", [dict(numa_cpu_nodes=63), dict(numa_mem_policy="bind:63"), dict(memory_node=63)]
+)
+def test_a_node_that_is_not_there_is_refused(option):
+    refused(ioengine="fsdax", emulate=1, size="2m", **option).says("63")

@@ -1,0 +1,81 @@
+"""Fixtures for the command-line and guest tests. Each cleans up what it made."""
+
+import contextlib
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+from support import MIB, execute, make_file, need, tool  # noqa: E402
+
+os.environ["PATH"] += ":/usr/sbin:/sbin"
+
+
+@pytest.fixture(autouse=True)
+def directory(monkeypatch):
+    """Every test starts in an empty directory, under /var/tmp because /tmp is often a tmpfs."""
+    with tempfile.TemporaryDirectory(prefix="pmbench-test-", dir="/var/tmp") as name:
+        monkeypatch.chdir(name)
+        yield Path(name)
+
+
+@pytest.fixture
+def memory_directory():
+    with tempfile.TemporaryDirectory(prefix="pmbench-test-", dir="/dev/shm") as name:
+        yield Path(name)
+
+
+@pytest.fixture
+def disk(directory):
+    """Skips the test unless its directory is on a filesystem with real direct I/O."""
+    kind = tool("stat", "-f", "-c", "%T", directory).strip()
+    if kind not in ("ext2/ext3", "xfs", "btrfs", "overlayfs"):
+        pytest.skip(f"{directory} is on {kind}, which may lack direct I/O")
+
+
+@pytest.fixture
+def undo(directory):
+    """Runs clean-ups in reverse order, before the test's directory goes."""
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+def privileged(*command):
+    """Run a command that needs root, or skip the test. In the guest it has to work."""
+    if "PMBENCH_GUEST" in os.environ:
+        return tool(*command)
+    if os.geteuid() != 0:
+        pytest.skip(f"{command[0]} needs root")
+    need(command[0])
+    outcome = execute(command)
+    if outcome.status != 0:
+        pytest.skip(f"{command[0]} does not work here: {outcome.stderr.strip()}")
+    return outcome.stdout
+
+
+@pytest.fixture
+def loop_device(undo):
+    """Makes a loop device full of random bytes."""
+
+    def make(size=16 * MIB, sector_bytes=512):
+        make_file("loop.img", size)
+        device = privileged("losetup", "-f", "--show", "-b", sector_bytes, "loop.img").strip()
+        undo.callback(tool, "losetup", "-d", device)
+        return device
+
+    return make
+
+
+@pytest.fixture
+def mount(directory, undo):
+    """Mounts a filesystem on a new directory, given mount's other arguments."""
+
+    def make(*arguments):
+        point = Path(tempfile.mkdtemp(prefix="mount-", dir=directory))
+        privileged("mount", *arguments, point)
+        undo.callback(tool, "umount", point)
+        return point
+
+    return make

@@ -1,0 +1,234 @@
+"""Runs pmbench for the tests, and watches it with independent tools.
+
+Keyword arguments become job options: run(bs="4k") passes --bs=4k.
+"""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+
+KIB = 1 << 10
+MIB = 1 << 20
+ROOT = Path(__file__).resolve().parent.parent
+PMBENCH = str(Path(os.environ.get("PMBENCH", ROOT / "build/pmbench")).resolve())
+CPUS = sorted(os.sched_getaffinity(0))
+TIMEOUT_S = 60
+
+DONE, FAILED, REFUSED = 0, 1, 2
+DESTROY = "--destroy-data"
+
+Call = namedtuple("Call", "thread name path size offset")
+
+
+class Outcome:
+    """What a finished command left: its status, its two streams and perhaps its system calls."""
+
+    def __init__(self, command, status, stdout, stderr):
+        self.command, self.status, self.stdout, self.stderr = command, status, stdout, stderr
+        self.calls = []
+
+    def __repr__(self):
+        return f"{' '.join(self.command)}\nexit {self.status}\n{self.stderr}{self.stdout[:1500]}"
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def jobs(self):
+        return self.json["jobs"]
+
+    @property
+    def job(self):
+        (job,) = self.jobs
+        return job
+
+    @property
+    def facts(self):
+        return self.job["pmbench"]
+
+    @property
+    def warnings(self):
+        """The warnings of all jobs, by id."""
+        return {w["id"]: w for job in self.jobs for w in job["pmbench"]["warnings"]}
+
+    def expect(self, status):
+        allowed = status if isinstance(status, tuple) else (status,)
+        assert self.status in allowed, f"expected exit {status} from {self!r}"
+        return self
+
+    def says(self, *patterns):
+        """Assert that standard error matches each regular expression, in any letter case."""
+        for pattern in patterns:
+            assert re.search(pattern, self.stderr, re.I), f"no {pattern!r} in {self!r}"
+        return self
+
+    def named(self, *names):
+        return [call for call in self.calls if call.name in names]
+
+    def offsets(self, name):
+        return [call.offset for call in self.named(name)]
+
+
+def size_pattern(size):
+    """A regular expression for a size, in bytes or in the largest unit that divides it."""
+    unit, letter = (MIB, "M") if size % MIB == 0 else (KIB, "K")
+    return rf"\b({size}\b|{size // unit}(\.0+)? ?{letter})"
+
+
+def environment(extra=None):
+    variables = {key: value for key, value in os.environ.items() if not key.startswith("PMEM")}
+    # A sanitizer's report must not pass for one of pmbench's own exit statuses.
+    for sanitizer in ("ASAN", "UBSAN", "TSAN"):
+        variables[f"{sanitizer}_OPTIONS"] = "exitcode=99"
+    return {**variables, **{key: str(value) for key, value in (extra or {}).items()}}
+
+
+def flags(options):
+    return [f"--{key}={value}" for key, value in options.items()]
+
+
+def execute(command, env=None):
+    command = [str(word) for word in command]
+    done = subprocess.run(
+        command,
+        env=environment(env),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_S,
+    )
+    return Outcome(command, done.returncode, done.stdout, done.stderr)
+
+
+def need(program):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+
+
+def tool(*command):
+    """Run a helper program, which has to succeed, and return its output."""
+    need(command[0])
+    return execute(command).expect(0).stdout
+
+
+def pmbench(*args, status=DONE, env=None):
+    return execute([PMBENCH, *args], env).expect(status)
+
+
+def run_command(args, options):
+    return [PMBENCH, "run", *map(str, args), *flags(options), "--output-format=json"]
+
+
+def run(*args, status=DONE, env=None, under=(), **options):
+    """`pmbench run` with JSON output; `under` is a launcher such as taskset."""
+    return execute([*under, *run_command(args, options)], env).expect(status)
+
+
+def refused(*args, **options):
+    return run(*args, status=REFUSED, **options)
+
+
+def parse_calls(log, directory):
+    pattern = rf'^(\w+)\(\d+<{re.escape(directory)}/([^>]*)>(?:, ""\.*, (\d+), (\d+))?\)'
+    for name, path, size, offset in re.findall(pattern, log.read_text(), re.M):
+        yield Call(log.suffix, name, path, int(size or 0), int(offset or 0))
+
+
+def strace(command, env=None, arguments=("-e", "trace=pread64,pwrite64,fsync,fdatasync")):
+    """Record each thread's calls, in order, on files under the current directory."""
+    need("strace")
+    # The leak checker itself needs ptrace.
+    env = {**(env or {}), "ASAN_OPTIONS": "exitcode=99:detect_leaks=0"}
+    with tempfile.TemporaryDirectory() as logs:
+        outcome = execute(["strace", "-ffy", "-s0", f"-o{logs}/log", *arguments, *command], env)
+        files = sorted(Path(logs).iterdir())
+        outcome.calls = [call for log in files for call in parse_calls(log, os.getcwd())]
+        outcome.log = "".join(log.read_text() for log in files)
+    return outcome
+
+
+def trace(*args, env=None, **options):
+    return strace(run_command(args, options), env).expect(DONE)
+
+
+def open_flags(path, **options):
+    """The flags of each successful opening of `path` during a run."""
+    command = run_command([], {"filename": path, **options})
+    log = strace(command, arguments=["-e", "trace=open,openat"]).expect(DONE).log
+    found = re.findall(rf"(O_[\w|]+).*= \d+<{re.escape(str(Path(path).resolve()))}>", log)
+    return [set(names.split("|")) for names in found]
+
+
+def inject(calls, fault, path=None, **options):
+    """Run with strace making system calls fail: those on `path` only, if it is given."""
+    arguments = ["-e", f"trace={calls}", "-e", f"inject={calls}:{fault}"]
+    if path:
+        arguments += ["-P", Path(path).resolve()]
+    return strace(run_command([], options), arguments=arguments)
+
+
+def fio_command(options):
+    need("fio")
+    return ["fio", "--name=job", "--thread", *flags(options), "--output-format=json"]
+
+
+def make_file(path, size):
+    """Write a file of random bytes, and return them."""
+    data = os.urandom(size)
+    Path(path).write_bytes(data)
+    return data
+
+
+def job_file(text, path="job.fio"):
+    Path(path).write_text("\n".join(text.split()) + "\n")
+    return path
+
+
+def content(path, size=-1):
+    with open(path, "rb") as stream:
+        return stream.read(size)
+
+
+def changed_blocks(before, after, block_bytes):
+    assert len(after) == len(before), "the size changed"
+    starts = range(0, len(before), block_bytes)
+    return [at for at in starts if before[at : at + block_bytes] != after[at : at + block_bytes]]
+
+
+def is_intact(path, data):
+    return content(path) == data
+
+
+@contextlib.contextmanager
+def writing(path, *args, **options):
+    """Start a long write job on a new 1 MiB file, and yield once its writes are landing."""
+    before = make_file(path, MIB)
+    options = {"filename": path, "rw": "write", "time_based": 1, "runtime": 50, **options}
+    command = [PMBENCH, "run", *args, *flags(options)]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=environment(), stdout=pipe, stderr=pipe, text=True) as child:
+        try:
+            deadline = time.monotonic() + 20
+            while is_intact(path, before):
+                assert child.poll() is None, child.stderr.read()
+                assert time.monotonic() < deadline, "the job never wrote"
+                time.sleep(0.01)
+            time.sleep(0.1)
+            yield child
+        finally:
+            child.kill()
+
+
+def finish(child, timeout_s=10):
+    stdout, stderr = child.communicate(timeout=timeout_s)
+    return Outcome(child.args, child.returncode, stdout, stderr)
