@@ -155,9 +155,10 @@ static int read_set(struct pmb_parse *parse, char *text, cpu_set_t *set)
 {
 	CPU_ZERO(set);
 	while (text) {
+		char *item = pmb_text_trim(strsep(&text, ","));
 		uint64_t range[2];
 
-		if (pmb_value_bytes_range(parse, pmb_text_trim(strsep(&text, ",")), range) ||
+		if (strchr(item, ':') || pmb_value_bytes_range(parse, item, range) ||
 		    range[1] >= CPU_SETSIZE)
 			return pmb_fail(parse->error,
 					"write numbers and rising ranges, such as 0-3,8",

@@ -44,11 +44,26 @@ static int check_distinct(struct pmb_jobs *jobs, const struct pmb_entry *entry,
 	return 0;
 }
 
+/* The "096" of "4,096". */
+static bool is_digit_group(const char *step)
+{
+	return *step == '0' && strlen(step) == 3 && strspn(step, "0123456789") == 3;
+}
+
+static bool takes_commas(const struct pmb_option *option)
+{
+	return pmb_option_is_verbatim(option) || strchr(option->info.syntax, ',') ||
+	       strstr(option->info.syntax, "LIST");
+}
+
 static int read_steps(struct pmb_jobs *jobs, struct pmb_entry *entry, struct pmb_error *error)
 {
 	char *text = pmb_text_substitute(&jobs->arena, &jobs->machine, entry->value, error);
 	struct pmb_names *steps = &entry->steps;
 
+	/* Where no value can hold a comma, quotes around the whole can only enclose the list. */
+	if (text && !takes_commas(entry->option))
+		text = pmb_text_unquote(text, error);
 	if (!text)
 		return -1;
 	while (text) {
@@ -60,6 +75,9 @@ static int read_steps(struct pmb_jobs *jobs, struct pmb_entry *entry, struct pmb
 		if (!*step)
 			return pmb_fail(error, "write the values as a,b,c, with no extra comma",
 					"value %zu is empty", steps->count + 1);
+		if (!pmb_option_is_verbatim(entry->option) && is_digit_group(step))
+			return pmb_fail(error, "write thousands with no separator (4096)",
+					"the comma before %s is ambiguous", step);
 		items = pmb_arena_grow(&jobs->arena, steps->items, steps->count, sizeof(*items));
 		if (!items)
 			return pmb_fail_memory(error);
