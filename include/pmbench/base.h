@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define PMB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PMB_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -90,6 +91,10 @@ PMB_PRINTF(2, 3) const char *pmb_arena_printf(struct pmb_arena *arena, const cha
 /* As pmb_arena_printf("%s"), but NULL stays NULL. */
 const char *pmb_arena_copy(struct pmb_arena *arena, const char *text);
 void pmb_arena_free(struct pmb_arena *arena);
+/* Does nothing: for tdestroy, on a tree whose items are in an arena. */
+void pmb_arena_keep(void *item);
+/* Takes over all that @from holds, and leaves it empty. */
+void pmb_arena_adopt(struct pmb_arena *arena, struct pmb_arena *from);
 
 /* Quantities for people, returned by value: printf("%s", pmb_format_bytes(n).text). */
 struct pmb_text {
@@ -106,6 +111,8 @@ bool pmb_parse_cpus(const char *text, cpu_set_t *cpus);
 /* The @index-th member of a set that is not empty, wrapping around. */
 int pmb_cpus_nth(const cpu_set_t *cpus, unsigned index);
 
+/* Prints @lead, then @text within 100 columns, indented as far. Control characters become "?". */
+void pmb_print_wrapped(FILE *out, const char *lead, const char *text);
 /* Appends to the string in @buffer, cutting at @size. */
 PMB_PRINTF(3, 4) void pmb_append(char *buffer, size_t size, const char *format, ...);
 

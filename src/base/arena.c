@@ -73,3 +73,20 @@ void pmb_arena_free(struct pmb_arena *arena)
 	}
 	arena->failed = false;
 }
+
+void pmb_arena_adopt(struct pmb_arena *arena, struct pmb_arena *from)
+{
+	while (from->blocks) {
+		struct pmb_arena_block *block = from->blocks;
+
+		from->blocks = block->next;
+		block->next = arena->blocks;
+		arena->blocks = block;
+	}
+	arena->failed |= from->failed;
+}
+
+void pmb_arena_keep(void *item)
+{
+	(void)item;
+}

@@ -1,0 +1,84 @@
+/* Latency histograms and confidence intervals. */
+#ifndef PMBENCH_STATS_H
+#define PMBENCH_STATS_H
+
+#include "pmbench/base.h"
+
+/*
+ * Values under 128 ns have a bucket each, and every doubling above has 64. A bucket is then at
+ * most 1/64 of its lowest value wide, so its midpoint is within 1/128 (0.8%) of any value in it.
+ * The last doubling ends at 2^42 ns, 73 minutes; longer samples count in the last bucket.
+ * fio's buckets have the same edges, so its bins load without further error.
+ */
+#define PMB_BUCKET_BITS 6
+#define PMB_BUCKETS ((42 - PMB_BUCKET_BITS + 1) << PMB_BUCKET_BITS)
+
+/* Exact figures of the samples. All zero is empty. */
+struct pmb_moments {
+	uint64_t count, min_ns, max_ns;
+	double sum_ns, squares;
+};
+
+struct pmb_histogram {
+	struct pmb_moments moments;
+	uint64_t buckets[PMB_BUCKETS];
+};
+
+PMB_INLINE unsigned pmb_bucket_of(uint64_t ns)
+{
+	unsigned shift = 63 - PMB_BUCKET_BITS - __builtin_clzll(ns | 1 << PMB_BUCKET_BITS);
+	uint64_t bucket = ((uint64_t)shift << PMB_BUCKET_BITS) + (ns >> shift);
+
+	return PMB_MIN(bucket, PMB_BUCKETS - 1);
+}
+
+uint64_t pmb_bucket_midpoint_ns(unsigned bucket);
+
+PMB_INLINE void pmb_histogram_add(struct pmb_histogram *histogram, uint64_t ns)
+{
+	struct pmb_moments *moments = &histogram->moments;
+	double value = (double)(int64_t)ns;
+
+	if (!moments->count++ || ns < moments->min_ns)
+		moments->min_ns = ns;
+	moments->max_ns = PMB_MAX(moments->max_ns, ns);
+	moments->sum_ns += value;
+	moments->squares += value * value;
+	histogram->buckets[pmb_bucket_of(ns)]++;
+}
+
+void pmb_histogram_merge(struct pmb_histogram *into, const struct pmb_histogram *from);
+void pmb_moments_merge(struct pmb_moments *into, const struct pmb_moments *from);
+/* Both are 0 without samples. */
+double pmb_moments_mean_ns(const struct pmb_moments *moments);
+double pmb_moments_deviation_ns(const struct pmb_moments *moments);
+
+struct pmb_bin {
+	unsigned bucket;
+	uint64_t count;
+};
+
+struct pmb_mark {
+	double percent;
+	double ns;
+};
+
+/* A histogram at rest: its occupied buckets in order or, from fio's plain JSON, some percentiles.
+ */
+struct pmb_latency {
+	struct pmb_moments moments;
+	struct pmb_bin *bins;
+	size_t bin_count;
+	struct pmb_mark *marks;
+	size_t mark_count;
+};
+
+/* It leaves an empty latency, and a failed arena, when memory runs out. */
+void pmb_latency_pack(struct pmb_latency *latency, const struct pmb_histogram *histogram,
+		      struct pmb_arena *arena);
+/* Adds a latency's samples to a histogram. Marks cannot be added. */
+void pmb_histogram_unpack(struct pmb_histogram *into, const struct pmb_latency *latency);
+/* The least value with @percent of the samples at or under it, or NAN if that is not known. */
+double pmb_latency_percentile_ns(const struct pmb_latency *latency, double percent);
+
+#endif

@@ -1,0 +1,100 @@
+/* Operations, and pure generators of them: the same pattern and seed give the same sequence. */
+#ifndef PMBENCH_WORKLOAD_H
+#define PMBENCH_WORKLOAD_H
+
+#include "pmbench/base.h"
+
+#define PMB_BATCH_OPS 256
+#define PMB_ENDLESS UINT64_MAX
+
+struct pmb_op {
+	uint64_t offset;
+	uint32_t length;
+	uint16_t file;	    /* among the worker's own */
+	uint16_t direction; /* enum pmb_direction */
+};
+
+struct pmb_tally {
+	uint64_t ops[PMB_DIRECTIONS];
+	uint64_t bytes[PMB_DIRECTIONS];
+};
+
+static inline void pmb_tally_add(struct pmb_tally *into, const struct pmb_tally *from)
+{
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		into->ops[d] += from->ops[d];
+		into->bytes[d] += from->bytes[d];
+	}
+}
+
+void pmb_tally_ops(struct pmb_tally *tally, const struct pmb_op *ops, size_t count);
+
+struct pmb_extent {
+	uint64_t offset, length;
+};
+
+enum pmb_service {
+	PMB_SERVICE_ROUNDROBIN,
+	PMB_SERVICE_SEQUENTIAL,
+	PMB_SERVICE_RANDOM,
+};
+
+struct pmb_pattern {
+	unsigned read_percent;
+	unsigned random_percent[PMB_DIRECTIONS];
+	uint32_t block_bytes[PMB_DIRECTIONS];
+	bool independent; /* random draws may repeat; otherwise a pass visits each block once */
+	enum pmb_service service;
+	uint64_t service_ops; /* in a row on one file */
+};
+
+static inline bool pmb_pattern_has(const struct pmb_pattern *pattern, enum pmb_direction direction)
+{
+	return pattern->read_percent != (direction == PMB_READ ? 0 : 100);
+}
+
+/* Over the directions that occur. */
+uint32_t pmb_pattern_least_bytes(const struct pmb_pattern *pattern);
+uint32_t pmb_pattern_most_bytes(const struct pmb_pattern *pattern);
+bool pmb_pattern_is_sequential(const struct pmb_pattern *pattern);
+/* One block size, and wholly sequential or wholly random. */
+bool pmb_pattern_is_plain(const struct pmb_pattern *pattern);
+/* Whether one pass touches every block exactly once. */
+bool pmb_pattern_covers(const struct pmb_pattern *pattern);
+/* A number whose trailing zero bits all lengths, and all offsets within an extent, share. */
+uint64_t pmb_pattern_alignment(const struct pmb_pattern *pattern);
+
+/* "4 KiB random read", or "random read" without @sizes. */
+struct pmb_text pmb_pattern_describe(const struct pmb_pattern *pattern, bool sizes);
+
+/* A loop ends at whichever limit comes first, and the next starts from the top. */
+struct pmb_quota {
+	uint64_t bytes; /* 0: one pass over the extents */
+	uint64_t ops;	/* 0: no limit */
+	uint64_t loops;
+};
+
+struct pmb_generator;
+
+/* One extent a file, each with room for the largest block. NULL when memory runs out. */
+struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
+					const struct pmb_extent *extents, size_t count);
+void pmb_generator_delete(struct pmb_generator *generator);
+void pmb_generator_start(struct pmb_generator *generator, const struct pmb_quota *quota,
+			 uint64_t seed);
+/*
+ * Makes up to @most operations, adds them to @tally and returns their number: 0 once the quota is
+ * used up. A batch never spans two passes.
+ */
+size_t pmb_generator_fill(struct pmb_generator *generator, struct pmb_op *ops, size_t most,
+			  struct pmb_tally *tally);
+/* The pass that the last batch belongs to, from 1. */
+uint64_t pmb_generator_pass(const struct pmb_generator *generator);
+
+/*
+ * What a new file holds at @offset: no zero word, and no two sectors alike, so that no layer
+ * below can compress or share it.
+ */
+void pmb_filler_write(void *buffer, uint64_t offset, size_t bytes);
+
+#endif

@@ -1,0 +1,107 @@
+#include "pmbench/json.h"
+
+#include <errno.h>
+#include <json.h>
+#include <math.h>
+#include <string.h>
+
+static void attach(struct pmb_json parent, const char *key, struct json_object *value)
+{
+	if (parent.node && !(json_object_is_type(parent.node, json_type_array)
+				     ? json_object_array_add(parent.node, value)
+				     : json_object_object_add(parent.node, key, value)))
+		return;
+	json_object_put(value);
+	*parent.failed = true;
+}
+
+static struct pmb_json add(struct pmb_json parent, const char *key, struct json_object *value)
+{
+	if (value)
+		attach(parent, key, value);
+	else
+		*parent.failed = true;
+	return (struct pmb_json){ *parent.failed ? NULL : value, parent.failed };
+}
+
+struct pmb_json pmb_json_new(bool *failed)
+{
+	struct json_object *node = json_object_new_object();
+
+	*failed = !node;
+	return (struct pmb_json){ node, failed };
+}
+
+struct pmb_json pmb_json_object(struct pmb_json parent, const char *key)
+{
+	return add(parent, key, json_object_new_object());
+}
+
+struct pmb_json pmb_json_array(struct pmb_json parent, const char *key)
+{
+	return add(parent, key, json_object_new_array());
+}
+
+void pmb_json_null(struct pmb_json parent, const char *key)
+{
+	attach(parent, key, NULL);
+}
+
+void pmb_json_flag(struct pmb_json parent, const char *key, bool value)
+{
+	add(parent, key, json_object_new_boolean(value));
+}
+
+void pmb_json_count(struct pmb_json parent, const char *key, uint64_t value)
+{
+	add(parent, key, json_object_new_uint64(value));
+}
+
+void pmb_json_index(struct pmb_json parent, const char *key, int value)
+{
+	if (value < 0)
+		pmb_json_null(parent, key);
+	else
+		pmb_json_count(parent, key, value);
+}
+
+void pmb_json_real(struct pmb_json parent, const char *key, double value)
+{
+	char text[sizeof("-.123456") + 309];
+
+	if (!isfinite(value)) {
+		pmb_json_null(parent, key);
+		return;
+	}
+	snprintf(text, sizeof(text), "%.6f", value);
+	add(parent, key, json_object_new_double_s(value, text));
+}
+
+void pmb_json_text(struct pmb_json parent, const char *key, const char *value)
+{
+	if (value)
+		add(parent, key, json_object_new_string(value));
+	else
+		pmb_json_null(parent, key);
+}
+
+int pmb_json_print(struct pmb_json document, enum pmb_json_style style, FILE *out,
+		   struct pmb_error *error)
+{
+	int flags =
+		JSON_C_TO_STRING_NOSLASHESCAPE |
+		(style == PMB_JSON_LINE ? 0 : JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
+	const char *text = NULL;
+	size_t length = 0;
+
+	/* json-c drops what its buffer has no room for and carries on, so only errno tells. */
+	errno = 0;
+	if (!*document.failed)
+		text = json_object_to_json_string_length(document.node, flags, &length);
+	if (errno == ENOMEM)
+		text = NULL;
+	if (text)
+		fwrite(text, 1, length - (style == PMB_JSON_UNCLOSED ? strlen("\n}") : 0), out);
+	json_object_put(document.node);
+	return text ? 0 : pmb_fail_memory(error);
+}

@@ -1,0 +1,266 @@
+#include "pmbench/workload.h"
+
+#include "shuffle.h"
+
+#include <stdlib.h>
+
+/* One file's place in the current pass. */
+struct cursor {
+	struct pmb_extent extent;
+	uint64_t slots; /* places where a random operation may start */
+	uint64_t left_bytes;
+	uint64_t position; /* where a sequential operation starts, within the extent */
+	uint64_t counter;
+	struct shuffle shuffle;
+};
+
+struct pmb_generator {
+	struct pmb_pattern pattern;
+	bool plain, sequential, mixed;
+	uint32_t least_bytes;
+	uint64_t pass_bytes;
+	struct pmb_quota quota;
+
+	struct pmb_random random;
+	uint64_t pass, left_loops, left_bytes, left_ops;
+	uint16_t *open; /* the files that this pass has not finished */
+	size_t open_count, file_count;
+	size_t turn; /* in @open */
+	uint64_t turn_ops;
+	struct cursor cursors[];
+};
+
+struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
+					const struct pmb_extent *extents, size_t count)
+{
+	struct pmb_generator *g =
+		calloc(1, sizeof(*g) + count * (sizeof(*g->cursors) + sizeof(*g->open)));
+
+	if (!g)
+		return NULL;
+	g->pattern = *pattern;
+	g->plain = pmb_pattern_is_plain(pattern);
+	g->sequential = pmb_pattern_is_sequential(pattern);
+	g->mixed = pmb_pattern_has(pattern, PMB_READ) && pmb_pattern_has(pattern, PMB_WRITE);
+	g->least_bytes = pmb_pattern_least_bytes(pattern);
+	g->open = (uint16_t *)(g->cursors + count);
+	g->file_count = count;
+	if (pattern->service == PMB_SERVICE_SEQUENTIAL)
+		g->pattern.service_ops = PMB_ENDLESS;
+	for (size_t i = 0; i < count; i++) {
+		struct cursor *cursor = &g->cursors[i];
+
+		cursor->extent = extents[i];
+		cursor->extent.length = pmb_round_down(extents[i].length, g->least_bytes);
+		cursor->slots = cursor->extent.length / g->least_bytes;
+		g->pass_bytes += cursor->extent.length;
+	}
+	return g;
+}
+
+void pmb_generator_delete(struct pmb_generator *generator)
+{
+	free(generator);
+}
+
+void pmb_generator_start(struct pmb_generator *g, const struct pmb_quota *quota, uint64_t seed)
+{
+	g->quota = *quota;
+	g->random.state = seed;
+	g->left_loops = quota->loops;
+	g->pass = g->left_bytes = g->left_ops = 0;
+}
+
+uint64_t pmb_generator_pass(const struct pmb_generator *generator)
+{
+	return generator->pass;
+}
+
+static void begin_pass(struct pmb_generator *g)
+{
+	for (size_t i = 0; i < g->file_count; i++) {
+		struct cursor *cursor = &g->cursors[i];
+
+		cursor->left_bytes = cursor->extent.length;
+		cursor->position = cursor->counter = 0;
+		cursor->shuffle = shuffle_of(cursor->slots, pmb_random_next(&g->random));
+		g->open[i] = i;
+	}
+	g->open_count = g->file_count;
+	g->turn = g->file_count - 1;
+	g->turn_ops = 0;
+	g->pass++;
+}
+
+static bool begin_loop(struct pmb_generator *g)
+{
+	if (!g->left_loops)
+		return false;
+	g->left_loops--;
+	g->left_bytes = g->quota.bytes ? g->quota.bytes : g->pass_bytes;
+	g->left_ops = g->quota.ops ? g->quota.ops : PMB_ENDLESS;
+	begin_pass(g);
+	return true;
+}
+
+PMB_INLINE bool chance(struct pmb_random *random, unsigned percent)
+{
+	return percent == 100 || (percent && pmb_random_below(random, 100) < percent);
+}
+
+PMB_INLINE unsigned pick_direction(const struct pmb_generator *g, struct pmb_random *random)
+{
+	return !chance(random, g->pattern.read_percent);
+}
+
+PMB_INLINE unsigned pick_file(struct pmb_generator *g, struct pmb_random *random)
+{
+	if (!g->turn_ops) {
+		g->turn_ops = g->pattern.service_ops;
+		if (g->pattern.service == PMB_SERVICE_RANDOM)
+			g->turn = pmb_random_below(random, g->open_count);
+		else if (++g->turn >= g->open_count)
+			g->turn = 0;
+	}
+	g->turn_ops--;
+	return g->open[g->turn];
+}
+
+/* Keeps the others in order, and gives the next turn to the file after this one. */
+static void finish_file(struct pmb_generator *g)
+{
+	g->open_count--;
+	for (size_t i = g->turn; i < g->open_count; i++)
+		g->open[i] = g->open[i + 1];
+	g->turn--;
+	g->turn_ops = 0;
+}
+
+PMB_INLINE uint64_t pick_slot(const struct pmb_generator *g, struct cursor *cursor,
+			      struct pmb_random *random)
+{
+	if (g->pattern.independent)
+		return pmb_random_below(random, cursor->slots);
+	return shuffle_next(&cursor->shuffle, &cursor->counter, cursor->slots);
+}
+
+static uint64_t place_varied(const struct pmb_generator *g, struct cursor *cursor,
+			     struct pmb_random *random, struct pmb_op *op)
+{
+	uint64_t align = g->pattern.block_bytes[op->direction];
+	uint64_t last;
+
+	op->length = g->pattern.block_bytes[op->direction];
+	if (g->sequential && op->length > cursor->left_bytes)
+		op->length = pmb_round_down(cursor->left_bytes, g->least_bytes);
+	last = cursor->extent.length - op->length;
+	if (!chance(random, g->pattern.random_percent[op->direction]))
+		return cursor->position <= last ? cursor->position : 0;
+	return pmb_round_down(PMB_MIN(pick_slot(g, cursor, random) * g->least_bytes, last), align);
+}
+
+/* Any pattern, one operation at a time. */
+PMB_INLINE size_t fill_stepwise(struct pmb_generator *g, struct pmb_op *ops, size_t most,
+				bool plain)
+{
+	struct pmb_random random = g->random;
+	uint64_t left_bytes = g->left_bytes;
+	size_t count = 0;
+
+	while (count < most && g->open_count && left_bytes) {
+		struct pmb_op op = { .length = g->least_bytes, .file = pick_file(g, &random) };
+		struct cursor *cursor = &g->cursors[op.file];
+		uint64_t at = cursor->position;
+
+		op.direction = pick_direction(g, &random);
+		if (!plain)
+			at = place_varied(g, cursor, &random, &op);
+		else if (!g->sequential)
+			at = pick_slot(g, cursor, &random) * op.length;
+		op.offset = cursor->extent.offset + at;
+		ops[count++] = op;
+
+		cursor->position = at + op.length;
+		cursor->left_bytes -= PMB_MIN(op.length, cursor->left_bytes);
+		left_bytes -= PMB_MIN(op.length, left_bytes);
+		if (cursor->left_bytes < g->least_bytes)
+			finish_file(g);
+	}
+	g->random = random;
+	g->left_bytes = left_bytes;
+	return count;
+}
+
+/* A plain pattern on one file needs no decision between operations. */
+static size_t fill_one_file(struct pmb_generator *g, struct pmb_op *ops, size_t count)
+{
+	struct cursor *cursor = &g->cursors[0];
+	const struct shuffle shuffle = cursor->shuffle;
+	const uint64_t base = cursor->extent.offset, slots = cursor->slots, block = g->least_bytes;
+	const uint64_t left_bytes = PMB_MIN(cursor->left_bytes, g->left_bytes);
+	struct pmb_op op = { .length = block, .direction = !g->pattern.read_percent };
+	struct pmb_random random = g->random;
+	uint64_t counter = cursor->counter;
+
+	if (count * block > left_bytes)
+		count = (left_bytes + block - 1) / block;
+	if (g->sequential) {
+		for (size_t i = 0; i < count; i++) {
+			op.offset = base + counter++ * block;
+			ops[i] = op;
+		}
+	} else if (g->pattern.independent) {
+		for (size_t i = 0; i < count; i++) {
+			op.offset = base + pmb_random_below(&random, slots) * block;
+			ops[i] = op;
+		}
+	} else {
+		/* Overwriting a reject costs less than a branch that is wrong half the time. */
+		for (size_t i = 0; i < count;) {
+			uint64_t slot = shuffle_scramble(&shuffle, counter++);
+
+			op.offset = base + slot * block;
+			ops[i] = op;
+			i += slot < slots;
+		}
+	}
+	for (size_t i = 0; g->mixed && i < count; i++)
+		ops[i].direction = pick_direction(g, &random);
+
+	g->random = random;
+	g->left_bytes -= PMB_MIN(count * block, g->left_bytes);
+	cursor->counter = counter;
+	cursor->left_bytes -= count * block;
+	g->open_count = cursor->left_bytes != 0;
+	return count;
+}
+
+size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t most,
+			  struct pmb_tally *tally)
+{
+	size_t count;
+
+	if (!g->open_count && !g->quota.bytes)
+		g->left_bytes = 0;
+	if ((!g->left_bytes || !g->left_ops) && !begin_loop(g))
+		return 0;
+	if (!g->open_count)
+		begin_pass(g);
+
+	most = PMB_MIN(most, g->left_ops);
+	if (!g->plain)
+		count = fill_stepwise(g, ops, most, false);
+	else if (g->file_count > 1)
+		count = fill_stepwise(g, ops, most, true);
+	else
+		count = fill_one_file(g, ops, most);
+	g->left_ops -= count;
+
+	if (g->plain && !g->mixed) {
+		tally->ops[ops->direction] += count;
+		tally->bytes[ops->direction] += count * g->least_bytes;
+	} else {
+		pmb_tally_ops(tally, ops, count);
+	}
+	return count;
+}
