@@ -1,0 +1,175 @@
+/* The ways of doing I/O. An engine is one file in src/engine and one row of table.c. */
+#ifndef PMBENCH_ENGINE_H
+#define PMBENCH_ENGINE_H
+
+#include "pmbench/host.h"
+#include "pmbench/stats.h"
+#include "pmbench/workload.h"
+
+#include <stdatomic.h>
+
+enum pmb_timing {
+	PMB_TIMING_EACH,
+	PMB_TIMING_SAMPLED,
+	PMB_TIMING_OFF,
+};
+
+enum pmb_open_sync {
+	PMB_OPEN_PLAIN,
+	PMB_OPEN_SYNC,
+	PMB_OPEN_DSYNC,
+};
+
+enum pmb_store {
+	PMB_STORE_NT,
+	PMB_STORE_CLWB,
+	PMB_STORE_CLFLUSHOPT,
+	PMB_STORE_CLFLUSH,
+	PMB_STORE_CACHED,
+	PMB_STORES,
+};
+
+enum pmb_copy {
+	PMB_COPY_AUTO,
+	PMB_COPY_AVX512,
+	PMB_COPY_AVX2,
+	PMB_COPY_SSE2,
+	PMB_COPY_LIBPMEM2,
+};
+
+/* What a job asks of its engine. */
+struct pmb_io_config {
+	const struct pmb_host *host;
+	bool reads, writes;
+	uint32_t least_bytes, most_bytes;
+	uint64_t align_bytes; /* the largest power of two that divides every offset and length */
+	bool whole_blocks;    /* every offset is a multiple of @least_bytes */
+	enum pmb_timing timing;
+
+	bool direct;
+	enum pmb_open_sync sync;
+	uint64_t sync_every; /* writes between syncs, or 0 */
+	bool sync_metadata;  /* fsync, not fdatasync */
+	bool end_fsync;
+
+	bool emulate, prefault, huge_pages;
+	enum pmb_store store;
+	enum pmb_copy copy;
+	uint64_t fence_every;
+};
+
+/* One target of a job, shared by the clones that use it. */
+struct pmb_file {
+	const char *path;
+	const struct pmb_target *target;
+	struct pmb_extent used; /* spans all that the clones touch */
+	bool fresh;		/* made for this run of the job */
+	bool anonymous;		/* memory with no file behind it: @path is only a label */
+
+	/* Set by attach. */
+	char *base; /* the address that byte 0 would have */
+	void *mapping;
+	size_t mapping_bytes;
+	bool syncs_pages; /* msync writes its dirty pages to a disk */
+	unsigned huge_probes,
+		small_probes; /* 2 MiB stretches that were tried for their page size */
+	uint64_t unwritten_bytes;
+	void *shared; /* the engine's own */
+};
+
+/* One worker's hold on a file. */
+struct pmb_handle {
+	char *base;
+	int fd;
+	bool dirty;
+	uint64_t dirty_from, dirty_to;
+};
+
+struct pmb_io;
+
+/* Does a batch, and returns how many were done: fewer on a stop, or on an error in @io. */
+typedef size_t pmb_transfer_fn(struct pmb_io *io, const struct pmb_op *ops, size_t count);
+
+/* One worker's side of an engine. */
+struct pmb_io {
+	pmb_transfer_fn *untimed, *timed; /* set by start */
+	struct pmb_handle *handles;
+	char *buffers[PMB_DIRECTIONS]; /* page-aligned */
+	size_t buffer_stride; /* between the buffers of a batch's operations; 0 if they share one */
+	uint64_t unsynced;    /* writes since the last sync or fence */
+	uint16_t *dirty;      /* the files that they went to */
+	size_t dirty_count;
+	void *state; /* the engine's own */
+
+	struct pmb_io_config config;
+	struct pmb_clock clock;
+	struct pmb_file *files;
+	size_t file_count;
+	const atomic_bool *stop;
+	struct pmb_histogram *latency; /* one for each direction */
+	uint64_t stamps[PMB_BATCH_OPS + 1];
+	bool failed;
+	struct pmb_error error;
+};
+
+/* What an engine will really do. */
+struct pmb_method {
+	char steps[PMB_DIRECTIONS][96];
+	bool durable;
+	const char *durability_remedy; /* if it is not durable */
+	bool page_cache;	       /* reads may be served from it */
+	const char *note;	       /* about an option that has no effect here, or NULL */
+};
+
+enum pmb_engine_trait {
+	PMB_ENGINE_NO_TARGET = 1 << 0,
+	PMB_ENGINE_DAX = 1 << 1,	 /* stands for pmem on an ordinary file */
+	PMB_ENGINE_MAPPED = 1 << 2,	 /* attach sets @base */
+	PMB_ENGINE_ANONYMOUS = 1 << 3,	 /* needs no file to run on memory */
+	PMB_ENGINE_OWN_FORMAT = 1 << 4,	 /* attach fills a fresh file, which cannot grow later */
+	PMB_ENGINE_DESCRIPTORS = 1 << 5, /* each worker opens each of its files */
+	PMB_ENGINE_DIRECT = 1 << 6,	 /* implies direct=1 */
+	PMB_ENGINE_KERNELS = 1 << 7,	 /* obeys @store, @copy and @fence_every */
+};
+
+/* Only @describe and @start must be there. */
+struct pmb_engine {
+	const char *name;
+	const char *aliases[2];
+	const char *summary;
+	const char *missing_library; /* if set, it was not built, and it has no hooks */
+	unsigned traits;
+
+	/* Before anything is written. @file may be a prediction. */
+	int (*check)(const struct pmb_io_config *config, const struct pmb_file *file,
+		     struct pmb_error *error);
+	void (*describe)(const struct pmb_io_config *config, const struct pmb_target *target,
+			 struct pmb_method *method);
+	/* The size of a file that holds @data_bytes, where the format adds to it. */
+	uint64_t (*file_bytes)(const struct pmb_io_config *config, uint64_t data_bytes);
+
+	/* Once for each file. Detach also follows an attach that failed or never ran. */
+	int (*attach)(struct pmb_io *io, struct pmb_file *file);
+	void (*detach)(struct pmb_file *file);
+	/* Once for each worker. Stop also follows a start that failed. */
+	int (*start)(struct pmb_io *io);
+	void (*stop)(struct pmb_io *io);
+	/* Ends the timed window: the last sync, for writes that the count has left over. */
+	int (*finish)(struct pmb_io *io);
+};
+
+/* Call it once, after pmb_host_read and before any thread starts. */
+int pmb_engines_init(struct pmb_error *error);
+/* NULL past the last one. */
+const struct pmb_engine *pmb_engine_at(size_t index);
+/* By name or alias, or NULL. */
+const struct pmb_engine *pmb_engine_find(const char *name);
+/* Whether @engine was built, and can do this on @file. */
+int pmb_engine_check(const struct pmb_engine *engine, const struct pmb_io_config *config,
+		     const struct pmb_file *file, struct pmb_error *error);
+
+/* Warms the page table for a part of a mapped file. It fills anonymous memory, and no other. */
+int pmb_mapping_prefault(const struct pmb_io_config *config, const struct pmb_file *file,
+			 struct pmb_extent part, struct pmb_error *error);
+
+#endif

@@ -1,0 +1,70 @@
+/* The bookkeeping that every engine's loop needs. */
+#include "engines.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+int pmb_io_fail(struct pmb_io *io, const struct pmb_op *op, int64_t result)
+{
+	const char *what = op->direction == PMB_READ ? "read" : "write";
+
+	if (result < 0) {
+		pmb_error_set(&io->error, (int)-result, NULL,
+			      "%s of %" PRIu32 " bytes at offset %" PRIu64 " failed", what,
+			      op->length, op->offset);
+	} else {
+		pmb_error_set(&io->error, 0,
+			      "check that the disk is not full, and that nothing shrinks the file",
+			      "short %s at offset %" PRIu64 ": %" PRId64 " of %" PRIu32 " bytes",
+			      what, op->offset, result, op->length);
+		io->error.code = EIO;
+	}
+	io->failed = true;
+	return pmb_fail_in(&io->error, "%s", io->files[op->file].path);
+}
+
+void pmb_io_record(struct pmb_io *io, const struct pmb_op *ops, size_t count)
+{
+	const struct pmb_clock clock = io->clock;
+	struct pmb_histogram *latency = io->latency;
+
+	for (size_t i = 0; i < count; i++) {
+		/* A thread that moves between sockets can see the TSC step back a little. */
+		int64_t ticks = (int64_t)(io->stamps[i + 1] - io->stamps[i]);
+
+		pmb_histogram_add(&latency[ops[i].direction],
+				  pmb_clock_to_ns(&clock, PMB_MAX(ticks, 0)));
+	}
+}
+
+int pmb_io_sync(struct pmb_io *io, int (*sync)(const struct pmb_io *, const struct pmb_handle *))
+{
+	io->unsynced = 0;
+	while (io->dirty_count) {
+		unsigned file = io->dirty[--io->dirty_count];
+
+		io->handles[file].dirty = false;
+		if (sync(io, &io->handles[file])) {
+			io->failed = true;
+			return pmb_fail_errno(&io->error, errno, "%s: sync failed",
+					      io->files[file].path);
+		}
+	}
+	return 0;
+}
+
+void pmb_method_add(struct pmb_method *method, const char *name, uint64_t every)
+{
+	char *steps = method->steps[PMB_WRITE];
+
+	pmb_append(steps, sizeof(*method->steps), " + %s", name);
+	if (every > 1)
+		pmb_append(steps, sizeof(*method->steps), " every %" PRIu64, every);
+}
+
+void pmb_method_add_drain(struct pmb_method *method, const struct pmb_io_config *config)
+{
+	if (config->timing != PMB_TIMING_OFF)
+		pmb_method_add(method,
+			       config->timing == PMB_TIMING_EACH ? "mfence" : "mfence if timed", 1);
+}

@@ -1,0 +1,30 @@
+/* The copy loops of the fsdax and devdax engines: one set for each way of copying. */
+#ifndef PMBENCH_ENGINE_KERNEL_H
+#define PMBENCH_ENGINE_KERNEL_H
+
+#include "../engines.h"
+
+struct pmb_kernel {
+	const char *name;
+	unsigned features; /* that the CPU must have */
+	unsigned stores;   /* a bit for each enum pmb_store that it can be held to */
+	/* Sets the loops in @io. */
+	void (*choose)(struct pmb_io *io);
+	void (*describe)(const struct pmb_io_config *config, struct pmb_method *method);
+	void (*fence)(struct pmb_io *io);
+	/* Optional, for a file that is mapped. */
+	int (*attach)(struct pmb_io *io, struct pmb_file *file);
+};
+
+extern const struct pmb_kernel pmb_avx512_kernel, pmb_avx2_kernel, pmb_sse2_kernel,
+	pmb_libpmem2_kernel;
+
+/* This architecture's kernels by enum pmb_copy, the best first; NULL where it has none. */
+extern const struct pmb_kernel *const pmb_kernels[PMB_COPY_LIBPMEM2 + 1];
+
+extern const char *const pmb_store_names[PMB_STORES];
+
+/* Releases what the libpmem2 kernel attached, if anything. */
+void pmb_libpmem2_detach(struct pmb_file *file);
+
+#endif

@@ -1,0 +1,39 @@
+#include "x86.h"
+
+#include <immintrin.h>
+
+const struct pmb_kernel *const pmb_kernels[] = {
+	[PMB_COPY_AVX512] = &pmb_avx512_kernel,
+	[PMB_COPY_AVX2] = &pmb_avx2_kernel,
+	[PMB_COPY_SSE2] = &pmb_sse2_kernel,
+	[PMB_COPY_LIBPMEM2] = &pmb_libpmem2_kernel,
+};
+
+void pmb_x86_describe(const char *name, const struct pmb_io_config *config,
+		      struct pmb_method *method)
+{
+	const size_t size = sizeof(*method->steps);
+	const char *edge = pmb_store_names[pmb_x86_edge_flush(config)];
+	char *write = method->steps[PMB_WRITE];
+
+	if (config->most_bytes < PMB_LINE_BYTES) {
+		pmb_append(method->steps[PMB_READ], size, "memcpy");
+		pmb_append(write, size, "memcpy");
+		if (config->store != PMB_STORE_CACHED)
+			pmb_method_add(method,
+				       config->store ? pmb_store_names[config->store] : edge, 1);
+		return;
+	}
+	pmb_append(method->steps[PMB_READ], size, "%s loads", name);
+	pmb_append(write, size, "%s %s", name, config->store == PMB_STORE_NT ? "nt" : "cached");
+	if (config->store == PMB_STORE_NT && !pmb_x86_whole_lines(config))
+		pmb_append(write, size, " (part lines: %s)", edge);
+	if (config->store != PMB_STORE_NT && config->store != PMB_STORE_CACHED)
+		pmb_method_add(method, pmb_store_names[config->store], 1);
+}
+
+void pmb_x86_fence(struct pmb_io *io)
+{
+	(void)io;
+	_mm_sfence();
+}

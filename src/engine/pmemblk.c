@@ -1,0 +1,160 @@
+/* PMDK's user-space BTT in a pool file. It is not the kernel's sector mode. */
+#include "engines.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libpmemblk.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The library's settings are global, and apply to the next pool that any thread opens. */
+static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
+
+PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer)
+{
+	PMEMblkpool *pool = io->files[op->file].shared;
+	long long block = (long long)(op->offset / op->length);
+
+	if (op->direction == PMB_READ ? pmemblk_read(pool, buffer, block)
+				      : pmemblk_write(pool, buffer, block))
+		return pmb_io_fail(io, op, -errno);
+	return 0;
+}
+
+PMB_DEFINE_LOOPS(pmemblk, operate, PMB_LOOP_STORES)
+
+static int start(struct pmb_io *io)
+{
+	io->untimed = pmemblk_untimed;
+	io->timed = pmemblk_timed;
+	return 0;
+}
+
+/* A block is padded to 256 bytes and has a map entry; an arena of 512 GiB has 256 spare ones. */
+static uint64_t file_bytes(const struct pmb_io_config *config, uint64_t data_bytes)
+{
+	uint64_t slot = pmb_round_up(PMB_MAX(config->most_bytes, PMEMBLK_MIN_BLK), 256) + 4;
+	uint64_t bytes = pmb_multiply_capped(data_bytes / config->most_bytes + 1, slot);
+	uint64_t arenas = bytes / (512 * PMB_GIB) + 1;
+
+	bytes = pmb_add_capped(bytes, arenas * (257 * slot + PMEMBLK_MIN_POOL));
+	return pmb_round_down(pmb_add_capped(bytes, PMB_HUGE_BYTES), PMB_HUGE_BYTES);
+}
+
+static bool is_pool(const char *path)
+{
+	char signature[sizeof("PMEMBLK")] = "";
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool found = fd >= 0 && read(fd, signature, sizeof(signature)) == sizeof(signature) &&
+		     !memcmp(signature, "PMEMBLK", sizeof(signature));
+
+	if (fd >= 0)
+		close(fd);
+	return found;
+}
+
+static int check(const struct pmb_io_config *config, const struct pmb_file *file,
+		 struct pmb_error *error)
+{
+	if (file->target->kind == PMB_TARGET_DEVDAX)
+		return pmb_fail(error, "name a file on a DAX mount, or use ioengine=devdax",
+				"%s is a dax device, and pmemblk needs a pool file", file->path);
+	if (config->least_bytes != config->most_bytes || !config->whole_blocks)
+		return pmb_fail(error, "give one bs, and offsets that are multiples of it",
+				"pmemblk moves whole blocks of one size");
+	if (config->most_bytes < PMEMBLK_MIN_BLK)
+		return pmb_fail(error, "use bs=512 or more",
+				"pmemblk has no blocks of %" PRIu32 " bytes", config->most_bytes);
+	if (pmb_mapping_check_dax(config, file, error))
+		return -1;
+	if (file->target->inode && !is_pool(file->path))
+		return pmb_fail(error, "remove it, or choose another name",
+				"%s exists, and is not a pmemblk pool", file->path);
+	return 0;
+}
+
+static PMEMblkpool *open_pool(const struct pmb_io_config *config, const struct pmb_file *file)
+{
+	/* Even opening a pool writes to it, so a reader gets a private view. */
+	int private = !config->writes && !file->fresh;
+	int prefault = config->prefault && !private;
+	PMEMblkpool *pool = NULL;
+
+	pthread_mutex_lock(&settings_lock);
+	if (!pmemblk_ctl_set(NULL, "copy_on_write.at_open", &private) &&
+	    !pmemblk_ctl_set(NULL, "prefault.at_open", &prefault) &&
+	    !pmemblk_ctl_set(NULL, "prefault.at_create", &prefault))
+		pool = file->fresh ? pmemblk_create(file->path, config->most_bytes, 0, 0)
+				   : pmemblk_open(file->path, config->most_bytes);
+	pthread_mutex_unlock(&settings_lock);
+	return pool;
+}
+
+/* A block that was never written reads as zeros, without touching the media. */
+static int visit_blocks(struct pmb_io *io, struct pmb_file *file, uint64_t blocks)
+{
+	uint32_t bytes = io->config.most_bytes;
+	char *buffer = io->buffers[PMB_READ];
+
+	for (uint64_t block = 0; block < blocks && !*io->stop; block++) {
+		if (file->fresh)
+			pmb_filler_write(buffer, block * bytes, bytes);
+		if (file->fresh ? pmemblk_write(file->shared, buffer, (long long)block)
+				: pmemblk_read(file->shared, buffer, (long long)block))
+			return pmb_fail_errno(&io->error, errno, "cannot prepare %s", file->path);
+		if (block * bytes >= file->used.offset && !*buffer &&
+		    !memcmp(buffer, buffer + 1, bytes - 1))
+			file->unwritten_bytes += bytes;
+	}
+	return 0;
+}
+
+static int attach(struct pmb_io *io, struct pmb_file *file)
+{
+	uint64_t blocks = (file->used.offset + file->used.length) / io->config.most_bytes;
+
+	file->shared = open_pool(&io->config, file);
+	if (!file->shared)
+		return pmb_fail(
+			&io->error,
+			"a pool serves one block size and one job: use another name, or unlink=1",
+			"cannot open the pool %s: %s", file->path, pmemblk_errormsg());
+	if (pmemblk_nblock(file->shared) < blocks)
+		return pmb_fail(&io->error, "remove it, or choose a smaller size",
+				"the pool %s has %zu blocks, and the job needs %" PRIu64,
+				file->path, pmemblk_nblock(file->shared), blocks);
+	return file->fresh || io->config.prefault ? visit_blocks(io, file, blocks) : 0;
+}
+
+static void detach(struct pmb_file *file)
+{
+	if (file->shared)
+		pmemblk_close(file->shared);
+	file->shared = NULL;
+}
+
+static void describe(const struct pmb_io_config *config, const struct pmb_target *target,
+		     struct pmb_method *method)
+{
+	*method = (struct pmb_method){
+		.steps = { "user-space BTT read", "user-space BTT write" },
+		.durable = pmb_pmdk_flushes(config) || pmb_target_has_eadr(target),
+		.durability_remedy = "unset PMEM_NO_FLUSH",
+	};
+	pmb_method_add_drain(method, config);
+}
+
+const struct pmb_engine pmb_pmemblk_engine = {
+	.name = "pmemblk",
+	.summary = "PMDK's user-space BTT in a pool file (not the kernel's sector mode)",
+	.traits = PMB_ENGINE_DAX | PMB_ENGINE_OWN_FORMAT,
+	.check = check,
+	.describe = describe,
+	.file_bytes = file_bytes,
+	.attach = attach,
+	.detach = detach,
+	.start = start,
+};
