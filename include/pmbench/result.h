@@ -1,0 +1,170 @@
+/* Results as plain data, their JSON form, and the rules that warn about them. */
+#ifndef PMBENCH_RESULT_H
+#define PMBENCH_RESULT_H
+
+#include "pmbench/stats.h"
+
+#include <stdio.h>
+
+#define PMB_RESULT_FORMAT 1
+#define PMB_MAX_WARNINGS 16
+#define PMB_MAX_SERIES 512
+
+extern const char *const pmb_direction_names[PMB_DIRECTIONS];
+
+/* Work done in a time. */
+struct pmb_figures {
+	uint64_t ops[PMB_DIRECTIONS];
+	uint64_t bytes[PMB_DIRECTIONS];
+	uint64_t runtime_ns;
+};
+
+/* Both are 0 if no time passed. */
+double pmb_figures_iops(const struct pmb_figures *figures, enum pmb_direction direction);
+double pmb_figures_bandwidth(const struct pmb_figures *figures, enum pmb_direction direction);
+/* Work done at the same time adds up within the longer time. */
+void pmb_figures_add_beside(struct pmb_figures *into, const struct pmb_figures *from);
+void pmb_figures_add_after(struct pmb_figures *into, const struct pmb_figures *from);
+
+struct pmb_thread {
+	struct pmb_figures figures;
+	int cpu, node; /* where it was when it finished */
+};
+
+struct pmb_repeat {
+	struct pmb_figures figures;
+	/* Over all the clones of the job, even in one clone's entry; 0 if nothing was timed. */
+	uint64_t p50_ns[PMB_DIRECTIONS], p99_ns[PMB_DIRECTIONS];
+};
+
+/* Within the timed window, summed over the threads. */
+struct pmb_usage {
+	uint64_t thread_ns, user_ns, system_ns;
+	uint64_t switches, minor_faults, major_faults;
+};
+
+void pmb_usage_add(struct pmb_usage *into, const struct pmb_usage *from);
+
+struct pmb_warning {
+	const char *id, *message, *remedy;
+};
+
+struct pmb_entry_option {
+	const char *key, *value;
+	bool swept;
+};
+
+/* One element of fio's "jobs": a clone or, with group_reporting, a reporting group. */
+struct pmb_entry {
+	const char *name;
+	const char *description; /* or NULL */
+	/* The clones of a job share @point and @job; its repeats share @clone too. */
+	uint64_t point, job, clone;
+	uint64_t group_id;
+	int error;    /* errno */
+	bool partial; /* stopped early, by a signal or an error */
+	struct pmb_entry_option *options;
+	size_t option_count;
+	double *percentiles; /* those to save */
+	size_t percentile_count;
+
+	const char *engine, *timing;
+	const char *methods[PMB_DIRECTIONS]; /* NULL for a direction that the job lacks */
+	const char *workload;		     /* "4 KiB random read" */
+	const char *pattern;		     /* "random read" */
+	const char *medium;		     /* "xfs on pmem0 (fsdax, DAX)" */
+	const char *namespace_mode, *persistence_domain; /* or NULL */
+	bool dax, emulated, is_volatile;
+	int device_node;     /* -1 if unknown */
+	uint64_t page_bytes; /* 0 if not measured */
+	uint64_t working_set_bytes;
+	uint64_t timer_floor_ns;
+
+	struct pmb_figures total;
+	struct pmb_latency latency[PMB_DIRECTIONS];
+	struct pmb_usage usage;
+	struct pmb_thread *threads;
+	size_t thread_count;
+	struct pmb_repeat *repeats;
+	size_t repeat_count;
+	struct pmb_figures *series; /* consecutive slices of the timed window: seconds, or longer */
+	size_t series_count;
+	/* About the set-up. pmb_entry_warnings adds those that follow from the numbers. */
+	struct pmb_warning *warnings;
+	size_t warning_count;
+};
+
+/* The value in force, or NULL. */
+const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
+/* The clones of one job as one entry. Without memory it fails @arena, and gives the first. */
+const struct pmb_entry *pmb_entries_merge_clones(const struct pmb_entry *clones, size_t count,
+						 struct pmb_arena *arena);
+
+/* What a run knows about one job, for the warning rules. */
+struct pmb_evidence {
+	const char *emulation; /* why DRAM stands in for pmem, or NULL */
+	bool writes, durable, in_memory;
+	const char *durability_remedy;
+	bool through_cpu_cache;
+	uint64_t working_set_bytes, cache_bytes;
+	bool page_cache_unasked;
+	uint64_t read_bytes, device_read_bytes;
+	bool sequential_overlap;
+	uint64_t unwritten_bytes;
+	bool oversubscribed;
+};
+
+void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,
+		     struct pmb_arena *arena);
+/* All its warnings, for a report that shows percentiles up to @top_percent. Returns how many. */
+size_t pmb_entry_warnings(const struct pmb_entry *entry, double top_percent,
+			  struct pmb_warning warnings[PMB_MAX_WARNINGS]);
+
+struct pmb_machine_node {
+	int id;
+	const char *cpus;
+	uint64_t memory_bytes;
+};
+
+struct pmb_machine {
+	const char *name, *kernel, *cpu, *timer;
+	uint64_t uid, cpu_count;
+	uint64_t cache_bytes[3];
+	uint64_t timer_floor_ns;
+	struct pmb_machine_node *nodes;
+	size_t node_count;
+	struct pmb_entry_option *variables; /* PMEM* */
+	size_t variable_count;
+};
+
+struct pmb_skipped {
+	const char *name, *reason, *remedy;
+};
+
+/* All its texts and arrays are in its arena. */
+struct pmb_result {
+	const char *version;
+	uint64_t timestamp_ms;
+	bool complete;
+	const char *failure; /* why it is not complete, or NULL */
+	struct pmb_machine machine;
+	struct pmb_entry *entries; /* by point, job and clone */
+	size_t entry_count;
+	struct pmb_skipped *skipped;
+	size_t skipped_count;
+	struct pmb_arena arena;
+};
+
+/* Takes an entry whose texts and arrays are in the result's arena. */
+int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
+		   struct pmb_error *error);
+/* Copies the texts. The same job skipped for the same reason is listed once. */
+int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,
+		    struct pmb_error *error);
+void pmb_result_free(struct pmb_result *result);
+
+/* fio's json, or json+ with @bins. The caller checks the stream for errors. */
+int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
+			  struct pmb_error *error);
+
+#endif

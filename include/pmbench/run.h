@@ -1,0 +1,38 @@
+/* Runs one point: lays its files out, drives the pinned workers, and collects what they measured.
+ */
+#ifndef PMBENCH_RUN_H
+#define PMBENCH_RUN_H
+
+#include "pmbench/plan.h"
+#include "pmbench/result.h"
+
+enum pmb_stage {
+	PMB_STAGE_LAYOUT,
+	PMB_STAGE_PREPARE,
+	PMB_STAGE_RUN,
+};
+
+struct pmb_progress {
+	const struct pmb_point *point;
+	enum pmb_stage stage;
+	uint64_t elapsed_ns; /* in this stage */
+	uint64_t ops, bytes;
+	uint64_t expected_bytes; /* 0 if it ends on time alone */
+};
+
+struct pmb_control {
+	struct pmb_clock clock;
+	const atomic_int *signal; /* the run stops once this is not 0 */
+	/* Called from the caller's thread, a few times a second. */
+	void (*progress)(void *context, const struct pmb_progress *progress);
+	void *context;
+};
+
+/*
+ * Adds the point's entries to @result, even after a failure or a signal if any I/O was measured.
+ * A signal is no failure.
+ */
+int pmb_run_point(struct pmb_point *point, const struct pmb_control *control,
+		  struct pmb_result *result, struct pmb_error *error);
+
+#endif

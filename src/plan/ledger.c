@@ -1,0 +1,237 @@
+#include "planner.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <search.h>
+#include <stdio.h>
+#include <string.h>
+
+struct name {
+	const char *key;
+	struct pmb_claim *claim;
+};
+
+/* A filesystem, or a node's memory. */
+struct pmb_volume {
+	dev_t filesystem_id;
+	int node;
+	uint64_t free_bytes;
+	uint64_t asked_bytes; /* by the task being booked */
+	struct pmb_volume *next;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct name *)a)->key, ((const struct name *)b)->key);
+}
+
+void pmb_ledger_free(struct pmb_ledger *ledger)
+{
+	tdestroy(ledger->names, pmb_arena_keep);
+	pmb_arena_free(&ledger->arena);
+	*ledger = (struct pmb_ledger){ .host = ledger->host };
+}
+
+static struct pmb_claim *recall(struct pmb_ledger *ledger, const char *key)
+{
+	struct name **found = tfind(&(struct name){ key }, &ledger->names, compare_names);
+
+	return found ? (*found)->claim : NULL;
+}
+
+static bool remember(struct pmb_ledger *ledger, const char *key, struct pmb_claim *claim)
+{
+	struct name *name = pmb_arena_array(&ledger->arena, 1, sizeof(*name));
+
+	if (!name)
+		return false;
+	*name = (struct name){ pmb_arena_copy(&ledger->arena, key), claim };
+	return !ledger->arena.failed && tsearch(name, &ledger->names, compare_names);
+}
+
+/* The same for all the names of one target. It starts with a character that no path does here. */
+static void identify(const char *path, const struct pmb_target *target, char *key, size_t size)
+{
+	const char *slash = strrchr(path, '/');
+	struct stat directory = { 0 };
+
+	if (target->kind == PMB_TARGET_BLOCK || target->kind == PMB_TARGET_DEVDAX) {
+		snprintf(key, size, "\n%d %ju", target->kind, (uintmax_t)target->device.number);
+	} else if (target->exists) {
+		snprintf(key, size, "\n%ju:%ju", (uintmax_t)target->filesystem_id,
+			 (uintmax_t)target->inode);
+	} else {
+		snprintf(key, size, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+		stat(key, &directory);
+		snprintf(key, size, "\n%ju:%ju/%s", (uintmax_t)directory.st_dev,
+			 (uintmax_t)directory.st_ino, slash ? slash + 1 : path);
+	}
+}
+
+static struct pmb_claim *new_claim(struct pmb_arena *arena, const char *path,
+				   const struct pmb_target *target)
+{
+	struct pmb_claim *claim = pmb_arena_array(arena, 1, sizeof(*claim));
+
+	if (claim)
+		*claim =
+			(struct pmb_claim){ pmb_arena_copy(arena, path), *target, .memory_fd = -1 };
+	return arena->failed ? NULL : claim;
+}
+
+struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const char *path,
+				  struct pmb_error *error)
+{
+	struct pmb_claim *claim = recall(ledger, path);
+	struct pmb_target target;
+	char identity[PATH_MAX];
+
+	if (claim)
+		return claim;
+	if (pmb_target_probe(ledger->host, path, ledger->last_probed, &target, error))
+		return NULL;
+	identify(path, &target, identity, sizeof(identity));
+	claim = recall(ledger, identity);
+	if (!claim)
+		claim = new_claim(&ledger->arena, path, &target);
+	if (!claim || !remember(ledger, identity, claim) || !remember(ledger, path, claim)) {
+		(void)pmb_fail_memory(error);
+		return NULL;
+	}
+	ledger->last_probed = &claim->target;
+	return claim;
+}
+
+struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struct pmb_arena *arena)
+{
+	const struct pmb_node *facts = pmb_host_node(host, node);
+	struct pmb_target target = {
+		.kind = PMB_TARGET_MEMORY,
+		.readable = true,
+		.writable = true,
+		.in_memory = true,
+		.filesystem = "memory",
+		.free_bytes = facts ? facts->available_bytes : 0,
+		.device = { .node = node, .size_bytes = facts ? facts->memory_bytes : 0 },
+	};
+
+	return new_claim(arena, pmb_target_describe(&target).text, &target);
+}
+
+static bool takes_space(const struct pmb_claim *claim)
+{
+	return claim->target.kind == PMB_TARGET_FILE || claim->target.kind == PMB_TARGET_MEMORY;
+}
+
+static struct pmb_volume *volume_of(struct pmb_ledger *ledger, const struct pmb_target *target)
+{
+	int node = target->kind == PMB_TARGET_MEMORY ? target->device.node : PMB_NO_NODE;
+	struct pmb_volume *volume;
+
+	for (volume = ledger->volumes; volume; volume = volume->next)
+		if (volume->filesystem_id == target->filesystem_id && volume->node == node)
+			return volume;
+	volume = pmb_arena_array(&ledger->arena, 1, sizeof(*volume));
+	if (volume) {
+		*volume = (struct pmb_volume){ target->filesystem_id, node, target->free_bytes,
+					       .next = ledger->volumes };
+		ledger->volumes = volume;
+	}
+	return volume;
+}
+
+static uint64_t growth_bytes(const struct pmb_task *task, size_t file)
+{
+	const struct pmb_claim *claim = task->spans[file].claim;
+	uint64_t has = PMB_MAX(claim->needed_bytes, claim->target.size_bytes);
+	uint64_t needs = pmb_task_file_bytes(task, file);
+
+	return takes_space(claim) && needs > has ? needs - has : 0;
+}
+
+static int check_space(struct pmb_ledger *ledger, const struct pmb_task *task,
+		       struct pmb_error *error)
+{
+	const struct pmb_claim *short_of = NULL;
+	struct pmb_volume *volume, *full = NULL;
+
+	for (volume = ledger->volumes; volume; volume = volume->next)
+		volume->asked_bytes = 0;
+	for (size_t i = 0; i < task->file_count; i++) {
+		volume = volume_of(ledger, &task->spans[i].claim->target);
+		if (!volume)
+			return pmb_fail_memory(error);
+		volume->asked_bytes = pmb_add_capped(volume->asked_bytes, growth_bytes(task, i));
+		if (!full && volume->asked_bytes > volume->free_bytes) {
+			full = volume;
+			short_of = task->spans[i].claim;
+		}
+	}
+	if (!full)
+		return 0;
+	return pmb_fail(error, "choose a smaller size (it is for each thread), or free some space",
+			"not enough space for %s: the job needs %s more there, and %s will be free",
+			short_of->path, pmb_format_bytes(full->asked_bytes).text,
+			pmb_format_bytes(full->free_bytes).text);
+}
+
+static bool intersect(struct pmb_extent a, struct pmb_extent b)
+{
+	return a.offset < b.offset + b.length && b.offset < a.offset + a.length;
+}
+
+static void note_overlap(struct pmb_point *point, struct pmb_task *task, size_t file)
+{
+	for (struct pmb_task *other = point->tasks; other < task; other++)
+		for (size_t i = 0; i < other->file_count; i++)
+			if (other->spans[i].claim == task->spans[file].claim &&
+			    intersect(other->files[i].used, task->files[file].used))
+				other->overlaps = task->overlaps = true;
+}
+
+int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct pmb_task *task,
+		    struct pmb_error *error)
+{
+	if (task->engine->traits & PMB_ENGINE_NO_TARGET)
+		return 0;
+	if (check_space(ledger, task, error))
+		return -1;
+	for (size_t i = 0; i < task->file_count; i++) {
+		struct pmb_claim *claim = task->spans[i].claim;
+		uint64_t growth = growth_bytes(task, i);
+
+		volume_of(ledger, &claim->target)->free_bytes -= growth;
+		point->layout_bytes += growth;
+		claim->needed_bytes = PMB_MAX(claim->needed_bytes, pmb_task_file_bytes(task, i));
+		claim->written |= task->io.writes;
+		claim->unlink |= task->unlink && claim->target.kind == PMB_TARGET_FILE &&
+				 (task->io.writes || !claim->target.exists);
+		if (!claim->task) {
+			claim->task = task;
+			claim->clone = task->shared ? 0 : i / task->files_per_clone;
+			claim->next = point->claims;
+			point->claims = claim;
+		} else if (claim->task != task && !task->overlaps) {
+			note_overlap(point, task, i);
+		}
+	}
+	return 0;
+}
+
+void pmb_ledger_settle(struct pmb_ledger *ledger, struct pmb_point *point)
+{
+	for (struct pmb_claim *claim = point->claims; claim; claim = claim->next) {
+		struct pmb_target *target = &claim->target;
+
+		target->exists = true;
+		target->size_bytes = PMB_MAX(target->size_bytes, claim->needed_bytes);
+		if (claim->unlink || target->kind == PMB_TARGET_MEMORY) {
+			volume_of(ledger, target)->free_bytes += target->size_bytes;
+			target->exists = false;
+			target->size_bytes = target->inode = 0;
+		}
+		claim->task = NULL;
+		claim->needed_bytes = 0;
+		claim->written = claim->unlink = false;
+	}
+}

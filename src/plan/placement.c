@@ -1,0 +1,160 @@
+/* Gives each thread a CPU. */
+#include "planner.h"
+
+#include <numaif.h>
+
+static int refuse_cpus(const char *what, const cpu_set_t *asked, const cpu_set_t *there,
+		       struct pmb_error *error)
+{
+	pmb_error_set(error, 0, NULL, "%s=%s is not available: this process can use %s", what,
+		      pmb_format_cpus(asked).text, pmb_format_cpus(there).text);
+	pmb_error_remedy(error, "choose among %s, or leave %s out", pmb_format_cpus(there).text,
+			 what);
+	return -1;
+}
+
+static bool within(const cpu_set_t *part, const cpu_set_t *whole)
+{
+	cpu_set_t both;
+
+	CPU_AND(&both, part, whole);
+	return CPU_EQUAL(&both, part);
+}
+
+static int confine_to_nodes(struct pmb_placement *placement, const struct pmb_job *job,
+			    const struct pmb_host *host, struct pmb_error *error)
+{
+	cpu_set_t usable;
+
+	CPU_ZERO(&usable);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		if (!CPU_ISSET(cpu, &placement->cpus))
+			continue;
+		CPU_SET(host->node_of[cpu], &usable);
+		if (!CPU_ISSET(host->node_of[cpu], &job->numa_cpu_nodes))
+			CPU_CLR(cpu, &placement->cpus);
+	}
+	if (!within(&job->numa_cpu_nodes, &usable))
+		return refuse_cpus("numa_cpu_nodes", &job->numa_cpu_nodes, &usable, error);
+	return 0;
+}
+
+static int set_memory_policy(struct pmb_placement *placement, const struct pmb_job *job,
+			     const struct pmb_host *host, struct pmb_error *error)
+{
+	static const int policies[] = {
+		[PMB_JOB_POLICY_DEFAULT] = MPOL_DEFAULT,
+		[PMB_JOB_POLICY_LOCAL] = MPOL_PREFERRED,
+		[PMB_JOB_POLICY_PREFER] = MPOL_PREFERRED,
+		[PMB_JOB_POLICY_BIND] = MPOL_BIND,
+		[PMB_JOB_POLICY_INTERLEAVE] = MPOL_INTERLEAVE,
+	};
+	cpu_set_t usable;
+
+	CPU_ZERO(&usable);
+	for (size_t i = 0; i < host->node_count; i++)
+		if (host->nodes[i].memory_bytes)
+			CPU_SET(host->nodes[i].id, &usable);
+	if (!within(&job->memory_policy_nodes, &usable))
+		return refuse_cpus("numa_mem_policy", &job->memory_policy_nodes, &usable, error);
+	placement->memory_policy = policies[job->memory_policy];
+	placement->memory_nodes = job->memory_policy_nodes;
+	if (placement->memory_policy == MPOL_INTERLEAVE && !CPU_COUNT(&placement->memory_nodes))
+		placement->memory_nodes = usable;
+	return 0;
+}
+
+int pmb_task_confine(struct pmb_task *task, const struct pmb_job *job, struct pmb_arena *arena,
+		     struct pmb_error *error)
+{
+	const struct pmb_host *host = task->io.host;
+	struct pmb_placement *placement = &task->placement;
+	bool by_cpu = CPU_COUNT(&job->cpus_allowed), by_node = CPU_COUNT(&job->numa_cpu_nodes);
+
+	placement->seats = pmb_arena_array(arena, task->clones, sizeof(*placement->seats));
+	if (!placement->seats)
+		return pmb_fail_memory(error);
+	if (!within(&job->cpus_allowed, &host->allowed))
+		return refuse_cpus("cpus_allowed", &job->cpus_allowed, &host->allowed, error);
+	placement->cpus = by_cpu ? job->cpus_allowed : host->allowed;
+	placement->asked = by_cpu || by_node;
+	placement->in_order = by_cpu;
+	if (by_node && confine_to_nodes(placement, job, host, error))
+		return -1;
+	placement->floats = by_cpu && !job->cpus_split && CPU_COUNT(&placement->cpus) > 1;
+	return set_memory_policy(placement, job, host, error);
+}
+
+struct occupancy {
+	unsigned short cpu[CPU_SETSIZE];
+	unsigned short core[CPU_SETSIZE];
+};
+
+/* The node whose CPUs are nearest to the clone's target. */
+static int home_node(const struct pmb_task *task, unsigned clone, const struct pmb_host *host)
+{
+	const struct pmb_target *target = task->files[pmb_task_first_file(task, clone)].target;
+	const struct pmb_node *node = pmb_host_node(host, target->device.node);
+
+	return node ? node->nearest_cpu_node : PMB_NO_NODE;
+}
+
+/* The best is a free CPU; then one on the target's node; then one whose whole core is free. */
+static int best_cpu(const struct pmb_placement *placement, const struct occupancy *taken, int home,
+		    const struct pmb_host *host)
+{
+	uint64_t best_cost = UINT64_MAX;
+	int best = 0, left = CPU_COUNT(&placement->cpus);
+
+	for (int cpu = 0; left; cpu++) {
+		uint64_t cost = (uint64_t)taken->cpu[cpu] << 32;
+
+		if (!CPU_ISSET(cpu, &placement->cpus))
+			continue;
+		left--;
+		if (!placement->in_order)
+			cost |= (home != PMB_NO_NODE && host->node_of[cpu] != home) << 16 |
+				taken->core[host->core_of[cpu]];
+		if (cost < best_cost) {
+			best_cost = cost;
+			best = cpu;
+		}
+	}
+	return best;
+}
+
+static void seat_task(struct pmb_task *task, struct occupancy *taken, const struct pmb_host *host)
+{
+	struct pmb_placement *placement = &task->placement;
+	cpu_set_t used;
+
+	CPU_ZERO(&used);
+	for (unsigned clone = 0; clone < task->clones; clone++) {
+		int home = home_node(task, clone, host);
+		int cpu = best_cpu(placement, taken, home, host);
+
+		placement->seats[clone] =
+			(struct pmb_seat){ cpu, home != PMB_NO_NODE && host->node_of[cpu] != home };
+		taken->cpu[cpu]++;
+		taken->core[host->core_of[cpu]]++;
+		CPU_SET(cpu, &used);
+	}
+	if (!placement->floats)
+		placement->cpus = used;
+}
+
+void pmb_point_seat(struct pmb_point *point, const struct pmb_host *host)
+{
+	struct pmb_task *end = point->tasks + point->task_count;
+	struct occupancy taken = { 0 };
+
+	/* Those with the least freedom choose first. */
+	for (int freedom = 0; freedom < 3; freedom++)
+		for (struct pmb_task *task = point->tasks; task < end; task++)
+			if (freedom == (task->placement.asked ? task->placement.floats : 2))
+				seat_task(task, &taken, host);
+	for (struct pmb_task *task = point->tasks; task < end; task++)
+		for (unsigned clone = 0; clone < task->clones; clone++)
+			task->placement.oversubscribed |=
+				taken.cpu[task->placement.seats[clone].cpu] > 1;
+}

@@ -1,0 +1,133 @@
+/* Builds one point from the jobs that run together. */
+#include "planner.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void pmb_point_free(struct pmb_point *point)
+{
+	pmb_arena_free(&point->arena);
+	*point = (struct pmb_point){ 0 };
+}
+
+static void note(struct pmb_plan *plan, const char *text)
+{
+	const char **notes;
+
+	for (size_t i = 0; i < plan->note_count; i++)
+		if (!strcmp(plan->notes[i], text))
+			return;
+	notes = pmb_arena_grow(&plan->arena, plan->notes, plan->note_count, sizeof(*notes));
+	if (!notes)
+		return;
+	notes[plan->note_count++] = pmb_arena_copy(&plan->arena, text);
+	plan->notes = notes;
+}
+
+static void take_notes(struct pmb_plan *plan, const struct pmb_task *task,
+		       const struct pmb_job *job)
+{
+	for (size_t i = 0; i < job->notes.count; i++)
+		note(plan, job->notes.items[i]);
+	if (task->method.note)
+		note(plan, task->method.note);
+	if (job->iodepth > 1)
+		note(plan, "iodepth has no effect on a synchronous engine: each thread has one "
+			   "operation in flight");
+	if (job->filename.count && job->directory.count > 1)
+		note(plan, "files named by filename all go in the first directory, as in fio");
+}
+
+/* The steps that depend on this machine, and which an optional job may therefore fail. */
+static int fit_task(const struct pmb_plan *plan, struct pmb_point *point, struct pmb_task *task,
+		    const struct pmb_job *job, struct pmb_ledger *ledger, struct pmb_error *error)
+{
+	if (pmb_task_confine(task, job, &point->arena, error) ||
+	    pmb_task_find_targets(task, job, ledger, &point->arena, error) ||
+	    pmb_task_measure(task, job, error) ||
+	    pmb_task_guard(task, job, plan->destroy_data, error) ||
+	    pmb_ledger_book(ledger, point, task, error))
+		return -1;
+	task->engine->describe(&task->io, task->files[0].target, &task->method);
+	return 0;
+}
+
+static int add_task(struct pmb_plan *plan, struct pmb_point *point, const struct pmb_job *job,
+		    struct pmb_ledger *ledger, struct pmb_error *error)
+{
+	struct pmb_task *task = &point->tasks[point->task_count];
+
+	if (pmb_task_configure(task, job, plan->host, &point->arena, error))
+		return -1;
+	if (fit_task(plan, point, task, job, ledger, error)) {
+		if (!job->optional || point->arena.failed || ledger->arena.failed)
+			return -1;
+		point->skips[point->skip_count++] =
+			(struct pmb_skip){ job->name, pmb_arena_copy(&point->arena, error->message),
+					   pmb_arena_copy(&point->arena, error->remedy) };
+		return 0;
+	}
+	task->group_id = point->next_group_id;
+	task->position = point->task_count + point->skip_count;
+	task->seed = pmb_random_derive(task->seed, task->position);
+	take_notes(plan, task, job);
+	point->task_count++;
+	point->open_ended |= task->expected_bytes != PMB_ENDLESS;
+	point->duration_ns =
+		PMB_MAX(point->duration_ns,
+			task->delay_ns + task->ramp_ns +
+				(task->expected_bytes == PMB_ENDLESS ? task->runtime_ns : 0));
+	return 0;
+}
+
+bool pmb_tasks_report_together(const struct pmb_task *a, const struct pmb_task *b)
+{
+	return a->group_reporting && b->group_reporting && a->group_id == b->group_id;
+}
+
+/* A merged histogram is true only if every operation had the same chance to be in it. */
+static int agree_on_timing(struct pmb_point *point, struct pmb_error *error)
+{
+	for (size_t i = 1; i < point->task_count; i++) {
+		struct pmb_task *task = &point->tasks[i];
+
+		if (!pmb_tasks_report_together(task - 1, task))
+			continue;
+		if (task->io.timing != task[-1].io.timing)
+			return pmb_fail(
+				error, "give them one timing, or put new_group in the second",
+				"group_reporting merges jobs '%s' and '%s', whose timing differs",
+				task[-1].name, task->name);
+		task->sample_gap = task[-1].sample_gap;
+	}
+	return 0;
+}
+
+int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledger,
+		    struct pmb_point *point, struct pmb_error *error)
+{
+	const struct pmb_point_summary *summary = &plan->points[index];
+	struct pmb_job *jobs;
+	size_t count;
+
+	point->index = index;
+	point->next_group_id = summary->first_group_id;
+	if (pmb_jobs_expand(plan->jobs, summary->group, summary->step, &point->arena, &jobs, &count,
+			    error))
+		return -1;
+	point->tasks = pmb_arena_array(&point->arena, count, sizeof(*point->tasks));
+	point->skips = pmb_arena_array(&point->arena, count, sizeof(*point->skips));
+	if (point->arena.failed)
+		return pmb_fail_memory(error);
+
+	for (size_t i = 0; i < count; i++) {
+		point->next_group_id += i && jobs[i].new_group;
+		if (add_task(plan, point, &jobs[i], ledger, error))
+			return pmb_fail_in(error, "%s: job '%s'", jobs[i].origin, jobs[i].name);
+	}
+	point->next_group_id++;
+	if (agree_on_timing(point, error) || pmb_point_check_limits(point, plan->host, error))
+		return -1;
+	pmb_point_seat(point, plan->host);
+	return point->arena.failed || plan->arena.failed ? pmb_fail_memory(error) : 0;
+}

@@ -1,0 +1,156 @@
+/* Translates a job's options into the terms of the workload and engine modules. */
+#include "planner.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/random.h>
+
+/*
+ * Timing one operation alone empties the pipeline twice, which costs a few hundred nanoseconds.
+ * One sample in this many bytes keeps that to about 1% at the speed of memory.
+ */
+#define SAMPLE_EVERY_BYTES (512 * PMB_KIB)
+#define LEAST_SAMPLE_GAP 16
+#define MOST_SAMPLE_GAP 8192
+
+static int find_engine(struct pmb_task *task, const struct pmb_job *job, struct pmb_error *error)
+{
+	const struct pmb_engine *engine;
+
+	task->engine = pmb_engine_find(job->ioengine);
+	if (task->engine)
+		return 0;
+	pmb_error_set(error, 0, "the engines are", "there is no ioengine '%s'", job->ioengine);
+	for (size_t i = 0; (engine = pmb_engine_at(i)); i++) {
+		if (pmb_typo_distance(job->ioengine, engine->name) <=
+		    1 + (strlen(engine->name) > 4)) {
+			pmb_error_remedy(error, "did you mean '%s'?", engine->name);
+			break;
+		}
+		pmb_append(error->remedy, sizeof(error->remedy), "%s %s", i ? "," : "",
+			   engine->name);
+	}
+	return pmb_fail_in(error, "%s", pmb_job_setting(job, "ioengine")->origin);
+}
+
+static void set_pattern(struct pmb_pattern *pattern, const struct pmb_job *job)
+{
+	static const enum pmb_service services[] = {
+		[PMB_JOB_ROUNDROBIN] = PMB_SERVICE_ROUNDROBIN,
+		[PMB_JOB_SEQUENTIAL] = PMB_SERVICE_SEQUENTIAL,
+		[PMB_JOB_RANDOM] = PMB_SERVICE_RANDOM,
+	};
+
+	if (job->rw == PMB_RW_MIXED || job->rw == PMB_RW_RANDMIXED)
+		pattern->read_percent = job->rwmixread;
+	else
+		pattern->read_percent =
+			job->rw == PMB_RW_WRITE || job->rw == PMB_RW_RANDWRITE ? 0 : 100;
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		pattern->random_percent[d] =
+			job->rw >= PMB_RW_RANDREAD ? job->percentage_random[d] : 0;
+		pattern->block_bytes[d] = job->bs_bytes[d];
+	}
+	pattern->independent = job->norandommap;
+	pattern->service = services[job->file_service];
+	pattern->service_ops = job->file_service_ops;
+}
+
+static void set_io(struct pmb_task *task, const struct pmb_job *job, const struct pmb_host *host)
+{
+	static const enum pmb_timing timings[] = {
+		[PMB_JOB_TIMING_EACH] = PMB_TIMING_EACH,
+		[PMB_JOB_TIMING_SAMPLED] = PMB_TIMING_SAMPLED,
+		[PMB_JOB_TIMING_OFF] = PMB_TIMING_OFF,
+	};
+	static const enum pmb_open_sync syncs[] = {
+		[PMB_JOB_SYNC_NONE] = PMB_OPEN_PLAIN,
+		[PMB_JOB_SYNC_SYNC] = PMB_OPEN_SYNC,
+		[PMB_JOB_SYNC_DSYNC] = PMB_OPEN_DSYNC,
+	};
+	const char *forced = pmb_host_variable(host, "PMEM_IS_PMEM_FORCE");
+	bool writes = pmb_pattern_has(&task->pattern, PMB_WRITE);
+
+	task->io = (struct pmb_io_config){
+		.host = host,
+		.reads = pmb_pattern_has(&task->pattern, PMB_READ),
+		.writes = writes,
+		.least_bytes = pmb_pattern_least_bytes(&task->pattern),
+		.most_bytes = pmb_pattern_most_bytes(&task->pattern),
+		.timing = timings[job->timing],
+		.direct = job->direct || task->engine->traits & PMB_ENGINE_DIRECT,
+		.sync = syncs[job->sync],
+		.sync_every = job->fsync ? job->fsync : job->fdatasync,
+		.sync_metadata = job->fsync != 0,
+		.end_fsync = job->end_fsync && writes,
+		.emulate = job->emulate || (forced && !strcmp(forced, "1") &&
+					    task->engine->traits & PMB_ENGINE_DAX),
+		.prefault = true,
+		.huge_pages = true,
+		.fence_every = 1,
+	};
+}
+
+/* The options that were given, and those that fio's tools look for in any result. */
+static int list_options(struct pmb_task *task, const struct pmb_job *job, struct pmb_arena *arena)
+{
+	static const char *const always[] = { "ioengine", "rw", "bs", "numjobs", "iodepth" };
+	struct pmb_error unused;
+
+	task->options = pmb_arena_array(arena, job->setting_count + PMB_COUNT(always),
+					sizeof(*task->options));
+	if (!task->options)
+		return -1;
+	for (size_t i = 0; i < job->setting_count; i++)
+		task->options[task->option_count++] =
+			(struct pmb_task_option){ job->settings[i].key, job->settings[i].value,
+						  job->settings[i].swept };
+	for (size_t i = 0; i < PMB_COUNT(always); i++)
+		if (!pmb_job_setting(job, always[i]))
+			task->options[task->option_count++] = (struct pmb_task_option){
+				always[i], pmb_option_find(always[i], &unused)->default_text
+			};
+	return 0;
+}
+
+int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
+		       const struct pmb_host *host, struct pmb_arena *arena,
+		       struct pmb_error *error)
+{
+	*task = (struct pmb_task){
+		.name = job->name,
+		.description = job->description,
+		.group_reporting = job->group_reporting,
+		.percentiles = job->percentiles,
+		.percentile_count = job->percentile_count,
+		.seed = job->randseed,
+		.delay_ns = job->startdelay_ns,
+		.ramp_ns = job->ramp_time_ns,
+		.runtime_ns = job->runtime_ns,
+		.think_ns = job->thinktime_ns,
+		.think_ops = job->thinktime_blocks,
+		.invalidate = job->invalidate,
+		.unlink = job->unlink,
+		.exitall = job->exitall,
+		.zero_buffers = job->zero_buffers,
+		.refill_buffers = job->refill_buffers && !job->zero_buffers,
+		.clones = job->numjobs,
+	};
+	if (find_engine(task, job, error))
+		return -1;
+	if (job->fsync && job->fdatasync)
+		return pmb_fail(error, "keep one of them", "fsync and fdatasync are both set");
+	if (!job->randrepeat && !pmb_job_setting(job, "randseed") &&
+	    getrandom(&task->seed, sizeof(task->seed), 0) < 0)
+		return pmb_fail_errno(error, errno, "cannot get a random seed");
+
+	set_pattern(&task->pattern, job);
+	set_io(task, job, host);
+	task->sample_gap = LEAST_SAMPLE_GAP;
+	if (task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_NO_TARGET))
+		task->sample_gap =
+			PMB_MIN(MOST_SAMPLE_GAP, PMB_MAX(LEAST_SAMPLE_GAP,
+							 SAMPLE_EVERY_BYTES / task->io.most_bytes));
+	return list_options(task, job, arena) ? pmb_fail_memory(error) : 0;
+}

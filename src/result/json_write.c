@@ -1,0 +1,311 @@
+/* Writes a superset of fio's JSON, one job at a time. What fio lacks goes under "pmbench". */
+#include "pmbench/json.h"
+
+#include "schema.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+static void put_fields(struct pmb_json object, const struct pmb_field *field, const void *owner)
+{
+	for (; field->key; field++) {
+		const void *value = (const char *)owner + field->offset;
+
+		if (field->kind == PMB_FIELD_INDEX)
+			pmb_json_index(object, field->key, *(const int *)value);
+		else if (field->kind == PMB_FIELD_FLAG)
+			pmb_json_flag(object, field->key, *(const bool *)value);
+		else if (field->kind == PMB_FIELD_TEXT || field->kind == PMB_FIELD_TEXT_OR_NULL)
+			pmb_json_text(object, field->key, *(const char *const *)value);
+		else if (field->kind == PMB_FIELD_COUNT || *(const uint64_t *)value)
+			pmb_json_count(object, field->key, *(const uint64_t *)value);
+		else
+			pmb_json_null(object, field->key);
+	}
+}
+
+static void put_list(struct pmb_json parent, const char *key, const struct pmb_field *fields,
+		     const void *items, size_t count, size_t item_bytes)
+{
+	struct pmb_json list = pmb_json_array(parent, key);
+
+	for (size_t i = 0; i < count; i++)
+		put_fields(pmb_json_object(list, NULL), fields,
+			   (const char *)items + i * item_bytes);
+}
+
+static void put_options(struct pmb_json object, const struct pmb_entry_option *options,
+			size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		pmb_json_text(object, options[i].key, options[i].value);
+}
+
+static void put_bins(struct pmb_json object, const struct pmb_latency *latency)
+{
+	for (size_t i = 0; i < latency->bin_count; i++) {
+		char key[24];
+
+		snprintf(key, sizeof(key), "%" PRIu64,
+			 pmb_bucket_midpoint_ns(latency->bins[i].bucket));
+		pmb_json_count(object, key, latency->bins[i].count);
+	}
+}
+
+static void put_latency(struct pmb_json object, const struct pmb_entry *entry,
+			const struct pmb_latency *latency, bool bins)
+{
+	struct pmb_json percentiles;
+
+	pmb_json_count(object, "min", latency->moments.min_ns);
+	pmb_json_count(object, "max", latency->moments.max_ns);
+	pmb_json_real(object, "mean", pmb_moments_mean_ns(&latency->moments));
+	pmb_json_real(object, "stddev", pmb_moments_deviation_ns(&latency->moments));
+	pmb_json_count(object, "N", latency->moments.count);
+	if (!latency->moments.count)
+		return;
+	percentiles = pmb_json_object(object, "percentile");
+	for (size_t i = 0; i < entry->percentile_count; i++) {
+		double ns = pmb_latency_percentile_ns(latency, entry->percentiles[i]);
+		char key[24];
+
+		snprintf(key, sizeof(key), "%.6f", entry->percentiles[i]);
+		if (!isnan(ns))
+			pmb_json_count(percentiles, key, (uint64_t)ns);
+	}
+	if (bins)
+		put_bins(pmb_json_object(object, "bins"), latency);
+}
+
+/* fio's sampled figures: here the samples are the slices of the series. */
+static void put_spread(struct pmb_json object, const struct pmb_entry *entry, int direction,
+		       bool bandwidth)
+{
+	static const char *const keys[2][5] = {
+		{ "iops_min", "iops_max", "iops_mean", "iops_stddev", "iops_samples" },
+		{ "bw_min", "bw_max", "bw_mean", "bw_dev", "bw_samples" },
+	};
+	size_t count =
+		direction < PMB_DIRECTIONS && entry->total.ops[direction] ? entry->series_count : 0;
+	double least = count ? INFINITY : 0, most = 0, mean = 0, squares = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		double rate = bandwidth ? pmb_figures_bandwidth(&entry->series[i], direction) / 1024
+					: pmb_figures_iops(&entry->series[i], direction);
+		double step = rate - mean;
+
+		least = fmin(least, rate);
+		most = fmax(most, rate);
+		mean += step / (double)(i + 1);
+		squares += step * (rate - mean);
+	}
+	pmb_json_count(object, keys[bandwidth][0], (uint64_t)least);
+	pmb_json_count(object, keys[bandwidth][1], (uint64_t)most);
+	pmb_json_real(object, keys[bandwidth][2], mean);
+	pmb_json_real(object, keys[bandwidth][3],
+		      count > 1 ? sqrt(squares / (double)(count - 1)) : 0);
+	pmb_json_count(object, keys[bandwidth][4], count);
+}
+
+static uint64_t to_ms(uint64_t ns)
+{
+	return ns ? PMB_MAX((ns + PMB_MILLISECOND_NS / 2) / PMB_MILLISECOND_NS, 1) : 0;
+}
+
+/* PMB_DIRECTIONS stands for trim, which never occurs. */
+static void put_direction(struct pmb_json object, const struct pmb_entry *entry, int direction,
+			  bool bins)
+{
+	static const struct pmb_entry idle;
+	bool occurs = direction < PMB_DIRECTIONS && entry->total.ops[direction];
+	const struct pmb_figures *total = occurs ? &entry->total : &idle.total;
+	int d = occurs ? direction : PMB_READ;
+	const struct pmb_latency *latency = occurs ? &entry->latency[d] : idle.latency;
+
+	pmb_json_count(object, "io_bytes", total->bytes[d]);
+	pmb_json_count(object, "io_kbytes", total->bytes[d] / 1024);
+	pmb_json_count(object, "bw_bytes", (uint64_t)pmb_figures_bandwidth(total, d));
+	pmb_json_count(object, "bw", (uint64_t)(pmb_figures_bandwidth(total, d) / 1024));
+	pmb_json_real(object, "iops", pmb_figures_iops(total, d));
+	pmb_json_count(object, "runtime", to_ms(total->runtime_ns));
+	pmb_json_count(object, "total_ios", total->ops[d]);
+	pmb_json_count(object, "short_ios", 0);
+	pmb_json_count(object, "drop_ios", 0);
+	put_latency(pmb_json_object(object, "slat_ns"), entry, idle.latency, false);
+	put_latency(pmb_json_object(object, "clat_ns"), entry, latency, bins);
+	put_latency(pmb_json_object(object, "lat_ns"), entry, latency, bins);
+	put_spread(object, entry, direction, true);
+	put_spread(object, entry, direction, false);
+}
+
+/* The share of the samples, in percent, that lie in [from_ns, to_ns). */
+static double share_between(const struct pmb_entry *entry, uint64_t from_ns, uint64_t to_ns)
+{
+	uint64_t inside = 0, all = 0;
+
+	for (const struct pmb_latency *latency = entry->latency;
+	     latency < entry->latency + PMB_DIRECTIONS; latency++) {
+		all += latency->moments.count;
+		for (size_t i = 0; i < latency->bin_count; i++) {
+			uint64_t ns = pmb_bucket_midpoint_ns(latency->bins[i].bucket);
+
+			inside += ns >= from_ns && ns < to_ns ? latency->bins[i].count : 0;
+		}
+	}
+	return all ? 100.0 * (double)inside / (double)all : 0;
+}
+
+static void put_coarse_latency(struct pmb_json job, const struct pmb_entry *entry)
+{
+	static const char *const units[] = { "latency_ns", "latency_us", "latency_ms" };
+	static const unsigned edges[] = { 2, 4, 10, 20, 50, 100, 250, 500, 750, 1000, 2000 };
+	uint64_t unit_ns = 1, from_ns = 0;
+
+	for (size_t u = 0; u < PMB_COUNT(units); u++, unit_ns *= 1000) {
+		struct pmb_json shares = pmb_json_object(job, units[u]);
+		bool last = u + 1 == PMB_COUNT(units);
+
+		for (size_t e = 0; e < PMB_COUNT(edges) - !last; e++) {
+			char key[8];
+
+			snprintf(key, sizeof(key), "%u", edges[e]);
+			pmb_json_real(shares, key,
+				      share_between(entry, from_ns, edges[e] * unit_ns));
+			from_ns = edges[e] * unit_ns;
+		}
+		if (last)
+			pmb_json_real(shares, ">=2000", share_between(entry, from_ns, UINT64_MAX));
+	}
+}
+
+static void put_method(struct pmb_json own, const struct pmb_entry *entry)
+{
+	const char *read = entry->methods[PMB_READ], *write = entry->methods[PMB_WRITE];
+	char both[1024];
+
+	if (read && write && strcmp(read, write) != 0) {
+		snprintf(both, sizeof(both), "%s; %s", read, write);
+		pmb_json_text(own, "method", both);
+	} else {
+		pmb_json_text(own, "method", read ? read : write);
+	}
+}
+
+static double top_percent(const struct pmb_entry *entry)
+{
+	/* The 100th percentile is the maximum, which is exact however few the samples. */
+	for (size_t i = entry->percentile_count; i--;)
+		if (entry->percentiles[i] < 100)
+			return entry->percentiles[i];
+	return 0;
+}
+
+static void put_own(struct pmb_json own, const struct pmb_entry *entry)
+{
+	struct pmb_warning warnings[PMB_MAX_WARNINGS];
+	size_t warning_count = pmb_entry_warnings(entry, top_percent(entry), warnings);
+	struct pmb_json swept, histogram;
+
+	put_method(own, entry);
+	put_fields(own, pmb_entry_fields, entry);
+	swept = pmb_json_array(own, "swept");
+	for (size_t i = 0; i < entry->option_count; i++)
+		if (entry->options[i].swept)
+			pmb_json_text(swept, NULL, entry->options[i].key);
+	put_list(own, "warnings", pmb_warning_fields, warnings, warning_count, sizeof(*warnings));
+	put_list(own, "repeats", pmb_repeat_fields, entry->repeats, entry->repeat_count,
+		 sizeof(*entry->repeats));
+	put_list(own, "threads", pmb_thread_fields, entry->threads, entry->thread_count,
+		 sizeof(*entry->threads));
+	put_list(own, "series", pmb_figures_fields, entry->series, entry->series_count,
+		 sizeof(*entry->series));
+	histogram = pmb_json_object(own, "histogram");
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		put_bins(pmb_json_object(histogram, pmb_direction_names[d]), &entry->latency[d]);
+}
+
+static double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static int write_entry(const struct pmb_entry *entry, bool bins, enum pmb_json_style style,
+		       FILE *out, struct pmb_error *error)
+{
+	const struct pmb_usage *usage = &entry->usage;
+	bool failed;
+	struct pmb_json job = pmb_json_new(&failed), sync;
+
+	pmb_json_text(job, "jobname", entry->name);
+	pmb_json_count(job, "groupid", entry->group_id);
+	pmb_json_count(job, "error", entry->error);
+	if (entry->description)
+		pmb_json_text(job, "desc", entry->description);
+	put_options(pmb_json_object(job, "job options"), entry->options, entry->option_count);
+	for (int d = 0; d <= PMB_DIRECTIONS; d++)
+		put_direction(
+			pmb_json_object(job, d < PMB_DIRECTIONS ? pmb_direction_names[d] : "trim"),
+			entry, d, bins);
+	/* A sync is part of its write here, and no operation of its own. */
+	sync = pmb_json_object(job, "sync");
+	pmb_json_count(sync, "total_ios", 0);
+	put_latency(pmb_json_object(sync, "lat_ns"), entry, &(struct pmb_latency){ 0 }, false);
+	pmb_json_count(job, "job_runtime", to_ms(usage->thread_ns));
+	pmb_json_real(job, "usr_cpu", percent_of(usage->user_ns, usage->thread_ns));
+	pmb_json_real(job, "sys_cpu", percent_of(usage->system_ns, usage->thread_ns));
+	pmb_json_count(job, "ctx", usage->switches);
+	pmb_json_count(job, "majf", usage->major_faults);
+	pmb_json_count(job, "minf", usage->minor_faults);
+	put_coarse_latency(job, entry);
+	put_own(pmb_json_object(job, "pmbench"), entry);
+	return pmb_json_print(job, style, out, error);
+}
+
+static int write_head(const struct pmb_result *result, enum pmb_json_style style, FILE *out,
+		      struct pmb_error *error)
+{
+	const struct pmb_machine *machine = &result->machine;
+	time_t seconds = (time_t)(result->timestamp_ms / 1000);
+	char text[64];
+	struct tm local;
+	bool failed;
+	struct pmb_json top = pmb_json_new(&failed), own, host;
+
+	snprintf(text, sizeof(text), "pmbench-%s", result->version);
+	pmb_json_text(top, "fio version", text);
+	pmb_json_count(top, "timestamp", seconds);
+	pmb_json_count(top, "timestamp_ms", result->timestamp_ms);
+	if (localtime_r(&seconds, &local) && strftime(text, sizeof(text), "%a %b %e %T %Y", &local))
+		pmb_json_text(top, "time", text);
+	own = pmb_json_object(top, "pmbench");
+	pmb_json_count(own, "format", PMB_RESULT_FORMAT);
+	pmb_json_text(own, "version", result->version);
+	pmb_json_flag(own, "complete", result->complete);
+	pmb_json_text(own, "failure", result->failure);
+	host = pmb_json_object(own, "host");
+	put_fields(host, pmb_machine_fields, machine);
+	put_list(host, "nodes", pmb_node_fields, machine->nodes, machine->node_count,
+		 sizeof(*machine->nodes));
+	put_options(pmb_json_object(host, "variables"), machine->variables,
+		    machine->variable_count);
+	put_list(own, "skipped", pmb_skipped_fields, result->skipped, result->skipped_count,
+		 sizeof(*result->skipped));
+	return pmb_json_print(top, style, out, error);
+}
+
+int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
+			  struct pmb_error *error)
+{
+	if (write_head(result, PMB_JSON_UNCLOSED, out, error))
+		return -1;
+	fputs(",\n  \"jobs\": [\n", out);
+	for (size_t i = 0; i < result->entry_count; i++) {
+		if (write_entry(&result->entries[i], bins, PMB_JSON_PRETTY, out, error))
+			return -1;
+		fputs(i + 1 < result->entry_count ? ",\n" : "\n", out);
+	}
+	fputs("  ]\n}\n", out);
+	return 0;
+}

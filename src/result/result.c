@@ -1,0 +1,96 @@
+#include "pmbench/result.h"
+
+#include <string.h>
+
+const char *const pmb_direction_names[] = { "read", "write" };
+
+static double per_second(uint64_t amount, uint64_t ns)
+{
+	return ns ? (double)amount * 1e9 / (double)ns : 0;
+}
+
+double pmb_figures_iops(const struct pmb_figures *figures, enum pmb_direction direction)
+{
+	return per_second(figures->ops[direction], figures->runtime_ns);
+}
+
+double pmb_figures_bandwidth(const struct pmb_figures *figures, enum pmb_direction direction)
+{
+	return per_second(figures->bytes[direction], figures->runtime_ns);
+}
+
+void pmb_figures_add_after(struct pmb_figures *into, const struct pmb_figures *from)
+{
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		into->ops[d] += from->ops[d];
+		into->bytes[d] += from->bytes[d];
+	}
+	into->runtime_ns += from->runtime_ns;
+}
+
+void pmb_figures_add_beside(struct pmb_figures *into, const struct pmb_figures *from)
+{
+	uint64_t runtime_ns = PMB_MAX(into->runtime_ns, from->runtime_ns);
+
+	pmb_figures_add_after(into, from);
+	into->runtime_ns = runtime_ns;
+}
+
+void pmb_usage_add(struct pmb_usage *into, const struct pmb_usage *from)
+{
+	into->thread_ns += from->thread_ns;
+	into->user_ns += from->user_ns;
+	into->system_ns += from->system_ns;
+	into->switches += from->switches;
+	into->minor_faults += from->minor_faults;
+	into->major_faults += from->major_faults;
+}
+
+const char *pmb_entry_option(const struct pmb_entry *entry, const char *key)
+{
+	for (size_t i = 0; i < entry->option_count; i++)
+		if (!strcmp(entry->options[i].key, key))
+			return entry->options[i].value;
+	return NULL;
+}
+
+int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
+		   struct pmb_error *error)
+{
+	struct pmb_entry *entries = pmb_arena_grow(&result->arena, result->entries,
+						   result->entry_count, sizeof(*entries));
+
+	if (!entries)
+		return pmb_fail_memory(error);
+	entries[result->entry_count++] = *entry;
+	result->entries = entries;
+	return 0;
+}
+
+int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,
+		    struct pmb_error *error)
+{
+	struct pmb_arena *arena = &result->arena;
+	struct pmb_skipped *list = result->skipped;
+
+	for (size_t i = 0; i < result->skipped_count; i++)
+		if (!strcmp(list[i].name, skipped->name) &&
+		    !strcmp(list[i].reason, skipped->reason))
+			return 0;
+	list = pmb_arena_grow(arena, list, result->skipped_count, sizeof(*list));
+	if (!list)
+		return pmb_fail_memory(error);
+	list[result->skipped_count++] = (struct pmb_skipped){
+		pmb_arena_copy(arena, skipped->name),
+		pmb_arena_copy(arena, skipped->reason),
+		pmb_arena_copy(arena, skipped->remedy),
+	};
+	result->skipped = list;
+	return arena->failed ? pmb_fail_memory(error) : 0;
+}
+
+void pmb_result_free(struct pmb_result *result)
+{
+	pmb_arena_free(&result->arena);
+	*result = (struct pmb_result){ 0 };
+}

@@ -1,0 +1,142 @@
+/* The reasons not to believe a number. */
+#include "warnings.h"
+
+#include <string.h>
+
+#define LEAST_TAIL_SAMPLES 10
+
+static bool timer_dominates(const struct pmb_entry *entry, double top_percent)
+{
+	(void)top_percent;
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		if (4.0 * (double)entry->timer_floor_ns >
+		    pmb_latency_percentile_ns(&entry->latency[d], 50))
+			return true;
+	return false;
+}
+
+static bool has_few_samples(const struct pmb_entry *entry, double top_percent)
+{
+	for (int d = 0; d < PMB_DIRECTIONS && strcmp(entry->timing, "off") != 0; d++) {
+		double beyond = (double)entry->latency[d].moments.count * (100 - top_percent) / 100;
+
+		if (entry->total.ops[d] && beyond < LEAST_TAIL_SAMPLES - 1e-6)
+			return true;
+	}
+	return false;
+}
+
+/* These change as repeats and clones are merged, so they are worked out each time. */
+static const struct {
+	bool (*holds)(const struct pmb_entry *entry, double top_percent);
+	struct pmb_warning warning;
+} statistical[] = {
+	{ timer_dominates,
+	  { "timer-dominates", "the timer's own floor is over a quarter of the median latency",
+	    "read the latency as an upper bound; use timing=sampled for throughput, or a larger "
+	    "bs" } },
+	{ has_few_samples,
+	  { "few-samples", "the highest percentile shown has fewer than ten samples beyond it",
+	    "raise runtime or size, or use timing=each" } },
+};
+
+void pmb_entry_warn(struct pmb_entry *entry, const struct pmb_warning *warning,
+		    struct pmb_arena *arena)
+{
+	struct pmb_warning *warnings;
+
+	for (size_t i = 0; i < PMB_COUNT(statistical); i++)
+		if (!strcmp(statistical[i].warning.id, warning->id))
+			return;
+	for (size_t i = 0; i < entry->warning_count; i++)
+		if (!strcmp(entry->warnings[i].id, warning->id))
+			return;
+	if (entry->warning_count == PMB_MAX_WARNINGS - PMB_COUNT(statistical))
+		return;
+	warnings = pmb_arena_array(arena, entry->warning_count + 1, sizeof(*warnings));
+	if (!warnings)
+		return;
+	for (size_t i = 0; i < entry->warning_count; i++)
+		warnings[i] = entry->warnings[i];
+	warnings[entry->warning_count++] = *warning;
+	entry->warnings = warnings;
+}
+
+size_t pmb_entry_warnings(const struct pmb_entry *entry, double top_percent,
+			  struct pmb_warning warnings[PMB_MAX_WARNINGS])
+{
+	size_t count = 0;
+
+	for (; count < entry->warning_count; count++)
+		warnings[count] = entry->warnings[count];
+	for (size_t i = 0; i < PMB_COUNT(statistical); i++)
+		if (statistical[i].holds(entry, top_percent))
+			warnings[count++] = statistical[i].warning;
+	return count;
+}
+
+#define warn(entry, arena, id, remedy, ...)                                                        \
+	pmb_entry_warn(entry,                                                                      \
+		       &(struct pmb_warning){ id, pmb_arena_printf(arena, __VA_ARGS__), remedy },  \
+		       arena)
+
+static void judge_medium(struct pmb_entry *entry, const struct pmb_evidence *evidence,
+			 struct pmb_arena *arena)
+{
+	if (evidence->emulation)
+		warn(entry, arena, "emulated",
+		     "to measure persistent memory, set directory or filename to a real device's",
+		     "DRAM stands in for persistent memory: %s", evidence->emulation);
+	if (evidence->writes && !evidence->durable)
+		warn(entry, arena, "not-durable", evidence->durability_remedy,
+		     "nothing makes the writes durable, so a power cut would lose them");
+	else if (evidence->writes && evidence->in_memory && !entry->emulated && !entry->is_volatile)
+		warn(entry, arena, "not-durable", "set directory to a filesystem on a device",
+		     "the filesystem is in memory, where a sync does nothing");
+	if (evidence->unwritten_bytes)
+		warn(entry, arena, "unwritten",
+		     "write the range first (rw=write), or remove the file so that pmbench lays it "
+		     "out",
+		     "%s of the range is holes or unwritten extents, whose reads never reach the "
+		     "media",
+		     pmb_format_bytes(evidence->unwritten_bytes).text);
+}
+
+static void judge_caches(struct pmb_entry *entry, const struct pmb_evidence *evidence,
+			 struct pmb_arena *arena)
+{
+	/* A tenth from the page cache is enough to move a median, or to double a mean. */
+	if (evidence->page_cache_unasked &&
+	    evidence->device_read_bytes < evidence->read_bytes / 10 * 9)
+		warn(entry, arena, "cache-resident",
+		     "use direct=1 to measure the device, or invalidate=0 if you mean the page "
+		     "cache",
+		     "reads were served from the page cache, not by the device");
+	if (evidence->through_cpu_cache && evidence->working_set_bytes < 2 * evidence->cache_bytes)
+		warn(entry, arena, "cache-resident",
+		     pmb_arena_printf(arena, "raise size to %s or more",
+				      pmb_format_bytes(8.0 * (double)evidence->cache_bytes).text),
+		     "the working set is under twice the last-level cache (%s), so much of it is "
+		     "served from there",
+		     pmb_format_bytes(evidence->cache_bytes).text);
+	if (evidence->sequential_overlap)
+		warn(entry, arena, "overlap", "give each thread its own bytes with range=split",
+		     "threads move sequentially over the same bytes, so they share cache lines");
+}
+
+static void judge_placement(struct pmb_entry *entry, const struct pmb_evidence *evidence,
+			    struct pmb_arena *arena)
+{
+	if (evidence->oversubscribed)
+		warn(entry, arena, "oversubscribed", "lower numjobs, or widen cpus_allowed",
+		     "there are more threads than CPUs for them, so latency includes waiting for a "
+		     "CPU");
+}
+
+void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,
+		     struct pmb_arena *arena)
+{
+	judge_medium(entry, evidence, arena);
+	judge_caches(entry, evidence, arena);
+	judge_placement(entry, evidence, arena);
+}

@@ -1,0 +1,148 @@
+/* What a result says about its own set-up. */
+#include "worker.h"
+
+#include <string.h>
+
+/* Sections that report together may differ, and then the entry names each variant once. */
+static void mention(const char **known, const char *text, struct pmb_arena *arena)
+{
+	size_t length = strlen(text);
+
+	for (const char *at = *known; at; at = strstr(at, " | ") ? strstr(at, " | ") + 3 : NULL)
+		if (!strncmp(at, text, length) && (!at[length] || !strncmp(at + length, " | ", 3)))
+			return;
+	if (length)
+		*known = *known ? pmb_arena_printf(arena, "%s | %s", *known, text)
+				: pmb_arena_copy(arena, text);
+}
+
+static void name_entry(struct pmb_entry *entry, const struct pmb_worker *worker,
+		       struct pmb_arena *arena)
+{
+	static const char *const timings[] = { "each", "sampled", "off" };
+	const struct pmb_task *task = worker->task;
+
+	entry->name = pmb_arena_copy(arena, task->name);
+	entry->description = pmb_arena_copy(arena, task->description);
+	entry->group_id = task->group_id;
+	entry->timing = timings[task->io.timing];
+	entry->timer_floor_ns = worker->io.clock.floor_ns;
+	entry->dax = true;
+	entry->device_node = task->files->target->device.node;
+	entry->options = pmb_arena_array(arena, task->option_count, sizeof(*entry->options));
+	entry->percentiles = pmb_arena_array(arena, task->percentile_count, sizeof(double));
+	if (arena->failed)
+		return;
+	for (const struct pmb_task_option *option = task->options;
+	     entry->option_count < task->option_count; option++)
+		entry->options[entry->option_count++] =
+			(struct pmb_entry_option){ pmb_arena_copy(arena, option->key),
+						   pmb_arena_copy(arena, option->value),
+						   option->swept };
+	entry->percentile_count = task->percentile_count;
+	memcpy(entry->percentiles, task->percentiles, task->percentile_count * sizeof(double));
+}
+
+static void describe_targets(struct pmb_entry *entry, const struct pmb_task *task,
+			     struct pmb_arena *arena)
+{
+	for (size_t i = 0; i < task->file_count; i++) {
+		const struct pmb_target *target = task->files[i].target;
+
+		mention(&entry->medium, pmb_target_describe(target).text, arena);
+		mention(&entry->namespace_mode, target->device.namespace_mode, arena);
+		mention(&entry->persistence_domain, target->device.persistence_domain, arena);
+		entry->dax &= target->dax;
+		entry->is_volatile |= target->kind == PMB_TARGET_MEMORY &&
+				      !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+		if (entry->device_node != target->device.node)
+			entry->device_node = PMB_NO_NODE;
+	}
+	entry->emulated |= task->emulation != NULL;
+	entry->working_set_bytes += task->working_set_bytes;
+}
+
+/* The size that most of the probed stretches had, or 0 if there were none. */
+static uint64_t page_bytes_of(const struct pmb_task *task)
+{
+	uint64_t huge = 0, small = 0;
+
+	for (size_t i = 0; i < task->file_count; i++) {
+		huge += task->files[i].huge_probes;
+		small += task->files[i].small_probes;
+	}
+	if (huge > small)
+		return task->files->target->kind == PMB_TARGET_DEVDAX
+			       ? PMB_MAX(task->files->target->device.align_bytes, PMB_HUGE_BYTES)
+			       : PMB_HUGE_BYTES;
+	return small ? task->io.host->page_bytes : 0;
+}
+
+/* All the last-level caches that the task's threads can fill. */
+static uint64_t cache_bytes_of(const struct pmb_task *task)
+{
+	const struct pmb_host *host = task->io.host;
+	cpu_set_t caches;
+
+	CPU_ZERO(&caches);
+	for (unsigned clone = 0; clone < task->clones; clone++)
+		CPU_SET(host->cache_of[task->placement.seats[clone].cpu], &caches);
+	return CPU_COUNT(&caches) * host->last_cache_bytes;
+}
+
+static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t count)
+{
+	const struct pmb_task *task = workers[0]->task;
+	const struct pmb_target *target = task->files->target;
+	bool real = !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+	struct pmb_evidence evidence = {
+		.emulation = task->emulation,
+		.writes = real && task->io.writes,
+		.durable = task->method.durable,
+		.durability_remedy = task->method.durability_remedy,
+		.in_memory = target->in_memory,
+		/* A disk's bytes pass the CPU's caches only on their way out of the page cache. */
+		.through_cpu_cache =
+			real &&
+			(target->in_memory || target->dax || *target->device.namespace_mode ||
+			 task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_DAX) ||
+			 (task->method.page_cache && task->io.reads && !task->invalidate)),
+		.working_set_bytes = task->working_set_bytes,
+		.cache_bytes = cache_bytes_of(task),
+		.page_cache_unasked = task->method.page_cache && task->invalidate,
+		.sequential_overlap =
+			real && task->overlaps && pmb_pattern_is_sequential(&task->pattern),
+		.oversubscribed = task->placement.oversubscribed,
+	};
+
+	for (size_t i = 0; i < task->file_count; i++)
+		evidence.unwritten_bytes += task->io.reads ? task->files[i].unwritten_bytes : 0;
+	for (size_t i = 0; i < count; i++) {
+		if (workers[i]->window.opened) {
+			evidence.read_bytes += workers[i]->window.tally.bytes[PMB_READ];
+			evidence.device_read_bytes += workers[i]->window.device_read_bytes;
+		}
+	}
+	return evidence;
+}
+
+void pmb_entry_describe(struct pmb_entry *entry, struct pmb_worker *const *workers, size_t count,
+			struct pmb_arena *arena)
+{
+	const struct pmb_task *task = workers[0]->task;
+	struct pmb_evidence evidence = gather(workers, count);
+	uint64_t page_bytes = page_bytes_of(task);
+
+	if (!entry->name)
+		name_entry(entry, workers[0], arena);
+	mention(&entry->engine, task->engine->name, arena);
+	mention(&entry->pattern, pmb_pattern_describe(&task->pattern, false).text, arena);
+	mention(&entry->workload, pmb_pattern_describe(&task->pattern, true).text, arena);
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		if (pmb_pattern_has(&task->pattern, d))
+			mention(&entry->methods[d], task->method.steps[d], arena);
+	if (page_bytes && (!entry->page_bytes || page_bytes < entry->page_bytes))
+		entry->page_bytes = page_bytes;
+	describe_targets(entry, task, arena);
+	pmb_entry_judge(entry, &evidence, arena);
+}

@@ -1,0 +1,212 @@
+/* The measuring loop. Everything here happens once a batch, never once an operation. */
+#include "worker.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+/* A batch grows or shrinks to last about this long, which bounds how late a deadline is seen. */
+#define BATCH_NS (PMB_MILLISECOND_NS / 2)
+
+struct snapshot {
+	struct pmb_usage usage;
+	uint64_t device_read_bytes;
+};
+
+static uint64_t to_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * PMB_SECOND_NS + (uint64_t)time.tv_usec * 1000;
+}
+
+static struct snapshot take_snapshot(void)
+{
+	struct rusage usage = { 0 };
+	struct timespec unused;
+
+	/* This brings the thread's CPU time up to date; getrusage alone can lag by a tick. */
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &unused);
+	getrusage(RUSAGE_THREAD, &usage);
+	return (struct snapshot){
+		{ 0, to_ns(usage.ru_utime), to_ns(usage.ru_stime), usage.ru_nvcsw + usage.ru_nivcsw,
+		  usage.ru_minflt, usage.ru_majflt },
+		(uint64_t)usage.ru_inblock * 512,
+	};
+}
+
+static void open_window(struct pmb_window *window)
+{
+	struct snapshot now;
+
+	memset(window, 0, sizeof(*window));
+	now = take_snapshot();
+	window->usage = now.usage;
+	window->device_read_bytes = now.device_read_bytes;
+	window->opened = true;
+	window->start_ns = pmb_clock_monotonic_ns();
+}
+
+void pmb_window_close(struct pmb_window *window)
+{
+	const struct pmb_usage then = window->usage;
+	struct snapshot now;
+
+	if (!window->opened || window->closed)
+		return;
+	window->end_ns = pmb_clock_monotonic_ns();
+	now = take_snapshot();
+	window->usage = (struct pmb_usage){
+		window->end_ns - window->start_ns,
+		now.usage.user_ns - then.user_ns,
+		now.usage.system_ns - then.system_ns,
+		now.usage.switches - then.switches,
+		now.usage.minor_faults - then.minor_faults,
+		now.usage.major_faults - then.major_faults,
+	};
+	window->device_read_bytes = now.device_read_bytes - window->device_read_bytes;
+	window->cpu = sched_getcpu();
+	window->closed = true;
+}
+
+/* A geometric gap gives every operation the same chance, whatever period the workload has. */
+static uint64_t draw_sample_gap(struct pmb_worker *worker)
+{
+	return (uint64_t)(log1p(-pmb_random_unit(&worker->random)) /
+			  log1p(-1.0 / (double)worker->task->sample_gap));
+}
+
+/* As fio does, so that a second pass over a disk does not measure the page cache. */
+static void drop_cached_pages(const struct pmb_worker *worker)
+{
+	const struct pmb_task *task = worker->task;
+	size_t first = pmb_task_first_file(task, worker->clone);
+
+	if (!task->invalidate || !task->method.page_cache || !task->io.reads ||
+	    task->pattern.independent)
+		return;
+	for (size_t i = 0; i < worker->io.file_count; i++) {
+		struct pmb_extent extent = pmb_task_extent(task, worker->clone, first + i);
+
+		if (worker->io.handles[i].fd >= 0)
+			posix_fadvise(worker->io.handles[i].fd, extent.offset, extent.length,
+				      POSIX_FADV_DONTNEED);
+	}
+}
+
+/* Makes and does one batch. Returns how many operations it had: 0 at the end of the quota. */
+PMB_INLINE size_t do_batch(struct pmb_worker *worker, struct pmb_tally *tally)
+{
+	const struct pmb_task *task = worker->task;
+	struct pmb_io *io = &worker->io;
+	const bool sampled = io->config.timing == PMB_TIMING_SAMPLED;
+	const bool timed = sampled ? !worker->until_sample : io->config.timing == PMB_TIMING_EACH;
+	const uint64_t pass = pmb_generator_pass(worker->generator);
+	size_t count = PMB_MIN(worker->batch_ops, worker->until_think), done;
+
+	if (sampled)
+		count = timed ? 1 : PMB_MIN(count, worker->until_sample);
+	count = pmb_generator_fill(worker->generator, worker->ops, count, tally);
+	if (!count)
+		return 0;
+	if (pass && pass != pmb_generator_pass(worker->generator))
+		drop_cached_pages(worker);
+	if (task->refill_buffers && worker->ops->direction == PMB_WRITE)
+		pmb_random_fill(&worker->random, io->buffers[PMB_WRITE], worker->ops->length);
+
+	done = (timed ? io->timed : io->untimed)(io, worker->ops, count);
+	if (done < count) {
+		*tally = (struct pmb_tally){ 0 };
+		pmb_tally_ops(tally, worker->ops, done);
+	}
+	if (sampled)
+		worker->until_sample =
+			timed ? draw_sample_gap(worker) : worker->until_sample - count;
+	worker->until_think -= count;
+	return count;
+}
+
+PMB_INLINE void publish(_Atomic uint64_t *meter, const uint64_t amounts[PMB_DIRECTIONS])
+{
+	atomic_store_explicit(meter,
+			      atomic_load_explicit(meter, memory_order_relaxed) +
+				      amounts[PMB_READ] + amounts[PMB_WRITE],
+			      memory_order_relaxed);
+}
+
+/* Runs until the quota is used up or @until_ns has come. False if it was cut short instead. */
+static bool run_until(struct pmb_worker *worker, uint64_t origin_ns, uint64_t until_ns)
+{
+	const struct pmb_task *task = worker->task;
+	const struct pmb_clock clock = worker->io.clock;
+	const uint64_t first_ns = pmb_clock_monotonic_ns(), first_ticks = pmb_clock_peek(clock.tsc);
+	uint64_t now_ns = first_ns;
+
+	worker->until_think = task->think_ns ? task->think_ops : PMB_ENDLESS;
+	do {
+		struct pmb_tally tally = { 0 };
+		uint64_t before_ns = now_ns;
+		size_t count;
+
+		if (pmb_pool_stopping(worker->pool))
+			return false;
+		count = do_batch(worker, &tally);
+		if (!count)
+			break;
+		now_ns = first_ns +
+			 pmb_clock_to_ns(
+				 &clock,
+				 PMB_MAX((int64_t)(pmb_clock_peek(clock.tsc) - first_ticks), 0));
+		pmb_tally_add(&worker->window.tally, &tally);
+		pmb_series_add(&worker->window.series, now_ns - origin_ns, &tally);
+		publish(&worker->meter->ops, tally.ops);
+		publish(&worker->meter->bytes, tally.bytes);
+		if (worker->io.failed)
+			return false;
+
+		if (now_ns - before_ns > 2 * BATCH_NS)
+			worker->batch_ops = (count + 1) / 2;
+		else if (now_ns - before_ns < BATCH_NS && count == worker->batch_ops)
+			worker->batch_ops = PMB_MIN(2 * count, worker->most_batch_ops);
+		if (!worker->until_think) {
+			now_ns = PMB_MIN(now_ns + task->think_ns, PMB_MAX(until_ns, now_ns));
+			pmb_pool_sleep_until(worker->pool, now_ns);
+			worker->until_think = task->think_ops;
+		}
+	} while (now_ns < until_ns);
+	return true;
+}
+
+int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns)
+{
+	const struct pmb_task *task = worker->task;
+	const uint64_t origin_ns = start_ns + task->delay_ns + task->ramp_ns;
+	struct pmb_io *io = &worker->io;
+	bool finished;
+
+	worker->batch_ops = 1;
+	worker->until_sample = draw_sample_gap(worker);
+	pmb_pool_sleep_until(worker->pool, start_ns + task->delay_ns);
+	if (task->ramp_ns) {
+		/* Its own sequence, or the window would begin with what the ramp left in the
+		 * caches. */
+		pmb_generator_start(worker->generator, &(struct pmb_quota){ .loops = PMB_ENDLESS },
+				    pmb_random_derive(worker->seed, 2));
+		if (!run_until(worker, start_ns, origin_ns))
+			return io->failed ? -1 : 0;
+		drop_cached_pages(worker);
+		worker->meter->ops = worker->meter->bytes = 0;
+	}
+	if (pmb_pool_stopping(worker->pool))
+		return 0;
+
+	pmb_generator_start(worker->generator, &task->quota, worker->seed);
+	open_window(&worker->window);
+	finished = run_until(worker, PMB_MIN(origin_ns, worker->window.start_ns),
+			     task->runtime_ns ? origin_ns + task->runtime_ns : PMB_ENDLESS);
+	if (io->failed || (task->engine->finish && task->engine->finish(io)))
+		return -1;
+	pmb_window_close(&worker->window);
+	worker->window.finished = finished;
+	return 0;
+}

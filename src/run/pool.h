@@ -1,0 +1,51 @@
+/* Threads that start together, stop together, and keep the first error. */
+#ifndef PMBENCH_RUN_POOL_H
+#define PMBENCH_RUN_POOL_H
+
+#include "pmbench/run.h"
+
+#include <pthread.h>
+
+struct pmb_pool {
+	/* Workers read this all the time, so nothing else in its cache line is written. */
+	_Alignas(128) atomic_bool stop;
+	_Alignas(128) pthread_mutex_t lock;
+	pthread_cond_t changed, finished;
+	size_t size, waiting, running;
+	uint64_t round;
+	uint64_t released_ns; /* when the last gathering ended */
+	bool failed;
+	struct pmb_error error;
+};
+
+struct pmb_pool_work {
+	size_t threads;
+	void (*work)(void *context, size_t index);
+	/* Called from the starting thread while the others work. */
+	void (*watch)(void *context);
+	void *context;
+	const atomic_int *signal;
+};
+
+/* Returns when all threads have. */
+int pmb_pool_run(struct pmb_pool *pool, const struct pmb_pool_work *work, struct pmb_error *error);
+/* Waits for all the threads. False if the pool is stopping instead. */
+bool pmb_pool_gather(struct pmb_pool *pool);
+/* Sleeps until a time of pmb_clock_monotonic_ns, or until the pool stops. */
+void pmb_pool_sleep_until(struct pmb_pool *pool, uint64_t ns);
+void pmb_pool_stop(struct pmb_pool *pool);
+void pmb_pool_fail(struct pmb_pool *pool, const struct pmb_error *error);
+
+static inline bool pmb_pool_stopping(const struct pmb_pool *pool)
+{
+	return atomic_load_explicit(&pool->stop, memory_order_relaxed);
+}
+
+/* Confines the calling thread to @cpus, and sets where its new memory comes from. */
+int pmb_pin(const struct pmb_host *host, const cpu_set_t *cpus, int policy, const cpu_set_t *nodes,
+	    struct pmb_error *error);
+
+/* Calls @call. If that takes a SIGBUS, returns false with the address in @fault. */
+bool pmb_survive_sigbus(void (*call)(void *context), void *context, void **fault);
+
+#endif

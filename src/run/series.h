@@ -1,0 +1,21 @@
+/* One worker's throughput over time, in bounded memory. */
+#ifndef PMBENCH_RUN_SERIES_H
+#define PMBENCH_RUN_SERIES_H
+
+#include "pmbench/result.h"
+#include "pmbench/workload.h"
+
+/* Slice i covers the i-th run of 2^@doublings seconds. All zero is empty. */
+struct pmb_series {
+	unsigned doublings;
+	struct pmb_tally slices[PMB_MAX_SERIES];
+};
+
+/* Books work that ended @ns into the timed window. */
+void pmb_series_add(struct pmb_series *series, uint64_t ns, const struct pmb_tally *tally);
+void pmb_series_merge(struct pmb_series *into, const struct pmb_series *from);
+/* Cuts a window of @window_ns into slices, of which the last may be longer or shorter. */
+size_t pmb_series_slice(struct pmb_series *series, uint64_t window_ns,
+			struct pmb_figures slices[PMB_MAX_SERIES]);
+
+#endif

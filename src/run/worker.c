@@ -1,0 +1,253 @@
+/* A worker's life before and after its timed window. */
+#include "worker.h"
+
+#include "files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#define PREFAULT_STEP_BYTES (8 * PMB_MIB)
+
+/* Fresh pages, faulted in on the calling thread's node. */
+static void *map_local(size_t bytes)
+{
+	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static bool make_buffers(struct pmb_worker *worker)
+{
+	const struct pmb_task *task = worker->task;
+	struct pmb_io *io = &worker->io;
+
+	worker->most_batch_ops = task->refill_buffers ? 1 : PMB_BATCH_OPS;
+	worker->buffer_bytes = task->io.most_bytes;
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		/* An engine that fills its own files does so through the read buffer. */
+		if (d == PMB_READ
+			    ? !task->io.reads && !(task->engine->traits & PMB_ENGINE_OWN_FORMAT)
+			    : !task->io.writes)
+			continue;
+		io->buffers[d] = map_local(worker->buffer_bytes);
+		if (!io->buffers[d])
+			return false;
+	}
+	if (task->io.writes && !task->zero_buffers)
+		pmb_random_fill(&worker->random, io->buffers[PMB_WRITE], worker->buffer_bytes);
+	return true;
+}
+
+static bool make_generator(struct pmb_worker *worker)
+{
+	const struct pmb_task *task = worker->task;
+	size_t first = pmb_task_first_file(task, worker->clone), count = task->files_per_clone;
+	struct pmb_extent *extents = calloc(count, sizeof(*extents));
+
+	if (!extents)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		extents[i] = pmb_task_extent(task, worker->clone, first + i);
+	worker->generator = pmb_generator_new(&task->pattern, extents, count);
+	free(extents);
+	return worker->generator;
+}
+
+static bool equip(struct pmb_worker *worker, const struct pmb_clock *clock)
+{
+	struct pmb_task *task = worker->task;
+	struct pmb_io *io = &worker->io;
+
+	worker->seed = pmb_random_derive(task->seed, worker->clone);
+	worker->random.state = pmb_random_derive(worker->seed, 1);
+	io->config = task->io;
+	io->clock = *clock;
+	io->files = &task->files[pmb_task_first_file(task, worker->clone)];
+	io->file_count = task->files_per_clone;
+	io->stop = &worker->pool->stop;
+	io->latency = worker->window.latency;
+	io->handles = (struct pmb_handle *)(worker + 1);
+	io->dirty = (uint16_t *)(io->handles + io->file_count);
+	for (size_t i = 0; i < io->file_count; i++)
+		io->handles[i].fd = -1;
+	return make_buffers(worker) && make_generator(worker);
+}
+
+static size_t worker_bytes(const struct pmb_task *task)
+{
+	return sizeof(struct pmb_worker) +
+	       task->files_per_clone * (sizeof(struct pmb_handle) + sizeof(uint16_t));
+}
+
+static int pin(const struct pmb_task *task, unsigned clone, struct pmb_error *error)
+{
+	const struct pmb_placement *placement = &task->placement;
+	cpu_set_t seat;
+
+	CPU_ZERO(&seat);
+	CPU_SET(placement->seats[clone].cpu, &seat);
+	return pmb_pin(task->io.host, placement->floats ? &placement->cpus : &seat,
+		       placement->memory_policy, &placement->memory_nodes, error);
+}
+
+struct pmb_worker *pmb_worker_new(struct pmb_task *task, unsigned clone, struct pmb_pool *pool,
+				  struct pmb_meter *meter, const struct pmb_clock *clock)
+{
+	struct pmb_worker *worker;
+	struct pmb_error error;
+
+	if (pin(task, clone, &error))
+		goto fail;
+	/* Otherwise the kernel may add 50 us to every pause. */
+	prctl(PR_SET_TIMERSLACK, 1);
+	worker = map_local(worker_bytes(task));
+	if (worker) {
+		worker->task = task;
+		worker->clone = clone;
+		worker->pool = pool;
+		worker->meter = meter;
+		if (equip(worker, clock))
+			return worker;
+	}
+	pmb_worker_delete(worker);
+	(void)pmb_fail_memory(&error);
+fail:
+	pmb_pool_fail(pool, &error);
+	return NULL;
+}
+
+void pmb_worker_delete(struct pmb_worker *worker)
+{
+	if (!worker)
+		return;
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		if (worker->io.buffers[d])
+			munmap(worker->io.buffers[d], worker->buffer_bytes);
+	pmb_generator_delete(worker->generator);
+	munmap(worker, worker_bytes(worker->task));
+}
+
+/* Each shared file falls to one of the clones. */
+static bool owns(const struct pmb_worker *worker, size_t file)
+{
+	return !worker->task->shared || file % worker->task->clones == worker->clone;
+}
+
+static int prepare_files(struct pmb_worker *worker)
+{
+	struct pmb_io *io = &worker->io;
+
+	for (size_t i = 0; i < io->file_count && !pmb_pool_stopping(worker->pool); i++)
+		if (owns(worker, i) && pmb_file_prepare(worker->task, &io->files[i], &io->error))
+			return -1;
+	return 0;
+}
+
+static int attach_files(struct pmb_worker *worker)
+{
+	const struct pmb_engine *engine = worker->task->engine;
+	struct pmb_io *io = &worker->io;
+
+	for (size_t i = 0; engine->attach && i < io->file_count && !pmb_pool_stopping(worker->pool);
+	     i++)
+		if (owns(worker, i) && engine->attach(io, &io->files[i]))
+			return -1;
+	return 0;
+}
+
+/* Clones that overlap divide the range between them. Others each take their own. */
+static struct pmb_extent prefault_share(const struct pmb_worker *worker, size_t file)
+{
+	const struct pmb_task *task = worker->task;
+	size_t index = pmb_task_first_file(task, worker->clone) + file;
+	struct pmb_extent used = task->files[index].used;
+	uint64_t slice, from;
+
+	if (!task->shared || task->spans[index].step >= task->spans[index].length)
+		return pmb_task_extent(task, worker->clone, index);
+	slice = pmb_round_up(used.length / task->clones + 1, PMB_HUGE_BYTES);
+	from = PMB_MIN(slice * worker->clone, used.length);
+	return (struct pmb_extent){ used.offset + from, PMB_MIN(slice, used.length - from) };
+}
+
+static int prefault(struct pmb_worker *worker, size_t file)
+{
+	struct pmb_extent left = prefault_share(worker, file);
+	struct pmb_io *io = &worker->io;
+
+	while (left.length && !pmb_pool_stopping(worker->pool)) {
+		struct pmb_extent step = { left.offset, PMB_MIN(left.length, PREFAULT_STEP_BYTES) };
+
+		if (pmb_mapping_prefault(&io->config, &io->files[file], step, &io->error))
+			return -1;
+		worker->meter->prepared_bytes += step.length;
+		left.offset += step.length;
+		left.length -= step.length;
+	}
+	return 0;
+}
+
+static int take_hold(struct pmb_worker *worker)
+{
+	struct pmb_io *io = &worker->io;
+
+	for (size_t i = 0; i < io->file_count; i++) {
+		io->handles[i].base = io->files[i].base;
+		if (io->files[i].mapping && io->config.prefault && prefault(worker, i))
+			return -1;
+	}
+	return worker->task->engine->start(io);
+}
+
+static void live(void *context)
+{
+	/* All look for holes before any maps a file, and all have mapped before any prefaults. */
+	static int (*const steps[PMB_WORKER_PREPARATIONS])(
+		struct pmb_worker *) = { prepare_files, attach_files, take_hold };
+	struct pmb_worker *worker = context;
+
+	for (size_t i = 0; i < PMB_COUNT(steps); i++) {
+		worker->io.failed = steps[i](worker) != 0;
+		if (worker->io.failed || !pmb_pool_gather(worker->pool))
+			return;
+	}
+	worker->io.failed = pmb_worker_measure(worker, worker->pool->released_ns) != 0;
+}
+
+static void explain_sigbus(struct pmb_io *io, const char *address)
+{
+	pmb_error_set(&io->error, 0,
+		      "look in the kernel log (dmesg) for a bad block; check that the disk is not "
+		      "full, and that nothing shrinks the file",
+		      "SIGBUS in the mapping of %s", io->files[0].path);
+	for (const struct pmb_file *file = io->files; file < io->files + io->file_count; file++)
+		if ((uintptr_t)address - (uintptr_t)file->mapping < file->mapping_bytes)
+			snprintf(io->error.message, sizeof(io->error.message),
+				 "%s: SIGBUS at offset %td", file->path, address - file->base);
+	io->error.code = EIO;
+	io->failed = true;
+}
+
+void pmb_worker_work(struct pmb_worker *worker)
+{
+	const struct pmb_task *task = worker->task;
+	struct pmb_io *io = &worker->io;
+	void *fault;
+
+	if (!pmb_survive_sigbus(live, worker, &fault))
+		explain_sigbus(io, fault);
+	pmb_window_close(&worker->window);
+	if (task->engine->stop)
+		task->engine->stop(io);
+	if (io->failed) {
+		pmb_error_prefix(&io->error, "job '%s'", task->name);
+		pmb_pool_fail(worker->pool, &io->error);
+	} else if (task->exitall && worker->window.finished) {
+		pmb_pool_stop(worker->pool);
+	}
+}

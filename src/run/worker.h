@@ -1,0 +1,77 @@
+/* One thread of a task. */
+#ifndef PMBENCH_RUN_WORKER_H
+#define PMBENCH_RUN_WORKER_H
+
+#include "pool.h"
+#include "series.h"
+
+/* What a worker measured. Its times are those of pmb_clock_monotonic_ns. */
+struct pmb_window {
+	bool opened, closed;
+	bool finished; /* it ran its course */
+	uint64_t start_ns, end_ns;
+	struct pmb_tally tally;
+	struct pmb_usage usage;
+	uint64_t device_read_bytes;
+	int cpu;
+	struct pmb_histogram latency[PMB_DIRECTIONS];
+	struct pmb_series series;
+};
+
+/* What the watching thread reads, a few times a second. */
+struct pmb_meter {
+	_Alignas(128) _Atomic uint64_t ops;
+	_Atomic uint64_t bytes;
+	_Atomic uint64_t prepared_bytes;
+};
+
+/* In a mapping of its own, which the worker is the first to touch, so it is on the worker's node.
+ */
+struct pmb_worker {
+	struct pmb_op ops[PMB_BATCH_OPS];
+	struct pmb_io io;
+	struct pmb_task *task;
+	unsigned clone;
+	struct pmb_pool *pool;
+	struct pmb_meter *meter;
+	struct pmb_generator *generator;
+	struct pmb_random random; /* for samples and buffers, so that neither changes the offsets */
+	uint64_t seed;
+	size_t batch_ops, most_batch_ops;
+	uint64_t until_sample, until_think;
+	size_t buffer_bytes;
+	struct pmb_window window;
+};
+
+/* worker.c */
+
+/* How often the workers gather before they measure. */
+#define PMB_WORKER_PREPARATIONS 3
+
+/* Pins the calling thread and makes its worker, which outlives it; or fails the pool. */
+struct pmb_worker *pmb_worker_new(struct pmb_task *task, unsigned clone, struct pmb_pool *pool,
+				  struct pmb_meter *meter, const struct pmb_clock *clock);
+void pmb_worker_delete(struct pmb_worker *worker);
+/* Prepares, waits for the others, and measures. A failure goes to the pool. */
+void pmb_worker_work(struct pmb_worker *worker);
+
+/* loop.c */
+
+/* From the common start: the delay, the ramp, and the timed window. */
+int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns);
+/* Ends the timed window now, if it is open. */
+void pmb_window_close(struct pmb_window *window);
+
+/* collect.c */
+
+/* @workers are in the order of the point's tasks and their clones. @code is errno, or 0. */
+int pmb_collect(const struct pmb_point *point, struct pmb_worker *const *workers, int code,
+		bool cut_short, struct pmb_result *result, struct pmb_error *error);
+
+/* evidence.c */
+
+/* Says what the entry's task is, and what is wrong with its set-up. Call it for each task. */
+void pmb_entry_describe(struct pmb_entry *entry, struct pmb_worker *const *workers, size_t count,
+			struct pmb_arena *arena);
+
+#endif
