@@ -1,0 +1,19 @@
+/* Takes a plan through its points: set up, run, save, tear down. */
+#ifndef PMBENCH_DRIVER_H
+#define PMBENCH_DRIVER_H
+
+#include "pmbench/run.h"
+
+struct pmb_driver {
+	struct pmb_plan *plan;
+	struct pmb_control control;
+	/* For the progress callback to read: what comes after the point that is running. */
+	size_t steps_done, step_count;
+	uint64_t later_ns;
+	size_t later_open_ended;
+};
+
+/* Fills a zeroed @result with all that was measured, even after a failure or a signal. */
+int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct pmb_error *error);
+
+#endif

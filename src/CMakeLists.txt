@@ -1,0 +1,45 @@
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
+
+# An optional part is NAME.c, or NAME_absent.c where its library is missing or turned off.
+function(optional_part name option module)
+	if(${option})
+		pkg_check_modules(${option}_LIBRARY IMPORTED_TARGET GLOBAL ${module})
+	endif()
+	if(${option} AND ${option}_LIBRARY_FOUND)
+		list(FILTER sources EXCLUDE REGEX "/${name}_absent\\.c$")
+		set(libraries ${libraries} PkgConfig::${option}_LIBRARY PARENT_SCOPE)
+	else()
+		list(FILTER sources EXCLUDE REGEX "/${name}\\.c$")
+	endif()
+	set(sources ${sources} PARENT_SCOPE)
+endfunction()
+
+optional_part(engine/pmemblk PMBENCH_PMEMBLK libpmemblk)
+
+list(APPEND sources engine/kernel/libpmem2.c)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+	list(APPEND sources engine/kernel/x86.c engine/kernel/sse2.c engine/kernel/avx2.c
+		engine/kernel/avx512.c)
+	set_source_files_properties(engine/kernel/avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+	set_source_files_properties(engine/kernel/avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
+else()
+	list(APPEND sources engine/kernel/portable.c)
+endif()
+
+add_library(pmbench_core STATIC ${sources})
+target_include_directories(pmbench_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(pmbench_core PUBLIC PMBENCH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pmbench_core PUBLIC PkgConfig::LIBRARIES ${libraries} Threads::Threads m)
+
+set(quickstart ${PROJECT_SOURCE_DIR}/configs/quickstart.ini)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${quickstart})
+file(READ ${quickstart} bytes HEX)
+string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+file(CONFIGURE OUTPUT quickstart.inc CONTENT "${bytes}\n")
+
+file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
+add_executable(pmbench ${commands})
+target_include_directories(pmbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(pmbench PRIVATE pmbench_core)
+set_target_properties(pmbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

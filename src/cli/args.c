@@ -1,0 +1,144 @@
+/* Sorts a command line. getopt_long will not do: any job option, in any case, is a flag too. */
+#include "cli.h"
+
+#include "pmbench/job.h"
+
+#include <string.h>
+#include <strings.h>
+
+const struct pmb_flag pmb_flags[] = {
+	[PMB_FLAG_OUTPUT] = { "output", "FILE",
+			      "Saves to FILE, in the format of its extension. Give it several "
+			      "times "
+			      "for several formats." },
+	[PMB_FLAG_OUTPUT_FORMAT] = { "output-format", "FORMAT",
+				     "Chooses normal (a table), json or json+." },
+	[PMB_FLAG_SECTION] = { "section", "NAME",
+			       "Keeps only this section of the job files. Give it several times "
+			       "for several." },
+	[PMB_FLAG_DRY_RUN] = { "dry-run", NULL,
+			       "Checks everything and shows the plan, but changes nothing." },
+	[PMB_FLAG_DESTROY_DATA] = { "destroy-data", NULL,
+				    "Allows writing to a device, which destroys what is on it. No "
+				    "job "
+				    "file can set this." },
+};
+
+const char *pmb_args_value(const struct pmb_args *args, enum pmb_flag_id id)
+{
+	const struct pmb_words *values = &args->flags[id];
+
+	return values->count ? values->items[values->count - 1] : NULL;
+}
+
+static int add(struct pmb_args *args, struct pmb_words *words, const char *word,
+	       struct pmb_error *error)
+{
+	const char **items =
+		pmb_arena_grow(&args->arena, words->items, words->count, sizeof(*items));
+
+	if (!items || args->arena.failed)
+		return pmb_fail_memory(error);
+	items[words->count++] = word;
+	words->items = items;
+	return 0;
+}
+
+/* The command's flag that is at most @edits away from @name, or PMB_FLAGS. */
+static int find_flag(const struct pmb_command *command, const char *name, unsigned edits)
+{
+	int id = 0;
+
+	while (id < PMB_FLAGS &&
+	       !(command->flags >> id & 1 && pmb_typo_distance(name, pmb_flags[id].name) <= edits))
+		id++;
+	return id;
+}
+
+static int take_own_flag(struct pmb_args *args, int id, const char *value, char ***argv,
+			 struct pmb_error *error)
+{
+	const struct pmb_flag *flag = &pmb_flags[id];
+
+	if (!flag->value && value)
+		return pmb_fail(error, "give it alone, or leave it out", "--%s takes no value",
+				flag->name);
+	if (flag->value && !value && (*argv)[1] && strncmp((*argv)[1], "--", 2) != 0)
+		value = *++*argv;
+	if (flag->value && (!value || !*value)) {
+		pmb_error_set(error, 0, NULL, "--%s needs a value", flag->name);
+		pmb_error_remedy(error, "write --%s=%s", flag->name, flag->value);
+		return -1;
+	}
+	return add(args, &args->flags[id], value ? value : "", error);
+}
+
+/* "--bs 4k" is "--bs=4k", but a switch such as --time_based takes the next word only if it is 0
+ * or 1. */
+static bool takes_next_word(const char *name, const char *next)
+{
+	struct pmb_error unused;
+	const struct pmb_option_info *option = pmb_option_find(name, &unused);
+
+	if (!next || !strncmp(next, "--", 2))
+		return false;
+	if (!option)
+		return !strncasecmp(name, "sweep.", strlen("sweep."));
+	return strcmp(option->syntax, "0|1") != 0 || !strcmp(next, "0") || !strcmp(next, "1");
+}
+
+static int take_flag(struct pmb_args *args, const struct pmb_command *command, char ***argv,
+		     struct pmb_error *error)
+{
+	const char *flag = **argv + 2, *equals = strchr(flag, '=');
+	char name[128], dashed[sizeof(name)];
+	int id;
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(flag, "="), flag);
+	for (size_t i = 0; i <= strlen(name); i++) {
+		dashed[i] = name[i] == '_' ? '-' : name[i];
+		name[i] = name[i] == '-' ? '_' : name[i];
+	}
+	id = find_flag(command, dashed, 0);
+	if (id < PMB_FLAGS)
+		return take_own_flag(args, id, equals ? equals + 1 : NULL, argv, error);
+
+	id = find_flag(command, dashed, 2);
+	if (command->takes_job_options && (id == PMB_FLAGS || pmb_option_find(name, error))) {
+		if (!equals && takes_next_word(name, (*argv)[1]))
+			flag = pmb_arena_printf(&args->arena, "%s=%s", flag, *++*argv);
+		return add(args, &args->job_flags, flag, error);
+	}
+	pmb_error_set(error, 0, NULL, "'pmbench %s' has no flag --%s", command->name, dashed);
+	if (id < PMB_FLAGS)
+		pmb_error_remedy(error, "did you mean --%s?", pmb_flags[id].name);
+	else
+		pmb_error_remedy(error, "see 'pmbench help %s'", command->name);
+	return -1;
+}
+
+int pmb_args_parse(struct pmb_args *args, const struct pmb_command *command, char **argv,
+		   struct pmb_error *error)
+{
+	bool only_operands = false;
+	int status = 0;
+
+	for (; *argv && !status; argv++) {
+		const char *word = *argv;
+
+		if (only_operands || word[0] != '-' || !word[1])
+			status = add(args, &args->operands, word, error);
+		else if (!strcmp(word, "--"))
+			only_operands = true;
+		else if (!strcmp(word, "--help") || !strcmp(word, "-h"))
+			args->help = true;
+		else if (!strcmp(command->name, "help"))
+			status = add(args, &args->operands, word + strspn(word, "-"), error);
+		else if (word[1] != '-')
+			status = pmb_fail(error, "flags start with two dashes, as in --bs=4k",
+					  "'%s' is not a flag", word);
+		else
+			status = take_flag(args, command, &argv, error);
+	}
+	return status;
+}

@@ -1,0 +1,95 @@
+/* The commands. This module is the only one that prints messages or chooses the exit status. */
+#ifndef PMBENCH_CLI_CLI_H
+#define PMBENCH_CLI_CLI_H
+
+#include "pmbench/report.h"
+
+#include <stdatomic.h>
+
+enum pmb_exit {
+	PMB_EXIT_DONE = 0,
+	PMB_EXIT_FAILED = 1,
+	PMB_EXIT_REFUSED = 2,
+	PMB_EXIT_REGRESSION = 3,
+	PMB_EXIT_SIGNAL = 128,
+};
+
+/* args.c */
+
+enum pmb_flag_id {
+	PMB_FLAG_OUTPUT,
+	PMB_FLAG_OUTPUT_FORMAT,
+	PMB_FLAG_SECTION,
+	PMB_FLAG_DRY_RUN,
+	PMB_FLAG_DESTROY_DATA,
+	PMB_FLAGS,
+};
+
+#define PMB_FLAG(name) (1U << PMB_FLAG_##name)
+
+struct pmb_flag {
+	const char *name;
+	const char *value; /* "FILE", or NULL for a switch */
+	const char *help;
+};
+
+extern const struct pmb_flag pmb_flags[PMB_FLAGS];
+
+struct pmb_words {
+	const char **items;
+	size_t count;
+};
+
+struct pmb_args {
+	struct pmb_words operands;
+	struct pmb_words flags[PMB_FLAGS]; /* each value given; "" for a switch */
+	struct pmb_words job_flags;	   /* "KEY=VALUE" */
+	bool help;
+	struct pmb_arena arena;
+};
+
+struct pmb_command {
+	const char *name;
+	const char *operands;
+	const char *summary;
+	const char *details;
+	unsigned flags; /* PMB_FLAG() bits */
+	bool takes_job_options;
+	int (*run)(const struct pmb_args *args);
+};
+
+int pmb_args_parse(struct pmb_args *args, const struct pmb_command *command, char **argv,
+		   struct pmb_error *error);
+/* The last value given, or NULL. */
+const char *pmb_args_value(const struct pmb_args *args, enum pmb_flag_id id);
+
+/* main.c */
+
+/* NULL past the last one. */
+const struct pmb_command *pmb_command_at(size_t index);
+/* Prints the error and its remedy, and returns @status. */
+int pmb_complain(const struct pmb_error *error, enum pmb_exit status);
+/* From now on SIGINT, SIGTERM and SIGHUP are noted here, and do not end the process. */
+const atomic_int *pmb_catch_signals(void);
+
+/* output.c */
+
+struct pmb_document {
+	int (*write)(const void *subject, FILE *out, struct pmb_error *error);
+	const void *subject;
+};
+
+/* "-" is standard output. */
+int pmb_output_save(const char *path, const struct pmb_document *document, struct pmb_error *error);
+/* Whether --output and --output-format can be obeyed, so that no run is made in vain. */
+int pmb_output_check(const struct pmb_args *args, struct pmb_error *error);
+/* Writes to each --output, or to standard output. Returns the exit status. */
+int pmb_output_write(const struct pmb_args *args, const struct pmb_result *result, bool table_too);
+
+/* One file a command. */
+int pmb_run_command(const struct pmb_args *args);
+int pmb_help_command(const struct pmb_args *args);
+extern const char pmb_exit_statuses[], pmb_sweep_help[];
+void pmb_help_print_command(const struct pmb_command *command);
+
+#endif

@@ -1,0 +1,137 @@
+#include "cli.h"
+
+#include "pmbench/engine.h"
+#include "pmbench/job.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define OUTPUT_FLAGS (PMB_FLAG(OUTPUT) | PMB_FLAG(OUTPUT_FORMAT))
+
+static const struct pmb_command commands[] = {
+	{ "run", "[JOBFILE...] [--KEY=VALUE...]", "Runs jobs.",
+	  "Job files are in fio's dialect. Any job option is a flag too, and overrides the files. "
+	  "Flags alone make one job. With no job at all it runs the quickstart, which needs no "
+	  "root "
+	  "and no persistent memory.",
+	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(DRY_RUN) | PMB_FLAG(DESTROY_DATA), true,
+	  pmb_run_command },
+	{ "help", "[COMMAND|OPTION|options|engines]", "Explains a command or a job option.",
+	  "'pmbench help options' lists the job options, and 'pmbench help engines' the engines.",
+	  0, false, pmb_help_command },
+};
+
+static atomic_int caught_signal;
+
+const struct pmb_command *pmb_command_at(size_t index)
+{
+	return index < PMB_COUNT(commands) ? &commands[index] : NULL;
+}
+
+int pmb_complain(const struct pmb_error *error, enum pmb_exit status)
+{
+	fprintf(stderr, "pmbench: %s\n", error->message);
+	if (*error->remedy)
+		fprintf(stderr, "  remedy: %s\n", error->remedy);
+	return status;
+}
+
+static void note_signal(int number)
+{
+	int none = 0;
+
+	atomic_compare_exchange_strong(&caught_signal, &none, number);
+}
+
+const atomic_int *pmb_catch_signals(void)
+{
+	struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART }, hangup;
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	/* nohup asks for the run to go on. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+	/* A closed pipe or a file size limit is then an error that can be reported. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	return &caught_signal;
+}
+
+static int print_version(void)
+{
+	const struct pmb_engine *engine;
+
+	printf("pmbench %s\nengines:", PMBENCH_VERSION);
+	for (size_t i = 0; (engine = pmb_engine_at(i)); i++)
+		if (!engine->missing_library)
+			printf(" %s", engine->name);
+	printf("\n");
+	return PMB_EXIT_DONE;
+}
+
+static int refuse_command(const char *word)
+{
+	struct pmb_error error;
+
+	pmb_error_set(&error, 0, "see 'pmbench help'", "there is no command '%s'", word);
+	if (word[0] == '-' || !access(word, R_OK))
+		pmb_error_remedy(&error, "did you mean 'pmbench run %s'?", word);
+	for (size_t i = 0; i < PMB_COUNT(commands); i++)
+		if (pmb_typo_distance(word, commands[i].name) <= 2)
+			pmb_error_remedy(&error, "did you mean '%s'?", commands[i].name);
+	return pmb_complain(&error, PMB_EXIT_REFUSED);
+}
+
+static int run_command(const struct pmb_command *command, char **argv)
+{
+	struct pmb_args args = { 0 };
+	struct pmb_error error;
+	int status = PMB_EXIT_DONE;
+
+	if (pmb_args_parse(&args, command, argv, &error))
+		status = pmb_complain(&error, PMB_EXIT_REFUSED);
+	else if (args.help)
+		pmb_help_print_command(command);
+	else
+		status = command->run(&args);
+	pmb_arena_free(&args.arena);
+	return status;
+}
+
+static int dispatch(char **argv)
+{
+	if (!*argv || !strcmp(*argv, "--help") || !strcmp(*argv, "-h"))
+		return pmb_help_command(&(struct pmb_args){ 0 });
+	if (!strcmp(*argv, "--version") || !strcmp(*argv, "-V"))
+		return print_version();
+	for (size_t i = 0; i < PMB_COUNT(commands); i++)
+		if (!strcmp(*argv, commands[i].name))
+			return run_command(&commands[i], argv + 1);
+	return refuse_command(*argv);
+}
+
+int main(int argc, char **argv)
+{
+	struct pmb_error error;
+	struct rlimit files;
+	int status;
+
+	/* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	status = dispatch(argv + (argc > 0));
+	if (fflush(stdout) || ferror(stdout)) {
+		pmb_error_set(&error, errno, "check where it leads",
+			      "cannot write to standard output");
+		return pmb_complain(&error, status ? status : PMB_EXIT_FAILED);
+	}
+	return status;
+}

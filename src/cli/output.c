@@ -1,0 +1,129 @@
+/* Where results go. A file is replaced whole or not at all. */
+#include "cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The file that a symbolic link leads to, since the link itself must stay. */
+static void resolve(const char *path, char resolved[PATH_MAX])
+{
+	if (!realpath(path, resolved))
+		snprintf(resolved, PATH_MAX, "%s", path);
+}
+
+static int check_path(const char *path, struct pmb_error *error)
+{
+	char resolved[PATH_MAX];
+	struct stat status;
+	bool exists = !stat(path, &status);
+
+	if (!exists && errno != ENOENT)
+		return pmb_fail_errno(error, errno, "cannot write %s", path);
+	if (exists ? S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode)
+		   : path[strlen(path) - 1] == '/')
+		return pmb_fail(error, "name a file", "--output=%s is a directory or a device",
+				path);
+	resolve(path, resolved);
+	if ((exists && access(path, W_OK)) ||
+	    ((!exists || S_ISREG(status.st_mode)) && access(dirname(resolved), W_OK | X_OK)))
+		return pmb_fail_errno(error, errno, "cannot write %s", path);
+	return 0;
+}
+
+int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
+{
+	const struct pmb_words *paths = &args->flags[PMB_FLAG_OUTPUT];
+	const char *format = pmb_args_value(args, PMB_FLAG_OUTPUT_FORMAT);
+
+	if (format && !pmb_format_find(format, error))
+		return -1;
+	for (size_t i = 0; i < paths->count; i++)
+		if (strcmp(paths->items[i], "-") != 0 && check_path(paths->items[i], error))
+			return -1;
+	return 0;
+}
+
+static int write_and_close(int fd, bool sync, const char *path, const struct pmb_document *document,
+			   struct pmb_error *error)
+{
+	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+	int status;
+
+	if (!out) {
+		status = pmb_fail_errno(error, errno, "cannot write %s", path);
+		if (fd >= 0)
+			close(fd);
+		return status;
+	}
+	status = document->write(document->subject, out, error);
+	if (!status && (fflush(out) || ferror(out) || (sync && fsync(fd))))
+		status = pmb_fail_errno(error, errno, "cannot write %s", path);
+	if (fclose(out) && !status)
+		status = pmb_fail_errno(error, errno, "cannot write %s", path);
+	return status;
+}
+
+int pmb_output_save(const char *path, const struct pmb_document *document, struct pmb_error *error)
+{
+	char resolved[PATH_MAX], temporary[PATH_MAX + 32];
+	struct stat old;
+	bool exists = !stat(path, &old);
+	int fd, status;
+
+	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
+		return document->write(document->subject, stdout, error);
+	if (exists && !S_ISREG(old.st_mode))
+		return write_and_close(open(path, O_WRONLY | O_CLOEXEC), false, path, document,
+				       error);
+
+	resolve(path, resolved);
+	snprintf(temporary, sizeof(temporary), "%s.%d.tmp", resolved, getpid());
+	fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		  exists ? old.st_mode & 0777 : 0666);
+	status = write_and_close(fd, true, path, document, error);
+	if (!status && rename(temporary, resolved))
+		status = pmb_fail_errno(error, errno, "cannot replace %s", path);
+	if (status && fd >= 0)
+		unlink(temporary);
+	return status;
+}
+
+struct rendering {
+	const struct pmb_format *format;
+	const struct pmb_result *result;
+};
+
+static int render(const void *subject, FILE *out, struct pmb_error *error)
+{
+	const struct rendering *rendering = subject;
+
+	return rendering->format->write(rendering->result, out, error);
+}
+
+int pmb_output_write(const struct pmb_args *args, const struct pmb_result *result, bool table_too)
+{
+	const struct pmb_words *paths = &args->flags[PMB_FLAG_OUTPUT];
+	const char *name = pmb_args_value(args, PMB_FLAG_OUTPUT_FORMAT);
+	struct pmb_error error;
+	int status = PMB_EXIT_DONE;
+
+	for (size_t i = 0; i < PMB_MAX(paths->count, 1); i++) {
+		const char *path = paths->count ? paths->items[i] : "-";
+		struct rendering rendering = { name ? pmb_format_find(name, &error)
+						    : pmb_format_for_path(path),
+					       result };
+
+		table_too &= strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0;
+		if (pmb_output_save(path, &(struct pmb_document){ render, &rendering }, &error))
+			status = pmb_complain(&error, PMB_EXIT_FAILED);
+	}
+	if (table_too && pmb_format_at(0)->write(result, stdout, &error))
+		status = pmb_complain(&error, PMB_EXIT_FAILED);
+	return status;
+}

@@ -1,0 +1,80 @@
+#include "session.h"
+
+#include <math.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* The share of this stage that is done, by whichever limit will end it. */
+static double share_done(const struct pmb_progress *progress)
+{
+	const struct pmb_point *point = progress->point;
+	double elapsed_ns = (double)progress->elapsed_ns, share = 1, ceiling_ns = 0;
+
+	if (progress->expected_bytes)
+		share = (double)progress->bytes / (double)progress->expected_bytes;
+	if (progress->stage != PMB_STAGE_RUN)
+		return progress->expected_bytes ? fmin(share, 1) : 0;
+	if (point->duration_ns)
+		share = fmin(share, elapsed_ns / (double)point->duration_ns);
+	for (const struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
+	     task++)
+		ceiling_ns = fmax(ceiling_ns, task->runtime_ns
+						      ? (double)(task->delay_ns + task->ramp_ns +
+								 task->runtime_ns)
+						      : INFINITY);
+	return fmin(fmax(share, elapsed_ns / ceiling_ns), 1);
+}
+
+static void append_eta(char *line, size_t size, const struct pmb_driver *driver,
+		       const struct pmb_progress *progress, double share)
+{
+	bool running = progress->stage == PMB_STAGE_RUN;
+	double left_ns =
+		(double)driver->later_ns + (running ? 0 : (double)progress->point->duration_ns);
+	bool more = driver->later_open_ended || (!running && progress->point->open_ended);
+	unsigned long seconds;
+
+	if (share <= 0)
+		return;
+	seconds = (unsigned long)fmin(
+		ceil((left_ns + (double)progress->elapsed_ns * (1 - share) / share) / 1e9), 1e9);
+	pmb_append(line, size, ", ETA %s", more ? "over " : "");
+	if (seconds >= 3600)
+		pmb_append(line, size, "%lu:", seconds / 3600);
+	pmb_append(line, size, "%02lu:%02lu", seconds / 60 % 60, seconds % 60);
+}
+
+void pmb_progress_show(void *context, const struct pmb_progress *progress)
+{
+	static const char *const stages[] = { "laying out", "preparing", "running" };
+	const struct pmb_driver *driver = context;
+	const struct pmb_task *task = progress->point->tasks;
+	uint64_t warm_ns = progress->stage == PMB_STAGE_RUN ? task->delay_ns + task->ramp_ns : 0;
+	double share = share_done(progress);
+	struct winsize terminal = { 0 };
+	char line[256] = "";
+
+	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal))
+		return;
+	pmb_append(line, sizeof(line), "[%zu/%zu] %.24s: %s %.0f%%", driver->steps_done + 1,
+		   driver->step_count, task->name,
+		   progress->elapsed_ns < warm_ns ? "warming up" : stages[progress->stage],
+		   100 * share);
+	if (progress->elapsed_ns > warm_ns + 50 * PMB_MILLISECOND_NS && progress->bytes) {
+		double seconds = (double)(progress->elapsed_ns - warm_ns) / 1e9;
+
+		if (progress->stage == PMB_STAGE_RUN)
+			pmb_append(line, sizeof(line), ", %s IOPS",
+				   pmb_format_count((double)progress->ops / seconds).text);
+		pmb_append(line, sizeof(line), ", %s/s",
+			   pmb_format_bytes((double)progress->bytes / seconds).text);
+	}
+	append_eta(line, sizeof(line), driver, progress, share);
+	fprintf(stderr, "\r%.*s\033[K", terminal.ws_col ? terminal.ws_col - 1 : 79, line);
+}
+
+void pmb_progress_clear(void)
+{
+	if (isatty(STDERR_FILENO))
+		fputs("\r\033[K", stderr);
+}

@@ -1,0 +1,129 @@
+#include "session.h"
+
+#include "pmbench/job.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* configs/quickstart.ini, which the build turns into a list of bytes. */
+static const char quickstart[] = {
+#include "quickstart.inc"
+};
+
+/* Flags that say how long or how often, and not what, adjust the quickstart. */
+static bool flags_make_a_job(const struct pmb_words *flags)
+{
+	static const char *const adjusting[] = { "runtime=", "ramp_time=", "ramp-time=",
+						 "repeat=" };
+
+	for (size_t i = 0; i < flags->count; i++) {
+		bool adjusts = false;
+
+		for (size_t k = 0; k < PMB_COUNT(adjusting); k++)
+			adjusts |=
+				!strncasecmp(flags->items[i], adjusting[k], strlen(adjusting[k]));
+		if (!adjusts)
+			return true;
+	}
+	return false;
+}
+
+static struct pmb_job_machine machine_of(const struct pmb_host *host)
+{
+	struct pmb_job_machine machine = { host->page_bytes, host->memory_bytes,
+					   host->configured_cpus };
+
+	for (const struct pmb_node *node = host->nodes; node < host->nodes + host->node_count;
+	     node++) {
+		cpu_set_t usable;
+
+		CPU_AND(&usable, &node->cpus, &host->allowed);
+		if (CPU_COUNT(&usable))
+			CPU_SET(node->id, &machine.cpu_nodes);
+		if (node->memory_bytes)
+			CPU_SET(node->id, &machine.memory_nodes);
+	}
+	return machine;
+}
+
+static int read_jobs(struct pmb_jobs *jobs, const struct pmb_args *args, struct pmb_error *error)
+{
+	const struct pmb_words *sections = &args->flags[PMB_FLAG_SECTION];
+
+	for (size_t i = 0; i < args->operands.count; i++)
+		if (pmb_jobs_add_file(jobs, args->operands.items[i], error))
+			return -1;
+	if (!args->operands.count && !flags_make_a_job(&args->job_flags) &&
+	    pmb_jobs_add_text(jobs, "quickstart.ini", quickstart, sizeof(quickstart), error))
+		return -1;
+	for (size_t i = 0; i < args->job_flags.count; i++)
+		if (pmb_jobs_add_flag(jobs, args->job_flags.items[i], error))
+			return -1;
+	for (size_t i = 0; i < sections->count; i++)
+		if (pmb_jobs_select(jobs, sections->items[i], error))
+			return -1;
+	return pmb_jobs_finish(jobs, error);
+}
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && S_ISREG(x.st_mode) && x.st_dev == y.st_dev &&
+	       x.st_ino == y.st_ino;
+}
+
+static int reserve_paths(struct pmb_session *session, const struct pmb_args *args,
+			 struct pmb_error *error)
+{
+	const struct pmb_words *inputs = &args->operands, *outputs = &args->flags[PMB_FLAG_OUTPUT];
+	const char **paths =
+		pmb_arena_array(&session->arena, inputs->count + outputs->count, sizeof(*paths));
+	size_t count = 0;
+
+	if (!paths)
+		return pmb_fail_memory(error);
+	for (size_t i = 0; i < inputs->count; i++)
+		paths[count++] = inputs->items[i];
+	for (size_t i = 0; i < outputs->count; i++) {
+		for (size_t k = 0; k < inputs->count; k++)
+			if (same_file(outputs->items[i], inputs->items[k]))
+				return pmb_fail(error, "choose another name for the output",
+						"--output would replace the job file %s",
+						inputs->items[k]);
+		paths[count++] = outputs->items[i];
+	}
+	session->plan.reserved = paths;
+	session->plan.reserved_count = count;
+	return 0;
+}
+
+int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
+		     struct pmb_error *error)
+{
+	struct pmb_plan *plan = &session->plan;
+	struct pmb_job_machine machine;
+
+	if (pmb_output_check(args, error) || reserve_paths(session, args, error) ||
+	    pmb_host_read(&session->host, "", error) || pmb_engines_init(error))
+		return -1;
+	machine = machine_of(&session->host);
+	plan->host = &session->host;
+	plan->destroy_data = pmb_args_value(args, PMB_FLAG_DESTROY_DATA) != NULL;
+	plan->jobs = pmb_jobs_new(&machine);
+	if (!plan->jobs)
+		return pmb_fail_memory(error);
+	if (read_jobs(plan->jobs, args, error) || pmb_plan_make(plan, error))
+		return -1;
+	for (size_t i = 0; i < plan->note_count; i++)
+		fprintf(stderr, "pmbench: note: %s\n", plan->notes[i]);
+	return 0;
+}
+
+void pmb_session_close(struct pmb_session *session)
+{
+	pmb_jobs_delete(session->plan.jobs);
+	pmb_plan_free(&session->plan);
+	pmb_host_free(&session->host);
+	pmb_arena_free(&session->arena);
+}

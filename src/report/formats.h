@@ -1,0 +1,8 @@
+#ifndef PMBENCH_REPORT_FORMATS_H
+#define PMBENCH_REPORT_FORMATS_H
+
+#include "pmbench/report.h"
+
+int pmb_table_write(const struct pmb_result *result, FILE *out, struct pmb_error *error);
+
+#endif

@@ -1,0 +1,139 @@
+#include "rows.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void pmb_rows_free(struct pmb_rows *rows)
+{
+	pmb_arena_free(&rows->arena);
+}
+
+static bool is_swept(const struct pmb_entry *entry, const char *key)
+{
+	for (size_t i = 0; i < entry->option_count; i++)
+		if (entry->options[i].swept && !strcmp(entry->options[i].key, key))
+			return true;
+	return false;
+}
+
+static void add_rows(struct pmb_rows *rows, const struct pmb_entry *entry)
+{
+	const char *workload = is_swept(entry, "bs") ? entry->pattern : entry->workload;
+	bool mixed = entry->methods[PMB_READ] && entry->methods[PMB_WRITE];
+
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		if (!entry->methods[d])
+			continue;
+		rows->rows[rows->count] = (struct pmb_row){
+			.entry = entry,
+			.direction = d,
+			.workload = mixed ? pmb_arena_printf(&rows->arena, "%s: the %ss", workload,
+							     pmb_direction_names[d])
+					  : workload,
+			.order = rows->count,
+		};
+		rows->count++;
+	}
+}
+
+static int by_workload(const void *a, const void *b)
+{
+	const struct pmb_row *x = a, *y = b;
+	int order = strcmp(x->workload, y->workload);
+
+	return order ? order : (x->order > y->order) - (x->order < y->order);
+}
+
+static int by_section(const void *a, const void *b)
+{
+	const struct pmb_row *x = a, *y = b;
+
+	if (x->section != y->section)
+		return x->section > y->section ? 1 : -1;
+	return (x->order > y->order) - (x->order < y->order);
+}
+
+static void form_sections(struct pmb_rows *rows)
+{
+	struct pmb_row *first = rows->rows, *end = first + rows->count, *last;
+
+	qsort(rows->rows, rows->count, sizeof(*rows->rows), by_workload);
+	for (; first < end; first = last) {
+		double best = 0;
+
+		for (last = first; last < end && !strcmp(last->workload, first->workload); last++)
+			best = fmax(best, pmb_metrics[PMB_METRIC_BANDWIDTH].value(last));
+		for (struct pmb_row *row = first; row < last; row++) {
+			row->section = first->order;
+			row->best_bandwidth = best;
+			row->alone = last - first == 1;
+		}
+	}
+	qsort(rows->rows, rows->count, sizeof(*rows->rows), by_section);
+}
+
+static bool differs_within_a_section(const struct pmb_rows *rows, const char *key)
+{
+	for (const struct pmb_row *row = rows->rows + 1; row < rows->rows + rows->count; row++) {
+		const char *before = pmb_entry_option(row[-1].entry, key);
+		const char *value = pmb_entry_option(row->entry, key);
+
+		if (row->section == row[-1].section &&
+		    strcmp(before ? before : "", value ? value : "") != 0)
+			return true;
+	}
+	return false;
+}
+
+static void note_key(struct pmb_rows *rows, const char *key)
+{
+	const char **keys;
+
+	for (size_t i = 0; i < rows->key_count; i++)
+		if (!strcmp(rows->keys[i], key))
+			return;
+	keys = pmb_arena_grow(&rows->arena, rows->keys, rows->key_count, sizeof(*keys));
+	if (keys) {
+		keys[rows->key_count++] = key;
+		rows->keys = keys;
+	}
+}
+
+static void find_keys(struct pmb_rows *rows)
+{
+	size_t kept = 0;
+
+	for (const struct pmb_row *row = rows->rows; row < rows->rows + rows->count; row++)
+		for (size_t i = 0; i < row->entry->option_count; i++)
+			if (row->entry->options[i].swept)
+				note_key(rows, row->entry->options[i].key);
+	for (size_t i = 0; i < rows->key_count; i++)
+		if (differs_within_a_section(rows, rows->keys[i]))
+			rows->keys[kept++] = rows->keys[i];
+	rows->key_count = kept;
+}
+
+int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *result, struct pmb_error *error)
+{
+	const struct pmb_entry *entries = result->entries;
+
+	*rows = (struct pmb_rows){ 0 };
+	rows->rows = pmb_arena_array(&rows->arena, PMB_DIRECTIONS * result->entry_count,
+				     sizeof(*rows->rows));
+	if (!rows->rows)
+		return pmb_fail_memory(error);
+	for (size_t first = 0, last; first < result->entry_count; first = last) {
+		for (last = first + 1; last < result->entry_count; last++)
+			if (entries[last].point != entries[first].point ||
+			    entries[last].job != entries[first].job)
+				break;
+		add_rows(rows,
+			 pmb_entries_merge_clones(&entries[first], last - first, &rows->arena));
+	}
+	if (!rows->arena.failed) {
+		form_sections(rows);
+		find_keys(rows);
+	}
+	return rows->arena.failed ? pmb_fail_memory(error) : 0;
+}

@@ -1,0 +1,50 @@
+/* A result as every renderer sees it: rows, in sections of rows that can be compared. */
+#ifndef PMBENCH_REPORT_ROWS_H
+#define PMBENCH_REPORT_ROWS_H
+
+#include "pmbench/result.h"
+
+/* One direction of one job at one point, with its clones merged. */
+struct pmb_row {
+	const struct pmb_entry *entry;
+	enum pmb_direction direction;
+	const char *workload; /* its section's title */
+	size_t section, order;
+	double best_bandwidth; /* in its section */
+	bool alone;	       /* in its section */
+};
+
+struct pmb_rows {
+	struct pmb_row *rows; /* by section, and within one in the order that they ran */
+	size_t count;
+	const char **keys; /* the swept options that differ between rows */
+	size_t key_count;
+	struct pmb_arena arena;
+};
+
+int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *result, struct pmb_error *error);
+void pmb_rows_free(struct pmb_rows *rows);
+
+enum pmb_metric_id {
+	PMB_METRIC_IOPS,
+	PMB_METRIC_BANDWIDTH,
+	PMB_METRIC_P50,
+	PMB_METRIC_P99,
+	PMB_METRIC_P999,
+	PMB_METRIC_CPU,
+	PMB_METRIC_OF_BEST,
+	PMB_METRICS,
+};
+
+struct pmb_metric {
+	const char *title;
+	double (*value)(const struct pmb_row *row); /* NAN where it was not measured */
+	struct pmb_text (*format)(double value);
+};
+
+extern const struct pmb_metric pmb_metrics[PMB_METRICS];
+
+/* With its unit, or "-". */
+struct pmb_text pmb_metric_text(enum pmb_metric_id id, const struct pmb_row *row);
+
+#endif

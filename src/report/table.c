@@ -1,0 +1,275 @@
+/* The table for a terminal, within 100 columns unless the user's own names are too long. */
+#include "formats.h"
+#include "legend.h"
+#include "rows.h"
+
+#include <libsmartcols.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WIDTH 100
+#define TOP_PERCENT 99.9
+
+struct sheet {
+	struct pmb_rows rows;
+	struct pmb_legend legend;
+	bool show_threads, show_ratio, show_timing, one_medium;
+	bool methods_in_legend;
+	struct libscols_table *table;
+	struct libscols_line *line; /* NULL while the header is made */
+	size_t column;
+	bool failed;
+};
+
+/* The same calls make the header and each row, so the two cannot disagree. */
+static void cell(struct sheet *sheet, const char *title, bool right, const char *text)
+{
+	if (sheet->line)
+		sheet->failed |= scols_line_set_data(sheet->line, sheet->column++, text) != 0;
+	else
+		sheet->failed |=
+			!scols_table_new_column(sheet->table, title, 0, right ? SCOLS_FL_RIGHT : 0);
+}
+
+static void refer(struct sheet *sheet, struct pmb_text *marks, const char *remark)
+{
+	size_t number = pmb_legend_index(&sheet->legend, remark) + 1;
+
+	pmb_append(marks->text, sizeof(marks->text), "%s%zu", *marks->text ? "," : "", number);
+}
+
+static struct pmb_text remarks_on(struct sheet *sheet, const struct pmb_row *row)
+{
+	const struct pmb_entry *entry = row->entry;
+	struct pmb_warning warnings[PMB_MAX_WARNINGS];
+	size_t count = pmb_entry_warnings(entry, TOP_PERCENT, warnings);
+	struct pmb_text marks = { "" };
+	char remark[2048];
+
+	if (sheet->methods_in_legend) {
+		snprintf(remark, sizeof(remark), "method: %s", entry->methods[row->direction]);
+		refer(sheet, &marks, remark);
+	}
+	if (!sheet->one_medium) {
+		snprintf(remark, sizeof(remark), "on %s%s", entry->medium,
+			 entry->emulated ? ", emulated" : "");
+		refer(sheet, &marks, remark);
+	}
+	if (entry->partial)
+		refer(sheet, &marks, "partial: it was stopped before its end");
+	for (size_t i = 0; i < count; i++) {
+		snprintf(remark, sizeof(remark), "warning %s: %s\nremedy: %s", warnings[i].id,
+			 warnings[i].message, warnings[i].remedy);
+		refer(sheet, &marks, remark);
+	}
+	return marks;
+}
+
+static void fill_line(struct sheet *sheet, const struct pmb_row *row)
+{
+	const struct pmb_entry *entry = row->entry;
+
+	sheet->column = 0;
+	cell(sheet, "job", false, entry->name);
+	for (size_t i = 0; i < sheet->rows.key_count; i++) {
+		const char *key = sheet->rows.keys[i], *value = pmb_entry_option(entry, key);
+
+		if (strcmp(key, "numjobs") != 0 && strcmp(key, "timing") != 0)
+			cell(sheet, key, false, value ? value : "-");
+	}
+	if (sheet->show_threads)
+		cell(sheet, "thr", true, pmb_format_count((double)entry->thread_count).text);
+	for (int id = 0; id < PMB_METRICS; id++)
+		if (id != PMB_METRIC_OF_BEST || sheet->show_ratio)
+			cell(sheet, pmb_metrics[id].title, true, pmb_metric_text(id, row).text);
+	if (sheet->show_timing)
+		cell(sheet, "timing", false, entry->timing);
+	if (!sheet->methods_in_legend)
+		cell(sheet, "method", false, entry->methods[row->direction]);
+	cell(sheet, "see", false, remarks_on(sheet, row).text);
+}
+
+static size_t widest_line(const char *text)
+{
+	size_t widest = 0, width = 0, blanks = 0;
+
+	for (; *text; text++) {
+		width = *text == '\n' ? 0 : width + ((*text & 0xc0) != 0x80);
+		blanks = *text == ' ' ? blanks + 1 : 0;
+		widest = PMB_MAX(widest, width - blanks);
+	}
+	return widest;
+}
+
+/* The header and a line for each row, or NULL. */
+static char *lay_out(struct sheet *sheet, const char *separator)
+{
+	const struct pmb_rows *rows = &sheet->rows;
+	char *text = NULL;
+
+	pmb_legend_free(&sheet->legend);
+	sheet->legend = (struct pmb_legend){ 0 };
+	sheet->line = NULL;
+	sheet->table = scols_new_table();
+	if (!sheet->table)
+		return NULL;
+	scols_table_set_termforce(sheet->table, SCOLS_TERMFORCE_NEVER);
+	sheet->failed |= scols_table_set_column_separator(sheet->table, separator) != 0;
+	fill_line(sheet, rows->rows);
+	for (size_t i = 0; i < rows->count && !sheet->failed; i++) {
+		sheet->line = scols_table_new_line(sheet->table, NULL);
+		sheet->failed = !sheet->line;
+		if (sheet->line)
+			fill_line(sheet, &rows->rows[i]);
+	}
+	sheet->failed |= sheet->legend.arena.failed;
+	if (!sheet->failed && scols_print_table_to_string(sheet->table, &text)) {
+		free(text);
+		text = NULL;
+	}
+	scols_unref_table(sheet->table);
+	return text;
+}
+
+static char *fit(struct sheet *sheet)
+{
+	char *text = NULL;
+
+	for (int attempt = 0; attempt < 4; attempt++) {
+		free(text);
+		sheet->methods_in_legend = attempt >= 2;
+		text = lay_out(sheet, attempt % 2 ? " " : "  ");
+		if (!text || widest_line(text) <= WIDTH)
+			break;
+	}
+	return text;
+}
+
+static const char *print_line(FILE *out, const char *text)
+{
+	size_t length = strcspn(text, "\n"), shown = length;
+
+	while (shown && text[shown - 1] == ' ')
+		shown--;
+	fprintf(out, "%.*s\n", (int)shown, text);
+	return text + length + (text[length] != 0);
+}
+
+static void print_sections(FILE *out, const struct pmb_rows *rows, const char *text)
+{
+	const char *line = text + strcspn(text, "\n") + 1;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		if (!i || rows->rows[i].section != rows->rows[i - 1].section) {
+			pmb_print_wrapped(out, i ? "\n" : "", rows->rows[i].workload);
+			print_line(out, text);
+		}
+		line = print_line(out, line);
+	}
+}
+
+/* What percentile_list asks for, beyond the table's columns. */
+static void print_percentiles(FILE *out, const struct pmb_rows *rows)
+{
+	for (const struct pmb_row *row = rows->rows; row < rows->rows + rows->count; row++) {
+		const struct pmb_entry *entry = row->entry;
+		const struct pmb_latency *latency = &entry->latency[row->direction];
+		char text[2048];
+
+		if (!pmb_entry_option(entry, "percentile_list") || !latency->moments.count)
+			continue;
+		snprintf(text, sizeof(text), "%s", entry->name);
+		for (size_t i = 0; i < rows->key_count; i++)
+			if (pmb_entry_option(entry, rows->keys[i]))
+				pmb_append(text, sizeof(text), " %s=%s", rows->keys[i],
+					   pmb_entry_option(entry, rows->keys[i]));
+		pmb_append(text, sizeof(text), ", %s", pmb_direction_names[row->direction]);
+		for (size_t i = 0; i < entry->percentile_count; i++) {
+			double percent = entry->percentiles[i],
+			       ns = pmb_latency_percentile_ns(latency, percent);
+			bool few = percent < 100 &&
+				   (double)latency->moments.count * (100 - percent) < 999.999;
+
+			if (!isnan(ns))
+				pmb_append(text, sizeof(text), "%s p%.10g %s%s", i ? "," : ":",
+					   percent, pmb_format_ns(ns).text,
+					   few ? " (few samples)" : "");
+		}
+		pmb_print_wrapped(out, "", text);
+	}
+}
+
+static void print_footer(FILE *out, const struct sheet *sheet)
+{
+	const struct pmb_entry *first = sheet->rows.rows->entry;
+	char text[2048] = "";
+
+	fputc('\n', out);
+	print_percentiles(out, &sheet->rows);
+	if (sheet->one_medium)
+		pmb_append(text, sizeof(text), "Target: %s%s. ", first->medium,
+			   first->emulated ? ", emulated" : "");
+	if (!sheet->show_timing)
+		pmb_append(text, sizeof(text), "Timing: %s. ", first->timing);
+	if (first->timer_floor_ns)
+		pmb_append(text, sizeof(text), "Latency includes the timer's floor of %s. ",
+			   pmb_format_ns(first->timer_floor_ns).text);
+	pmb_append(text, sizeof(text), "CPU: 100%% is one core.");
+	pmb_print_wrapped(out, "", text);
+	for (size_t i = 0; i < sheet->legend.count; i++) {
+		snprintf(text, sizeof(text), "%2zu  ", i + 1);
+		pmb_print_wrapped(out, text, sheet->legend.texts[i]);
+	}
+}
+
+static void choose_columns(struct sheet *sheet)
+{
+	const struct pmb_row *first = sheet->rows.rows;
+
+	sheet->one_medium = true;
+	for (const struct pmb_row *row = first; row < first + sheet->rows.count; row++) {
+		sheet->show_threads |= row->entry->thread_count > 1;
+		sheet->show_ratio |= !row->alone;
+		sheet->show_timing |= strcmp(row->entry->timing, first->entry->timing) != 0;
+		sheet->one_medium &= !strcmp(row->entry->medium, first->entry->medium) &&
+				     row->entry->emulated == first->entry->emulated;
+	}
+}
+
+static void print_absences(FILE *out, const struct pmb_result *result)
+{
+	char text[2048];
+
+	for (const struct pmb_skipped *skip = result->skipped;
+	     skip < result->skipped + result->skipped_count; skip++) {
+		snprintf(text, sizeof(text), "%s: %s\nremedy: %s", skip->name, skip->reason,
+			 skip->remedy);
+		pmb_print_wrapped(out, "Skipped ", text);
+	}
+	if (!result->complete)
+		pmb_print_wrapped(out, "Incomplete: ",
+				  result->failure ? result->failure : "the run did not end");
+}
+
+int pmb_table_write(const struct pmb_result *result, FILE *out, struct pmb_error *error)
+{
+	struct sheet sheet = { 0 };
+	int status = pmb_rows_make(&sheet.rows, result, error);
+	char *text = NULL;
+
+	if (!status && sheet.rows.count) {
+		choose_columns(&sheet);
+		text = fit(&sheet);
+		status = text ? 0 : pmb_fail_memory(error);
+	}
+	if (text) {
+		print_sections(out, &sheet.rows, text);
+		print_footer(out, &sheet);
+	}
+	print_absences(out, result);
+	free(text);
+	pmb_legend_free(&sheet.legend);
+	pmb_rows_free(&sheet.rows);
+	return status;
+}

@@ -1,0 +1,44 @@
+add_executable(bare bench/bare.c)
+target_link_libraries(bare PRIVATE Threads::Threads)
+
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+	message(STATUS "No tests will be built: cmocka is missing (scripts/deps test installs it)")
+	return()
+endif()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(file ${unit_tests})
+	get_filename_component(name ${file} NAME_WE)
+	add_executable(${name} ${file})
+	target_link_libraries(${name} PRIVATE pmbench_core PkgConfig::CMOCKA)
+	target_compile_definitions(${name} PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+	add_test(NAME unit/${name} COMMAND ${name})
+	set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)
+endforeach()
+
+set(environment PMBENCH=$<TARGET_FILE:pmbench> PYTHONDONTWRITEBYTECODE=1)
+if(PMBENCH_SANITIZE)
+	list(APPEND environment PMBENCH_SANITIZE=${PMBENCH_SANITIZE})
+endif()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file ${cli_tests})
+	get_filename_component(name ${file} NAME_WE)
+	add_test(NAME cli/${name} COMMAND /usr/bin/python3 -m pytest -q -p no:cacheprovider ${file})
+	set_tests_properties(cli/${name} PROPERTIES LABELS cli TIMEOUT 600 ENVIRONMENT "${environment}")
+endforeach()
+
+# A guest test's first line lists the layouts that it runs in.
+file(GLOB guest_tests CONFIGURE_DEPENDS guest/test_*.py)
+foreach(file ${guest_tests})
+	get_filename_component(name ${file} NAME_WE)
+	file(STRINGS ${file} line LIMIT_COUNT 1)
+	string(REGEX MATCHALL "nvdimm|memmap|none" layouts "${line}")
+	foreach(layout ${layouts})
+		add_test(NAME guest/${name}/${layout}
+			COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/run ${layout} ${file})
+		set_tests_properties(guest/${name}/${layout} PROPERTIES LABELS guest TIMEOUT 900
+			SKIP_RETURN_CODE 77 COST 100 ENVIRONMENT "${environment}")
+	endforeach()
+endforeach()
