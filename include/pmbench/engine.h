@@ -95,9 +95,9 @@ struct pmb_io {
 	pmb_transfer_fn *untimed, *timed; /* set by start */
 	struct pmb_handle *handles;
 	char *buffers[PMB_DIRECTIONS]; /* page-aligned */
-	size_t buffer_stride; /* between the buffers of a batch's operations; 0 if they share one */
-	uint64_t unsynced;    /* writes since the last sync or fence */
-	uint16_t *dirty;      /* the files that they went to */
+
+	uint64_t unsynced; /* writes since the last sync or fence */
+	uint16_t *dirty;   /* the files that they went to */
 	size_t dirty_count;
 	void *state; /* the engine's own */
 

@@ -65,7 +65,8 @@ static int check_devdax(const struct pmb_io_config *config, const struct pmb_fil
 			error,
 			"name a device such as /dev/dax0.0; for a file use ioengine=fsdax, or "
 			"add emulate=1",
-			"%s is not a dax character device", file->path);
+			"%s is not a dax character device, which ioengine=devdax needs",
+			file->path);
 	return pmb_mapping_check_dax(config, file, error) ? -1 : check_instructions(config, error);
 }
 

@@ -60,7 +60,7 @@ PMB_INLINE size_t pmb_io_loop(struct pmb_io *io, const struct pmb_op *ops, size_
 
 		if (flags & PMB_LOOP_BLOCKS && atomic_load_explicit(io->stop, memory_order_relaxed))
 			break;
-		if (operate(io, op, io->buffers[op->direction] + done * io->buffer_stride))
+		if (operate(io, op, io->buffers[op->direction]))
 			break;
 		if (timed && flags & PMB_LOOP_STORES && op->direction == PMB_WRITE)
 			pmb_clock_drain();

@@ -24,7 +24,6 @@ SAME_AS_FIO = [
     dict(rw="read", size="64k"),
     dict(rw="write", size="64k", bs="512"),
     dict(rw="read", bs="64k"),
-    dict(rw="read", size="10k"),
     dict(rw="read", size="25%", bs="16k"),
     dict(rw="write", size="64k", offset="128k"),
     dict(rw="read", size="64k", offset="50%"),
@@ -35,7 +34,7 @@ SAME_AS_FIO = [
     dict(rw="read", size="32k", numjobs=2),
     dict(rw="write", size="32k", numjobs=3, offset="8k", offset_increment="64k"),
     dict(rw="write", size="64k", bs="4k,16k"),
-    dict(rw="read", size="40k", bs="4k", kb_base=1000),
+    dict(kb_base=1000, rw="read", size="40k", bs="4k"),
     dict(rw="randread", size="256k"),
     dict(rw="randwrite", size="128k", offset="64k"),
     dict(rw="read", size="64k", filename="a:b"),
@@ -59,6 +58,11 @@ def test_the_same_accesses_and_counts_as_fio(options):
     for direction in ("read", "write"):
         for key in ("io_bytes", "total_ios"):
             assert ours.job[direction][key] == theirs.job[direction][key]
+
+
+def test_no_block_reaches_past_size():
+    make_file("f", MIB)
+    assert trace(filename="f", rw="write", size="10k").offsets("pwrite64") == [0, 4096]
 
 
 def test_sequential_order():

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define LINE PMB_LINE_BYTES
+#define BURST 8
 
 PMB_INLINE void flush_line(char *line, enum pmb_store store)
 {
@@ -40,14 +41,17 @@ PMB_INLINE void copy_line(char *to, const char *from, enum pmb_store store)
 	__asm__ volatile("" : : : "memory");
 }
 
-/* At least one. */
 PMB_INLINE void copy_lines(char *to, const char *from, size_t bytes, enum pmb_store store)
 {
-	size_t at = 0;
+	const char *end = from + bytes;
 
-	do
-		copy_line(to + at, from + at, store);
-	while ((at += LINE) < bytes);
+	for (; from + 4 * LINE <= end; to += 4 * LINE, from += 4 * LINE) {
+#pragma GCC unroll 4
+		for (size_t at = 0; at < 4 * LINE; at += LINE)
+			copy_line(to + at, from + at, store);
+	}
+	for (; from < end; to += LINE, from += LINE)
+		copy_line(to, from, store);
 }
 
 /* Whole lines of the target go through vectors, and the partial ones at its ends through memcpy. */
@@ -117,28 +121,50 @@ DEFINE_KERNEL(clflush_ragged, PMB_STORE_CLFLUSH, false)
 DEFINE_KERNEL(cached_whole, PMB_STORE_CACHED, true)
 DEFINE_KERNEL(cached_ragged, PMB_STORE_CACHED, false)
 
-/* The fewer instructions a read takes, the more misses the CPU keeps in flight. */
-PMB_INLINE size_t read_batch(struct pmb_io *io, const struct pmb_op *ops, size_t count,
-			     size_t fixed_bytes)
+/* The fewer instructions a short read takes, the more misses the CPU keeps in flight. */
+PMB_INLINE size_t read_short(struct pmb_io *io, const struct pmb_op *ops, size_t count,
+			     size_t lines)
 {
 	const struct pmb_handle *handles = io->handles;
 	char *buffer = io->buffers[PMB_READ];
 
-	for (const struct pmb_op *op = ops; op < ops + count; op++)
-		copy_lines(buffer, handles[op->file].base + op->offset,
-			   fixed_bytes ? fixed_bytes : op->length, PMB_STORE_CACHED);
+	for (const struct pmb_op *op = ops; op < ops + count; op++) {
+		const char *from = handles[op->file].base + op->offset;
+
+		copy_line(buffer, from, PMB_STORE_CACHED);
+		if (lines == 2)
+			copy_line(buffer + LINE, from + LINE, PMB_STORE_CACHED);
+	}
 	return count;
 }
 
-static size_t read_untimed(struct pmb_io *io, const struct pmb_op *ops, size_t count)
+static size_t read_one_line(struct pmb_io *io, const struct pmb_op *ops, size_t count)
 {
-	size_t bytes = io->config.least_bytes == io->config.most_bytes ? io->config.most_bytes : 0;
+	return read_short(io, ops, count, 1);
+}
 
-	if (bytes == LINE)
-		return read_batch(io, ops, count, LINE);
-	if (bytes == 2 * LINE)
-		return read_batch(io, ops, count, 2 * LINE);
-	return read_batch(io, ops, count, 0);
+static size_t read_two_lines(struct pmb_io *io, const struct pmb_op *ops, size_t count)
+{
+	return read_short(io, ops, count, 2);
+}
+
+/*
+ * A longer read fills the CPU's window, and the next would not start until it ends. So the first
+ * lines of the next few are asked for, all at once, which lets their page walks overlap too.
+ */
+static size_t read_ahead(struct pmb_io *io, const struct pmb_op *ops, size_t count)
+{
+	const struct pmb_handle *handles = io->handles;
+	char *buffer = io->buffers[PMB_READ];
+	size_t asked = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		for (; !(i % BURST) && asked < PMB_MIN(i + 2 * BURST, count); asked++)
+			__builtin_prefetch(handles[ops[asked].file].base + ops[asked].offset);
+		copy_lines(buffer, handles[ops[i].file].base + ops[i].offset, ops[i].length,
+			   PMB_STORE_CACHED);
+	}
+	return count;
 }
 
 #define LOOPS(name)                                                                                \
@@ -161,8 +187,11 @@ static void choose(struct pmb_io *io)
 
 	io->untimed = loops[io->config.store][whole].untimed;
 	io->timed = loops[io->config.store][whole].timed;
-	if (whole && !io->config.writes && !io->buffer_stride)
-		io->untimed = read_untimed;
+	if (pmb_x86_reads_ahead(&io->config))
+		io->untimed = read_ahead;
+	else if (whole && !io->config.writes && io->config.most_bytes <= 2 * LINE &&
+		 io->config.least_bytes == io->config.most_bytes)
+		io->untimed = io->config.most_bytes == LINE ? read_one_line : read_two_lines;
 }
 
 static void describe(const struct pmb_io_config *config, struct pmb_method *method)

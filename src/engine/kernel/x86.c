@@ -24,7 +24,8 @@ void pmb_x86_describe(const char *name, const struct pmb_io_config *config,
 				       config->store ? pmb_store_names[config->store] : edge, 1);
 		return;
 	}
-	pmb_append(method->steps[PMB_READ], size, "%s loads", name);
+	pmb_append(method->steps[PMB_READ], size, "%s loads%s", name,
+		   pmb_x86_reads_ahead(config) ? " + prefetch" : "");
 	pmb_append(write, size, "%s %s", name, config->store == PMB_STORE_NT ? "nt" : "cached");
 	if (config->store == PMB_STORE_NT && !pmb_x86_whole_lines(config))
 		pmb_append(write, size, " (part lines: %s)", edge);

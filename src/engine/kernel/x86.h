@@ -10,6 +10,13 @@ static inline bool pmb_x86_whole_lines(const struct pmb_io_config *config)
 	return config->align_bytes >= PMB_LINE_BYTES;
 }
 
+/* Whether untimed reads prefetch the start of those that follow. */
+static inline bool pmb_x86_reads_ahead(const struct pmb_io_config *config)
+{
+	return pmb_x86_whole_lines(config) && !config->writes &&
+	       config->timing != PMB_TIMING_EACH && config->most_bytes > 2 * PMB_LINE_BYTES;
+}
+
 /* Non-temporal stores fill whole lines. The bytes around those go through the cache, and this. */
 static inline enum pmb_store pmb_x86_edge_flush(const struct pmb_io_config *config)
 {

@@ -1,0 +1,222 @@
+/* Every engine, kernel and store method moves exactly the bytes asked for, as a plain array does.
+ */
+#include "unit.h"
+
+#include "pmbench/engine.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FILE_BYTES (256 * PMB_KIB)
+#define BUFFER_BYTES (16 * PMB_KIB)
+#define BATCH 20
+
+/* Offsets and lengths are multiples of @align. */
+static const struct shape {
+	uint32_t align, least, most;
+} shapes[] = {
+	{ 1, 1, 63 },	   { 1, 1, 700 },    { 8, 8, 8 },	   { 64, 64, 64 },
+	{ 128, 128, 128 }, { 64, 64, 2048 }, { 4096, 4096, 4096 }, { 4096, 4096, 12288 },
+};
+
+struct rig {
+	const struct pmb_engine *engine;
+	struct pmb_io io;
+	struct pmb_target target;
+	struct pmb_file file;
+	struct pmb_handle handle;
+	uint16_t dirty;
+	struct pmb_histogram latency[PMB_DIRECTIONS];
+	struct pmb_random random;
+	char path[64];
+	char model[FILE_BYTES], expected[BUFFER_BYTES], on_disk[FILE_BYTES];
+	_Alignas(4096) char buffers[PMB_DIRECTIONS][BUFFER_BYTES];
+};
+
+static struct pmb_host host;
+static const atomic_bool never;
+
+static void make_file(struct rig *rig, const struct pmb_io_config *config)
+{
+	bool own_format = rig->engine->traits & PMB_ENGINE_OWN_FORMAT;
+	struct pmb_error error;
+	int fd;
+
+	snprintf(rig->path, sizeof(rig->path), "%s/pmbench-XXXXXX",
+		 config->direct ? "/var/tmp" : "/dev/shm");
+	fd = mkstemp(rig->path);
+	assert_true(fd >= 0);
+	pmb_filler_write(rig->model, 0, FILE_BYTES);
+	if (own_format)
+		assert_int_equal(ftruncate(fd, rig->engine->file_bytes(config, FILE_BYTES)), 0);
+	else
+		assert_int_equal(write(fd, rig->model, FILE_BYTES), FILE_BYTES);
+	close(fd);
+	assert_int_equal(pmb_target_probe(&host, rig->path, NULL, &rig->target, &error), 0);
+	rig->target.inode = 0;
+	/* The btt engine insists on this. The guest's tests give it the real thing. */
+	snprintf(rig->target.device.namespace_mode, sizeof(rig->target.device.namespace_mode),
+		 "sector");
+	rig->file = (struct pmb_file){ rig->path, &rig->target, { 0, FILE_BYTES }, .fresh = true };
+}
+
+static void start(struct rig *rig, const struct pmb_io_config *config)
+{
+	rig->handle = (struct pmb_handle){ .fd = -1 };
+	rig->io = (struct pmb_io){
+		.handles = &rig->handle,
+		.buffers = { rig->buffers[0], rig->buffers[1] },
+		.dirty = &rig->dirty,
+		.config = *config,
+		.clock = { .ns_per_tick_q32 = UINT64_C(1) << 32 },
+		.files = &rig->file,
+		.file_count = 1,
+		.stop = &never,
+		.latency = rig->latency,
+	};
+	memset(rig->latency, 0, sizeof(rig->latency));
+	if (rig->engine->attach && rig->engine->attach(&rig->io, &rig->file))
+		fail_msg("%s", rig->io.error.message);
+	rig->handle.base = rig->file.base;
+	if (rig->engine->start(&rig->io))
+		fail_msg("%s", rig->io.error.message);
+}
+
+static void do_batch(struct rig *rig, const struct shape *shape, bool timed)
+{
+	struct pmb_random *random = &rig->random;
+	size_t count = 1 + pmb_random_below(random, BATCH);
+	uint64_t samples = rig->latency[0].moments.count + rig->latency[1].moments.count;
+	struct pmb_op ops[BATCH];
+
+	pmb_random_fill(random, rig->buffers, sizeof(rig->buffers));
+	memcpy(rig->expected, rig->buffers[PMB_READ], BUFFER_BYTES);
+	for (struct pmb_op *op = ops; op < ops + count; op++) {
+		*op = (struct pmb_op){ .direction = rig->io.config.writes &&
+						    pmb_random_below(random, 2) };
+		op->length =
+			shape->least +
+			pmb_round_down(pmb_random_below(random, shape->most - shape->least + 1),
+				       shape->align);
+		op->offset = pmb_round_down(pmb_random_below(random, FILE_BYTES - op->length + 1),
+					    shape->align);
+		if (op->direction == PMB_READ)
+			memcpy(rig->expected, rig->model + op->offset, op->length);
+		else
+			memcpy(rig->model + op->offset, rig->buffers[PMB_WRITE], op->length);
+	}
+	assert_int_equal((timed ? rig->io.timed : rig->io.untimed)(&rig->io, ops, count), count);
+	assert_true(!memcmp(rig->buffers[PMB_READ], rig->expected, BUFFER_BYTES));
+	assert_int_equal(rig->latency[0].moments.count + rig->latency[1].moments.count,
+			 samples + (timed ? count : 0));
+}
+
+static void finish(struct rig *rig)
+{
+	int fd = open(rig->path, O_RDONLY);
+
+	if (rig->engine->finish)
+		assert_int_equal(rig->engine->finish(&rig->io), 0);
+	if (rig->engine->stop)
+		rig->engine->stop(&rig->io);
+	if (rig->engine->detach)
+		rig->engine->detach(&rig->file);
+	assert_int_equal(read(fd, rig->on_disk, FILE_BYTES), FILE_BYTES);
+	close(fd);
+	/* A pool's blocks are elsewhere in its file; reading them back has checked those. */
+	if (!(rig->engine->traits & PMB_ENGINE_OWN_FORMAT))
+		assert_true(!memcmp(rig->on_disk, rig->model, FILE_BYTES));
+}
+
+/* Skips the test if the engine accepts no shape at all. */
+static void conform(const struct pmb_engine *engine, enum pmb_copy copy, enum pmb_store store)
+{
+	static struct rig rig;
+	struct pmb_error error;
+	unsigned runs = 0;
+
+	rig.engine = engine;
+	for (size_t i = 0; i < 2 * PMB_COUNT(shapes); i++) {
+		const struct shape *shape = &shapes[i / 2];
+		struct pmb_io_config config = {
+			.host = &host,
+			.reads = true,
+			.writes = i % 2,
+			.least_bytes = shape->least,
+			.most_bytes = shape->most,
+			.align_bytes = shape->align,
+			.whole_blocks = shape->align == shape->least,
+			.timing = PMB_TIMING_SAMPLED,
+			.direct = engine->traits & PMB_ENGINE_DIRECT,
+			.sync_every = 50,
+			.emulate = true,
+			.huge_pages = true,
+			.store = store,
+			.copy = copy,
+			.fence_every = 1 + i % 3,
+		};
+
+		make_file(&rig, &config);
+		if (!pmb_engine_check(engine, &config, &rig.file, &error)) {
+			start(&rig, &config);
+			for (int batch = 0; batch < 30; batch++)
+				do_batch(&rig, shape, batch % 2);
+			finish(&rig);
+			runs += config.writes;
+		}
+		unlink(rig.path);
+	}
+	if (!runs) {
+		print_message("skipped: %s\n", error.message);
+		skip();
+	}
+}
+
+struct subject {
+	const struct pmb_engine *engine;
+	enum pmb_copy copy;
+	enum pmb_store store;
+	char name[48];
+};
+
+static void moves_the_right_bytes(void **state)
+{
+	const struct subject *subject = *state;
+
+	conform(subject->engine, subject->copy, subject->store);
+}
+
+int main(void)
+{
+	static const char *const copies[] = { "auto", "avx512", "avx2", "sse2", "libpmem2" };
+	static const char *const stores[] = { "nt", "clwb", "clflushopt", "clflush", "cached" };
+	static struct subject subjects[128];
+	static struct CMUnitTest tests[PMB_COUNT(subjects)];
+	const struct pmb_engine *engine;
+	struct pmb_error error;
+	size_t count = 0;
+	int failures;
+
+	if (pmb_host_read(&host, "", &error) || pmb_engines_init(&error))
+		return 1;
+	for (size_t e = 0; (engine = pmb_engine_at(e)); e++) {
+		size_t variants =
+			engine->traits & PMB_ENGINE_KERNELS ? PMB_COUNT(copies) * PMB_STORES : 1;
+
+		for (size_t v = 0; v < variants && !(engine->traits & PMB_ENGINE_NO_TARGET); v++) {
+			struct subject *subject = &subjects[count];
+
+			*subject = (struct subject){ engine, v / PMB_STORES, v % PMB_STORES };
+			snprintf(subject->name, sizeof(subject->name),
+				 variants > 1 ? "%s, %s, %s" : "%s", engine->name,
+				 copies[subject->copy], stores[subject->store]);
+			tests[count++] = (struct CMUnitTest){ subject->name, moves_the_right_bytes,
+							      .initial_state = subject };
+		}
+	}
+	failures = _cmocka_run_group_tests("conformance", tests, count, NULL, NULL);
+	pmb_host_free(&host);
+	return failures;
+}
