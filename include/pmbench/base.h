@@ -9,8 +9,15 @@
 #include <stdio.h>
 
 #define PMB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define PMB_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define PMB_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* Each argument is evaluated once. The names are numbered so that uses can nest. */
+#define PMB_MIN(a, b) PMB_PICK(a, <, b, __COUNTER__)
+#define PMB_MAX(a, b) PMB_PICK(a, >, b, __COUNTER__)
+#define PMB_PICK(a, op, b, number) PMB_PICK_NUMBERED(a, op, b, number)
+#define PMB_PICK_NUMBERED(a, op, b, n)                                                             \
+	({                                                                                         \
+		__typeof__((a) + (b)) first_##n = (a), second_##n = (b);                           \
+		first_##n op second_##n ? first_##n : second_##n;                                  \
+	})
 #define PMB_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define PMB_INLINE static inline __attribute__((always_inline))
 

@@ -5,7 +5,8 @@
 
 #define SWEEP_PREFIX "sweep."
 
-int pmb_entry_blame(const struct pmb_entry *entry, const char *value, struct pmb_error *error)
+int pmb_job_entry_blame(const struct pmb_job_entry *entry, const char *value,
+			struct pmb_error *error)
 {
 	if (entry->flag)
 		return pmb_fail_in(error, "%s=%s", entry->origin, pmb_text_excerpt(value).text);
@@ -30,7 +31,7 @@ static int check_separator(char *key, struct pmb_error *error)
 	return -1;
 }
 
-static int read_key(struct pmb_jobs *jobs, struct pmb_entry *entry, const char *text,
+static int read_key(struct pmb_jobs *jobs, struct pmb_job_entry *entry, const char *text,
 		    struct pmb_error *error)
 {
 	char *key = pmb_text_substitute(&jobs->arena, &jobs->machine, text, error);
@@ -48,15 +49,15 @@ static int read_key(struct pmb_jobs *jobs, struct pmb_entry *entry, const char *
 	return entry->option ? 0 : -1;
 }
 
-static int fail_bare(const struct pmb_entry *entry, struct pmb_error *error)
+static int fail_bare(const struct pmb_job_entry *entry, struct pmb_error *error)
 {
 	const struct pmb_option_info *info = &entry->option->info;
 
 	pmb_error_set(error, 0, "", "%s needs a value", info->name);
 	if (entry->sweep)
 		pmb_error_remedy(error, "write sweep.%s=A,B,C", info->name);
-	else if (pmb_entry_sets(entry, PMB_FIELD(fsync)) ||
-		 pmb_entry_sets(entry, PMB_FIELD(fdatasync)))
+	else if (pmb_job_entry_sets(entry, PMB_FIELD(fsync)) ||
+		 pmb_job_entry_sets(entry, PMB_FIELD(fdatasync)))
 		pmb_error_remedy(error,
 				 "write %s=1 to sync after every write, or %s=N after every N",
 				 info->name, info->name);
@@ -65,12 +66,12 @@ static int fail_bare(const struct pmb_entry *entry, struct pmb_error *error)
 	return -1;
 }
 
-static int read_entry(struct pmb_jobs *jobs, struct pmb_entry *entry, char *text,
+static int read_entry(struct pmb_jobs *jobs, struct pmb_job_entry *entry, char *text,
 		      struct pmb_error *error)
 {
 	if (read_key(jobs, entry, strsep(&text, "="), error))
 		return -1;
-	if (entry->sweep && pmb_entry_sets(entry, PMB_FIELD(stonewall)))
+	if (entry->sweep && pmb_job_entry_sets(entry, PMB_FIELD(stonewall)))
 		return pmb_fail(
 			error, "write the sections out, with and without it",
 			"stonewall cannot be swept, because it forms the groups that sweeps step");
@@ -80,10 +81,10 @@ static int read_entry(struct pmb_jobs *jobs, struct pmb_entry *entry, char *text
 	return 0;
 }
 
-struct pmb_entry *pmb_entry_new(struct pmb_jobs *jobs, char *text, const char *origin,
-				struct pmb_error *error)
+struct pmb_job_entry *pmb_job_entry_new(struct pmb_jobs *jobs, char *text, const char *origin,
+					struct pmb_error *error)
 {
-	struct pmb_entry *entry = pmb_arena_array(&jobs->arena, 1, sizeof(*entry));
+	struct pmb_job_entry *entry = pmb_arena_array(&jobs->arena, 1, sizeof(*entry));
 
 	if (!entry) {
 		(void)pmb_fail_memory(error);
@@ -94,20 +95,20 @@ struct pmb_entry *pmb_entry_new(struct pmb_jobs *jobs, char *text, const char *o
 	return read_entry(jobs, entry, text, error) ? NULL : entry;
 }
 
-char *pmb_entry_resolve(const struct pmb_jobs *jobs, const struct pmb_entry *entry,
-			struct pmb_arena *arena, struct pmb_error *error)
+char *pmb_job_entry_resolve(const struct pmb_jobs *jobs, const struct pmb_job_entry *entry,
+			    struct pmb_arena *arena, struct pmb_error *error)
 {
 	char *value = pmb_text_substitute(arena, &jobs->machine, entry->value, error);
 
 	value = value ? pmb_text_unquote(value, error) : NULL;
-	if (value && !*value && !pmb_entry_sets(entry, PMB_FIELD(description))) {
+	if (value && !*value && !pmb_job_entry_sets(entry, PMB_FIELD(description))) {
 		pmb_error_set(error, 0, "", "the value is empty");
 		pmb_error_remedy(error, "write %s=%s, or remove it", entry->option->info.name,
 				 entry->option->info.syntax);
 		value = NULL;
 	}
 	if (!value)
-		pmb_entry_blame(entry, entry->value, error);
+		pmb_job_entry_blame(entry, entry->value, error);
 	return value;
 }
 
@@ -122,7 +123,7 @@ int pmb_scope_init(struct pmb_jobs *jobs, struct pmb_scope *scope, const struct 
 	return 0;
 }
 
-int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_entry *entry,
+int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_job_entry *entry,
 		  struct pmb_error *error)
 {
 	struct pmb_link *link = pmb_arena_array(&jobs->arena, 1, sizeof(*link));
@@ -133,7 +134,7 @@ int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_ent
 		return pmb_fail_memory(error);
 	if (base && base->entry->sweep)
 		base = base->base;
-	if (base && pmb_entry_sets(entry, PMB_FIELD(filename)) &&
+	if (base && pmb_job_entry_sets(entry, PMB_FIELD(filename)) &&
 	    (entry->sweep || entry->flag != base->entry->flag))
 		base = NULL;
 	*link = (struct pmb_link){ entry, base };

@@ -6,7 +6,7 @@
 
 /* A value in force, and the one that applies after it. */
 struct part {
-	const struct pmb_entry *entry;
+	const struct pmb_job_entry *entry;
 	const char *value;
 	struct part *next;
 };
@@ -41,13 +41,13 @@ int pmb_defaults_init(struct pmb_jobs *jobs, struct pmb_error *error)
 }
 
 /* File lists join, and a pair with an empty half keeps that half of the value before it. */
-static bool builds_on_base(const struct pmb_entry *entry, const char *value)
+static bool builds_on_base(const struct pmb_job_entry *entry, const char *value)
 {
 	const char *comma = strchr(value, ',');
 	pmb_parser *parser = entry->option->parse;
 
 	if (parser != pmb_value_bytes_pair && parser != pmb_value_share_pair)
-		return pmb_entry_sets(entry, PMB_FIELD(filename));
+		return pmb_job_entry_sets(entry, PMB_FIELD(filename));
 	if (!comma)
 		return false;
 	return comma == value || strchr(",", comma[1 + pmb_text_leading_bytes(comma + 1)]);
@@ -67,8 +67,8 @@ static struct part *gather(const struct pmb_jobs *jobs, struct pmb_parse *parse,
 		}
 		*part = (struct part){ link->entry, first ? NULL : step, first };
 		if (!part->value)
-			part->value =
-				pmb_entry_resolve(jobs, link->entry, parse->arena, parse->error);
+			part->value = pmb_job_entry_resolve(jobs, link->entry, parse->arena,
+							    parse->error);
 		if (!part->value)
 			return NULL;
 		first = part;
@@ -97,14 +97,14 @@ static int apply(struct pmb_parse *parse, const struct part *first)
 	struct pmb_setting *setting = &parse->job->settings[parse->job->setting_count++];
 
 	for (const struct part *part = first; part; part = part->next) {
-		const struct pmb_entry *entry = part->entry;
+		const struct pmb_job_entry *entry = part->entry;
 
 		if (parse_value(parse, entry->option, part->value))
-			return pmb_entry_blame(entry, part->value, parse->error);
+			return pmb_job_entry_blame(entry, part->value, parse->error);
 		*setting = (struct pmb_setting){ entry->option->info.name, part->value,
 						 entry->origin, entry->sweep };
 	}
-	if (first->next && pmb_entry_sets(first->entry, PMB_FIELD(filename)))
+	if (first->next && pmb_job_entry_sets(first->entry, PMB_FIELD(filename)))
 		setting->value = join_lists(parse->arena, first);
 	return 0;
 }

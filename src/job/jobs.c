@@ -26,10 +26,10 @@ void pmb_jobs_delete(struct pmb_jobs *jobs)
 	free(jobs);
 }
 
-static const struct pmb_entry *name_flag(const struct pmb_jobs *jobs)
+static const struct pmb_job_entry *name_flag(const struct pmb_jobs *jobs)
 {
 	for (size_t i = 0; i < jobs->flag_count; i++)
-		if (pmb_entry_sets(jobs->flags[i], PMB_FIELD(name)))
+		if (pmb_job_entry_sets(jobs->flags[i], PMB_FIELD(name)))
 			return jobs->flags[i];
 	return NULL;
 }
@@ -39,17 +39,17 @@ int pmb_jobs_add_flag(struct pmb_jobs *jobs, const char *flag, struct pmb_error 
 	size_t key_bytes = strcspn(flag, "=");
 	const char *origin = pmb_arena_printf(&jobs->arena, "--%.*s", (int)key_bytes, flag);
 	char *text = pmb_text_copy(&jobs->arena, flag, strlen(flag), error);
-	struct pmb_entry *entry, **flags;
+	struct pmb_job_entry *entry, **flags;
 
 	if (!text)
 		return -1;
 	for (size_t i = 0; i < key_bytes; i++)
 		if (text[i] == '-')
 			text[i] = '_';
-	entry = pmb_text_check(text, error) ? NULL : pmb_entry_new(jobs, text, origin, error);
+	entry = pmb_text_check(text, error) ? NULL : pmb_job_entry_new(jobs, text, origin, error);
 	if (!entry)
 		return pmb_fail_in(error, "%s", pmb_text_excerpt(origin).text);
-	if (pmb_entry_sets(entry, PMB_FIELD(name)) && name_flag(jobs))
+	if (pmb_job_entry_sets(entry, PMB_FIELD(name)) && name_flag(jobs))
 		return pmb_fail(error, "write a job file with a section for each job",
 				"--name is given twice: fio would start another job there, but "
 				"flags make only one");
@@ -77,11 +77,11 @@ int pmb_jobs_select(struct pmb_jobs *jobs, const char *section, struct pmb_error
 
 static int add_flag_section(struct pmb_jobs *jobs, struct pmb_error *error)
 {
-	const struct pmb_entry *flag = name_flag(jobs);
+	const struct pmb_job_entry *flag = name_flag(jobs);
 	const char *name = "job";
 
 	if (flag && !flag->sweep)
-		name = pmb_entry_resolve(jobs, flag, &jobs->arena, error);
+		name = pmb_job_entry_resolve(jobs, flag, &jobs->arena, error);
 	return name && pmb_section_add(jobs, name, "command line", NULL, error) ? 0 : -1;
 }
 
@@ -115,9 +115,9 @@ static bool is_selected(const struct pmb_jobs *jobs, const struct pmb_section *s
 /* kb_base comes first wherever it is written, because it changes what the others mean. */
 static size_t rank(const void *item)
 {
-	const struct pmb_entry *entry = (*(const struct pmb_link *const *)item)->entry;
+	const struct pmb_job_entry *entry = (*(const struct pmb_link *const *)item)->entry;
 
-	return pmb_entry_sets(entry, PMB_FIELD(kb_base)) ? 0 : entry->order + 1;
+	return pmb_job_entry_sets(entry, PMB_FIELD(kb_base)) ? 0 : entry->order + 1;
 }
 
 static int compare_links(const void *a, const void *b)
@@ -144,17 +144,17 @@ static int read_stonewall(struct pmb_jobs *jobs, const struct pmb_section *secti
 			  struct pmb_error *error)
 {
 	for (size_t i = 0; i < section->link_count; i++) {
-		const struct pmb_entry *entry = section->links[i]->entry;
+		const struct pmb_job_entry *entry = section->links[i]->entry;
 		struct pmb_parse parse = { .option = entry->option, .error = error };
 		char *value;
 
-		if (!pmb_entry_sets(entry, PMB_FIELD(stonewall)))
+		if (!pmb_job_entry_sets(entry, PMB_FIELD(stonewall)))
 			continue;
-		value = pmb_entry_resolve(jobs, entry, &jobs->arena, error);
+		value = pmb_job_entry_resolve(jobs, entry, &jobs->arena, error);
 		if (!value)
 			return -1;
 		if (pmb_value_bool(&parse, value, wall))
-			return pmb_entry_blame(entry, value, error);
+			return pmb_job_entry_blame(entry, value, error);
 	}
 	return 0;
 }

@@ -5,7 +5,7 @@
 #include "option.h"
 
 /* One line of a file, or one flag. */
-struct pmb_entry {
+struct pmb_job_entry {
 	const struct pmb_option *option;
 	const char *value; /* as written */
 	const char *origin;
@@ -17,7 +17,7 @@ struct pmb_entry {
 
 /* An entry in force, and the one before it, which a file list or half a pair builds on. */
 struct pmb_link {
-	struct pmb_entry *entry;
+	struct pmb_job_entry *entry;
 	const struct pmb_link *base;
 };
 
@@ -38,7 +38,7 @@ struct pmb_section {
 struct pmb_group {
 	struct pmb_section *sections;
 	size_t section_count;
-	const struct pmb_entry **axes; /* the slowest first */
+	const struct pmb_job_entry **axes; /* the slowest first */
 	size_t axis_count, point_count;
 };
 
@@ -49,7 +49,7 @@ struct pmb_jobs {
 	size_t text_bytes, entry_count;
 	struct pmb_section *sections;
 	size_t section_count;
-	struct pmb_entry **flags;
+	struct pmb_job_entry **flags;
 	size_t flag_count;
 	struct pmb_names selected;
 	struct pmb_group *groups;
@@ -57,18 +57,19 @@ struct pmb_jobs {
 };
 
 /* Makes an entry of "KEY=VALUE" or "KEY", cutting @text up. NULL on failure. */
-struct pmb_entry *pmb_entry_new(struct pmb_jobs *jobs, char *text, const char *origin,
-				struct pmb_error *error);
+struct pmb_job_entry *pmb_job_entry_new(struct pmb_jobs *jobs, char *text, const char *origin,
+					struct pmb_error *error);
 /* Puts the entry's origin, key and @value before the error, and returns -1. */
-int pmb_entry_blame(const struct pmb_entry *entry, const char *value, struct pmb_error *error);
+int pmb_job_entry_blame(const struct pmb_job_entry *entry, const char *value,
+			struct pmb_error *error);
 /* A plain entry's value, with variables replaced and quotes removed. NULL on failure. */
-char *pmb_entry_resolve(const struct pmb_jobs *jobs, const struct pmb_entry *entry,
-			struct pmb_arena *arena, struct pmb_error *error);
+char *pmb_job_entry_resolve(const struct pmb_jobs *jobs, const struct pmb_job_entry *entry,
+			    struct pmb_arena *arena, struct pmb_error *error);
 
 /* Starts as a copy of @parent, if there is one. */
 int pmb_scope_init(struct pmb_jobs *jobs, struct pmb_scope *scope, const struct pmb_scope *parent,
 		   struct pmb_error *error);
-int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_entry *entry,
+int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_job_entry *entry,
 		  struct pmb_error *error);
 struct pmb_section *pmb_section_add(struct pmb_jobs *jobs, const char *name, const char *origin,
 				    const struct pmb_scope *globals, struct pmb_error *error);
@@ -76,12 +77,12 @@ struct pmb_section *pmb_section_add(struct pmb_jobs *jobs, const char *name, con
 /* Finds the group's sweeps, reads their values and counts its points. */
 int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error);
 /* The value that @entry, one of the group's sweeps, has at @point. */
-const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_entry *entry,
+const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_job_entry *entry,
 			   size_t point);
 
 int pmb_defaults_init(struct pmb_jobs *jobs, struct pmb_error *error);
 
-static inline bool pmb_entry_sets(const struct pmb_entry *entry, size_t offset)
+static inline bool pmb_job_entry_sets(const struct pmb_job_entry *entry, size_t offset)
 {
 	return entry->option->offset == offset;
 }

@@ -145,12 +145,12 @@ static int read_header(struct reader *reader, char *line, const char *origin)
 
 static int read_option(struct reader *reader, char *line, const char *origin)
 {
-	struct pmb_entry *entry = pmb_entry_new(reader->jobs, line, origin, reader->error);
+	struct pmb_job_entry *entry = pmb_job_entry_new(reader->jobs, line, origin, reader->error);
 
 	if (!entry)
 		return -1;
 	if (reader->current.slots != reader->globals.slots ||
-	    !pmb_entry_sets(entry, PMB_FIELD(name)))
+	    !pmb_job_entry_sets(entry, PMB_FIELD(name)))
 		return pmb_scope_put(reader->jobs, &reader->current, entry, reader->error);
 	if (entry->sweep)
 		return pmb_fail(

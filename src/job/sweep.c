@@ -24,7 +24,7 @@ static int compare_any_case(const void *a, const void *b)
 	return strcasecmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static int check_distinct(struct pmb_jobs *jobs, const struct pmb_entry *entry,
+static int check_distinct(struct pmb_jobs *jobs, const struct pmb_job_entry *entry,
 			  struct pmb_error *error)
 {
 	int (*compare)(const void *, const void *) =
@@ -56,7 +56,7 @@ static bool takes_commas(const struct pmb_option *option)
 	       strstr(option->info.syntax, "LIST");
 }
 
-static int read_steps(struct pmb_jobs *jobs, struct pmb_entry *entry, struct pmb_error *error)
+static int read_steps(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct pmb_error *error)
 {
 	char *text = pmb_text_substitute(&jobs->arena, &jobs->machine, entry->value, error);
 	struct pmb_names *steps = &entry->steps;
@@ -87,13 +87,13 @@ static int read_steps(struct pmb_jobs *jobs, struct pmb_entry *entry, struct pmb
 	return check_distinct(jobs, entry, error);
 }
 
-static int add_axis(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_entry *entry,
+static int add_axis(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_job_entry *entry,
 		    struct pmb_error *error)
 {
-	const struct pmb_entry **axes;
+	const struct pmb_job_entry **axes;
 
 	if (!entry->steps.count && read_steps(jobs, entry, error))
-		return pmb_entry_blame(entry, entry->value, error);
+		return pmb_job_entry_blame(entry, entry->value, error);
 	/* A single value steps nothing, and leaving it out keeps the axes few. */
 	if (entry->steps.count == 1)
 		return 0;
@@ -108,8 +108,8 @@ static int add_axis(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_e
 
 static int compare_axes(const void *a, const void *b)
 {
-	size_t left = (*(const struct pmb_entry *const *)a)->order;
-	size_t right = (*(const struct pmb_entry *const *)b)->order;
+	size_t left = (*(const struct pmb_job_entry *const *)a)->order;
+	size_t right = (*(const struct pmb_job_entry *const *)b)->order;
 
 	return (left > right) - (left < right);
 }
@@ -123,7 +123,7 @@ int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error
 		const struct pmb_section *section = &group->sections[i];
 
 		for (size_t j = 0; j < section->link_count; j++) {
-			struct pmb_entry *entry = section->links[j]->entry;
+			struct pmb_job_entry *entry = section->links[j]->entry;
 
 			if (!entry->sweep || entry->group_seen == index + 1)
 				continue;
@@ -137,7 +137,7 @@ int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error
 	return 0;
 }
 
-const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_entry *entry,
+const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_job_entry *entry,
 			   size_t point)
 {
 	for (size_t i = group->axis_count; i && group->axes[i - 1] != entry; i--)
