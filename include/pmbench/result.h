@@ -112,6 +112,14 @@ struct pmb_evidence {
 	bool sequential_overlap;
 	uint64_t unwritten_bytes;
 	bool oversubscribed;
+	bool remote_unasked;
+	int device_node;
+	/* Of the 2 MiB stretches tried, where huge pages were wanted; and what could prevent them.
+	 */
+	uint64_t huge_probes, small_probes;
+	bool anonymous;
+	uint64_t device_align_bytes; /* of a dax device */
+	uint64_t partition_start_bytes;
 };
 
 void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,

@@ -31,16 +31,13 @@ int pmb_run_command(const struct pmb_args *args)
 {
 	struct pmb_session session = { 0 };
 	struct pmb_error error;
+	bool dry = pmb_args_value(args, PMB_FLAG_DRY_RUN);
 	int status;
 
-	if (pmb_session_open(&session, args, &error))
-		status = pmb_complain(&error, PMB_EXIT_REFUSED);
-	else if (!pmb_args_value(args, PMB_FLAG_DRY_RUN))
-		status = run_plan(&session, args);
-	else if (pmb_dry_run(&session.plan, &error))
+	if (pmb_session_open(&session, args, &error) || (dry && pmb_dry_run(&session.plan, &error)))
 		status = pmb_complain(&error, PMB_EXIT_REFUSED);
 	else
-		status = PMB_EXIT_DONE;
+		status = dry ? PMB_EXIT_DONE : run_plan(&session, args);
 	pmb_session_close(&session);
 	return status;
 }

@@ -25,10 +25,10 @@ int pmb_mapping_check_dax(const struct pmb_io_config *config, const struct pmb_f
 	const struct pmb_target *target = file->target;
 
 	if (target->kind == PMB_TARGET_BLOCK)
-		return pmb_fail(
-			error,
-			"make a filesystem on it, mount that with -o dax, and name a file there",
-			"%s is a block device, which cannot be mapped as DAX", file->path);
+		return pmb_fail(error,
+				"on an fsdax namespace, make a filesystem, mount it with -o dax, "
+				"and name a file there",
+				"%s is a block device, which cannot be mapped as DAX", file->path);
 	if (target->dax || target->kind == PMB_TARGET_MEMORY || config->emulate)
 		return 0;
 	return pmb_fail(

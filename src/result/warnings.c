@@ -1,6 +1,7 @@
 /* The reasons not to believe a number. */
 #include "warnings.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define LEAST_TAIL_SAMPLES 10
@@ -127,10 +128,50 @@ static void judge_caches(struct pmb_entry *entry, const struct pmb_evidence *evi
 static void judge_placement(struct pmb_entry *entry, const struct pmb_evidence *evidence,
 			    struct pmb_arena *arena)
 {
+	if (evidence->remote_unasked)
+		warn(entry, arena, "remote-node",
+		     pmb_arena_printf(arena,
+				      "use fewer threads, or let the process run on node %d; "
+				      "numa_cpu_nodes= asks for a remote node",
+				      evidence->device_node),
+		     "threads run on another node than their target, which is on node %d",
+		     evidence->device_node);
 	if (evidence->oversubscribed)
 		warn(entry, arena, "oversubscribed", "lower numjobs, or widen cpus_allowed",
 		     "there are more threads than CPUs for them, so latency includes waiting for a "
 		     "CPU");
+}
+
+static void judge_pages(struct pmb_entry *entry, const struct pmb_evidence *evidence,
+			struct pmb_arena *arena)
+{
+	const char *cause = "the file's extents are not 2 MiB aligned, or it was mapped with small "
+			    "pages before";
+	const char *remedy =
+		"make XFS with -d su=2m,sw=1 and set 'extsize 2m' with xfs_io (ext4: -b 4096 -E "
+		"stride=512), then remove the file; namespace= does all that";
+	uint64_t probes = evidence->huge_probes + evidence->small_probes;
+
+	/* A file's tail, or a filesystem's last gap, may cost a few. */
+	if (evidence->small_probes * 10 <= probes)
+		return;
+	if (evidence->anonymous) {
+		cause = "the kernel gave no transparent huge pages";
+		remedy = "write madvise to /sys/kernel/mm/transparent_hugepage/enabled, or free "
+			 "some memory; huge_pages=0 asks for small pages";
+	} else if (evidence->device_align_bytes % PMB_HUGE_BYTES) {
+		cause = "the dax device is aligned to less than 2 MiB";
+		remedy = "reconfigure its namespace with --align=2m, or set namespace_align=2m";
+	} else if (evidence->partition_start_bytes % PMB_HUGE_BYTES) {
+		cause = pmb_arena_printf(arena,
+					 "the partition starts at sector %" PRIu64
+					 ", which is not 2 MiB aligned",
+					 evidence->partition_start_bytes / 512);
+		remedy = "start the partition at sector 4096 or a multiple of it, or use the whole "
+			 "device";
+	}
+	warn(entry, arena, "small-pages", remedy, "%s of the mapping got 4 KiB pages: %s",
+	     evidence->huge_probes ? "part" : "all", cause);
 }
 
 void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,
@@ -139,4 +180,5 @@ void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidenc
 	judge_medium(entry, evidence, arena);
 	judge_caches(entry, evidence, arena);
 	judge_placement(entry, evidence, arena);
+	judge_pages(entry, evidence, arena);
 }

@@ -90,6 +90,24 @@ static uint64_t cache_bytes_of(const struct pmb_task *task)
 	return CPU_COUNT(&caches) * host->last_cache_bytes;
 }
 
+static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *task,
+			 const struct pmb_file *file)
+{
+	const struct pmb_target *target = file->target;
+
+	if (task->io.reads)
+		evidence->unwritten_bytes += file->unwritten_bytes;
+	if (!task->io.huge_pages || !(target->dax || file->anonymous))
+		return;
+	evidence->huge_probes += file->huge_probes;
+	evidence->small_probes += file->small_probes;
+	if (file->small_probes) {
+		evidence->partition_start_bytes = target->device.start_bytes;
+		evidence->device_align_bytes =
+			target->kind == PMB_TARGET_DEVDAX ? target->device.align_bytes : 0;
+	}
+}
+
 static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t count)
 {
 	const struct pmb_task *task = workers[0]->task;
@@ -113,10 +131,18 @@ static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t coun
 		.sequential_overlap =
 			real && task->overlaps && pmb_pattern_is_sequential(&task->pattern),
 		.oversubscribed = task->placement.oversubscribed,
+		.anonymous = task->files->anonymous,
 	};
 
 	for (size_t i = 0; i < task->file_count; i++)
-		evidence.unwritten_bytes += task->io.reads ? task->files[i].unwritten_bytes : 0;
+		examine_file(&evidence, task, &task->files[i]);
+	for (unsigned clone = 0; clone < task->clones && !task->placement.asked; clone++) {
+		if (task->placement.seats[clone].remote) {
+			evidence.remote_unasked = true;
+			evidence.device_node =
+				task->files[pmb_task_first_file(task, clone)].target->device.node;
+		}
+	}
 	for (size_t i = 0; i < count; i++) {
 		if (workers[i]->window.opened) {
 			evidence.read_bytes += workers[i]->window.tally.bytes[PMB_READ];
