@@ -7,6 +7,12 @@ if(NOT CMOCKA_FOUND)
 	return()
 endif()
 
+set(environment PMBENCH=$<TARGET_FILE:pmbench> PYTHONDONTWRITEBYTECODE=1)
+if(PMBENCH_SANITIZE)
+	list(APPEND environment PMBENCH_SANITIZE=${PMBENCH_SANITIZE}
+		LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/data/leaks.supp:print_suppressions=0)
+endif()
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(file ${unit_tests})
 	get_filename_component(name ${file} NAME_WE)
@@ -14,13 +20,8 @@ foreach(file ${unit_tests})
 	target_link_libraries(${name} PRIVATE pmbench_core PkgConfig::CMOCKA)
 	target_compile_definitions(${name} PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 	add_test(NAME unit/${name} COMMAND ${name})
-	set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)
+	set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300 ENVIRONMENT "${environment}")
 endforeach()
-
-set(environment PMBENCH=$<TARGET_FILE:pmbench> PYTHONDONTWRITEBYTECODE=1)
-if(PMBENCH_SANITIZE)
-	list(APPEND environment PMBENCH_SANITIZE=${PMBENCH_SANITIZE})
-endif()
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file ${cli_tests})

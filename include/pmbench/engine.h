@@ -46,6 +46,7 @@ struct pmb_io_config {
 	bool whole_blocks;    /* every offset is a multiple of @least_bytes */
 	enum pmb_timing timing;
 
+	int advice; /* POSIX_FADV_* */
 	bool direct;
 	enum pmb_open_sync sync;
 	uint64_t sync_every; /* writes between syncs, or 0 */

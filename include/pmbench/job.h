@@ -100,6 +100,7 @@ struct pmb_job {
 	unsigned file_service;	   /* enum pmb_job_service */
 	uint64_t file_service_ops; /* the N of "random:N"; 1 by default */
 	bool unlink, allow_file_create, invalidate;
+	unsigned fadvise_hint; /* none, by rw, sequential, random */
 
 	uint64_t numjobs;
 	uint64_t runtime_ns, ramp_time_ns, startdelay_ns;

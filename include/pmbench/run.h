@@ -15,8 +15,9 @@ enum pmb_stage {
 struct pmb_progress {
 	const struct pmb_point *point;
 	enum pmb_stage stage;
-	uint64_t elapsed_ns; /* in this stage */
-	uint64_t ops, bytes;
+	uint64_t elapsed_ns;	 /* in this stage */
+	uint64_t ops, bytes;	 /* since the last ramp ended */
+	double iops, bandwidth;	 /* since the last report, or 0 */
 	uint64_t expected_bytes; /* 0 if it ends on time alone */
 };
 

@@ -4,6 +4,17 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+/* Until every task of the point is in its timed window. */
+static uint64_t warm_up_ns(const struct pmb_progress *progress)
+{
+	uint64_t ns = 0;
+
+	for (size_t i = 0; progress->stage == PMB_STAGE_RUN && i < progress->point->task_count; i++)
+		ns = PMB_MAX(ns, progress->point->tasks[i].delay_ns +
+					 progress->point->tasks[i].ramp_ns);
+	return ns;
+}
+
 /* The share of this stage that is done, by whichever limit will end it. */
 static double share_done(const struct pmb_progress *progress)
 {
@@ -14,6 +25,13 @@ static double share_done(const struct pmb_progress *progress)
 		share = (double)progress->bytes / (double)progress->expected_bytes;
 	if (progress->stage != PMB_STAGE_RUN)
 		return progress->expected_bytes ? fmin(share, 1) : 0;
+	if (progress->expected_bytes && warm_up_ns(progress)) {
+		double warm_ns = (double)warm_up_ns(progress);
+
+		share = elapsed_ns > warm_ns && share > 0
+				? elapsed_ns / (warm_ns + (elapsed_ns - warm_ns) / share)
+				: 0;
+	}
 	if (point->duration_ns)
 		share = fmin(share, elapsed_ns / (double)point->duration_ns);
 	for (const struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
@@ -49,7 +67,7 @@ void pmb_progress_show(void *context, const struct pmb_progress *progress)
 	static const char *const stages[] = { "laying out", "preparing", "running" };
 	const struct pmb_driver *driver = context;
 	const struct pmb_task *task = progress->point->tasks;
-	uint64_t warm_ns = progress->stage == PMB_STAGE_RUN ? task->delay_ns + task->ramp_ns : 0;
+	uint64_t warm_ns = warm_up_ns(progress);
 	double share = share_done(progress);
 	struct winsize terminal = { 0 };
 	char line[256] = "";
@@ -60,15 +78,11 @@ void pmb_progress_show(void *context, const struct pmb_progress *progress)
 		   driver->step_count, task->name,
 		   progress->elapsed_ns < warm_ns ? "warming up" : stages[progress->stage],
 		   100 * share);
-	if (progress->elapsed_ns > warm_ns + 50 * PMB_MILLISECOND_NS && progress->bytes) {
-		double seconds = (double)(progress->elapsed_ns - warm_ns) / 1e9;
-
-		if (progress->stage == PMB_STAGE_RUN)
-			pmb_append(line, sizeof(line), ", %s IOPS",
-				   pmb_format_count((double)progress->ops / seconds).text);
+	if (progress->iops > 0)
+		pmb_append(line, sizeof(line), ", %s IOPS", pmb_format_count(progress->iops).text);
+	if (progress->bandwidth > 0)
 		pmb_append(line, sizeof(line), ", %s/s",
-			   pmb_format_bytes((double)progress->bytes / seconds).text);
-	}
+			   pmb_format_bytes(progress->bandwidth).text);
 	append_eta(line, sizeof(line), driver, progress, share);
 	fprintf(stderr, "\r%.*s\033[K", terminal.ws_col ? terminal.ws_col - 1 : 79, line);
 }

@@ -18,6 +18,9 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args)
 	/* An empty result is not worth the file of an earlier run. */
 	if (result.entry_count || !args->flags[PMB_FLAG_OUTPUT].count)
 		status = pmb_output_write(args, &result, true);
+	else
+		fprintf(stderr, "pmbench: nothing was measured, so %s was not written\n",
+			pmb_args_value(args, PMB_FLAG_OUTPUT));
 	fflush(stdout);
 	if (failed)
 		status = pmb_complain(&error, PMB_EXIT_FAILED);

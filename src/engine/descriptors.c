@@ -76,6 +76,7 @@ int pmb_descriptors_open(struct pmb_io *io)
 		if (io->handles[i].fd < 0)
 			return pmb_fail_errno(&io->error, errno, "cannot open %s",
 					      io->files[i].path);
+		posix_fadvise(io->handles[i].fd, 0, 0, config->advice);
 	}
 	return 0;
 }

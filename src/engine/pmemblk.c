@@ -85,8 +85,7 @@ static PMEMblkpool *open_pool(const struct pmb_io_config *config, const struct p
 
 	pthread_mutex_lock(&settings_lock);
 	if (!pmemblk_ctl_set(NULL, "copy_on_write.at_open", &private) &&
-	    !pmemblk_ctl_set(NULL, "prefault.at_open", &prefault) &&
-	    !pmemblk_ctl_set(NULL, "prefault.at_create", &prefault))
+	    !pmemblk_ctl_set(NULL, "prefault.at_open", &prefault))
 		pool = file->fresh ? pmemblk_create(file->path, config->most_bytes, 0, 0)
 				   : pmemblk_open(file->path, config->most_bytes);
 	pthread_mutex_unlock(&settings_lock);

@@ -31,6 +31,9 @@ static void take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 		note(plan, job->notes.items[i]);
 	if (task->method.note)
 		note(plan, task->method.note);
+	if (task->refill_buffers && task->io.writes)
+		note(plan, "refill_buffers makes new bytes before each write, which lowers IOPS "
+			   "but is not part of the latency");
 	if (job->iodepth > 1)
 		note(plan, "iodepth has no effect on a synchronous engine: each thread has one "
 			   "operation in flight");
@@ -49,6 +52,8 @@ static int fit_task(const struct pmb_plan *plan, struct pmb_point *point, struct
 	    pmb_ledger_book(ledger, point, task, error))
 		return -1;
 	task->engine->describe(&task->io, task->files[0].target, &task->method);
+	if (task->refill_buffers)
+		pmb_append(task->method.steps[PMB_WRITE], sizeof(*task->method.steps), " + refill");
 	return 0;
 }
 
@@ -85,7 +90,7 @@ bool pmb_tasks_report_together(const struct pmb_task *a, const struct pmb_task *
 	return a->group_reporting && b->group_reporting && a->group_id == b->group_id;
 }
 
-/* A merged histogram is true only if every operation had the same chance to be in it. */
+/* Merged figures are true only of one window, in which any operation is as likely to be timed. */
 static int agree_on_timing(struct pmb_point *point, struct pmb_error *error)
 {
 	for (size_t i = 1; i < point->task_count; i++) {
@@ -98,6 +103,13 @@ static int agree_on_timing(struct pmb_point *point, struct pmb_error *error)
 				error, "give them one timing, or put new_group in the second",
 				"group_reporting merges jobs '%s' and '%s', whose timing differs",
 				task[-1].name, task->name);
+		if (task->delay_ns + task->ramp_ns != task[-1].delay_ns + task[-1].ramp_ns)
+			return pmb_fail(error,
+					"give them the same startdelay and ramp_time, or put "
+					"new_group in the second",
+					"group_reporting merges jobs '%s' and '%s', which are not "
+					"measured at the same time",
+					task[-1].name, task->name);
 		task->sample_gap = task[-1].sample_gap;
 	}
 	return 0;

@@ -2,7 +2,7 @@
 #include "planner.h"
 
 #include <errno.h>
-#include <inttypes.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/random.h>
 
@@ -69,6 +69,10 @@ static void set_io(struct pmb_task *task, const struct pmb_job *job, const struc
 		[PMB_JOB_SYNC_SYNC] = PMB_OPEN_SYNC,
 		[PMB_JOB_SYNC_DSYNC] = PMB_OPEN_DSYNC,
 	};
+	const int advice[] = { POSIX_FADV_NORMAL,
+			       job->rw >= PMB_RW_RANDREAD ? POSIX_FADV_RANDOM
+							  : POSIX_FADV_SEQUENTIAL,
+			       POSIX_FADV_SEQUENTIAL, POSIX_FADV_RANDOM };
 	const char *forced = pmb_host_variable(host, "PMEM_IS_PMEM_FORCE");
 	bool writes = pmb_pattern_has(&task->pattern, PMB_WRITE);
 
@@ -80,6 +84,7 @@ static void set_io(struct pmb_task *task, const struct pmb_job *job, const struc
 		.most_bytes = pmb_pattern_most_bytes(&task->pattern),
 		.timing = timings[job->timing],
 		.direct = job->direct || task->engine->traits & PMB_ENGINE_DIRECT,
+		.advice = advice[job->fadvise_hint],
 		.sync = syncs[job->sync],
 		.sync_every = job->fsync ? job->fsync : job->fdatasync,
 		.sync_metadata = job->fsync != 0,

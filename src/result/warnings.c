@@ -38,7 +38,7 @@ static const struct {
 	    "bs" } },
 	{ has_few_samples,
 	  { "few-samples", "the highest percentile shown has fewer than ten samples beyond it",
-	    "raise runtime or size, or use timing=each" } },
+	    "raise runtime or size; timing=sampled times only a few operations" } },
 };
 
 void pmb_entry_warn(struct pmb_entry *entry, const struct pmb_warning *warning,
@@ -98,8 +98,8 @@ static void judge_medium(struct pmb_entry *entry, const struct pmb_evidence *evi
 		warn(entry, arena, "unwritten",
 		     "write the range first (rw=write), or remove the file so that pmbench lays it "
 		     "out",
-		     "%s of the range is holes or unwritten extents, whose reads never reach the "
-		     "media",
+		     "%s of the range is holes or unwritten extents, where reads miss the media "
+		     "and writes pay for allocation",
 		     pmb_format_bytes(evidence->unwritten_bytes).text);
 }
 

@@ -95,7 +95,7 @@ static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *t
 {
 	const struct pmb_target *target = file->target;
 
-	if (task->io.reads)
+	if (task->io.reads || !(task->engine->traits & PMB_ENGINE_OWN_FORMAT))
 		evidence->unwritten_bytes += file->unwritten_bytes;
 	if (!task->io.huge_pages || !(target->dax || file->anonymous))
 		return;

@@ -7,7 +7,8 @@
 int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct pmb_error *error)
 {
 	const struct pmb_target *target = file->target;
-	bool look = task->io.reads && !file->fresh && target->kind == PMB_TARGET_FILE &&
+	bool look = (task->io.reads || !(task->engine->traits & PMB_ENGINE_MAPPED)) &&
+		    !file->fresh && target->kind == PMB_TARGET_FILE &&
 		    !(task->engine->traits & PMB_ENGINE_OWN_FORMAT);
 	bool drop = task->invalidate && !target->dax && !target->in_memory;
 	int fd, code = 0;

@@ -66,8 +66,8 @@ static int begin(struct growth *growth, struct pmb_error *error)
 		return pmb_fail_errno(error, errno, "cannot create %s", claim->path);
 	growth->begun = true;
 	/* On tmpfs that would be the slow part, done by one thread and deaf to a signal. */
-	if ((!claim->target.in_memory || !is_filled_here(growth)) &&
-	    fallocate(fd, 0, growth->from, growth->to - growth->from) && errno != EOPNOTSUPP)
+	if (!claim->target.in_memory && fallocate(fd, 0, growth->from, growth->to - growth->from) &&
+	    errno != EOPNOTSUPP)
 		code = errno;
 	if (!code && ftruncate(fd, growth->to))
 		code = errno;
@@ -88,6 +88,10 @@ static int fill_piece(struct layout *layout, const struct growth *growth, uint64
 	fd = open(path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0)
 		return pmb_fail_errno(error, errno, "cannot open %s", path);
+	if (!is_filled_here(growth)) {
+		code = posix_fallocate(fd, from, to - from);
+		at = to;
+	}
 	while (!code && at < to && !pmb_pool_stopping(&layout->pool)) {
 		struct iovec part = { buffer, PMB_MIN(BUFFER_BYTES, to - at) };
 		ssize_t written;
@@ -196,10 +200,8 @@ static int list_growths(struct layout *layout, struct pmb_error *error)
 		if (claim->target.kind == PMB_TARGET_MEMORY &&
 		    make_memory_file(point, claim, error))
 			return -1;
-		if (is_filled_here(&growth)) {
-			growth.pieces = (growth.to - growth.from + PIECE_BYTES - 1) / PIECE_BYTES;
-			layout->expected_bytes += growth.to - growth.from;
-		}
+		growth.pieces = (growth.to - growth.from + PIECE_BYTES - 1) / PIECE_BYTES;
+		layout->expected_bytes += growth.to - growth.from;
 		layout->growths = pmb_arena_grow(&point->arena, layout->growths, layout->count,
 						 sizeof(growth));
 		if (!layout->growths)

@@ -64,6 +64,10 @@ void pmb_window_close(struct pmb_window *window)
 		now.usage.minor_faults - then.minor_faults,
 		now.usage.major_faults - then.major_faults,
 	};
+	/* The snapshots lie just outside the window, which shows in a very short one. */
+	window->usage.user_ns = PMB_MIN(window->usage.user_ns, window->usage.thread_ns);
+	window->usage.system_ns =
+		PMB_MIN(window->usage.system_ns, window->usage.thread_ns - window->usage.user_ns);
 	window->device_read_bytes = now.device_read_bytes - window->device_read_bytes;
 	window->cpu = sched_getcpu();
 	window->closed = true;
@@ -177,10 +181,18 @@ static bool run_until(struct pmb_worker *worker, uint64_t origin_ns, uint64_t un
 	return true;
 }
 
+/* The last sync can take many seconds, which Ctrl-C does not wait for. */
+static int finish(struct pmb_worker *worker)
+{
+	const struct pmb_engine *engine = worker->task->engine;
+
+	return engine->finish && !*worker->pool->signal ? engine->finish(&worker->io) : 0;
+}
+
 int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns)
 {
 	const struct pmb_task *task = worker->task;
-	const uint64_t origin_ns = start_ns + task->delay_ns + task->ramp_ns;
+	uint64_t origin_ns = start_ns + task->delay_ns + task->ramp_ns;
 	struct pmb_io *io = &worker->io;
 	bool finished;
 
@@ -194,7 +206,12 @@ int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns)
 				    pmb_random_derive(worker->seed, 2));
 		if (!run_until(worker, start_ns, origin_ns))
 			return io->failed ? -1 : 0;
+		/* The window must not pay for making the ramp's writes durable. */
+		origin_ns -= pmb_clock_monotonic_ns();
+		if (finish(worker))
+			return -1;
 		drop_cached_pages(worker);
+		origin_ns += pmb_clock_monotonic_ns();
 		worker->meter->ops = worker->meter->bytes = 0;
 	}
 	if (pmb_pool_stopping(worker->pool))
@@ -204,9 +221,9 @@ int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns)
 	open_window(&worker->window);
 	finished = run_until(worker, PMB_MIN(origin_ns, worker->window.start_ns),
 			     task->runtime_ns ? origin_ns + task->runtime_ns : PMB_ENDLESS);
-	if (io->failed || (task->engine->finish && task->engine->finish(io)))
+	if (io->failed || finish(worker))
 		return -1;
 	pmb_window_close(&worker->window);
-	worker->window.finished = finished;
+	worker->window.finished = finished && !*worker->pool->signal;
 	return 0;
 }

@@ -13,6 +13,7 @@ struct crew {
 	struct pmb_worker **workers;
 	struct pmb_meter *meters;
 	uint64_t start_ns;
+	struct pmb_progress last;
 };
 
 static void work(void *context, size_t index)
@@ -57,6 +58,14 @@ static void watch(void *context)
 									  : meter->prepared_bytes;
 		}
 	}
+	if (progress.stage == crew->last.stage && progress.bytes >= crew->last.bytes &&
+	    progress.ops >= crew->last.ops) {
+		double seconds = (double)(progress.elapsed_ns - crew->last.elapsed_ns) / 1e9;
+
+		progress.iops = (double)(progress.ops - crew->last.ops) / seconds;
+		progress.bandwidth = (double)(progress.bytes - crew->last.bytes) / seconds;
+	}
+	crew->last = progress;
 	crew->control->progress(crew->control->context, &progress);
 }
 

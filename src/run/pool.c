@@ -147,6 +147,7 @@ int pmb_pool_run(struct pmb_pool *pool, const struct pmb_pool_work *work, struct
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 		.finished = PTHREAD_COND_INITIALIZER,
+		.signal = work->signal,
 		.size = work->threads,
 		.running = work->threads,
 	};

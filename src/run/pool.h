@@ -11,6 +11,7 @@ struct pmb_pool {
 	_Alignas(128) atomic_bool stop;
 	_Alignas(128) pthread_mutex_t lock;
 	pthread_cond_t changed, finished;
+	const atomic_int *signal;
 	size_t size, waiting, running;
 	uint64_t round;
 	uint64_t released_ns; /* when the last gathering ended */

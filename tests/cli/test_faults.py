@@ -75,7 +75,8 @@ def test_a_thread_that_cannot_start():
 @pytest.mark.parametrize("ioengine", ["mmap", "fsdax", "libpmem"])
 def test_a_bus_error_names_the_file_and_keeps_the_results(ioengine):
     emulate = {} if ioengine == "mmap" else {"emulate": 1}
-    with writing("data", JSON, ioengine=ioengine, numjobs=2, group_reporting=1, **emulate) as child:
+    threads = dict(numjobs=2, range="split", group_reporting=1)
+    with writing("data", JSON, ioengine=ioengine, **threads, **emulate) as child:
         os.truncate("data", 0)
         outcome = finish(child)
     outcome.expect(FAILED).says("data", "offset|byte")

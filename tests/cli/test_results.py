@@ -16,6 +16,9 @@ from support import (
     pmbench,
     refused,
     run,
+    run_command,
+    strace,
+    trace,
 )
 
 MIXED = dict(filename="f", rw="randrw", size="1m")
@@ -165,3 +168,20 @@ def test_cpus_that_are_not_there_are_refused_with_those_that_are():
 )
 def test_a_node_that_is_not_there_is_refused(option):
     refused(ioengine="fsdax", emulate=1, size="2m", **option).says("63")
+
+
+def test_the_ramps_writes_are_synced_before_the_window():
+    options = dict(filename="f", rw="write", size="64k", number_ios=3, end_fsync=1, ramp_time=0.05)
+    names = [call.name for call in trace(**options).named("pwrite64", "fsync")]
+    assert "fsync" + 3 * "pwrite64" + "fsync" in "".join(names)
+
+
+def test_a_group_is_measured_in_one_window():
+    text = "[global] ioengine=null group_reporting [a] [b] startdelay=1"
+    refused(job_file(text)).says("same time", "new_group")
+
+
+@pytest.mark.parametrize("rw, advice", [("randread", "RANDOM"), ("read", "SEQUENTIAL")])
+def test_read_ahead_follows_the_pattern(rw, advice):
+    command = run_command([], dict(filename="f", rw=rw, size="64k"))
+    assert f"POSIX_FADV_{advice}" in strace(command, arguments=["-e", "trace=fadvise64"]).log

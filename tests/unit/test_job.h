@@ -106,7 +106,7 @@ static inline void refused(struct fixture *f, const char *text, const char *cons
 
 	if (!load(f, text, flags) &&
 	    !pmb_jobs_expand(f->jobs, 0, 0, &f->arena, &out, &f->count, &f->error))
-		fail_msg("accepted: %s", text ? text : *flags);
+		fail_msg("accepted: %s", text ? text : "the flags");
 	says(f, words);
 }
 
