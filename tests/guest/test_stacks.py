@@ -1,0 +1,420 @@
+# layouts: nvdimm memmap
+"""A run builds the stacks that it reports, and leaves the machine as it found it."""
+
+import contextlib
+import json
+import mmap
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support import (
+    DESTROY,
+    DONE,
+    FAILED,
+    MIB,
+    PMBENCH,
+    ROOT,
+    TIMEOUT_S,
+    Outcome,
+    content,
+    environment,
+    execute,
+    finish,
+    job_file,
+    refused,
+    run,
+    run_command,
+    tool,
+)
+
+FIRST, SECOND = "namespace0.0", "namespace1.0"
+SMOKE, MODES = ROOT / "configs/smoke.ini", ROOT / "configs/modes.ini"
+SMALL = dict(namespace_map="mem", size="2m", bs="64k")
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+
+# The namespace's mode, and whether its files are DAX. None means that it has no filesystem.
+ROWS = {
+    "sector-cached": ("sector", False),
+    "sector-direct": ("sector", False),
+    "fsdax-cached": ("fsdax", False),
+    "fsdax-dax": ("fsdax", True),
+    "fsdax-mapped": ("fsdax", True),
+    "fsdax-libpmem": ("fsdax", True),
+    "devdax": ("devdax", None),
+}
+
+two_sockets = pytest.mark.skipif(
+    os.environ.get("PMBENCH_GUEST") != "nvdimm", reason="needs the two nodes of layout nvdimm"
+)
+
+
+def listing():
+    return {entry["dev"]: entry for entry in json.loads(tool("ndctl", "list", "-N"))}
+
+
+def machine():
+    """All that a run has to put back. A namespace that is made again has a new UUID."""
+    namespaces = {name: {**entry, "uuid": None} for name, entry in listing().items()}
+    return namespaces, Path("/proc/self/mountinfo").read_text(), sorted(Path("/run").rglob("*"))
+
+
+def device_of(entry):
+    return "/dev/" + (entry.get("blockdev") or entry["chardev"])
+
+
+def reconfigure(name, *options):
+    tool("ndctl", "create-namespace", "-fe", name, *options)
+    return device_of(listing()[name])
+
+
+def mounts_of(pid, entry):
+    """The mount point, type and options of each mount of a namespace that a process sees."""
+    number = os.stat(device_of(entry)).st_rdev
+    lines = [line.split() for line in Path(f"/proc/{pid}/mountinfo").read_text().splitlines()]
+    wanted = f"{os.major(number)}:{os.minor(number)}"
+    return [(words[4], words[-3], words[-1]) for words in lines if words[2] == wanted]
+
+
+def is_dax(path):
+    """Asks statx about a new file, since a job may have removed its own."""
+    try:
+        output = tool("xfs_io", "-f", "-c", "statx -r", path)
+    finally:
+        os.unlink(path)
+    statx_attr_dax = 0x200000
+    return bool(int(re.search(r"attributes = (\w+)", output)[1], 16) & statx_attr_dax)
+
+
+def look(pid):
+    """The first namespace as ndctl and the kernel see it: its mode, DAX, and its mounts."""
+    entry = listing()[FIRST]
+    mounts = mounts_of(pid, entry)
+    assert not mounts_of("self", entry), "the mount is not private"
+    dax = is_dax(f"/proc/{pid}/root{mounts[0][0]}/probe") if mounts else None
+    return entry, dax, mounts
+
+
+def watch(*args, **options):
+    """Run, and look at the machine as each point is saved, before its stack can change."""
+    journal = Path("out.json.journal").resolve()
+    pause = ["strace", "-D", "-qq", "-P", journal, "-e", "trace=fdatasync"]
+    pause += ["-e", "inject=fdatasync:signal=SIGSTOP"]
+    command = [*map(str, pause), *run_command([*args, DESTROY, "--output=out.json"], options)]
+    views, stderr = [], ""
+    with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as child:
+        try:
+            for line in child.stderr:
+                stderr += line
+                if "stopped by SIGSTOP" in line:
+                    # The journal's first line is written before any point.
+                    if '"jobname"' in journal.read_text():
+                        views.append(look(child.pid))
+                    child.send_signal(signal.SIGCONT)
+            child.wait(TIMEOUT_S)
+        finally:
+            child.kill()
+    outcome = Outcome(command, child.returncode, "", stderr).expect(DONE)
+    outcome.stdout = Path("out.json").read_text()
+    return outcome, views
+
+
+def assert_rows_ran_on_their_stacks(outcome, views):
+    assert len(views) == len(outcome.jobs)
+    for job, (entry, dax, mounts) in zip(outcome.jobs, views):
+        name, facts = job["jobname"], job["pmbench"]
+        assert (entry["mode"], dax) == ROWS[name], name
+        assert (facts["namespace_mode"], facts["dax"]) == (entry["mode"], dax is not False), name
+        for _, kind, options in mounts:
+            assert (kind, "dax=always" in options) == ("xfs", dax), name
+        assert job["read"]["io_bytes"] + job["write"]["io_bytes"] > 0, name
+        assert facts["emulated"], name
+        if name in ("fsdax-mapped", "fsdax-libpmem", "devdax"):
+            assert facts["page_size"] == 2 * MIB, name
+
+
+@pytest.fixture
+def unchanged():
+    """Gives a check that the machine is as it was when the test began."""
+    before = machine()
+
+    def check():
+        assert machine() == before
+
+    return check
+
+
+@contextlib.contextmanager
+def running(*args, targets, **options):
+    """Start a long run, and yield once it has that many pmem targets open or mapped."""
+    command = run_command([*args, DESTROY], dict(time_based=1, runtime=50, **SMALL, **options))
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=environment(), stdout=pipe, stderr=pipe, text=True) as child:
+        try:
+            deadline = time.monotonic() + TIMEOUT_S
+            while len(mapped_files(child.pid)) < targets:
+                assert child.poll() is None, child.stderr.read()
+                assert time.monotonic() < deadline, "the jobs never started"
+                time.sleep(0.1)
+            yield child
+        finally:
+            child.kill()
+
+
+def mapped_files(pid):
+    """The device and path of each shared mapping."""
+    lines = [line.split() for line in Path(f"/proc/{pid}/maps").read_text().splitlines()]
+    return {(words[3], words[5]) for words in lines if words[1] in ("rw-s", "r--s")}
+
+
+def test_smoke_builds_every_mode(unchanged):
+    outcome, views = watch(SMOKE, namespace=FIRST, size="2m")
+    assert [job["jobname"] for job in outcome.jobs] == [r for r in ROWS if r != "fsdax-libpmem"]
+    assert_rows_ran_on_their_stacks(outcome, views)
+    assert all(job["read"]["io_bytes"] and job["write"]["io_bytes"] for job in outcome.jobs)
+    unchanged()
+
+
+def test_modes_compares_every_mode_on_one_working_set(unchanged):
+    outcome, views = watch(MODES, namespace=FIRST, size="4m", ramp_time=0, runtime=0.1, numjobs=2)
+    points = [(job["jobname"], job["job options"]["rw"]) for job in outcome.jobs]
+    assert points == [(row, rw) for row in ROWS for rw in ("randread", "randwrite")]
+    assert_rows_ran_on_their_stacks(outcome, views)
+    assert {job["pmbench"]["working_set_bytes"] for job in outcome.jobs} == {4 * MIB}
+    assert "not-durable" not in outcome.warnings
+    unchanged()
+
+
+def wrap_mkfs(script):
+    """An environment whose mkfs.ext4 runs some shell commands first."""
+    os.mkdir("bin")
+    wrapper = Path("bin/mkfs.ext4").resolve()
+    wrapper.write_text(f'#!/bin/sh\n{script}\nexec {shutil.which("mkfs.ext4")} "$@"\n')
+    wrapper.chmod(0o755)
+    return {"PATH": f"{wrapper.parent}:{os.environ['PATH']}"}
+
+
+def test_consecutive_points_share_a_stack(directory, unchanged):
+    env = wrap_mkfs(f"echo made >>{directory}/calls")
+    sweep = ["--sweep.ioengine=fsdax,psync", "--sweep.rw=read,write"]
+    outcome = run(DESTROY, *sweep, env=env, namespace=FIRST, filesystem="ext4", dax=1, **SMALL)
+    assert [job["pmbench"]["dax"] for job in outcome.jobs] == [True] * 4
+    assert outcome.jobs[0]["pmbench"]["page_size"] == 2 * MIB
+    assert Path("calls").read_text() == "made\n"
+    unchanged()
+
+
+def test_a_dry_run_needs_no_root_and_lists_the_steps_of_the_real_one(memory_directory):
+    memory_directory.chmod(0o755)
+    binary = shutil.copy(PMBENCH, memory_directory)
+    path = job_file("[a] ioengine=fsdax [b] stonewall ioengine=devdax", memory_directory / "job")
+    command = run_command([path], dict(namespace=FIRST, filesystem="ext4", **SMALL))[1:-1]
+    device = device_of(listing()[FIRST])
+    before = fill(device), listing(), machine()
+    dry = execute([*NOBODY, binary, *command, "--dry-run"]).expect(DONE)
+    assert (content(device, 2 * MIB), listing(), machine()) == before
+    steps = re.findall(r"^Step: (.*)", dry.stdout, re.M)
+    for word in ("fsdax", "ext4", "mount", "devdax"):
+        assert word in " ".join(steps)
+    execute([*NOBODY, binary, *command, DESTROY]).expect(2).says("root|sudo")
+    real = execute([PMBENCH, *command, DESTROY]).expect(DONE)
+    assert re.findall(r"^pmbench: (?!note|warning)(.*)", real.stderr, re.M) == steps
+
+
+@two_sockets
+def test_two_sockets_at_once(unchanged):
+    path = job_file(
+        f"[a] namespace={FIRST} ioengine=fsdax filesystem=ext4 "
+        f"[b] namespace={SECOND} ioengine=devdax"
+    )
+    with running(path, targets=2) as child:
+        now = listing()
+        assert (now[FIRST]["mode"], now[SECOND]["mode"]) == ("fsdax", "devdax")
+        ((point, _, _),) = mounts_of(child.pid, now[FIRST])
+        paths = {path for _, path in mapped_files(child.pid)}
+        (file,) = paths - {device_of(now[SECOND])}
+        assert file.startswith(point)
+        time.sleep(1)
+        child.terminate()
+        outcome = finish(child, TIMEOUT_S).expect(128 + signal.SIGTERM)
+    regions = [Path(f"/sys/bus/nd/devices/region{number}/numa_node") for number in (0, 1)]
+    nodes = [job["pmbench"]["threads"][0]["node"] for job in outcome.jobs]
+    assert nodes == [int(region.read_text()) for region in regions]
+    unchanged()
+
+
+def fill(device):
+    data = os.urandom(2 * MIB)
+    with open(device, "r+b") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+    return data
+
+
+@contextlib.contextmanager
+def intact(device):
+    """Checks that the block leaves a device's bytes, and every namespace's UUID, alone."""
+    before = content(device, 2 * MIB), listing()
+    yield
+    tool("blockdev", "--flushbufs", device)
+    assert (content(device, 2 * MIB), listing()) == before
+
+
+DEVDAX = dict(namespace=FIRST, ioengine="devdax", **SMALL)
+
+
+def test_a_filesystem_is_refused_without_the_flag_and_while_mounted(mount):
+    device = device_of(listing()[FIRST])
+    tool("mkfs.ext4", "-qF", device, "8m")
+    with intact(device):
+        refused(**DEVDAX).says(DESTROY, "ext4", FIRST)
+    point = mount(device)
+    (point / "file").write_text("precious")
+    tool("mount", "-o", "remount,ro", point)
+    with intact(device):
+        refused(DESTROY, **DEVDAX).says("mounted", str(point))
+    assert (point / "file").read_text() == "precious"
+
+
+def test_a_held_device_is_refused():
+    device = device_of(listing()[FIRST])
+    fill(device)
+    with intact(device), open(os.open(device, os.O_RDONLY | os.O_EXCL)):
+        refused(DESTROY, **DEVDAX).says("held|in use|busy|open")
+
+
+def test_a_missing_mkfs_is_found_before_the_first_point(directory):
+    device = device_of(listing()[FIRST])
+    fill(device)
+    path = job_file("[a] ioengine=devdax [b] stonewall ioengine=fsdax filesystem=xfs")
+    # pmbench may look beyond PATH, so the program itself is hidden, in a private mount namespace.
+    script = f'mount --bind /dev/null {os.path.realpath(shutil.which("mkfs.xfs"))} && exec "$@"'
+    hidden = ["unshare", "--mount", "sh", "-c", script, "sh"]
+    with intact(device):
+        refused(path, DESTROY, under=hidden, namespace=FIRST, **SMALL).says(r"mkfs\.xfs")
+
+
+@pytest.mark.parametrize(
+    "mistake, complaint",
+    [
+        ("ioengine=fsdax size=2g", "size|space|fit|free"),
+        ("ioengine=fsdax size=2m namespace_mode=sector", "DAX|sector"),
+        ("ioengine=psync size=2m namespace_mode=sector dax=1", "DAX"),
+        ("ioengine=btt size=2m sector_size=1000", "1000"),
+        ("ioengine=devdax size=2m namespace_align=64k", "align"),
+    ],
+)
+def test_an_invalid_later_point_is_found_before_the_first(mistake, complaint):
+    device = device_of(listing()[FIRST])
+    fill(device)
+    path = job_file(f"[a] ioengine=devdax size=2m [b] stonewall {mistake}")
+    with intact(device):
+        refused(path, DESTROY, namespace=FIRST).says(complaint)
+
+
+def test_a_failing_mkfs_is_named_and_rolled_back(unchanged):
+    env = wrap_mkfs("echo out of inodes >&2; exit 1")
+    options = dict(namespace=FIRST, ioengine="fsdax", filesystem="ext4", **SMALL)
+    run(DESTROY, env=env, status=FAILED, **options).says(r"mkfs\.ext4", "out of inodes")
+    unchanged()
+
+
+def building_calls(log):
+    """Each call that builds the stack: its name, its number among its kind, and its target."""
+    counts = {}
+    for name, arguments in re.findall(r"^(\w+)\((.*)", log, re.M):
+        counts[name] = counts.get(name, 0) + 1
+        if name == "clone3" and "CLONE_THREAD" in arguments:
+            return
+        target = re.match(r"\d+<(/sys/[^>]*)>", arguments)
+        if name == "write" and target:
+            yield name, counts[name], "/".join(target[1].split("/")[-2:])
+        elif name in ("unshare", "mount") or "FS_IOC_FSSETXATTR" in arguments:
+            yield name, counts[name], arguments[:50]
+
+
+@pytest.mark.parametrize(
+    "stack",
+    [dict(ioengine="fsdax"), dict(ioengine="btt", filesystem="none"), dict(ioengine="devdax")],
+    ids=lambda stack: stack["ioengine"],
+)
+def test_a_failure_at_each_step_is_named_and_rolled_back(stack, request):
+    before = machine()
+    command = run_command([DESTROY], dict(namespace=FIRST, **SMALL, **stack))
+
+    def traced(*arguments):
+        outcome = execute(["strace", "-y", "-olog", *arguments, *command])
+        return outcome, Path("log").read_text()
+
+    outcome, log = traced("-e", "trace=write,unshare,mount,ioctl,clone3")
+    outcome.expect(DONE)
+    calls = list(building_calls(log))
+    assert calls
+    # The modes are made alike up to their own device, so those steps are tried only once.
+    tried = request.config.stash.setdefault(TRIED, set())
+    problems = []
+    for name, number, target in calls:
+        step = name, re.sub(r"\d", "", target)
+        if step in tried:
+            continue
+        tried.add(step)
+        outcome, log = traced(f"-etrace={name}", f"-einject={name}:error=EIO:when={number}")
+        assert "INJECTED" in log
+        # libndctl does without some writes, and then the run may as well succeed.
+        named = outcome.status == FAILED and re.search(r"(cannot|fail).*", outcome.stderr)
+        if not named and not (outcome.status == DONE and name == "write"):
+            problems.append(f"{name} {target}: {outcome!r}")
+        assert machine() == before, f"after a failed {name} {target}: {outcome!r}"
+    assert not problems
+
+
+TRIED = pytest.StashKey()
+
+
+def test_ctrl_c_restores_an_unusual_map_and_alignment():
+    reconfigure(SECOND, "--mode=devdax", "--map=mem", "--align=4K")
+    before = machine()
+    with running(targets=1, namespace=SECOND, ioengine="fsdax", filesystem="ext4") as child:
+        assert listing()[SECOND]["mode"] == "fsdax"
+        child.send_signal(signal.SIGINT)
+        finish(child, TIMEOUT_S).expect(128 + signal.SIGINT).says("data")
+    assert machine() == before
+
+
+def test_a_mapped_dax_device_is_refused():
+    device = reconfigure(SECOND, "--mode=devdax", "--map=mem")
+    before = listing()
+    with open(device, "r+b", buffering=0) as stream:
+        media = mmap.mmap(stream.fileno(), 2 * MIB)
+    with media:
+        media[:] = data = os.urandom(2 * MIB)
+        refused(SMOKE, DESTROY, namespace=SECOND).says("mapped|in use|open")
+        assert (media[:], listing()) == (data, before)
+
+
+def test_sigkill_leaves_no_mount():
+    mounts = Path("/proc/self/mountinfo").read_text()
+    with running(targets=1, namespace=FIRST, ioengine="fsdax", filesystem="ext4") as child:
+        entry = listing()[FIRST]
+        assert mounts_of(child.pid, entry)
+    assert Path("/proc/self/mountinfo").read_text() == mounts
+    # An exclusive open fails while the device is mounted in any mount namespace.
+    os.close(os.open(device_of(entry), os.O_RDONLY | os.O_EXCL))
+    run(DESTROY, namespace=FIRST, ioengine="fsdax", filesystem="ext4", **SMALL)
+
+
+# Last, because the memory cannot be relied on to go offline again.
+@two_sockets
+def test_a_namespace_that_is_online_as_ram_is_refused():
+    device = Path(reconfigure(SECOND, "--mode=devdax", "--map=mem")).name
+    tool("daxctl", "reconfigure-device", "--mode=system-ram", device)
+    before = listing(), tool("daxctl", "list")
+    refused(SMOKE, DESTROY, namespace=SECOND).says("RAM")
+    assert (listing(), tool("daxctl", "list")) == before
