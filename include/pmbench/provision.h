@@ -1,0 +1,136 @@
+/* Namespaces, filesystems and mounts: first planned, then applied. */
+#ifndef PMBENCH_PROVISION_H
+#define PMBENCH_PROVISION_H
+
+#include "pmbench/host.h"
+
+enum pmb_mode {
+	PMB_MODE_RAW,
+	PMB_MODE_SECTOR,
+	PMB_MODE_FSDAX,
+	PMB_MODE_DEVDAX,
+};
+
+/* Where the page metadata of fsdax and devdax lives. */
+enum pmb_map {
+	PMB_MAP_DEV,
+	PMB_MAP_MEM,
+};
+
+enum pmb_filesystem {
+	PMB_FILESYSTEM_XFS,
+	PMB_FILESYSTEM_EXT4,
+	PMB_FILESYSTEM_NONE,
+};
+
+/* Fields that the mode does not use are 0. */
+struct pmb_namespace_config {
+	enum pmb_mode mode;
+	enum pmb_map map;
+	uint64_t align_bytes;
+	uint32_t sector_bytes;
+};
+
+/* What a job runs on. */
+struct pmb_stack {
+	char name[32]; /* "namespace0.0" */
+	struct pmb_namespace_config config;
+	enum pmb_filesystem filesystem;
+	bool dax; /* the mount option */
+};
+
+bool pmb_stack_equal(const struct pmb_stack *a, const struct pmb_stack *b);
+
+/* Told of each step before it is taken, as a line for the user: "make XFS on namespace0.0". */
+struct pmb_announcer {
+	void (*announce)(void *context, const char *action);
+	void *context;
+};
+
+/*
+ * Holds the stacks of a run, and remembers how it found each namespace. A rehearsing one announces
+ * the very same steps and takes none, so it needs no root.
+ */
+struct pmb_provisioner;
+
+struct pmb_provisioner *pmb_provisioner_new(const struct pmb_host *host, bool rehearse,
+					    struct pmb_announcer announcer);
+/* Restores nothing: apply no stacks first. */
+void pmb_provisioner_delete(struct pmb_provisioner *provisioner);
+
+/*
+ * Leaves exactly these stacks standing, each on a different namespace. One that stands already is
+ * kept, files and all. Any other namespace that it changed goes back to how it was found. Call it
+ * from the main thread while no other runs: it enters a private mount namespace. On failure the
+ * error names the step; applying no stacks then rolls everything back, as far as it can.
+ */
+int pmb_provisioner_apply(struct pmb_provisioner *provisioner, const struct pmb_stack *stacks,
+			  size_t count, struct pmb_error *error);
+
+/* A stack as a job meets it. */
+struct pmb_site {
+	char path[128];		  /* the mount point, or the device if there is no filesystem */
+	struct pmb_target target; /* of that path */
+	uint64_t whole_bytes;	  /* the namespace's raw size, which is the same in every mode */
+};
+
+/*
+ * Checks all that building the stack needs, touching nothing, and predicts the site with sizes
+ * that err on the small side. The predicted target has an inode of 0. Root is needed only if
+ * @for_real.
+ */
+int pmb_stack_predict(const struct pmb_host *host, const struct pmb_stack *stack, bool destroy_data,
+		      bool for_real, struct pmb_site *site, struct pmb_error *error);
+/* The site of a stack that stands, as it really is. */
+int pmb_stack_locate(const struct pmb_host *host, const struct pmb_stack *stack,
+		     struct pmb_site *site, struct pmb_error *error);
+
+/* The words for the values of enum pmb_mode and enum pmb_map, as ndctl has them. */
+const char *pmb_mode_name(enum pmb_mode mode);
+const char *pmb_map_name(enum pmb_map map);
+
+/* A namespace as it is, or should be. A disabled one hides its mode, and so seems raw. */
+struct pmb_namespace {
+	char name[32], region[32];
+	char device[48]; /* "/dev/pmem0s"; "" if there is none */
+	char alias[64];	 /* the name in its label */
+	char persistence_domain[24];
+	/* fsdax with no alignment is a memmap= region as the kernel maps it, with no info block. */
+	struct pmb_namespace_config config;
+	unsigned char uuid[16];		  /* the one that ndctl lists; all 0 if there is none */
+	uint32_t label_sector_bytes;	  /* 0 without labels */
+	uint64_t size_bytes, whole_bytes; /* usable, and with the mode's metadata */
+	int node;
+	bool enabled, labelled, memmap;
+};
+
+/* In order of name, in @arena. It needs no root. */
+int pmb_namespace_list(struct pmb_arena *arena, struct pmb_namespace **items, size_t *count,
+		       struct pmb_error *error);
+int pmb_namespace_read(const char *name, struct pmb_namespace *found, struct pmb_error *error);
+/* Fails with the code EBUSY, naming the user, if it is mounted, held, mapped or online as RAM. */
+int pmb_namespace_check_idle(const struct pmb_host *host, const char *name,
+			     struct pmb_error *error);
+
+enum pmb_change_kind {
+	PMB_CHANGE_CREATE,
+	PMB_CHANGE_RECONFIGURE,
+	PMB_CHANGE_DESTROY,
+};
+
+struct pmb_change {
+	enum pmb_change_kind kind;
+	char name[32];	    /* for a new namespace, the check chooses it */
+	const char *region; /* for a new namespace; NULL for the first with room */
+	struct pmb_namespace_config config;
+	uint64_t whole_bytes; /* 0 keeps the size, or takes all the room; the check fills it in */
+};
+
+/* Touches nothing. Root is needed only if @for_real. */
+int pmb_change_check(const struct pmb_host *host, struct pmb_change *change, bool destroy_data,
+		     bool for_real, struct pmb_error *error);
+/* Makes a checked change, or only announces it. A failure is rolled back. */
+int pmb_change_apply(const struct pmb_host *host, const struct pmb_change *change, bool rehearse,
+		     struct pmb_announcer announcer, struct pmb_error *error);
+
+#endif

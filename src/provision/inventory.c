@@ -1,0 +1,265 @@
+/* Finds namespaces and reads them. Nothing here changes one. */
+#include "namespace.h"
+
+#include <daxctl/libdaxctl.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/ndctl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define SET_TEXT(field, value) snprintf(field, sizeof(field), "%s", value)
+
+int pmb_handle_start(struct pmb_handle *handle, struct pmb_error *error)
+{
+	int status;
+
+	*handle = (struct pmb_handle){ 0 };
+	status = ndctl_new(&handle->library);
+	if (status < 0)
+		return pmb_fail_errno(error, -status, "cannot start libndctl");
+	/* Failures are reported as values; the library would print them too. */
+	ndctl_set_log_priority(handle->library, 0);
+	return 0;
+}
+
+void pmb_handle_close(struct pmb_handle *handle)
+{
+	ndctl_unref(handle->library);
+}
+
+static struct ndctl_namespace *find_namespace(struct ndctl_ctx *library, const char *name)
+{
+	struct ndctl_namespace *ndns;
+	struct ndctl_region *region;
+	struct ndctl_bus *bus;
+
+	ndctl_bus_foreach(library, bus)
+		ndctl_region_foreach(bus, region)
+			ndctl_namespace_foreach(region, ndns)
+				if (!strcmp(ndctl_namespace_get_devname(ndns), name))
+					return ndns;
+	return NULL;
+}
+
+static int refuse_name(const char *name, struct pmb_error *error)
+{
+	const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name;
+	struct pmb_arena arena = { 0 };
+	struct pmb_namespace *items;
+	size_t count;
+
+	if (pmb_namespace_list(&arena, &items, &count, error))
+		goto out;
+	pmb_error_set(
+		error, 0,
+		count ? "choose a name from 'pmbench namespace list'"
+		      : "this machine has none: emulate one with the kernel's memmap= option, "
+			"or use the guest of scripts/vm",
+		"there is no namespace '%s'", name);
+	for (size_t i = 0; i < count; i++)
+		if (*items[i].device && !strcmp(items[i].device + strlen("/dev/"), last))
+			pmb_error_remedy(error, "%s is a device: name its namespace, %s", name,
+					 items[i].name);
+out:
+	pmb_arena_free(&arena);
+	return -1;
+}
+
+int pmb_handle_open(struct pmb_handle *handle, const char *name, struct pmb_error *error)
+{
+	if (pmb_handle_start(handle, error))
+		return -1;
+	handle->ndns = find_namespace(handle->library, name);
+	if (!handle->ndns) {
+		pmb_handle_close(handle);
+		refuse_name(name, error);
+		return -1;
+	}
+	handle->region = ndctl_namespace_get_region(handle->ndns);
+	return 0;
+}
+
+bool pmb_region_has_labels(struct ndctl_region *region)
+{
+	return ndctl_region_get_nstype(region) == ND_DEVICE_NAMESPACE_PMEM;
+}
+
+static void set_device(struct pmb_namespace *out, const char *name)
+{
+	if (name && *name)
+		snprintf(out->device, sizeof(out->device), "/dev/%s", name);
+}
+
+static enum pmb_map map_of(enum ndctl_pfn_loc location)
+{
+	return location == NDCTL_PFN_LOC_PMEM ? PMB_MAP_DEV : PMB_MAP_MEM;
+}
+
+static void describe_btt(struct ndctl_btt *btt, struct pmb_namespace *out)
+{
+	out->config.mode = PMB_MODE_SECTOR;
+	out->config.sector_bytes = ndctl_btt_get_sector_size(btt);
+	out->size_bytes = ndctl_btt_get_size(btt);
+	ndctl_btt_get_uuid(btt, out->uuid);
+	set_device(out, ndctl_btt_get_block_device(btt));
+}
+
+static void describe_pfn(struct ndctl_pfn *pfn, struct pmb_namespace *out)
+{
+	out->config.mode = PMB_MODE_FSDAX;
+	out->config.map = map_of(ndctl_pfn_get_location(pfn));
+	out->config.align_bytes = ndctl_pfn_get_align(pfn);
+	out->size_bytes = ndctl_pfn_get_size(pfn);
+	ndctl_pfn_get_uuid(pfn, out->uuid);
+	set_device(out, ndctl_pfn_get_block_device(pfn));
+}
+
+static void describe_dax(struct ndctl_dax *dax, struct pmb_namespace *out)
+{
+	struct daxctl_region *region = ndctl_dax_get_daxctl_region(dax);
+	struct daxctl_dev *device;
+
+	out->config.mode = PMB_MODE_DEVDAX;
+	out->config.map = map_of(ndctl_dax_get_location(dax));
+	out->config.align_bytes = ndctl_dax_get_align(dax);
+	out->size_bytes = ndctl_dax_get_size(dax);
+	ndctl_dax_get_uuid(dax, out->uuid);
+	if (region)
+		daxctl_dev_foreach(region, device)
+			if (daxctl_dev_get_size(device))
+				set_device(out, daxctl_dev_get_devname(device));
+}
+
+static void describe_unclaimed(struct ndctl_namespace *ndns, struct pmb_namespace *out)
+{
+	if (ndctl_namespace_get_mode(ndns) == NDCTL_NS_MODE_FSDAX)
+		out->config = (struct pmb_namespace_config){ PMB_MODE_FSDAX, PMB_MAP_MEM };
+	out->size_bytes = out->whole_bytes;
+	ndctl_namespace_get_uuid(ndns, out->uuid);
+	set_device(out, ndctl_namespace_get_block_device(ndns));
+}
+
+static void describe_region(struct ndctl_region *region, struct pmb_namespace *out)
+{
+	enum ndctl_persistence_domain domain = ndctl_region_get_persistence_domain(region);
+
+	SET_TEXT(out->region, ndctl_region_get_devname(region));
+	out->labelled = pmb_region_has_labels(region);
+	out->memmap = !strcmp(ndctl_bus_get_provider(ndctl_region_get_bus(region)), "e820");
+	if (domain == PERSISTENCE_CPU_CACHE)
+		SET_TEXT(out->persistence_domain, "cpu_cache");
+	else if (domain == PERSISTENCE_MEM_CTRL)
+		SET_TEXT(out->persistence_domain, "memory_controller");
+}
+
+void pmb_namespace_describe(struct ndctl_namespace *ndns, struct pmb_namespace *out)
+{
+	struct ndctl_btt *btt = ndctl_namespace_get_btt(ndns);
+	struct ndctl_pfn *pfn = ndctl_namespace_get_pfn(ndns);
+	struct ndctl_dax *dax = ndctl_namespace_get_dax(ndns);
+
+	*out = (struct pmb_namespace){ .whole_bytes = ndctl_namespace_get_size(ndns),
+				       .node = PMB_MAX(ndctl_namespace_get_numa_node(ndns),
+						       PMB_NO_NODE),
+				       .enabled = ndctl_namespace_is_active(ndns) };
+	SET_TEXT(out->name, ndctl_namespace_get_devname(ndns));
+	describe_region(ndctl_namespace_get_region(ndns), out);
+	if (out->labelled) {
+		SET_TEXT(out->alias, ndctl_namespace_get_alt_name(ndns));
+		out->label_sector_bytes = ndctl_namespace_get_sector_size(ndns);
+	}
+	if (btt)
+		describe_btt(btt, out);
+	else if (pfn)
+		describe_pfn(pfn, out);
+	else if (dax)
+		describe_dax(dax, out);
+	else
+		describe_unclaimed(ndns, out);
+	if (!out->enabled)
+		out->size_bytes = out->whole_bytes;
+}
+
+int pmb_namespace_read(const char *name, struct pmb_namespace *found, struct pmb_error *error)
+{
+	struct pmb_handle handle;
+
+	if (pmb_handle_open(&handle, name, error))
+		return -1;
+	pmb_namespace_describe(handle.ndns, found);
+	pmb_handle_close(&handle);
+	return found->whole_bytes ? 0 : refuse_name(name, error);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(((const struct pmb_namespace *)a)->name,
+			  ((const struct pmb_namespace *)b)->name);
+}
+
+static void list_region(struct ndctl_region *region, struct pmb_arena *arena,
+			struct pmb_namespace **items, size_t *count)
+{
+	struct ndctl_namespace *ndns;
+
+	ndctl_namespace_foreach(region, ndns) {
+		struct pmb_namespace *grown;
+
+		if (!ndctl_namespace_get_size(ndns)) /* a blank, kept ready by the kernel */
+			continue;
+		grown = pmb_arena_grow(arena, *items, *count, sizeof(*grown));
+		if (!grown)
+			return;
+		*items = grown;
+		pmb_namespace_describe(ndns, &grown[(*count)++]);
+	}
+}
+
+int pmb_namespace_list(struct pmb_arena *arena, struct pmb_namespace **items, size_t *count,
+		       struct pmb_error *error)
+{
+	struct ndctl_region *region;
+	struct pmb_handle handle;
+	struct ndctl_bus *bus;
+
+	*items = NULL;
+	*count = 0;
+	if (pmb_handle_start(&handle, error))
+		return -1;
+	ndctl_bus_foreach(handle.library, bus)
+		ndctl_region_foreach(bus, region)
+			list_region(region, arena, items, count);
+	pmb_handle_close(&handle);
+	if (arena->failed)
+		return pmb_fail_memory(error);
+	if (*items)
+		qsort(*items, *count, sizeof(**items), compare_names);
+	return 0;
+}
+
+int pmb_namespace_check_idle(const struct pmb_host *host, const char *name, struct pmb_error *error)
+{
+	struct pmb_namespace now;
+
+	if (pmb_namespace_read(name, &now, error))
+		return -1;
+	return *now.device ? pmb_device_check_idle(host, now.device, error) : 0;
+}
+
+int pmb_namespace_lock(const char *name, struct pmb_error *error)
+{
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "/sys/bus/nd/devices/%s", name);
+	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		return pmb_fail_errno(error, errno, "cannot open %s", path);
+	if (!flock(fd, LOCK_EX | LOCK_NB))
+		return fd;
+	close(fd);
+	return pmb_fail(error, "wait for it to end", "%s is in use by another pmbench", name);
+}

@@ -1,0 +1,64 @@
+/* Namespaces through libndctl. */
+#ifndef PMBENCH_PROVISION_NAMESPACE_H
+#define PMBENCH_PROVISION_NAMESPACE_H
+
+#include "pmbench/provision.h"
+
+#include <ndctl/libndctl.h>
+
+/* inventory.c */
+
+/* libndctl caches what it reads, so each step opens a handle of its own. */
+struct pmb_handle {
+	struct ndctl_ctx *library;
+	struct ndctl_region *region;
+	struct ndctl_namespace *ndns;
+};
+
+/* Opens the library alone. */
+int pmb_handle_start(struct pmb_handle *handle, struct pmb_error *error);
+/* Finds blank namespaces too. After a failure there is nothing to close. */
+int pmb_handle_open(struct pmb_handle *handle, const char *name, struct pmb_error *error);
+void pmb_handle_close(struct pmb_handle *handle);
+void pmb_namespace_describe(struct ndctl_namespace *ndns, struct pmb_namespace *out);
+bool pmb_region_has_labels(struct ndctl_region *region);
+/* A descriptor that keeps other pmbench processes off the namespace until it is closed, or -1. */
+int pmb_namespace_lock(const char *name, struct pmb_error *error);
+
+/* rules.c */
+
+/* "fsdax (map=dev, align=2 MiB)" */
+struct pmb_text pmb_config_describe(const struct pmb_namespace_config *config);
+bool pmb_config_equal(const struct pmb_namespace_config *a, const struct pmb_namespace_config *b);
+/* What @now becomes with @config. Its UUID is left for the rebuild to choose. */
+struct pmb_namespace pmb_namespace_with(const struct pmb_namespace *now,
+					const struct pmb_namespace_config *config);
+/* Whether they agree in mode, settings and size. */
+bool pmb_namespace_alike(const struct pmb_namespace *a, const struct pmb_namespace *b);
+/* Whether the namespace can become @wanted, whose usable size it then predicts. */
+int pmb_namespace_check_fit(const struct pmb_host *host, struct pmb_namespace *wanted,
+			    struct pmb_error *error);
+/* Whether nobody uses it, its data may go, and this process may change it; in that order. */
+int pmb_namespace_check_consent(const struct pmb_host *host, const struct pmb_namespace *now,
+				bool destroy_data, bool for_real, struct pmb_error *error);
+
+/* rebuild.c */
+
+/* Works from any state, a half-built one included, and confirms the result. */
+int pmb_namespace_rebuild(const struct pmb_host *host, const struct pmb_namespace *wanted,
+			  struct pmb_error *error);
+/* Gives a blank namespace its room. */
+int pmb_namespace_allocate(const struct pmb_namespace *wanted, struct pmb_error *error);
+int pmb_namespace_remove(const struct pmb_host *host, const char *name, struct pmb_error *error);
+/* Enables a disabled namespace to learn the mode on its media. @first stays marked disabled. */
+int pmb_namespace_reveal(struct pmb_namespace *first, struct pmb_error *error);
+/* Brings back all of @first but its data. */
+int pmb_namespace_restore(const struct pmb_host *host, const struct pmb_namespace *first,
+			  struct pmb_error *error);
+
+/* announce.c */
+
+PMB_PRINTF(2, 3) void pmb_announce(struct pmb_announcer announcer, const char *format, ...);
+void pmb_announce_restore(struct pmb_announcer announcer, const struct pmb_namespace *first);
+
+#endif

@@ -1,0 +1,212 @@
+/* Takes namespaces from stack to stack, and back to how they were found. */
+#include "filesystem.h"
+#include "namespace.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A namespace that is ours for now. A rehearsal keeps the same books. */
+struct lease {
+	struct pmb_namespace first, now;
+	struct pmb_stack stack;
+	bool mounted, standing;
+	int lock;
+	struct lease *next;
+};
+
+struct pmb_provisioner {
+	const struct pmb_host *host;
+	struct pmb_announcer announcer;
+	bool rehearse, isolated;
+	struct lease *leases;
+};
+
+struct pmb_provisioner *pmb_provisioner_new(const struct pmb_host *host, bool rehearse,
+					    struct pmb_announcer announcer)
+{
+	struct pmb_provisioner *provisioner = malloc(sizeof(*provisioner));
+
+	if (provisioner)
+		*provisioner = (struct pmb_provisioner){ host, announcer, rehearse };
+	return provisioner;
+}
+
+static void drop_lease(struct lease **link)
+{
+	struct lease *lease = *link;
+
+	*link = lease->next;
+	if (lease->lock >= 0)
+		close(lease->lock);
+	free(lease);
+}
+
+void pmb_provisioner_delete(struct pmb_provisioner *provisioner)
+{
+	while (provisioner && provisioner->leases)
+		drop_lease(&provisioner->leases);
+	free(provisioner);
+}
+
+static int start_lease(const struct pmb_provisioner *provisioner, struct lease *lease,
+		       const char *name, struct pmb_error *error)
+{
+	lease->lock = provisioner->rehearse ? -1 : pmb_namespace_lock(name, error);
+	if ((!provisioner->rehearse && lease->lock < 0) ||
+	    pmb_namespace_read(name, &lease->first, error))
+		return -1;
+	lease->now = lease->first;
+	if (provisioner->rehearse)
+		return 0;
+	if (pmb_namespace_check_idle(provisioner->host, name, error))
+		return -1;
+	return pmb_namespace_reveal(&lease->first, error);
+}
+
+static struct lease *find_lease(struct pmb_provisioner *provisioner, const char *name,
+				struct pmb_error *error)
+{
+	struct lease **link = &provisioner->leases;
+
+	while (*link && strcmp((*link)->first.name, name) != 0)
+		link = &(*link)->next;
+	if (*link)
+		return *link;
+	*link = calloc(1, sizeof(**link));
+	if (!*link)
+		(void)pmb_fail_memory(error);
+	else if (start_lease(provisioner, *link, name, error))
+		drop_lease(link);
+	return *link;
+}
+
+static int take_down(const struct pmb_provisioner *provisioner, struct lease *lease,
+		     struct pmb_error *error)
+{
+	lease->standing = false;
+	if (!lease->mounted)
+		return 0;
+	pmb_announce(provisioner->announcer, "unmount %s", pmb_mount_point(&lease->stack).text);
+	if (!provisioner->rehearse && pmb_mount_detach(&lease->stack, error))
+		return -1;
+	lease->mounted = false;
+	return 0;
+}
+
+static int set_mode(const struct pmb_provisioner *provisioner, struct lease *lease,
+		    struct pmb_error *error)
+{
+	struct pmb_namespace wanted = pmb_namespace_with(&lease->now, &lease->stack.config);
+	struct pmb_text mode = pmb_config_describe(&wanted.config);
+
+	if (lease->now.enabled && pmb_namespace_alike(&lease->now, &wanted)) {
+		pmb_announce(provisioner->announcer, "keep %s as %s", wanted.name, mode.text);
+		return provisioner->rehearse
+			       ? 0
+			       : pmb_namespace_check_idle(provisioner->host, wanted.name, error);
+	}
+	pmb_announce(provisioner->announcer, "reconfigure %s as %s", wanted.name, mode.text);
+	if (provisioner->rehearse) {
+		lease->now = wanted;
+		return 0;
+	}
+	lease->now.enabled = false; /* so that a half-built one is never kept */
+	if (pmb_namespace_rebuild(provisioner->host, &wanted, error))
+		return pmb_fail_in(error, "cannot reconfigure %s as %s", wanted.name, mode.text);
+	return pmb_namespace_read(wanted.name, &lease->now, error);
+}
+
+static int add_filesystem(const struct pmb_provisioner *provisioner, struct lease *lease,
+			  struct pmb_error *error)
+{
+	const struct pmb_stack *stack = &lease->stack;
+	const char *type = pmb_filesystem_type(stack->filesystem);
+	bool real = !provisioner->rehearse;
+
+	pmb_announce(provisioner->announcer, "make %s on %s", type, stack->name);
+	if (real && pmb_filesystem_make(stack->filesystem, &lease->now, error))
+		return pmb_fail_in(error, "cannot make %s on %s", type, stack->name);
+	pmb_announce(provisioner->announcer, "mount %s privately on %s (%s)", stack->name,
+		     pmb_mount_point(stack).text, pmb_mount_options(stack));
+	if (real && pmb_mount_attach(stack, lease->now.device, error))
+		return -1;
+	lease->mounted = true;
+	return real && stack->filesystem == PMB_FILESYSTEM_XFS
+		       ? pmb_mount_hint_extents(stack, error)
+		       : 0;
+}
+
+static int build(struct pmb_provisioner *provisioner, const struct pmb_stack *stack,
+		 struct pmb_error *error)
+{
+	bool mounts = stack->filesystem != PMB_FILESYSTEM_NONE;
+	struct pmb_site site;
+	struct lease *lease;
+
+	/* First, because a container may forbid it, and then nothing should be lost. */
+	if (mounts && !provisioner->rehearse && !provisioner->isolated) {
+		if (pmb_mount_isolate(error))
+			return -1;
+		provisioner->isolated = true;
+	}
+	lease = find_lease(provisioner, stack->name, error);
+	if (!lease)
+		return -1;
+	if (lease->standing && pmb_stack_equal(&lease->stack, stack))
+		return 0;
+	if (take_down(provisioner, lease, error))
+		return -1;
+	lease->stack = *stack;
+	if (set_mode(provisioner, lease, error) ||
+	    (mounts && add_filesystem(provisioner, lease, error)) ||
+	    (!provisioner->rehearse && pmb_stack_locate(provisioner->host, stack, &site, error)))
+		return -1;
+	lease->standing = true;
+	return 0;
+}
+
+static int give_back(const struct pmb_provisioner *provisioner, struct lease *lease,
+		     struct pmb_error *error)
+{
+	if (take_down(provisioner, lease, error))
+		return -1;
+	pmb_announce_restore(provisioner->announcer, &lease->first);
+	lease->now.enabled = false;
+	return provisioner->rehearse
+		       ? 0
+		       : pmb_namespace_restore(provisioner->host, &lease->first, error);
+}
+
+static bool is_wanted(const struct lease *lease, const struct pmb_stack *stacks, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(stacks[i].name, lease->first.name))
+			return true;
+	return false;
+}
+
+int pmb_provisioner_apply(struct pmb_provisioner *provisioner, const struct pmb_stack *stacks,
+			  size_t count, struct pmb_error *error)
+{
+	struct pmb_error later;
+	int status = 0;
+
+	/* One that cannot be restored must not hold up the others. */
+	for (struct lease **link = &provisioner->leases; *link;) {
+		if (is_wanted(*link, stacks, count)) {
+			link = &(*link)->next;
+		} else if (give_back(provisioner, *link, status ? &later : error)) {
+			if (status)
+				pmb_append(error->message, sizeof(error->message), "; %s",
+					   later.message);
+			status = -1;
+			link = &(*link)->next;
+		} else {
+			drop_lease(link);
+		}
+	}
+	for (size_t i = 0; i < count && !status; i++)
+		status = build(provisioner, &stacks[i], error);
+	return status;
+}
