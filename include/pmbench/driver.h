@@ -7,6 +7,12 @@
 struct pmb_driver {
 	struct pmb_plan *plan;
 	struct pmb_control control;
+	struct pmb_announcer announcer;
+	FILE *journal; /* or NULL */
+	const char *journal_path;
+	/* Set if a namespace could not be put back; an earlier failure does not hide it. */
+	bool restore_failed;
+	struct pmb_error restore_error;
 	/* For the progress callback to read: what comes after the point that is running. */
 	size_t steps_done, step_count;
 	uint64_t later_ns;

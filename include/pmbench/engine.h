@@ -131,6 +131,8 @@ enum pmb_engine_trait {
 	PMB_ENGINE_DESCRIPTORS = 1 << 5, /* each worker opens each of its files */
 	PMB_ENGINE_DIRECT = 1 << 6,	 /* implies direct=1 */
 	PMB_ENGINE_KERNELS = 1 << 7,	 /* obeys @store, @copy and @fence_every */
+	PMB_ENGINE_SECTOR = 1 << 8,	 /* its stack is in sector mode by default */
+	PMB_ENGINE_DEVDAX = 1 << 9,	 /* its stack is in devdax mode by default */
 };
 
 /* Only @describe and @start must be there. */

@@ -102,7 +102,13 @@ struct pmb_job {
 	bool unlink, allow_file_create, invalidate;
 	unsigned fadvise_hint; /* none, by rw, sequential, random */
 
+	const char *namespace_name;
+	unsigned namespace_mode, namespace_map, filesystem; /* in the order of provision.h */
+	uint64_t namespace_align_bytes, sector_bytes;
+	bool dax;
+
 	uint64_t numjobs;
+	bool numjobs_fitted; /* it comes from sweep.numjobs=auto */
 	uint64_t runtime_ns, ramp_time_ns, startdelay_ns;
 	uint64_t thinktime_ns, thinktime_blocks; /* thinktime's bare numbers are microseconds */
 	bool time_based, stonewall, new_group, group_reporting, exitall;
@@ -162,6 +168,10 @@ int pmb_jobs_select(struct pmb_jobs *jobs, const char *section, struct pmb_error
 /* Forms the groups. Without a file, the flags make one section, called after --name or "job". */
 int pmb_jobs_finish(struct pmb_jobs *jobs, struct pmb_error *error);
 
+/* Whether there is a sweep.numjobs=auto. Until it is fitted, that has the one value 1. */
+bool pmb_jobs_need_fitting(const struct pmb_jobs *jobs);
+int pmb_jobs_fit_threads(struct pmb_jobs *jobs, unsigned cores, struct pmb_error *error);
+
 /* A group is a run of sections with no stonewall between them. A point is one step of it. */
 size_t pmb_jobs_group_count(const struct pmb_jobs *jobs);
 size_t pmb_jobs_point_count(const struct pmb_jobs *jobs, size_t group);
@@ -184,6 +194,8 @@ struct pmb_option_info {
 const struct pmb_option_info *pmb_option_at(size_t index);
 /* By name or alias, in any case. The error suggests a near name, or says why fio's is refused. */
 const struct pmb_option_info *pmb_option_find(const char *name, struct pmb_error *error);
+/* A size such as "1.5G", outside any job. */
+int pmb_size_parse(const char *text, uint64_t *bytes, struct pmb_error *error);
 /* Edits between two words, ignoring case: for suggestions. */
 unsigned pmb_typo_distance(const char *a, const char *b);
 

@@ -3,6 +3,7 @@
 #define PMBENCH_PLAN_H
 
 #include "pmbench/engine.h"
+#include "pmbench/provision.h"
 
 /* Where the clones of a task work in one file. */
 struct pmb_span {
@@ -25,7 +26,9 @@ struct pmb_placement {
 	bool asked;		/* the job chose its CPUs or nodes */
 	bool in_order;		/* it listed CPUs, so the clones take them as they come */
 	bool oversubscribed;
-	int memory_policy; /* MPOL_* */
+	bool fitted;	     /* its thread count is to fit @core_count */
+	unsigned core_count; /* physical cores that it may use on its target's node */
+	int memory_policy;   /* MPOL_* */
 	cpu_set_t memory_nodes;
 };
 
@@ -57,6 +60,8 @@ struct pmb_task {
 	bool invalidate, unlink, exitall, zero_buffers, refill_buffers;
 
 	unsigned clones;
+	const struct pmb_stack *stack; /* that it runs on, or NULL */
+	const struct pmb_site *site;
 	struct pmb_placement placement;
 	/* If @shared, every clone uses all the files; otherwise each has its own, in order. */
 	struct pmb_file *files;
@@ -105,6 +110,8 @@ struct pmb_point {
 	struct pmb_skip *skips; /* optional jobs that cannot run */
 	size_t skip_count;
 	struct pmb_claim *claims;
+	struct pmb_stack *stacks; /* each once */
+	size_t stack_count;
 	uint64_t layout_bytes;
 	bool laid_out;	      /* its new files exist */
 	uint64_t duration_ns; /* the part that is known in advance */
@@ -117,6 +124,9 @@ void pmb_point_free(struct pmb_point *point);
 struct pmb_point_summary {
 	size_t group, step;
 	unsigned first_group_id;
+	bool idle;			/* every job is skipped */
+	const struct pmb_stack *stacks; /* the same array as the point before, if they are equal */
+	size_t stack_count;
 	uint64_t duration_ns;
 	bool open_ended;
 };
@@ -128,6 +138,7 @@ struct pmb_plan {
 	const struct pmb_host *host;
 	struct pmb_jobs *jobs;
 	bool destroy_data;
+	bool dry_run;		     /* so it needs neither root nor --destroy-data for a stack */
 	const char *const *reserved; /* job files and outputs, which no job may write to */
 	size_t reserved_count;
 
@@ -149,7 +160,8 @@ typedef void pmb_point_visitor(void *context, const struct pmb_point *point);
 /* Shows each point as pmb_plan_make predicted it. */
 int pmb_plan_walk(struct pmb_plan *plan, pmb_point_visitor *visit, void *context,
 		  struct pmb_error *error);
-/* Builds and checks a point against the targets as they are now. Free it even after a failure. */
+/* Builds and checks a point against the targets as they are now, with its stacks standing. Free it
+ * even after a failure. */
 int pmb_plan_point(struct pmb_plan *plan, size_t index, struct pmb_point *point,
 		   struct pmb_error *error);
 

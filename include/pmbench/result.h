@@ -175,4 +175,11 @@ void pmb_result_free(struct pmb_result *result);
 int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 			  struct pmb_error *error);
 
+/*
+ * A journal has one JSON document a line: the result without its jobs, again whenever that
+ * changes, and each entry as it is measured. Whatever a crash leaves of it can be read.
+ */
+int pmb_journal_write_head(const struct pmb_result *result, FILE *out, struct pmb_error *error);
+int pmb_journal_write_entry(const struct pmb_entry *entry, FILE *out, struct pmb_error *error);
+
 #endif

@@ -5,6 +5,9 @@
 
 struct totals {
 	size_t point_count;
+	struct pmb_provisioner *rehearsal;
+	bool failed;
+	struct pmb_error *error;
 	double layout_bytes, written_bytes, known_ns;
 	bool writes_on_time, open_ended;
 };
@@ -66,10 +69,24 @@ static void print_task(const struct pmb_task *task, struct totals *totals)
 			(double)task->expected_bytes * (100 - task->pattern.read_percent) / 100;
 }
 
+static void print_action(void *context, const char *action)
+{
+	(void)context;
+	printf("Step: %s\n", action);
+}
+
+static void rehearse(struct totals *totals, const struct pmb_stack *stacks, size_t count)
+{
+	totals->failed = totals->failed ||
+			 pmb_provisioner_apply(totals->rehearsal, stacks, count, totals->error);
+}
+
 static void print_point(void *context, const struct pmb_point *point)
 {
 	struct totals *totals = context;
 
+	if (point->task_count)
+		rehearse(totals, point->stacks, point->stack_count);
 	printf("Point %zu of %zu\n", point->index + 1, totals->point_count);
 	for (size_t i = 0; i < point->task_count; i++)
 		print_task(&point->tasks[i], totals);
@@ -82,9 +99,16 @@ static void print_point(void *context, const struct pmb_point *point)
 
 int pmb_dry_run(struct pmb_plan *plan, struct pmb_error *error)
 {
-	struct totals totals = { .point_count = plan->point_count };
+	struct totals totals = { .point_count = plan->point_count, .error = error };
 
-	if (pmb_plan_walk(plan, print_point, &totals, error))
+	totals.rehearsal =
+		pmb_provisioner_new(plan->host, true, (struct pmb_announcer){ print_action });
+	if (!totals.rehearsal)
+		return pmb_fail_memory(error);
+	totals.failed = pmb_plan_walk(plan, print_point, &totals, error) || totals.failed;
+	rehearse(&totals, NULL, 0);
+	pmb_provisioner_delete(totals.rehearsal);
+	if (totals.failed)
 		return -1;
 	printf("\nTo be written: %s to lay out new files",
 	       pmb_format_bytes(totals.layout_bytes).text);

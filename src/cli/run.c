@@ -1,31 +1,85 @@
 #include "session.h"
 
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static void announce(void *context, const char *action)
+{
+	(void)context;
+	pmb_progress_clear();
+	fprintf(stderr, "pmbench: %s\n", action);
+}
+
+/* Beside the first output file. The journal that a crash left there is never replaced. */
+static int open_journal(struct pmb_driver *driver, struct pmb_session *session,
+			const struct pmb_args *args, struct pmb_error *error)
+{
+	const struct pmb_words *outputs = &args->flags[PMB_FLAG_OUTPUT];
+	const char *output = outputs->count ? outputs->items[0] : "-";
+	struct stat status;
+
+	if (!strcmp(output, "-") || !strncmp(output, "/dev/std", strlen("/dev/std")) ||
+	    (!stat(output, &status) && !S_ISREG(status.st_mode)))
+		return 0;
+	driver->journal_path = pmb_arena_printf(&session->arena, "%s.journal", output);
+	for (int number = 2; !(driver->journal = fopen(driver->journal_path, "wxe")); number++) {
+		if (errno != EEXIST)
+			return pmb_fail_errno(error, errno, "cannot create %s",
+					      driver->journal_path);
+		driver->journal_path =
+			pmb_arena_printf(&session->arena, "%s.%d.journal", output, number);
+	}
+	return 0;
+}
+
+/* Returns the exit status. */
+static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
+		   const struct pmb_result *result)
+{
+	const char *output = pmb_args_value(args, PMB_FLAG_OUTPUT);
+	int status = PMB_EXIT_DONE;
+
+	/* An empty result is not worth the file of an earlier run. */
+	if (result->entry_count || !output)
+		status = pmb_output_write(args, result, true);
+	else
+		fprintf(stderr, "pmbench: nothing was measured, so %s was not written\n", output);
+	fflush(stdout);
+	if (!driver->journal)
+		return status;
+	fclose(driver->journal);
+	if (status)
+		fprintf(stderr, "pmbench: the results are still in %s\n", driver->journal_path);
+	else
+		unlink(driver->journal_path);
+	return status;
+}
+
 static int run_plan(struct pmb_session *session, const struct pmb_args *args)
 {
-	struct pmb_driver driver = { .plan = &session->plan };
+	struct pmb_driver driver = { .plan = &session->plan, .announcer = { announce } };
 	struct pmb_result result = { 0 };
 	struct pmb_error error;
 	bool failed;
-	int status = PMB_EXIT_DONE;
+	int status;
 
 	driver.control = (struct pmb_control){ .signal = pmb_catch_signals(),
 					       .progress = pmb_progress_show,
 					       .context = &driver };
+	if (open_journal(&driver, session, args, &error))
+		return pmb_complain(&error, PMB_EXIT_REFUSED);
 	pmb_clock_init(&driver.control.clock, session->host.features & PMB_CPU_INVARIANT_TSC);
 	failed = pmb_driver_run(&driver, &result, &error);
 	pmb_progress_clear();
 
-	/* An empty result is not worth the file of an earlier run. */
-	if (result.entry_count || !args->flags[PMB_FLAG_OUTPUT].count)
-		status = pmb_output_write(args, &result, true);
-	else
-		fprintf(stderr, "pmbench: nothing was measured, so %s was not written\n",
-			pmb_args_value(args, PMB_FLAG_OUTPUT));
-	fflush(stdout);
+	status = deliver(&driver, args, &result);
 	if (failed)
 		status = pmb_complain(&error, PMB_EXIT_FAILED);
 	else if (!result.complete)
 		status = PMB_EXIT_SIGNAL + *driver.control.signal;
+	if (driver.restore_failed)
+		status = pmb_complain(&driver.restore_error, PMB_EXIT_FAILED);
 	pmb_result_free(&result);
 	return status;
 }

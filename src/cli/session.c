@@ -110,6 +110,7 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 	machine = machine_of(&session->host);
 	plan->host = &session->host;
 	plan->destroy_data = pmb_args_value(args, PMB_FLAG_DESTROY_DATA) != NULL;
+	plan->dry_run = pmb_args_value(args, PMB_FLAG_DRY_RUN) != NULL;
 	plan->jobs = pmb_jobs_new(&machine);
 	if (!plan->jobs)
 		return pmb_fail_memory(error);

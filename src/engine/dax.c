@@ -117,13 +117,14 @@ static int finish(struct pmb_io *io)
 	return 0;
 }
 
+#define DAX_TRAITS (PMB_ENGINE_DAX | PMB_ENGINE_MAPPED | PMB_ENGINE_ANONYMOUS | PMB_ENGINE_KERNELS)
 #define DAX_HOOKS                                                                                  \
-	.traits = PMB_ENGINE_DAX | PMB_ENGINE_MAPPED | PMB_ENGINE_ANONYMOUS | PMB_ENGINE_KERNELS,  \
 	.describe = describe, .attach = attach, .detach = detach, .start = start, .finish = finish
 
 const struct pmb_engine pmb_fsdax_engine = {
 	.name = "fsdax",
 	.summary = "a MAP_SYNC mapping of a DAX file; non-temporal stores + SFENCE",
+	.traits = DAX_TRAITS,
 	.check = check_fsdax,
 	DAX_HOOKS,
 };
@@ -132,6 +133,7 @@ const struct pmb_engine pmb_devdax_engine = {
 	.name = "devdax",
 	.aliases = { "dev-dax" },
 	.summary = "a mapping of a dax character device; non-temporal stores + SFENCE",
+	.traits = DAX_TRAITS | PMB_ENGINE_DEVDAX,
 	.check = check_devdax,
 	DAX_HOOKS,
 };

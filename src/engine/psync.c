@@ -70,7 +70,7 @@ const struct pmb_engine pmb_direct_engine = {
 const struct pmb_engine pmb_btt_engine = {
 	.name = "btt",
 	.summary = "direct I/O on a sector-mode (BTT) device, or on a file on one",
-	.traits = PMB_ENGINE_DESCRIPTORS | PMB_ENGINE_DIRECT,
+	.traits = PMB_ENGINE_DESCRIPTORS | PMB_ENGINE_DIRECT | PMB_ENGINE_SECTOR,
 	.check = check_btt,
 	PSYNC_HOOKS,
 };

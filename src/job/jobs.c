@@ -187,19 +187,10 @@ static int form_groups(struct pmb_jobs *jobs, struct pmb_error *error)
 	return 0;
 }
 
-int pmb_jobs_finish(struct pmb_jobs *jobs, struct pmb_error *error)
+static int count_points(struct pmb_jobs *jobs, struct pmb_error *error)
 {
 	size_t points = 0;
 
-	if (!jobs->section_count && add_flag_section(jobs, error))
-		return -1;
-	for (size_t i = 0; i < jobs->selected.count; i++)
-		if (check_selected(jobs, jobs->selected.items[i], error))
-			return -1;
-	for (size_t i = 0; i < jobs->flag_count; i++)
-		jobs->flags[i]->order = jobs->entry_count++;
-	if (form_groups(jobs, error))
-		return -1;
 	for (size_t i = 0; i < jobs->group_count; i++) {
 		if (pmb_sweep_group(jobs, i, error))
 			return -1;
@@ -210,6 +201,40 @@ int pmb_jobs_finish(struct pmb_jobs *jobs, struct pmb_error *error)
 					jobs->groups[i].sections->origin, PMB_MAX_POINTS);
 	}
 	return jobs->arena.failed ? pmb_fail_memory(error) : 0;
+}
+
+int pmb_jobs_finish(struct pmb_jobs *jobs, struct pmb_error *error)
+{
+	if (!jobs->section_count && add_flag_section(jobs, error))
+		return -1;
+	for (size_t i = 0; i < jobs->selected.count; i++)
+		if (check_selected(jobs, jobs->selected.items[i], error))
+			return -1;
+	for (size_t i = 0; i < jobs->flag_count; i++)
+		jobs->flags[i]->order = jobs->entry_count++;
+	if (form_groups(jobs, error))
+		return -1;
+	return count_points(jobs, error);
+}
+
+bool pmb_jobs_need_fitting(const struct pmb_jobs *jobs)
+{
+	return jobs->fits_threads && !jobs->cores;
+}
+
+int pmb_jobs_fit_threads(struct pmb_jobs *jobs, unsigned cores, struct pmb_error *error)
+{
+	jobs->cores = cores;
+	for (size_t i = 0; i < jobs->section_count; i++) {
+		for (size_t j = 0; j < jobs->sections[i].link_count; j++) {
+			struct pmb_job_entry *entry = jobs->sections[i].links[j]->entry;
+
+			entry->group_seen = 0;
+			if (entry->fitted)
+				entry->steps.count = 0;
+		}
+	}
+	return count_points(jobs, error);
 }
 
 size_t pmb_jobs_group_count(const struct pmb_jobs *jobs)

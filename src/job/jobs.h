@@ -11,6 +11,7 @@ struct pmb_job_entry {
 	const char *origin;
 	size_t order; /* later entries have higher numbers, and flags the highest */
 	bool flag, sweep;
+	bool fitted;		/* it is sweep.numjobs=auto */
 	struct pmb_names steps; /* of a sweep, once finished */
 	size_t group_seen;	/* 1 + the last group that counted this sweep among its axes */
 };
@@ -54,6 +55,8 @@ struct pmb_jobs {
 	struct pmb_names selected;
 	struct pmb_group *groups;
 	size_t group_count;
+	bool fits_threads;
+	unsigned cores; /* that sweep.numjobs=auto goes up to, once known */
 };
 
 /* Makes an entry of "KEY=VALUE" or "KEY", cutting @text up. NULL on failure. */

@@ -5,6 +5,7 @@
 #define PATTERN "Access pattern"
 #define RANGE "Size and range"
 #define TARGET "Target"
+#define STACK "Stack"
 #define DURABILITY "Durability"
 #define TIME "Time and order"
 #define THREADS "Threads and placement"
@@ -121,6 +122,28 @@ const struct pmb_option pmb_options[] = {
 	    "Makes the target anonymous memory on this NUMA node. The result is labelled "
 	    "volatile." }, SETS(memory_node, memory_node) },
 
+	{ { "namespace", NULL, STACK, "NAME", NULL,
+	    "Builds the job's stack on this namespace, such as namespace0.0, and afterwards puts "
+	    "its mode back. Its data is lost, so it needs --destroy-data." },
+	  SETS(word, namespace_name), 0, 31 },
+	{ { "namespace_mode", NULL, STACK, "raw|sector|fsdax|devdax", NULL,
+	    "Chooses the mode. By default it is sector for btt, devdax for devdax, and otherwise "
+	    "fsdax." }, SETS(keyword, namespace_mode) },
+	{ { "namespace_map", NULL, STACK, "dev|mem", "dev",
+	    "Keeps the page metadata of fsdax and devdax on the device or in DRAM." },
+	  SETS(keyword, namespace_map) },
+	{ { "namespace_align", NULL, STACK, "SIZE", "2m",
+	    "Sets the alignment of fsdax and devdax." },
+	  SETS(bytes, namespace_align_bytes), 4096, PMB_GIB },
+	{ { "sector_size", NULL, STACK, "SIZE", "4096",
+	    "Sets the sector size of sector mode." }, SETS(bytes, sector_bytes), 512, 65536 },
+	{ { "filesystem", NULL, STACK, "xfs|ext4|none", NULL,
+	    "Chooses the filesystem, which is laid out for 2 MiB pages. By default it is none for "
+	    "devdax, and otherwise xfs." }, SETS(keyword, filesystem) },
+	{ { "dax", NULL, STACK, "0|1", NULL,
+	    "Mounts with DAX. By default it is on for the engines that need it." },
+	  SETS(bool, dax) },
+
 	{ { "direct", NULL, DURABILITY, "0|1", "0",
 	    "Bypasses the page cache with O_DIRECT. With libpmem, it chooses non-temporal "
 	    "stores." }, SETS(bool, direct) },
@@ -160,7 +183,8 @@ const struct pmb_option pmb_options[] = {
 	    "Stops the jobs that run beside this one when it finishes." }, SETS(bool, exitall) },
 
 	{ { "numjobs", NULL, THREADS, "N", "1",
-	    "Sets the number of threads that run this section." },
+	    "Sets the number of threads that run this section. sweep.numjobs=auto goes from 1 to "
+	    "the cores of the target's node." },
 	  SETS(count, numjobs), 1, PMB_MAX_THREADS },
 	{ { "cpus_allowed", NULL, THREADS, "LIST", NULL,
 	    "Confines the threads to these CPUs, such as 0-3,8. By default each gets a core on "

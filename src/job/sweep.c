@@ -56,6 +56,19 @@ static bool takes_commas(const struct pmb_option *option)
 	       strstr(option->info.syntax, "LIST");
 }
 
+/* 1, 2, 4, 8, 12, 16, 24, 32, 48 and so on: persistent memory peaks between powers of two. */
+static char *thread_counts(struct pmb_jobs *jobs, struct pmb_error *error)
+{
+	char list[128] = "";
+
+	for (unsigned count = 1; count < jobs->cores;) {
+		pmb_append(list, sizeof(list), "%u,", count);
+		count += count < 8 ? count : count & (count - 1) ? count / 3 : count / 2;
+	}
+	pmb_append(list, sizeof(list), "%u", PMB_MAX(jobs->cores, 1U));
+	return pmb_text_copy(&jobs->arena, list, strlen(list), error);
+}
+
 static int read_steps(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct pmb_error *error)
 {
 	char *text = pmb_text_substitute(&jobs->arena, &jobs->machine, entry->value, error);
@@ -64,6 +77,10 @@ static int read_steps(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct
 	/* Where no value can hold a comma, quotes around the whole can only enclose the list. */
 	if (text && !takes_commas(entry->option))
 		text = pmb_text_unquote(text, error);
+	if (text && pmb_job_entry_sets(entry, PMB_FIELD(numjobs)) && !strcasecmp(text, "auto")) {
+		jobs->fits_threads = entry->fitted = true;
+		text = thread_counts(jobs, error);
+	}
 	if (!text)
 		return -1;
 	while (text) {
@@ -119,6 +136,7 @@ int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error
 	struct pmb_group *group = &jobs->groups[index];
 
 	group->point_count = 1;
+	group->axis_count = 0;
 	for (size_t i = 0; i < group->section_count; i++) {
 		const struct pmb_section *section = &group->sections[i];
 

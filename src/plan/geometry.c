@@ -45,12 +45,16 @@ static uint64_t drawn_bytes(const struct pmb_job *job, size_t file)
 
 /*
  * What a percentage is of. For a file that pmbench names it is the device, not the file: the file
- * would be larger for each job than for the one before.
+ * would differ from each job to the next. On a stack it is the namespace, whatever its mode.
  */
-static uint64_t whole_bytes(const struct pmb_job *job, const struct pmb_target *target, size_t file)
+static uint64_t whole_bytes(const struct pmb_task *task, const struct pmb_job *job, size_t file)
 {
+	const struct pmb_target *target = task->files[file].target;
+
 	if (job->filesize_bytes[0])
 		return drawn_bytes(job, file);
+	if (task->stack)
+		return task->site->whole_bytes;
 	if (target->kind == PMB_TARGET_MEMORY ||
 	    (target->kind == PMB_TARGET_FILE && !pmb_job_names_files(job)))
 		return target->device.size_bytes;
@@ -76,7 +80,7 @@ static int choose_length(const struct pmb_task *task, const struct pmb_job *job,
 		span->end = drawn_bytes(job, file);
 	else if (job->size.bytes)
 		span->length = job->size.bytes / task->files_per_clone;
-	else if (job->size.percent > 0 && pmb_job_names_files(job))
+	else if (job->size.percent > 0 && pmb_job_names_files(job) && !task->stack)
 		span->length = bytes_of(job->size, whole);
 	else if (job->size.percent > 0)
 		span->length = bytes_of(job->size, whole) / task->files_per_clone;
@@ -99,7 +103,7 @@ static int choose_length(const struct pmb_task *task, const struct pmb_job *job,
 static int choose_span(const struct pmb_task *task, const struct pmb_job *job, size_t file,
 		       struct pmb_error *error)
 {
-	uint64_t whole = whole_bytes(job, task->files[file].target, file);
+	uint64_t whole = whole_bytes(task, job, file);
 	uint64_t step = offset_of(task, job, job->offset_increment, whole);
 	struct pmb_span *span = &task->spans[file];
 	unsigned last = task->shared ? task->clones - 1 : 0;

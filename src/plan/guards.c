@@ -32,7 +32,7 @@ static int guard_file(const struct pmb_task *task, const struct pmb_job *job, si
 	if (target->exists && grows && task->engine->traits & PMB_ENGINE_OWN_FORMAT)
 		return refuse_short(file, needed_bytes,
 				    "a pool cannot grow: remove it, or lower size", error);
-	if (target->exists && grows && !task->io.writes && pmb_job_names_files(job))
+	if (target->exists && grows && !task->io.writes && pmb_job_names_files(job) && !task->stack)
 		return refuse_short(file, needed_bytes,
 				    "a job that only reads leaves your file alone: lower size or "
 				    "offset, or name another file",
@@ -52,9 +52,10 @@ static int guard_device(const struct pmb_task *task, size_t index, bool destroy_
 
 	if (needed_bytes > file->target->size_bytes)
 		return refuse_short(file, needed_bytes, "lower size or offset", error);
-	if (!task->io.writes)
+	/* A stack has passed these guards as a whole. */
+	if (!task->io.writes || task->stack)
 		return 0;
-	if (file->target->inode && pmb_device_check_idle(task->io.host, file->path, error))
+	if (pmb_device_check_idle(task->io.host, file->path, error))
 		return -1;
 	if (!destroy_data)
 		return pmb_fail(error, "add --destroy-data if that is what you want",

@@ -102,6 +102,34 @@ struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const char *path,
 	return claim;
 }
 
+struct pmb_claim *pmb_ledger_find_on(struct pmb_ledger *ledger, const struct pmb_site *site,
+				     const char *name, struct pmb_error *error)
+{
+	struct pmb_target target = site->target;
+	char path[PATH_MAX], key[PATH_MAX + 32];
+	struct pmb_claim *claim;
+
+	snprintf(path, sizeof(path), "%s%s%s", site->path, name ? "/" : "", name ? name : "");
+	if (target.inode)
+		return pmb_ledger_find(ledger, path, error);
+	/* Each predicted stack has a filesystem_id of its own, so an earlier one's files are gone.
+	 */
+	snprintf(key, sizeof(key), "\nstack %ju %s", (uintmax_t)target.filesystem_id, path);
+	claim = recall(ledger, key);
+	if (claim)
+		return claim;
+	if (name) {
+		target.kind = PMB_TARGET_FILE;
+		target.exists = false;
+		target.size_bytes = 0;
+	}
+	claim = new_claim(&ledger->arena, path, &target);
+	if (claim && remember(ledger, key, claim))
+		return claim;
+	(void)pmb_fail_memory(error);
+	return NULL;
+}
+
 struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struct pmb_arena *arena)
 {
 	const struct pmb_node *facts = pmb_host_node(host, node);
@@ -220,6 +248,7 @@ int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct p
 
 void pmb_ledger_settle(struct pmb_ledger *ledger, struct pmb_point *point)
 {
+	pmb_ledger_settle_stacks(ledger, point);
 	for (struct pmb_claim *claim = point->claims; claim; claim = claim->next) {
 		struct pmb_target *target = &claim->target;
 

@@ -79,6 +79,7 @@ int pmb_task_confine(struct pmb_task *task, const struct pmb_job *job, struct pm
 	placement->cpus = by_cpu ? job->cpus_allowed : host->allowed;
 	placement->asked = by_cpu || by_node;
 	placement->in_order = by_cpu;
+	placement->fitted = job->numjobs_fitted;
 	if (by_node && confine_to_nodes(placement, job, host, error))
 		return -1;
 	placement->floats = by_cpu && !job->cpus_split && CPU_COUNT(&placement->cpus) > 1;
@@ -123,11 +124,29 @@ static int best_cpu(const struct pmb_placement *placement, const struct occupanc
 	return best;
 }
 
+static unsigned count_cores(const struct pmb_task *task, const struct pmb_host *host)
+{
+	int home = task->placement.asked ? PMB_NO_NODE : home_node(task, 0, host);
+	cpu_set_t near, all;
+
+	CPU_ZERO(&near);
+	CPU_ZERO(&all);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		if (!CPU_ISSET(cpu, &task->placement.cpus))
+			continue;
+		CPU_SET(host->core_of[cpu], &all);
+		if (host->node_of[cpu] == home)
+			CPU_SET(host->core_of[cpu], &near);
+	}
+	return CPU_COUNT(&near) ? CPU_COUNT(&near) : CPU_COUNT(&all);
+}
+
 static void seat_task(struct pmb_task *task, struct occupancy *taken, const struct pmb_host *host)
 {
 	struct pmb_placement *placement = &task->placement;
 	cpu_set_t used;
 
+	placement->core_count = count_cores(task, host);
 	CPU_ZERO(&used);
 	for (unsigned clone = 0; clone < task->clones; clone++) {
 		int home = home_node(task, clone, host);

@@ -11,6 +11,10 @@ struct pmb_ledger {
 	const struct pmb_host *host;
 	void *names; /* a tsearch tree, by path and by identity */
 	struct pmb_volume *volumes;
+	struct pmb_berth *berths;
+	unsigned stacks_made;
+	/* The point that is about to run, whose stacks are real; NULL while all is predicted. */
+	const struct pmb_point_summary *standing;
 	const struct pmb_target *last_probed;
 	struct pmb_arena arena;
 };
@@ -19,6 +23,9 @@ void pmb_ledger_free(struct pmb_ledger *ledger);
 /* The one claim for whatever @path leads to, or NULL. */
 struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const char *path,
 				  struct pmb_error *error);
+/* The same for a file that is called @name on a stack, or for its device if @name is NULL. */
+struct pmb_claim *pmb_ledger_find_on(struct pmb_ledger *ledger, const struct pmb_site *site,
+				     const char *name, struct pmb_error *error);
 /* A new claim, for memory on @node or for no target at all. It lives as long as @arena. */
 struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struct pmb_arena *arena);
 /* Books the task's files into the point, or refuses them all for lack of space. */
@@ -26,6 +33,17 @@ int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct p
 		    struct pmb_error *error);
 /* Supposes that the point has run. */
 void pmb_ledger_settle(struct pmb_ledger *ledger, struct pmb_point *point);
+
+/* stacks.c */
+
+/* Sets the task's stack and site, if the job names a namespace. */
+int pmb_task_find_stack(struct pmb_task *task, const struct pmb_job *job,
+			const struct pmb_plan *plan, struct pmb_point *point,
+			struct pmb_ledger *ledger, struct pmb_error *error);
+/* Adds the stack of a task that will run to the point's. */
+void pmb_point_add_stack(struct pmb_point *point, const struct pmb_task *task);
+/* Forgets the stacks that the point does not use, since they are taken down before it. */
+void pmb_ledger_settle_stacks(struct pmb_ledger *ledger, const struct pmb_point *point);
 
 /* point.c: fills a zeroed point, whose claims live in @ledger */
 int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledger,

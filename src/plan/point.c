@@ -34,6 +34,8 @@ static void take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 	if (task->refill_buffers && task->io.writes)
 		note(plan, "refill_buffers makes new bytes before each write, which lowers IOPS "
 			   "but is not part of the latency");
+	if (task->stack && plan->dry_run && !plan->destroy_data)
+		note(plan, "a real run needs --destroy-data, since it erases the namespace");
 	if (job->iodepth > 1)
 		note(plan, "iodepth has no effect on a synchronous engine: each thread has one "
 			   "operation in flight");
@@ -46,6 +48,7 @@ static int fit_task(const struct pmb_plan *plan, struct pmb_point *point, struct
 		    const struct pmb_job *job, struct pmb_ledger *ledger, struct pmb_error *error)
 {
 	if (pmb_task_confine(task, job, &point->arena, error) ||
+	    pmb_task_find_stack(task, job, plan, point, ledger, error) ||
 	    pmb_task_find_targets(task, job, ledger, &point->arena, error) ||
 	    pmb_task_measure(task, job, error) ||
 	    pmb_task_guard(task, job, plan->destroy_data, error) ||
@@ -76,6 +79,7 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, const struct
 	task->position = point->task_count + point->skip_count;
 	task->seed = pmb_random_derive(task->seed, task->position);
 	take_notes(plan, task, job);
+	pmb_point_add_stack(point, task);
 	point->task_count++;
 	point->open_ended |= task->expected_bytes != PMB_ENDLESS;
 	point->duration_ns =
@@ -128,6 +132,7 @@ int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledg
 			    error))
 		return -1;
 	point->tasks = pmb_arena_array(&point->arena, count, sizeof(*point->tasks));
+	point->stacks = pmb_arena_array(&point->arena, count, sizeof(*point->stacks));
 	point->skips = pmb_arena_array(&point->arena, count, sizeof(*point->skips));
 	if (point->arena.failed)
 		return pmb_fail_memory(error);

@@ -81,6 +81,15 @@ static struct pmb_claim *find_file(const struct pmb_task *task, const struct pmb
 	else
 		generate_name(path, sizeof(path), job, clone, index % task->files_per_clone);
 
+	if (task->stack && strchr(path, '/')) {
+		pmb_error_set(error, 0, "use a name without a slash",
+			      "the file %s is not on the job's stack", path);
+		return NULL;
+	}
+	if (task->stack)
+		return pmb_ledger_find_on(
+			ledger, task->site,
+			task->stack->filesystem == PMB_FILESYSTEM_NONE ? NULL : path, error);
 	claim = pmb_ledger_find(ledger, path, error);
 	if (claim && claim->target.kind == PMB_TARGET_DIRECTORY) {
 		pmb_error_set(error, 0, "give it as directory=, or name a file in it",
@@ -164,7 +173,8 @@ int pmb_task_find_targets(struct pmb_task *task, const struct pmb_job *job,
 	if (memory && !targetless && choose_memory_node(task, job, &node, error))
 		return -1;
 	task->files_per_clone = job->filename.count ? job->filename.count : job->nrfiles;
-	task->shared = memory || job->filename.count || section_is_device(job) ||
+	task->shared = memory || (task->stack && task->stack->filesystem == PMB_FILESYSTEM_NONE) ||
+		       job->filename.count || section_is_device(job) ||
 		       (!strstr(job->filename_format, "$jobnum") && job->directory.count < 2);
 	if (allocate(task, arena, error))
 		return -1;

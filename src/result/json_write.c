@@ -309,3 +309,19 @@ int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 	fputs("  ]\n}\n", out);
 	return 0;
 }
+
+int pmb_journal_write_head(const struct pmb_result *result, FILE *out, struct pmb_error *error)
+{
+	int status = write_head(result, PMB_JSON_LINE, out, error);
+
+	fputc('\n', out);
+	return status;
+}
+
+int pmb_journal_write_entry(const struct pmb_entry *entry, FILE *out, struct pmb_error *error)
+{
+	int status = write_entry(entry, false, PMB_JSON_LINE, out, error);
+
+	fputc('\n', out);
+	return status;
+}

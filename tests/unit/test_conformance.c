@@ -44,7 +44,7 @@ static void make_file(struct rig *rig, const struct pmb_io_config *config)
 	struct pmb_error error;
 	int fd;
 
-	snprintf(rig->path, sizeof(rig->path), "%s/pmbench-XXXXXX",
+	snprintf(rig->path, sizeof(rig->path), "%s/pmbench-test-XXXXXX",
 		 config->direct ? "/var/tmp" : "/dev/shm");
 	fd = mkstemp(rig->path);
 	assert_true(fd >= 0);

@@ -1,0 +1,80 @@
+"""Sweeps step through their values, and what has run survives a crash."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from support import CPUS, MIB, PMBENCH, job_file, pmbench, refused, run, tool, trace
+
+NULL = dict(ioengine="null", size="1m", group_reporting=1)
+
+
+def values(outcome, *keys):
+    return [tuple(job["job options"][key] for key in keys) for job in outcome.jobs]
+
+
+def test_each_point_does_what_its_values_say():
+    outcome = trace("--sweep.rw=read,write", "--sweep.bs=4k,16k", filename="f", size="16k")
+    assert values(outcome, "rw", "bs") == [
+        (rw, bs) for rw in ("read", "write") for bs in ("4k", "16k")
+    ]
+    calls = sorted((call.name, call.size) for call in outcome.named("pread64", "pwrite64"))
+    assert calls == [
+        (name, size) for name in ("pread64", "pwrite64") for size in [4096] * 4 + [16384]
+    ]
+
+
+def test_a_plain_flag_replaces_a_sweep():
+    path = job_file("[a] sweep.bs=1k,2k sweep.rw=read,write")
+    assert values(run(path, bs="8k", **NULL), "bs", "rw") == [("8k", "read"), ("8k", "write")]
+
+
+def test_the_thread_sweep_ends_at_the_cores_allowed():
+    lines = tool("lscpu", "-p=CPU,CORE").splitlines()
+    pairs = [line.split(",") for line in lines if not line.startswith("#")]
+    cores = len({core for cpu, core in pairs if int(cpu) in CPUS})
+    outcome = run("--sweep.numjobs=auto", range="split", **NULL)
+    threads = [len(job["pmbench"]["threads"]) for job in outcome.jobs]
+    assert threads[0] == 1 and threads[-1] == cores and threads == sorted(set(threads))
+    assert all(MIB - 4096 * cores < job["read"]["io_bytes"] <= MIB for job in outcome.jobs)
+    assert len(run("--sweep.numjobs=auto", under=["taskset", "-c", CPUS[0]], **NULL).jobs) == 1
+
+
+def test_the_table_shows_only_what_varies():
+    flags = ["--ioengine=null", "--size=1m", "--sweep.bs=1k,4k", "--sweep.loops=1"]
+    lines = pmbench("run", *flags).stdout.splitlines()
+    header = lines[1].split()
+    assert header[:3] == ["job", "bs", "IOPS"] and "/best" in header
+    assert any(" 1.00 " in line for line in lines[2:4])
+
+
+def test_an_absurd_sweep_is_refused():
+    hundred = ",".join(map(str, range(1, 101)))
+    refused(*(f"--sweep.{key}={hundred}" for key in ("loops", "randseed", "numjobs")), **NULL).says(
+        "100000 points"
+    )
+
+
+def test_a_stack_option_needs_a_namespace():
+    refused(namespace_mode="sector", size="1m").says("--namespace=")
+    assert not os.listdir()
+
+
+def test_the_journal_survives_a_kill_and_the_next_run():
+    journal = Path("r.json.journal")
+    command = ["--ioengine=null", "--time_based", "--sweep.runtime=0.01,50", "--output=r.json"]
+    with subprocess.Popen([PMBENCH, "run", *command]) as child:
+        deadline = time.monotonic() + 20
+        while not journal.exists() or journal.read_text().count("\n") < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        child.send_signal(signal.SIGKILL)
+    head, job = map(json.loads, journal.read_text().splitlines())
+    assert head["pmbench"]["complete"] is False
+    assert job["job options"]["runtime"] == "0.01" and job["read"]["total_ios"] > 0
+
+    pmbench("run", *command, "--runtime=0.01")
+    assert sorted(os.listdir()) == ["r.json", "r.json.journal"]
