@@ -22,6 +22,21 @@ const struct pmb_flag pmb_flags[] = {
 				    "Allows writing to a device, which destroys what is on it. No "
 				    "job "
 				    "file can set this." },
+	[PMB_FLAG_MODE] = { "mode", "MODE",
+			    "Chooses raw, sector, fsdax or devdax. A new namespace is fsdax." },
+	[PMB_FLAG_SIZE] = { "size", "SIZE",
+			    "Sets a namespace's size, its metadata included. A new one takes all "
+			    "the room." },
+	[PMB_FLAG_ALIGN] = { "align", "SIZE",
+			     "Sets the alignment of fsdax or devdax: 4k, 2M (the default) or 1G." },
+	[PMB_FLAG_MAP] = { "map", "mem|dev",
+			   "Keeps the page metadata of fsdax or devdax in RAM, or on the device "
+			   "(the default)." },
+	[PMB_FLAG_SECTOR_SIZE] = { "sector-size", "SIZE",
+				   "Sets the sector size of sector mode: 512 or 4096 (the "
+				   "default)." },
+	[PMB_FLAG_REGION] = { "region", "REGION",
+			      "Lists only this region, or creates the namespace in it." },
 };
 
 const char *pmb_args_value(const struct pmb_args *args, enum pmb_flag_id id)

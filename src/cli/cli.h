@@ -22,6 +22,12 @@ enum pmb_flag_id {
 	PMB_FLAG_SECTION,
 	PMB_FLAG_DRY_RUN,
 	PMB_FLAG_DESTROY_DATA,
+	PMB_FLAG_MODE,
+	PMB_FLAG_SIZE,
+	PMB_FLAG_ALIGN,
+	PMB_FLAG_MAP,
+	PMB_FLAG_SECTOR_SIZE,
+	PMB_FLAG_REGION,
 	PMB_FLAGS,
 };
 
@@ -86,7 +92,16 @@ int pmb_output_check(const struct pmb_args *args, struct pmb_error *error);
 /* Writes to each --output, or to standard output. Returns the exit status. */
 int pmb_output_write(const struct pmb_args *args, const struct pmb_result *result, bool table_too);
 
+/* namespace_list.c */
+
+struct pmb_host;
+
+int pmb_namespaces_check_output(const struct pmb_args *args, struct pmb_error *error);
+/* Shows one namespace, or all if @name is NULL. Returns the exit status. */
+int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host, const char *name);
+
 /* One file a command. */
+int pmb_namespace_command(const struct pmb_args *args);
 int pmb_run_command(const struct pmb_args *args);
 int pmb_help_command(const struct pmb_args *args);
 extern const char pmb_exit_statuses[], pmb_sweep_help[];

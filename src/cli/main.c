@@ -20,6 +20,14 @@ static const struct pmb_command commands[] = {
 	  "and no persistent memory.",
 	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(DRY_RUN) | PMB_FLAG(DESTROY_DATA), true,
 	  pmb_run_command },
+	{ "namespace", "list|create|reconfigure|destroy [NAME]", "Manages namespaces.",
+	  "'list' needs no root. The others need root and --destroy-data, check everything first, "
+	  "and refuse a namespace that is in use. 'reconfigure' keeps the settings that no flag "
+	  "replaces.",
+	  OUTPUT_FLAGS | PMB_FLAG(DRY_RUN) | PMB_FLAG(DESTROY_DATA) | PMB_FLAG(MODE) |
+		  PMB_FLAG(SIZE) | PMB_FLAG(ALIGN) | PMB_FLAG(MAP) | PMB_FLAG(SECTOR_SIZE) |
+		  PMB_FLAG(REGION),
+	  false, pmb_namespace_command },
 	{ "help", "[COMMAND|OPTION|options|engines]", "Explains a command or a job option.",
 	  "'pmbench help options' lists the job options, and 'pmbench help engines' the engines.",
 	  0, false, pmb_help_command },

@@ -1,0 +1,213 @@
+/* Shows namespaces, as a table or as JSON. */
+#include "cli.h"
+
+#include "pmbench/json.h"
+#include "pmbench/provision.h"
+
+#include <errno.h>
+#include <libsmartcols/libsmartcols.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uuid/uuid.h>
+
+struct listing {
+	struct pmb_namespace *items;
+	const char **users; /* a sentence for each, or NULL if it is idle */
+	size_t count;
+};
+
+static const char *or_null(const char *text)
+{
+	return *text ? text : NULL;
+}
+
+static const char *map_of(const struct pmb_namespace *item)
+{
+	bool mapped = item->config.mode == PMB_MODE_FSDAX || item->config.mode == PMB_MODE_DEVDAX;
+
+	return mapped ? pmb_map_name(item->config.map) : NULL;
+}
+
+static void add_setting(struct pmb_json entry, const char *key, uint64_t bytes)
+{
+	if (bytes)
+		pmb_json_count(entry, key, bytes);
+	else
+		pmb_json_null(entry, key);
+}
+
+static void add_entry(struct pmb_json entry, const struct pmb_namespace *item, const char *user)
+{
+	char uuid[UUID_STR_LEN];
+
+	uuid_unparse_lower(item->uuid, uuid);
+	pmb_json_text(entry, "namespace", item->name);
+	pmb_json_text(entry, "region", item->region);
+	pmb_json_index(entry, "node", item->node);
+	pmb_json_flag(entry, "enabled", item->enabled);
+	pmb_json_text(entry, "mode", item->enabled ? pmb_mode_name(item->config.mode) : NULL);
+	pmb_json_text(entry, "map", item->enabled ? map_of(item) : NULL);
+	add_setting(entry, "align_bytes", item->config.align_bytes);
+	add_setting(entry, "sector_bytes", item->config.sector_bytes);
+	pmb_json_count(entry, "size_bytes", item->size_bytes);
+	pmb_json_count(entry, "whole_bytes", item->whole_bytes);
+	pmb_json_text(entry, "device", or_null(item->device));
+	pmb_json_text(entry, "name", or_null(item->alias));
+	pmb_json_text(entry, "uuid", uuid_is_null(item->uuid) ? NULL : uuid);
+	pmb_json_flag(entry, "labelled", item->labelled);
+	pmb_json_flag(entry, "memmap", item->memmap);
+	pmb_json_text(entry, "persistence_domain", or_null(item->persistence_domain));
+	pmb_json_text(entry, "use", user);
+}
+
+static int write_json(const void *subject, FILE *out, struct pmb_error *error)
+{
+	const struct listing *listing = subject;
+	bool failed = false;
+	struct pmb_json document = pmb_json_new(&failed);
+	struct pmb_json entries = pmb_json_array(document, "namespaces");
+
+	for (size_t i = 0; i < listing->count; i++)
+		add_entry(pmb_json_object(entries, NULL), &listing->items[i], listing->users[i]);
+	if (pmb_json_print(document, PMB_JSON_PRETTY, out, error))
+		return -1;
+	fputc('\n', out);
+	return 0;
+}
+
+static bool add_line(struct libscols_table *table, const struct pmb_namespace *item,
+		     const char *user)
+{
+	struct pmb_text size = pmb_format_bytes((double)item->size_bytes), node;
+	struct libscols_line *line = scols_table_new_line(table, NULL);
+	const char *cells[] = {
+		item->name,
+		item->region,
+		item->node == PMB_NO_NODE ? NULL : node.text,
+		item->enabled ? pmb_mode_name(item->config.mode) : "disabled",
+		size.text,
+		or_null(item->device),
+		*item->persistence_domain ? item->persistence_domain : "unknown",
+		user,
+	};
+	bool good = line;
+
+	snprintf(node.text, sizeof(node.text), "%d", item->node);
+	for (size_t i = 0; good && i < PMB_COUNT(cells); i++)
+		good = !scols_line_set_data(line, i, cells[i] ? cells[i] : "-");
+	return good;
+}
+
+static int write_table(const void *subject, FILE *out, struct pmb_error *error)
+{
+	static const char *const titles[] = { "namespace", "region", "node",	    "mode",
+					      "size",	   "device", "persistence", "use" };
+	const struct listing *listing = subject;
+	struct libscols_table *table = scols_new_table();
+	bool good = table && !scols_table_set_column_separator(table, "  ") &&
+		    !scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	char *text = NULL;
+
+	for (size_t i = 0; good && i < PMB_COUNT(titles); i++)
+		good = scols_table_new_column(table, titles[i], 0, 0);
+	for (size_t i = 0; good && i < listing->count; i++)
+		good = add_line(table, &listing->items[i], listing->users[i]);
+	good = good && (!listing->count || !scols_print_table_to_string(table, &text));
+	if (good)
+		fprintf(out, "%s\n", text ? text : "There are no namespaces.");
+	free(text);
+	scols_unref_table(table);
+	return good ? 0 : pmb_fail_memory(error);
+}
+
+/* The format for @path must be one that a listing has. */
+static int choose_writer(const struct pmb_args *args, const char *path,
+			 struct pmb_document *document, struct pmb_error *error)
+{
+	const char *name = pmb_args_value(args, PMB_FLAG_OUTPUT_FORMAT);
+	const struct pmb_format *format =
+		name ? pmb_format_find(name, error) : pmb_format_for_path(path);
+
+	if (!format)
+		return -1;
+	if (!strcmp(format->name, "normal"))
+		document->write = write_table;
+	else if (!strncmp(format->name, "json", strlen("json")))
+		document->write = write_json;
+	else
+		return pmb_fail(error, "choose normal or json", "namespaces cannot be listed as %s",
+				format->name);
+	return 0;
+}
+
+/* Without a @listing it only checks the formats. */
+static int write_all(const struct pmb_args *args, const struct listing *listing,
+		     struct pmb_error *error)
+{
+	const struct pmb_words *paths = &args->flags[PMB_FLAG_OUTPUT];
+
+	for (size_t i = 0; i < PMB_MAX(paths->count, 1U); i++) {
+		const char *path = paths->count ? paths->items[i] : "-";
+		struct pmb_document document = { .subject = listing };
+
+		if (choose_writer(args, path, &document, error) ||
+		    (listing && pmb_output_save(path, &document, error)))
+			return -1;
+	}
+	return 0;
+}
+
+int pmb_namespaces_check_output(const struct pmb_args *args, struct pmb_error *error)
+{
+	return pmb_output_check(args, error) ? -1 : write_all(args, NULL, error);
+}
+
+static int keep_region(struct listing *listing, const char *region, struct pmb_error *error)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		const char *own = listing->items[i].region;
+
+		if (!strcmp(own, region) || !strcmp(own + strlen("region"), region))
+			listing->items[kept++] = listing->items[i];
+	}
+	listing->count = kept;
+	return kept ? 0
+		    : pmb_fail(error, "leave --region out to see them all",
+			       "no namespace is in the region '%s'", region);
+}
+
+static int find_users(struct listing *listing, const struct pmb_host *host, struct pmb_arena *arena,
+		      struct pmb_error *error)
+{
+	listing->users = pmb_arena_array(arena, listing->count + 1, sizeof(*listing->users));
+	for (size_t i = 0; listing->users && i < listing->count; i++) {
+		struct pmb_error use;
+
+		if (*listing->items[i].device &&
+		    pmb_device_check_idle(host, listing->items[i].device, &use))
+			listing->users[i] = pmb_arena_printf(
+				arena, "%s%s", use.code == EBUSY ? "" : "unknown: ", use.message);
+	}
+	return !listing->users || arena->failed ? pmb_fail_memory(error) : 0;
+}
+
+int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host, const char *name)
+{
+	const char *region = pmb_args_value(args, PMB_FLAG_REGION);
+	struct pmb_namespace one;
+	struct listing listing = { .items = &one, .count = 1 };
+	struct pmb_arena arena = { 0 };
+	struct pmb_error error;
+	int status = PMB_EXIT_DONE;
+
+	if ((name ? pmb_namespace_read(name, &one, &error)
+		  : pmb_namespace_list(&arena, &listing.items, &listing.count, &error)) ||
+	    (region && keep_region(&listing, region, &error)))
+		status = pmb_complain(&error, PMB_EXIT_REFUSED);
+	else if (find_users(&listing, host, &arena, &error) || write_all(args, &listing, &error))
+		status = pmb_complain(&error, PMB_EXIT_FAILED);
+	pmb_arena_free(&arena);
+	return status;
+}
