@@ -112,7 +112,8 @@ def test_every_mode_and_back():
         media[:] = data = os.urandom(2 * MIB)
         refusal("reconfigure", FIRST, "--mode=sector", DESTROY).says("mapped by process")
         assert media[:] == data
-    assert change("reconfigure", FIRST, f"--mode={first['mode']}") == first
+    back = ["--mode=fsdax", "--align=2M"] if MEMMAP else ["--mode=raw"]
+    assert change("reconfigure", FIRST, *back) == first
 
 
 def test_a_disabled_namespace_comes_back_disabled_in_its_mode():
