@@ -91,7 +91,7 @@ struct pmb_job {
 	struct pmb_amount size, io_size, offset, offset_increment;
 	uint64_t offset_align_bytes;
 	uint64_t filesize_bytes[2]; /* the least and the most; equal unless it is a range */
-	uint64_t number_ios, loops;
+	uint64_t number_ios, loops, repeat;
 	unsigned range_split;
 
 	struct pmb_names directory, filename;

@@ -28,10 +28,11 @@ void pmb_json_text(struct pmb_json parent, const char *key, const char *value);
 enum pmb_json_style {
 	PMB_JSON_LINE,
 	PMB_JSON_PRETTY,
+	PMB_JSON_DOCUMENT, /* pretty, with a newline after it */
 	PMB_JSON_UNCLOSED, /* pretty, without the last brace, so that more members can follow */
 };
 
-/* Prints the document, with no newline after it, and frees it. */
+/* Prints the document, and frees it. */
 int pmb_json_print(struct pmb_json document, enum pmb_json_style style, FILE *out,
 		   struct pmb_error *error);
 

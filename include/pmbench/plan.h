@@ -104,6 +104,7 @@ struct pmb_skip {
 /* Tasks that run at the same time. */
 struct pmb_point {
 	size_t index;
+	unsigned repeat, repeats; /* this is run number @repeat of it, from 0 */
 	unsigned next_group_id;
 	struct pmb_task *tasks;
 	size_t task_count;
@@ -123,7 +124,7 @@ void pmb_point_free(struct pmb_point *point);
 
 struct pmb_point_summary {
 	size_t group, step;
-	unsigned first_group_id;
+	unsigned first_group_id, repeats;
 	bool idle;			/* every job is skipped */
 	const struct pmb_stack *stacks; /* the same array as the point before, if they are equal */
 	size_t stack_count;
@@ -162,7 +163,7 @@ int pmb_plan_walk(struct pmb_plan *plan, pmb_point_visitor *visit, void *context
 		  struct pmb_error *error);
 /* Builds and checks a point against the targets as they are now, with its stacks standing. Free it
  * even after a failure. */
-int pmb_plan_point(struct pmb_plan *plan, size_t index, struct pmb_point *point,
+int pmb_plan_point(struct pmb_plan *plan, size_t index, unsigned repeat, struct pmb_point *point,
 		   struct pmb_error *error);
 
 /* "xfs on pmem0 (fsdax, DAX)", "memory on node 1". */

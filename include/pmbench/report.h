@@ -7,8 +7,10 @@
 struct pmb_format {
 	const char *name;
 	const char *extensions[2];
-	/* The caller checks the stream for errors. */
-	int (*write)(const struct pmb_result *result, FILE *out, struct pmb_error *error);
+	/* Overlays the results. The caller checks the stream for errors. */
+	int (*write)(const struct pmb_result *results, size_t count, FILE *out,
+		     struct pmb_error *error);
+	bool is_json; /* which holds one result only */
 };
 
 /* NULL past the last one. The first is the table. */
@@ -16,5 +18,18 @@ const struct pmb_format *pmb_format_at(size_t index);
 const struct pmb_format *pmb_format_find(const char *name, struct pmb_error *error);
 /* By extension; the table if none matches. */
 const struct pmb_format *pmb_format_for_path(const char *path);
+
+/* What changed from results[0] to results[1], which must outlive it. */
+struct pmb_comparison;
+
+/* @threshold is a share: 0.05. Fails if no point matches. */
+struct pmb_comparison *pmb_comparison_new(const struct pmb_result results[2], double threshold,
+					  struct pmb_error *error);
+void pmb_comparison_delete(struct pmb_comparison *comparison);
+bool pmb_comparison_regressed(const struct pmb_comparison *comparison);
+int pmb_comparison_write_table(const struct pmb_comparison *comparison, FILE *out,
+			       struct pmb_error *error);
+int pmb_comparison_write_json(const struct pmb_comparison *comparison, FILE *out,
+			      struct pmb_error *error);
 
 #endif

@@ -9,6 +9,7 @@
 #define PMB_RESULT_FORMAT 1
 #define PMB_MAX_WARNINGS 16
 #define PMB_MAX_SERIES 512
+#define PMB_MAX_RESULT_BYTES (2 * PMB_GIB)
 
 extern const char *const pmb_direction_names[PMB_DIRECTIONS];
 
@@ -92,7 +93,19 @@ struct pmb_entry {
 	/* About the set-up. pmb_entry_warnings adds those that follow from the numbers. */
 	struct pmb_warning *warnings;
 	size_t warning_count;
+	struct pmb_arena merged; /* holds the arrays above once a repeat has been added */
 };
+
+enum pmb_repeat_figure {
+	PMB_REPEAT_IOPS,
+	PMB_REPEAT_BANDWIDTH,
+	PMB_REPEAT_P50,
+	PMB_REPEAT_P99,
+};
+
+/* One figure over the repeats that measured it, or the @logarithm of it. */
+struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,
+				   enum pmb_repeat_figure figure, bool logarithm);
 
 /* The value in force, or NULL. */
 const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
@@ -151,6 +164,8 @@ struct pmb_skipped {
 
 /* All its texts and arrays are in its arena. */
 struct pmb_result {
+	const char *label; /* the file that it came from, or NULL */
+	bool from_fio;	   /* then the machine is unknown, and its texts are "" */
 	const char *version;
 	uint64_t timestamp_ms;
 	bool complete;
@@ -166,11 +181,17 @@ struct pmb_result {
 /* Takes an entry whose texts and arrays are in the result's arena. */
 int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
 		   struct pmb_error *error);
+/* Takes over the entries of @fresh. One that has run before becomes a repeat of that. */
+int pmb_result_absorb(struct pmb_result *result, struct pmb_result *fresh, struct pmb_error *error);
 /* Copies the texts. The same job skipped for the same reason is listed once. */
 int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,
 		    struct pmb_error *error);
 void pmb_result_free(struct pmb_result *result);
 
+/* Fills a zeroed result from pmbench's JSON, its journal or fio's JSON. Free it even on failure. */
+int pmb_result_load(struct pmb_result *result, const char *path, struct pmb_error *error);
+int pmb_result_parse(struct pmb_result *result, const char *text, size_t bytes,
+		     struct pmb_error *error);
 /* fio's json, or json+ with @bins. The caller checks the stream for errors. */
 int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 			  struct pmb_error *error);

@@ -81,4 +81,21 @@ void pmb_histogram_unpack(struct pmb_histogram *into, const struct pmb_latency *
 /* The least value with @percent of the samples at or under it, or NAN if that is not known. */
 double pmb_latency_percentile_ns(const struct pmb_latency *latency, double percent);
 
+/* A few measurements of one thing. All zero is empty. */
+struct pmb_sample {
+	size_t count;
+	double mean, squares; /* of the distances from the mean */
+};
+
+void pmb_sample_add(struct pmb_sample *sample, double value);
+/* This and the two margins are NAN for fewer than two measurements. */
+double pmb_sample_variance(const struct pmb_sample *sample);
+/* Half the width of the mean's 95% confidence interval. */
+double pmb_sample_margin(const struct pmb_sample *sample);
+/* The same for the difference of two means, with a further standard deviation of @drift. */
+double pmb_samples_margin(const struct pmb_sample *a, const struct pmb_sample *b, double confidence,
+			  double drift);
+/* The t that Student's distribution stays within, on both sides, with this @confidence. */
+double pmb_student_t(double confidence, double freedom);
+
 #endif

@@ -102,6 +102,8 @@ int pmb_json_print(struct pmb_json document, enum pmb_json_style style, FILE *ou
 		text = NULL;
 	if (text)
 		fwrite(text, 1, length - (style == PMB_JSON_UNCLOSED ? strlen("\n}") : 0), out);
+	if (text && style == PMB_JSON_DOCUMENT)
+		fputc('\n', out);
 	json_object_put(document.node);
 	return text ? 0 : pmb_fail_memory(error);
 }

@@ -12,10 +12,13 @@ const struct pmb_flag pmb_flags[] = {
 			      "times "
 			      "for several formats." },
 	[PMB_FLAG_OUTPUT_FORMAT] = { "output-format", "FORMAT",
-				     "Chooses normal (a table), json or json+." },
+				     "Chooses normal (a table), json, json+, csv, markdown or "
+				     "html." },
 	[PMB_FLAG_SECTION] = { "section", "NAME",
 			       "Keeps only this section of the job files. Give it several times "
 			       "for several." },
+	[PMB_FLAG_THRESHOLD] = { "threshold", "PERCENT",
+				 "Sets the least change that counts. It is 5% by default." },
 	[PMB_FLAG_DRY_RUN] = { "dry-run", NULL,
 			       "Checks everything and shows the plan, but changes nothing." },
 	[PMB_FLAG_DESTROY_DATA] = { "destroy-data", NULL,

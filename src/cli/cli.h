@@ -20,6 +20,7 @@ enum pmb_flag_id {
 	PMB_FLAG_OUTPUT,
 	PMB_FLAG_OUTPUT_FORMAT,
 	PMB_FLAG_SECTION,
+	PMB_FLAG_THRESHOLD,
 	PMB_FLAG_DRY_RUN,
 	PMB_FLAG_DESTROY_DATA,
 	PMB_FLAG_MODE,
@@ -80,8 +81,10 @@ const atomic_int *pmb_catch_signals(void);
 
 /* output.c */
 
+typedef int pmb_writer(const void *subject, FILE *out, struct pmb_error *error);
+
 struct pmb_document {
-	int (*write)(const void *subject, FILE *out, struct pmb_error *error);
+	pmb_writer *write;
 	const void *subject;
 };
 
@@ -89,8 +92,22 @@ struct pmb_document {
 int pmb_output_save(const char *path, const struct pmb_document *document, struct pmb_error *error);
 /* Whether --output and --output-format can be obeyed, so that no run is made in vain. */
 int pmb_output_check(const struct pmb_args *args, struct pmb_error *error);
+
+struct pmb_output {
+	const char *path;
+	const struct pmb_format *format;
+};
+
+/* Each --output, or else standard output. Call pmb_output_check first. */
+size_t pmb_output_count(const struct pmb_args *args);
+struct pmb_output pmb_output_at(const struct pmb_args *args, size_t index);
 /* Writes to each --output, or to standard output. Returns the exit status. */
-int pmb_output_write(const struct pmb_args *args, const struct pmb_result *result, bool table_too);
+int pmb_output_write(const struct pmb_args *args, const struct pmb_result *results, size_t count,
+		     bool table_too);
+/* The same two for a command whose output is a table or JSON. */
+int pmb_output_check_plain(const struct pmb_args *args, struct pmb_error *error);
+int pmb_output_write_plain(const struct pmb_args *args, const void *subject, pmb_writer *table,
+			   pmb_writer *json);
 
 /* namespace_list.c */
 
@@ -103,6 +120,8 @@ int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host
 /* One file a command. */
 int pmb_namespace_command(const struct pmb_args *args);
 int pmb_run_command(const struct pmb_args *args);
+int pmb_report_command(const struct pmb_args *args);
+int pmb_compare_command(const struct pmb_args *args);
 int pmb_help_command(const struct pmb_args *args);
 extern const char pmb_exit_statuses[], pmb_sweep_help[];
 void pmb_help_print_command(const struct pmb_command *command);

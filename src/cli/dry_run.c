@@ -34,7 +34,7 @@ static void print_files(const struct pmb_task *task)
 		printf("    and %zu more files\n", task->file_count - SHOWN_FILES);
 }
 
-static void print_task(const struct pmb_task *task, struct totals *totals)
+static void print_task(const struct pmb_task *task, unsigned repeats, struct totals *totals)
 {
 	bool real = !(task->engine->traits & PMB_ENGINE_NO_TARGET);
 
@@ -65,8 +65,8 @@ static void print_task(const struct pmb_task *task, struct totals *totals)
 		return;
 	totals->writes_on_time |= task->expected_bytes == PMB_ENDLESS || task->ramp_ns;
 	if (task->expected_bytes != PMB_ENDLESS)
-		totals->written_bytes +=
-			(double)task->expected_bytes * (100 - task->pattern.read_percent) / 100;
+		totals->written_bytes += (double)task->expected_bytes * repeats *
+					 (100 - task->pattern.read_percent) / 100;
 }
 
 static void print_action(void *context, const char *action)
@@ -87,13 +87,17 @@ static void print_point(void *context, const struct pmb_point *point)
 
 	if (point->task_count)
 		rehearse(totals, point->stacks, point->stack_count);
-	printf("Point %zu of %zu\n", point->index + 1, totals->point_count);
+	printf("Point %zu of %zu", point->index + 1, totals->point_count);
+	printf(point->repeats > 1 ? ", %u times\n" : "\n", point->repeats);
 	for (size_t i = 0; i < point->task_count; i++)
-		print_task(&point->tasks[i], totals);
+		print_task(&point->tasks[i], point->repeats, totals);
 	for (size_t i = 0; i < point->skip_count; i++)
 		printf("  %s: skipped: %s\n", point->skips[i].name, point->skips[i].reason);
 	totals->layout_bytes += (double)point->layout_bytes;
-	totals->known_ns += (double)point->duration_ns;
+	for (const struct pmb_claim *claim = point->claims; claim; claim = claim->next)
+		if (claim->unlink || claim->target.kind == PMB_TARGET_MEMORY)
+			totals->layout_bytes += (double)claim->needed_bytes * (point->repeats - 1);
+	totals->known_ns += (double)point->duration_ns * point->repeats;
 	totals->open_ended |= point->open_ended;
 }
 

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-const char pmb_exit_statuses[] = "0 done; 1 the run failed; 2 refused, with nothing changed; 128+N "
+const char pmb_exit_statuses[] = "0 done; 1 the run failed; 2 refused, with nothing changed; 3 "
+				 "compare found a regression; 128+N "
 				 "stopped by signal N, with "
 				 "the results so far written.";
 const char pmb_sweep_help[] = "Runs one point for each value of any option. Several sweeps "

@@ -28,6 +28,14 @@ static const struct pmb_command commands[] = {
 		  PMB_FLAG(SIZE) | PMB_FLAG(ALIGN) | PMB_FLAG(MAP) | PMB_FLAG(SECTOR_SIZE) |
 		  PMB_FLAG(REGION),
 	  false, pmb_namespace_command },
+	{ "report", "RESULT...", "Renders saved results.",
+	  "It reads pmbench's JSON, the journal that a crash leaves, and fio's JSON. Several "
+	  "results are overlaid.",
+	  OUTPUT_FLAGS, false, pmb_report_command },
+	{ "compare", "OLD NEW", "Says what changed between two results, beyond the noise.",
+	  "It exits 3 if throughput or p99 got worse by more than both the threshold and the "
+	  "noise. To judge the noise, both runs need repeat=3 or more.",
+	  OUTPUT_FLAGS | PMB_FLAG(THRESHOLD), false, pmb_compare_command },
 	{ "help", "[COMMAND|OPTION|options|engines]", "Explains a command or a job option.",
 	  "'pmbench help options' lists the job options, and 'pmbench help engines' the engines.",
 	  0, false, pmb_help_command },

@@ -36,6 +36,20 @@ static int check_path(const char *path, struct pmb_error *error)
 	return 0;
 }
 
+static int check_inputs(const char *path, const struct pmb_words *inputs, struct pmb_error *error)
+{
+	struct stat output, input;
+
+	if (stat(path, &output) || !S_ISREG(output.st_mode))
+		return 0;
+	for (size_t i = 0; i < inputs->count; i++)
+		if (!stat(inputs->items[i], &input) && input.st_dev == output.st_dev &&
+		    input.st_ino == output.st_ino)
+			return pmb_fail(error, "choose another name for the output",
+					"--output would replace the input %s", inputs->items[i]);
+	return 0;
+}
+
 int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
 {
 	const struct pmb_words *paths = &args->flags[PMB_FLAG_OUTPUT];
@@ -44,7 +58,9 @@ int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
 	if (format && !pmb_format_find(format, error))
 		return -1;
 	for (size_t i = 0; i < paths->count; i++)
-		if (strcmp(paths->items[i], "-") != 0 && check_path(paths->items[i], error))
+		if (strcmp(paths->items[i], "-") != 0 &&
+		    (check_path(paths->items[i], error) ||
+		     check_inputs(paths->items[i], &args->operands, error)))
 			return -1;
 	return 0;
 }
@@ -94,36 +110,83 @@ int pmb_output_save(const char *path, const struct pmb_document *document, struc
 	return status;
 }
 
+size_t pmb_output_count(const struct pmb_args *args)
+{
+	return PMB_MAX(args->flags[PMB_FLAG_OUTPUT].count, 1U);
+}
+
+struct pmb_output pmb_output_at(const struct pmb_args *args, size_t index)
+{
+	const struct pmb_words *paths = &args->flags[PMB_FLAG_OUTPUT];
+	const char *name = pmb_args_value(args, PMB_FLAG_OUTPUT_FORMAT);
+	const char *path = paths->count ? paths->items[index] : "-";
+	struct pmb_error unused;
+
+	return (struct pmb_output){ path, name ? pmb_format_find(name, &unused)
+					       : pmb_format_for_path(path) };
+}
+
 struct rendering {
 	const struct pmb_format *format;
-	const struct pmb_result *result;
+	const struct pmb_result *results;
+	size_t count;
 };
 
 static int render(const void *subject, FILE *out, struct pmb_error *error)
 {
 	const struct rendering *rendering = subject;
 
-	return rendering->format->write(rendering->result, out, error);
+	return rendering->format->write(rendering->results, rendering->count, out, error);
 }
 
-int pmb_output_write(const struct pmb_args *args, const struct pmb_result *result, bool table_too)
+int pmb_output_write(const struct pmb_args *args, const struct pmb_result *results, size_t count,
+		     bool table_too)
 {
-	const struct pmb_words *paths = &args->flags[PMB_FLAG_OUTPUT];
-	const char *name = pmb_args_value(args, PMB_FLAG_OUTPUT_FORMAT);
 	struct pmb_error error;
 	int status = PMB_EXIT_DONE;
 
-	for (size_t i = 0; i < PMB_MAX(paths->count, 1); i++) {
-		const char *path = paths->count ? paths->items[i] : "-";
-		struct rendering rendering = { name ? pmb_format_find(name, &error)
-						    : pmb_format_for_path(path),
-					       result };
+	for (size_t i = 0; i < pmb_output_count(args); i++) {
+		struct pmb_output output = pmb_output_at(args, i);
+		struct rendering rendering = { output.format, results, count };
 
-		table_too &= strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0;
-		if (pmb_output_save(path, &(struct pmb_document){ render, &rendering }, &error))
+		table_too &=
+			strcmp(output.path, "-") != 0 && strcmp(output.path, "/dev/stdout") != 0;
+		if (pmb_output_save(output.path, &(struct pmb_document){ render, &rendering },
+				    &error))
 			status = pmb_complain(&error, PMB_EXIT_FAILED);
 	}
-	if (table_too && pmb_format_at(0)->write(result, stdout, &error))
+	if (table_too && pmb_format_at(0)->write(results, count, stdout, &error))
 		status = pmb_complain(&error, PMB_EXIT_FAILED);
 	return status;
+}
+
+int pmb_output_check_plain(const struct pmb_args *args, struct pmb_error *error)
+{
+	if (pmb_output_check(args, error))
+		return -1;
+	for (size_t i = 0; i < pmb_output_count(args); i++) {
+		const struct pmb_format *format = pmb_output_at(args, i).format;
+
+		if (!format->is_json && format != pmb_format_at(0))
+			return pmb_fail(error, "choose normal or json",
+					"this command has no %s output", format->name);
+	}
+	return 0;
+}
+
+int pmb_output_write_plain(const struct pmb_args *args, const void *subject, pmb_writer *table,
+			   pmb_writer *json)
+{
+	struct pmb_error error;
+
+	for (size_t i = 0; i < pmb_output_count(args); i++) {
+		struct pmb_output output = pmb_output_at(args, i);
+
+		if (pmb_output_save(output.path,
+				    &(struct pmb_document){ output.format->is_json ? json : table,
+							    subject },
+				    &error))
+			return pmb_complain(&error, PMB_EXIT_FAILED);
+	}
+	return PMB_EXIT_DONE;
 }

@@ -42,7 +42,7 @@ static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
 
 	/* An empty result is not worth the file of an earlier run. */
 	if (result->entry_count || !output)
-		status = pmb_output_write(args, result, true);
+		status = pmb_output_write(args, result, 1, true);
 	else
 		fprintf(stderr, "pmbench: nothing was measured, so %s was not written\n", output);
 	fflush(stdout);

@@ -65,14 +65,6 @@ static int read_jobs(struct pmb_jobs *jobs, const struct pmb_args *args, struct 
 	return pmb_jobs_finish(jobs, error);
 }
 
-static bool same_file(const char *a, const char *b)
-{
-	struct stat x, y;
-
-	return !stat(a, &x) && !stat(b, &y) && S_ISREG(x.st_mode) && x.st_dev == y.st_dev &&
-	       x.st_ino == y.st_ino;
-}
-
 static int reserve_paths(struct pmb_session *session, const struct pmb_args *args,
 			 struct pmb_error *error)
 {
@@ -85,14 +77,8 @@ static int reserve_paths(struct pmb_session *session, const struct pmb_args *arg
 		return pmb_fail_memory(error);
 	for (size_t i = 0; i < inputs->count; i++)
 		paths[count++] = inputs->items[i];
-	for (size_t i = 0; i < outputs->count; i++) {
-		for (size_t k = 0; k < inputs->count; k++)
-			if (same_file(outputs->items[i], inputs->items[k]))
-				return pmb_fail(error, "choose another name for the output",
-						"--output would replace the job file %s",
-						inputs->items[k]);
+	for (size_t i = 0; i < outputs->count; i++)
 		paths[count++] = outputs->items[i];
-	}
 	session->plan.reserved = paths;
 	session->plan.reserved_count = count;
 	return 0;

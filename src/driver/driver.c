@@ -6,30 +6,32 @@
 #include <time.h>
 #include <unistd.h>
 
-static int save(const struct pmb_driver *driver, const struct pmb_result *result, bool head,
-		size_t first_entry, struct pmb_error *error)
+/* Journals the @head of the result, if that is given, and the entries that are @fresh. */
+static int save(const struct pmb_driver *driver, const struct pmb_result *head,
+		const struct pmb_result *fresh, struct pmb_error *error)
 {
 	FILE *journal = driver->journal;
 
 	if (!journal)
 		return 0;
-	if (head && pmb_journal_write_head(result, journal, error))
+	if (head && pmb_journal_write_head(head, journal, error))
 		return -1;
-	for (size_t i = first_entry; i < result->entry_count; i++)
-		if (pmb_journal_write_entry(&result->entries[i], journal, error))
+	for (size_t i = 0; i < fresh->entry_count; i++)
+		if (pmb_journal_write_entry(&fresh->entries[i], journal, error))
 			return -1;
 	if (fflush(journal) || ferror(journal) || fdatasync(fileno(journal)))
 		return pmb_fail_errno(error, errno, "cannot write %s", driver->journal_path);
 	return 0;
 }
 
-static int run_point(struct pmb_driver *driver, size_t index, struct pmb_result *result,
-		     struct pmb_error *error)
+static int run_point(struct pmb_driver *driver, size_t index, unsigned repeat,
+		     struct pmb_result *result, struct pmb_error *error)
 {
-	size_t entry_count = result->entry_count, skipped_count = result->skipped_count;
+	size_t skipped_count = result->skipped_count;
+	struct pmb_result fresh = { 0 };
 	struct pmb_error second;
 	struct pmb_point point;
-	int status = pmb_plan_point(driver->plan, index, &point, error);
+	int status = pmb_plan_point(driver->plan, index, repeat, &point, error);
 
 	for (size_t i = 0; !status && i < point.skip_count; i++) {
 		const struct pmb_skip *skip = &point.skips[i];
@@ -39,35 +41,55 @@ static int run_point(struct pmb_driver *driver, size_t index, struct pmb_result 
 			error);
 	}
 	if (!status)
-		status = pmb_run_point(&point, &driver->control, result, error);
+		status = pmb_run_point(&point, &driver->control, &fresh, error);
 	pmb_point_free(&point);
-	if (save(driver, result, result->skipped_count > skipped_count, entry_count,
-		 status ? &second : error))
-		return -1;
+	/* Whatever went wrong, what was measured is kept in both places. */
+	status |= save(driver, result->skipped_count > skipped_count ? result : NULL, &fresh,
+		       status ? &second : error);
+	status |= pmb_result_absorb(result, &fresh, status ? &second : error);
+	pmb_result_free(&fresh);
 	return status;
+}
+
+/* Points that share a stack take turns, so that a drift in the machine favours none of them. */
+static int run_rounds(struct pmb_driver *driver, size_t first, size_t end,
+		      struct pmb_result *result, struct pmb_error *error)
+{
+	const struct pmb_point_summary *points = driver->plan->points;
+
+	for (unsigned repeat = 0, rounds = 1; repeat < rounds; repeat++) {
+		for (size_t i = first; i < end && !*driver->control.signal; i++) {
+			rounds = PMB_MAX(rounds, points[i].repeats);
+			if (repeat >= points[i].repeats)
+				continue;
+			driver->later_ns -= points[i].duration_ns;
+			driver->later_open_ended -= points[i].open_ended;
+			if (run_point(driver, i, repeat, result, error))
+				return -1;
+			driver->steps_done++;
+		}
+	}
+	return 0;
 }
 
 static int run_points(struct pmb_driver *driver, struct pmb_provisioner *provisioner,
 		      struct pmb_result *result, struct pmb_error *error)
 {
-	const struct pmb_plan *plan = driver->plan;
-	const atomic_int *signal = driver->control.signal;
+	const struct pmb_point_summary *points = driver->plan->points;
+	size_t count = driver->plan->point_count;
 
-	driver->step_count = plan->point_count;
-	for (size_t i = 0; i < plan->point_count; i++) {
-		driver->later_ns += plan->points[i].duration_ns;
-		driver->later_open_ended += plan->points[i].open_ended;
+	for (size_t i = 0; i < count; i++) {
+		driver->step_count += points[i].repeats;
+		driver->later_ns += points[i].repeats * points[i].duration_ns;
+		driver->later_open_ended += points[i].open_ended ? points[i].repeats : 0;
 	}
-	for (size_t i = 0; i < plan->point_count && !*signal; i++) {
-		const struct pmb_point_summary *summary = &plan->points[i];
-
-		driver->later_ns -= summary->duration_ns;
-		driver->later_open_ended -= summary->open_ended;
-		if (pmb_provisioner_apply(provisioner, summary->stacks, summary->stack_count,
-					  error) ||
-		    (!*signal && run_point(driver, i, result, error)))
+	for (size_t first = 0, end = 0; first < count && !*driver->control.signal; first = end) {
+		while (end < count && points[end].stacks == points[first].stacks)
+			end++;
+		if (pmb_provisioner_apply(provisioner, points[first].stacks,
+					  points[first].stack_count, error) ||
+		    run_rounds(driver, first, end, result, error))
 			return -1;
-		driver->steps_done++;
 	}
 	return 0;
 }
@@ -83,7 +105,7 @@ static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 		pmb_provisioner_delete(provisioner);
 		return pmb_fail_memory(error);
 	}
-	status = save(driver, result, true, 0, error)
+	status = save(driver, result, result, error)
 			 ? -1
 			 : run_points(driver, provisioner, result, error);
 	driver->restore_failed =

@@ -179,6 +179,9 @@ const struct pmb_option pmb_options[] = {
 	{ { "stonewall", "wait_for_previous", TIME, "0|1", "0",
 	    "Waits for all earlier sections. Without it, sections run at the same time." },
 	  SETS(bool, stonewall) },
+	{ { "repeat", NULL, TIME, "N", "1",
+	    "Runs each point N times, in turn with the points that share its stack, and gives a "
+	    "mean with a 95% confidence interval." }, SETS(count, repeat), 1, 1000 },
 	{ { "exitall", NULL, TIME, "0|1", "0",
 	    "Stops the jobs that run beside this one when it finishes." }, SETS(bool, exitall) },
 

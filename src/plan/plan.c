@@ -57,6 +57,7 @@ static int summarise(struct pmb_plan *plan, const struct pmb_point *point, struc
 
 	summary->duration_ns = point->duration_ns;
 	summary->open_ended = point->open_ended;
+	summary->repeats = PMB_MAX(point->repeats, 1U);
 	summary->idle = !point->task_count;
 	if (point->index && (summary->idle || same_stacks(summary - 1, point))) {
 		summary->stacks = summary[-1].stacks;
@@ -151,13 +152,13 @@ int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 	return -1;
 }
 
-int pmb_plan_point(struct pmb_plan *plan, size_t index, struct pmb_point *point,
+int pmb_plan_point(struct pmb_plan *plan, size_t index, unsigned repeat, struct pmb_point *point,
 		   struct pmb_error *error)
 {
 	struct pmb_ledger ledger = { .host = plan->host, .standing = &plan->points[index] };
 	int status;
 
-	*point = (struct pmb_point){ 0 };
+	*point = (struct pmb_point){ .repeat = repeat };
 	status = pmb_point_build(plan, index, &ledger, point, error);
 	/* The point's claims are in the ledger's memory. */
 	pmb_arena_adopt(&point->arena, &ledger.arena);

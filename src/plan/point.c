@@ -77,7 +77,8 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, const struct
 	}
 	task->group_id = point->next_group_id;
 	task->position = point->task_count + point->skip_count;
-	task->seed = pmb_random_derive(task->seed, task->position);
+	task->seed = pmb_random_derive(task->seed, (uint64_t)point->repeat << 32 | task->position);
+	point->repeats = PMB_MAX(point->repeats, (unsigned)job->repeat);
 	take_notes(plan, task, job);
 	pmb_point_add_stack(point, task);
 	point->task_count++;

@@ -3,20 +3,24 @@
 #include <string.h>
 #include <strings.h>
 
-static int write_json(const struct pmb_result *result, FILE *out, struct pmb_error *error)
+static int write_json(const struct pmb_result *result, size_t count, FILE *out,
+		      struct pmb_error *error)
 {
+	(void)count;
 	return pmb_result_write_json(result, false, out, error);
 }
 
-static int write_json_plus(const struct pmb_result *result, FILE *out, struct pmb_error *error)
+static int write_json_plus(const struct pmb_result *result, size_t count, FILE *out,
+			   struct pmb_error *error)
 {
+	(void)count;
 	return pmb_result_write_json(result, true, out, error);
 }
 
 static const struct pmb_format formats[] = {
 	{ "normal", { ".txt" }, pmb_table_write },
-	{ "json", { ".json" }, write_json },
-	{ "json+", { ".json+" }, write_json_plus },
+	{ "json", { ".json" }, write_json, true },
+	{ "json+", { ".json+" }, write_json_plus, true },
 };
 
 const struct pmb_format *pmb_format_at(size_t index)

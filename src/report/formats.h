@@ -3,6 +3,7 @@
 
 #include "pmbench/report.h"
 
-int pmb_table_write(const struct pmb_result *result, FILE *out, struct pmb_error *error);
+int pmb_table_write(const struct pmb_result *results, size_t count, FILE *out,
+		    struct pmb_error *error);
 
 #endif

@@ -3,14 +3,54 @@
 
 #include <math.h>
 
+static struct pmb_sample sample_of(const struct pmb_row *row, enum pmb_repeat_figure figure)
+{
+	return pmb_entry_sample(row->entry, row->direction, figure, false);
+}
+
+static double margin_of(const struct pmb_row *row, enum pmb_repeat_figure figure)
+{
+	struct pmb_sample sample = sample_of(row, figure);
+
+	return pmb_sample_margin(&sample);
+}
+
 static double iops(const struct pmb_row *row)
 {
-	return pmb_figures_iops(&row->entry->total, row->direction);
+	return row->entry->repeat_count > 1 ? sample_of(row, PMB_REPEAT_IOPS).mean
+					    : pmb_figures_iops(&row->entry->total, row->direction);
 }
 
 static double bandwidth(const struct pmb_row *row)
 {
-	return pmb_figures_bandwidth(&row->entry->total, row->direction);
+	return row->entry->repeat_count > 1
+		       ? sample_of(row, PMB_REPEAT_BANDWIDTH).mean
+		       : pmb_figures_bandwidth(&row->entry->total, row->direction);
+}
+
+static double iops_margin(const struct pmb_row *row)
+{
+	return margin_of(row, PMB_REPEAT_IOPS);
+}
+
+static double bandwidth_margin(const struct pmb_row *row)
+{
+	return margin_of(row, PMB_REPEAT_BANDWIDTH);
+}
+
+static double p50_margin(const struct pmb_row *row)
+{
+	return margin_of(row, PMB_REPEAT_P50);
+}
+
+static double p99_margin(const struct pmb_row *row)
+{
+	return margin_of(row, PMB_REPEAT_P99);
+}
+
+static double relative_margin(const struct pmb_row *row)
+{
+	return iops_margin(row) / iops(row);
 }
 
 static double p50(const struct pmb_row *row)
@@ -60,6 +100,14 @@ static struct pmb_text format_percent(double share)
 	return out;
 }
 
+static struct pmb_text format_margin(double share)
+{
+	struct pmb_text out = { "" };
+
+	pmb_append(out.text, sizeof(out.text), "%.*f%%", share < 0.0995, 100 * share);
+	return out;
+}
+
 static struct pmb_text format_ratio(double ratio)
 {
 	struct pmb_text out = { "" };
@@ -72,10 +120,11 @@ static struct pmb_text format_ratio(double ratio)
 }
 
 const struct pmb_metric pmb_metrics[] = {
-	[PMB_METRIC_IOPS] = { "IOPS", iops, pmb_format_count },
-	[PMB_METRIC_BANDWIDTH] = { "bandwidth", bandwidth, format_bandwidth },
-	[PMB_METRIC_P50] = { "p50", p50, pmb_format_ns },
-	[PMB_METRIC_P99] = { "p99", p99, pmb_format_ns },
+	[PMB_METRIC_IOPS] = { "IOPS", iops, pmb_format_count, iops_margin },
+	[PMB_METRIC_MARGIN] = { "+/-", relative_margin, format_margin },
+	[PMB_METRIC_BANDWIDTH] = { "bandwidth", bandwidth, format_bandwidth, bandwidth_margin },
+	[PMB_METRIC_P50] = { "p50", p50, pmb_format_ns, p50_margin },
+	[PMB_METRIC_P99] = { "p99", p99, pmb_format_ns, p99_margin },
 	[PMB_METRIC_P999] = { "p99.9", p999, pmb_format_ns },
 	[PMB_METRIC_CPU] = { "CPU", cpu, format_percent },
 	[PMB_METRIC_OF_BEST] = { "/best", of_best, format_ratio },

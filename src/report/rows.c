@@ -17,15 +17,37 @@ static bool is_swept(const struct pmb_entry *entry, const char *key)
 	return false;
 }
 
-static void add_rows(struct pmb_rows *rows, const struct pmb_entry *entry)
+/* Whether the entries that sweep bs have more than one between them. */
+static bool sizes_vary(const struct pmb_result *results, size_t count)
 {
-	const char *workload = is_swept(entry, "bs") ? entry->pattern : entry->workload;
+	const char *first = NULL;
+
+	for (const struct pmb_result *result = results; result < results + count; result++) {
+		for (size_t i = 0; i < result->entry_count; i++) {
+			const char *size = pmb_entry_option(&result->entries[i], "bs");
+
+			if (!is_swept(&result->entries[i], "bs"))
+				continue;
+			if (first && strcmp(first, size) != 0)
+				return true;
+			first = size;
+		}
+	}
+	return false;
+}
+
+static void add_rows(struct pmb_rows *rows, const struct pmb_result *result,
+		     const struct pmb_entry *entry, bool across_sizes)
+{
+	const char *workload =
+		across_sizes && is_swept(entry, "bs") ? entry->pattern : entry->workload;
 	bool mixed = entry->methods[PMB_READ] && entry->methods[PMB_WRITE];
 
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		if (!entry->methods[d])
 			continue;
 		rows->rows[rows->count] = (struct pmb_row){
+			.result = result,
 			.entry = entry,
 			.direction = d,
 			.workload = mixed ? pmb_arena_printf(&rows->arena, "%s: the %ss", workload,
@@ -114,23 +136,36 @@ static void find_keys(struct pmb_rows *rows)
 	rows->key_count = kept;
 }
 
-int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *result, struct pmb_error *error)
+static void add_result(struct pmb_rows *rows, const struct pmb_result *result, bool across_sizes)
 {
 	const struct pmb_entry *entries = result->entries;
 
-	*rows = (struct pmb_rows){ 0 };
-	rows->rows = pmb_arena_array(&rows->arena, PMB_DIRECTIONS * result->entry_count,
-				     sizeof(*rows->rows));
-	if (!rows->rows)
-		return pmb_fail_memory(error);
 	for (size_t first = 0, last; first < result->entry_count; first = last) {
 		for (last = first + 1; last < result->entry_count; last++)
 			if (entries[last].point != entries[first].point ||
 			    entries[last].job != entries[first].job)
 				break;
-		add_rows(rows,
-			 pmb_entries_merge_clones(&entries[first], last - first, &rows->arena));
+		add_rows(rows, result,
+			 pmb_entries_merge_clones(&entries[first], last - first, &rows->arena),
+			 across_sizes);
 	}
+}
+
+int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_t count,
+		  struct pmb_error *error)
+{
+	bool across_sizes = sizes_vary(results, count);
+	size_t entry_count = 0;
+
+	for (size_t i = 0; i < count; i++)
+		entry_count += results[i].entry_count;
+	*rows = (struct pmb_rows){ 0 };
+	rows->rows =
+		pmb_arena_array(&rows->arena, PMB_DIRECTIONS * entry_count, sizeof(*rows->rows));
+	if (!rows->rows)
+		return pmb_fail_memory(error);
+	for (size_t i = 0; i < count; i++)
+		add_result(rows, &results[i], across_sizes);
 	if (!rows->arena.failed) {
 		form_sections(rows);
 		find_keys(rows);

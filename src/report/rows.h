@@ -6,6 +6,7 @@
 
 /* One direction of one job at one point, with its clones merged. */
 struct pmb_row {
+	const struct pmb_result *result;
 	const struct pmb_entry *entry;
 	enum pmb_direction direction;
 	const char *workload; /* its section's title */
@@ -22,11 +23,13 @@ struct pmb_rows {
 	struct pmb_arena arena;
 };
 
-int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *result, struct pmb_error *error);
+int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_t count,
+		  struct pmb_error *error);
 void pmb_rows_free(struct pmb_rows *rows);
 
 enum pmb_metric_id {
 	PMB_METRIC_IOPS,
+	PMB_METRIC_MARGIN,
 	PMB_METRIC_BANDWIDTH,
 	PMB_METRIC_P50,
 	PMB_METRIC_P99,
@@ -40,6 +43,8 @@ struct pmb_metric {
 	const char *title;
 	double (*value)(const struct pmb_row *row); /* NAN where it was not measured */
 	struct pmb_text (*format)(double value);
+	/* Half the width of its 95% interval, or NAN; NULL if it never has one. */
+	double (*margin)(const struct pmb_row *row);
 };
 
 extern const struct pmb_metric pmb_metrics[PMB_METRICS];

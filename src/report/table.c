@@ -14,11 +14,13 @@
 struct sheet {
 	struct pmb_rows rows;
 	struct pmb_legend legend;
-	bool show_threads, show_ratio, show_timing, one_medium;
+	struct pmb_legend common; /* the remarks that hold for every row, which need no number */
+	bool show_marks, show_file, show_margin, show_threads, show_ratio, show_timing, one_medium;
 	bool methods_in_legend;
 	struct libscols_table *table;
 	struct libscols_line *line; /* NULL while the header is made */
 	size_t column;
+	struct pmb_text marks; /* the numbers of this line's remarks */
 	bool failed;
 };
 
@@ -32,38 +34,76 @@ static void cell(struct sheet *sheet, const char *title, bool right, const char 
 			!scols_table_new_column(sheet->table, title, 0, right ? SCOLS_FL_RIGHT : 0);
 }
 
-static void refer(struct sheet *sheet, struct pmb_text *marks, const char *remark)
-{
-	size_t number = pmb_legend_index(&sheet->legend, remark) + 1;
+typedef void remark_fn(void *context, const char *remark);
 
-	pmb_append(marks->text, sizeof(marks->text), "%s%zu", *marks->text ? "," : "", number);
-}
-
-static struct pmb_text remarks_on(struct sheet *sheet, const struct pmb_row *row)
+static void list_warnings(const struct pmb_entry *entry, remark_fn *take, void *context)
 {
-	const struct pmb_entry *entry = row->entry;
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
 	size_t count = pmb_entry_warnings(entry, TOP_PERCENT, warnings);
-	struct pmb_text marks = { "" };
 	char remark[2048];
 
+	for (size_t i = 0; i < count; i++) {
+		snprintf(remark, sizeof(remark), "warning %s: %s\nremedy: %s", warnings[i].id,
+			 warnings[i].message, warnings[i].remedy);
+		take(context, remark);
+	}
+}
+
+struct search {
+	const char *remark;
+	bool found;
+};
+
+static void look_for(void *context, const char *remark)
+{
+	struct search *search = context;
+
+	search->found |= !strcmp(search->remark, remark);
+}
+
+static void keep_if_common(void *context, const char *remark)
+{
+	struct sheet *sheet = context;
+	struct search search = { remark, true };
+
+	for (size_t i = 1; search.found && i < sheet->rows.count; i++) {
+		search.found = false;
+		list_warnings(sheet->rows.rows[i].entry, look_for, &search);
+	}
+	if (search.found)
+		pmb_legend_index(&sheet->common, remark);
+}
+
+static void refer(void *context, const char *remark)
+{
+	struct sheet *sheet = context;
+	struct pmb_text *marks = &sheet->marks;
+
+	for (size_t i = 0; i < sheet->common.count; i++)
+		if (!strcmp(sheet->common.texts[i], remark))
+			return;
+	pmb_append(marks->text, sizeof(marks->text), "%s%zu", *marks->text ? "," : "",
+		   pmb_legend_index(&sheet->legend, remark) + 1);
+}
+
+static void mark_row(struct sheet *sheet, const struct pmb_row *row)
+{
+	const struct pmb_entry *entry = row->entry;
+	char remark[2048];
+
+	*sheet->marks.text = 0;
 	if (sheet->methods_in_legend) {
 		snprintf(remark, sizeof(remark), "method: %s", entry->methods[row->direction]);
-		refer(sheet, &marks, remark);
+		refer(sheet, remark);
 	}
 	if (!sheet->one_medium) {
 		snprintf(remark, sizeof(remark), "on %s%s", entry->medium,
 			 entry->emulated ? ", emulated" : "");
-		refer(sheet, &marks, remark);
+		refer(sheet, remark);
 	}
 	if (entry->partial)
-		refer(sheet, &marks, "partial: it was stopped before its end");
-	for (size_t i = 0; i < count; i++) {
-		snprintf(remark, sizeof(remark), "warning %s: %s\nremedy: %s", warnings[i].id,
-			 warnings[i].message, warnings[i].remedy);
-		refer(sheet, &marks, remark);
-	}
-	return marks;
+		refer(sheet, "partial: it was stopped before its end");
+	list_warnings(entry, refer, sheet);
 }
 
 static void fill_line(struct sheet *sheet, const struct pmb_row *row)
@@ -71,6 +111,8 @@ static void fill_line(struct sheet *sheet, const struct pmb_row *row)
 	const struct pmb_entry *entry = row->entry;
 
 	sheet->column = 0;
+	if (sheet->show_file)
+		cell(sheet, "file", false, row->result->label);
 	cell(sheet, "job", false, entry->name);
 	for (size_t i = 0; i < sheet->rows.key_count; i++) {
 		const char *key = sheet->rows.keys[i], *value = pmb_entry_option(entry, key);
@@ -81,13 +123,16 @@ static void fill_line(struct sheet *sheet, const struct pmb_row *row)
 	if (sheet->show_threads)
 		cell(sheet, "thr", true, pmb_format_count((double)entry->thread_count).text);
 	for (int id = 0; id < PMB_METRICS; id++)
-		if (id != PMB_METRIC_OF_BEST || sheet->show_ratio)
+		if ((id != PMB_METRIC_OF_BEST || sheet->show_ratio) &&
+		    (id != PMB_METRIC_MARGIN || sheet->show_margin))
 			cell(sheet, pmb_metrics[id].title, true, pmb_metric_text(id, row).text);
 	if (sheet->show_timing)
 		cell(sheet, "timing", false, entry->timing);
 	if (!sheet->methods_in_legend)
 		cell(sheet, "method", false, entry->methods[row->direction]);
-	cell(sheet, "see", false, remarks_on(sheet, row).text);
+	mark_row(sheet, row);
+	if (sheet->show_marks)
+		cell(sheet, "see", false, sheet->marks.text);
 }
 
 static size_t widest_line(const char *text)
@@ -110,6 +155,9 @@ static char *lay_out(struct sheet *sheet, const char *separator)
 
 	pmb_legend_free(&sheet->legend);
 	sheet->legend = (struct pmb_legend){ 0 };
+	for (size_t i = 0; i < rows->count; i++)
+		mark_row(sheet, &rows->rows[i]);
+	sheet->show_marks = sheet->legend.count;
 	sheet->line = NULL;
 	sheet->table = scols_new_table();
 	if (!sheet->table)
@@ -123,7 +171,7 @@ static char *lay_out(struct sheet *sheet, const char *separator)
 		if (sheet->line)
 			fill_line(sheet, &rows->rows[i]);
 	}
-	sheet->failed |= sheet->legend.arena.failed;
+	sheet->failed |= sheet->legend.arena.failed || sheet->common.arena.failed;
 	if (!sheet->failed && scols_print_table_to_string(sheet->table, &text)) {
 		free(text);
 		text = NULL;
@@ -212,11 +260,16 @@ static void print_footer(FILE *out, const struct sheet *sheet)
 			   first->emulated ? ", emulated" : "");
 	if (!sheet->show_timing)
 		pmb_append(text, sizeof(text), "Timing: %s. ", first->timing);
-	if (first->timer_floor_ns)
+	if (sheet->show_margin)
+		pmb_append(text, sizeof(text), "+/-: the 95%% interval of the repeats' mean. ");
+	if (first->timer_floor_ns && !sheet->show_file)
 		pmb_append(text, sizeof(text), "Latency includes the timer's floor of %s. ",
 			   pmb_format_ns(first->timer_floor_ns).text);
 	pmb_append(text, sizeof(text), "CPU: 100%% is one core.");
 	pmb_print_wrapped(out, "", text);
+	for (size_t i = 0; i < sheet->common.count; i++)
+		pmb_print_wrapped(out, sheet->rows.count > 1 ? "All rows: " : "  ",
+				  sheet->common.texts[i]);
 	for (size_t i = 0; i < sheet->legend.count; i++) {
 		snprintf(text, sizeof(text), "%2zu  ", i + 1);
 		pmb_print_wrapped(out, text, sheet->legend.texts[i]);
@@ -227,9 +280,11 @@ static void choose_columns(struct sheet *sheet)
 {
 	const struct pmb_row *first = sheet->rows.rows;
 
+	list_warnings(first->entry, keep_if_common, sheet);
 	sheet->one_medium = true;
 	for (const struct pmb_row *row = first; row < first + sheet->rows.count; row++) {
 		sheet->show_threads |= row->entry->thread_count > 1;
+		sheet->show_margin |= row->entry->repeat_count > 1;
 		sheet->show_ratio |= !row->alone;
 		sheet->show_timing |= strcmp(row->entry->timing, first->entry->timing) != 0;
 		sheet->one_medium &= !strcmp(row->entry->medium, first->entry->medium) &&
@@ -252,10 +307,11 @@ static void print_absences(FILE *out, const struct pmb_result *result)
 				  result->failure ? result->failure : "the run did not end");
 }
 
-int pmb_table_write(const struct pmb_result *result, FILE *out, struct pmb_error *error)
+int pmb_table_write(const struct pmb_result *results, size_t count, FILE *out,
+		    struct pmb_error *error)
 {
-	struct sheet sheet = { 0 };
-	int status = pmb_rows_make(&sheet.rows, result, error);
+	struct sheet sheet = { .show_file = count > 1 };
+	int status = pmb_rows_make(&sheet.rows, results, count, error);
 	char *text = NULL;
 
 	if (!status && sheet.rows.count) {
@@ -267,9 +323,11 @@ int pmb_table_write(const struct pmb_result *result, FILE *out, struct pmb_error
 		print_sections(out, &sheet.rows, text);
 		print_footer(out, &sheet);
 	}
-	print_absences(out, result);
+	for (size_t i = 0; i < count; i++)
+		print_absences(out, &results[i]);
 	free(text);
 	pmb_legend_free(&sheet.legend);
+	pmb_legend_free(&sheet.common);
 	pmb_rows_free(&sheet.rows);
 	return status;
 }

@@ -79,6 +79,11 @@ static void put_latency(struct pmb_json object, const struct pmb_entry *entry,
 		put_bins(pmb_json_object(object, "bins"), latency);
 }
 
+static uint64_t to_count(double rate)
+{
+	return (uint64_t)fmin(rate, 0x1p63);
+}
+
 /* fio's sampled figures: here the samples are the slices of the series. */
 static void put_spread(struct pmb_json object, const struct pmb_entry *entry, int direction,
 		       bool bandwidth)
@@ -89,23 +94,22 @@ static void put_spread(struct pmb_json object, const struct pmb_entry *entry, in
 	};
 	size_t count =
 		direction < PMB_DIRECTIONS && entry->total.ops[direction] ? entry->series_count : 0;
-	double least = count ? INFINITY : 0, most = 0, mean = 0, squares = 0;
+	double least = count ? INFINITY : 0, most = 0;
+	struct pmb_sample rates = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		double rate = bandwidth ? pmb_figures_bandwidth(&entry->series[i], direction) / 1024
 					: pmb_figures_iops(&entry->series[i], direction);
-		double step = rate - mean;
 
 		least = fmin(least, rate);
 		most = fmax(most, rate);
-		mean += step / (double)(i + 1);
-		squares += step * (rate - mean);
+		pmb_sample_add(&rates, rate);
 	}
-	pmb_json_count(object, keys[bandwidth][0], (uint64_t)least);
-	pmb_json_count(object, keys[bandwidth][1], (uint64_t)most);
-	pmb_json_real(object, keys[bandwidth][2], mean);
+	pmb_json_count(object, keys[bandwidth][0], to_count(least));
+	pmb_json_count(object, keys[bandwidth][1], to_count(most));
+	pmb_json_real(object, keys[bandwidth][2], rates.mean);
 	pmb_json_real(object, keys[bandwidth][3],
-		      count > 1 ? sqrt(squares / (double)(count - 1)) : 0);
+		      count > 1 ? sqrt(pmb_sample_variance(&rates)) : 0);
 	pmb_json_count(object, keys[bandwidth][4], count);
 }
 
@@ -126,8 +130,8 @@ static void put_direction(struct pmb_json object, const struct pmb_entry *entry,
 
 	pmb_json_count(object, "io_bytes", total->bytes[d]);
 	pmb_json_count(object, "io_kbytes", total->bytes[d] / 1024);
-	pmb_json_count(object, "bw_bytes", (uint64_t)pmb_figures_bandwidth(total, d));
-	pmb_json_count(object, "bw", (uint64_t)(pmb_figures_bandwidth(total, d) / 1024));
+	pmb_json_count(object, "bw_bytes", to_count(pmb_figures_bandwidth(total, d)));
+	pmb_json_count(object, "bw", to_count(pmb_figures_bandwidth(total, d) / 1024));
 	pmb_json_real(object, "iops", pmb_figures_iops(total, d));
 	pmb_json_count(object, "runtime", to_ms(total->runtime_ns));
 	pmb_json_count(object, "total_ios", total->ops[d]);
@@ -202,6 +206,26 @@ static double top_percent(const struct pmb_entry *entry)
 	return 0;
 }
 
+static void put_intervals(struct pmb_json intervals, const struct pmb_entry *entry)
+{
+	static const char *const keys[] = { "iops", "bw_bytes", "p50_ns", "p99_ns" };
+
+	for (int d = 0; d < PMB_DIRECTIONS && entry->repeat_count > 1; d++) {
+		struct pmb_json side;
+
+		if (!entry->methods[d])
+			continue;
+		side = pmb_json_object(intervals, pmb_direction_names[d]);
+		for (size_t i = 0; i < PMB_COUNT(keys); i++) {
+			struct pmb_sample sample = pmb_entry_sample(entry, d, i, false);
+			struct pmb_json figure = pmb_json_object(side, keys[i]);
+
+			pmb_json_real(figure, "mean", sample.count ? sample.mean : NAN);
+			pmb_json_real(figure, "ci95", pmb_sample_margin(&sample));
+		}
+	}
+}
+
 static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
@@ -215,6 +239,7 @@ static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 		if (entry->options[i].swept)
 			pmb_json_text(swept, NULL, entry->options[i].key);
 	put_list(own, "warnings", pmb_warning_fields, warnings, warning_count, sizeof(*warnings));
+	put_intervals(pmb_json_object(own, "intervals"), entry);
 	put_list(own, "repeats", pmb_repeat_fields, entry->repeats, entry->repeat_count,
 		 sizeof(*entry->repeats));
 	put_list(own, "threads", pmb_thread_fields, entry->threads, entry->thread_count,

@@ -1,9 +1,11 @@
 /* Makes one entry of several. */
 #include "warnings.h"
 
+#include <string.h>
+
 /* What adds up in the same way whether the parts ran together or one after another. */
 static void merge_common(struct pmb_entry *merged, const struct pmb_entry *parts, size_t count,
-			 struct pmb_arena *arena)
+			 struct pmb_arena *arena, struct pmb_arena *texts)
 {
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		struct pmb_histogram all = { 0 };
@@ -15,7 +17,7 @@ static void merge_common(struct pmb_entry *merged, const struct pmb_entry *parts
 	for (const struct pmb_entry *part = parts + 1; part < parts + count; part++) {
 		pmb_usage_add(&merged->usage, &part->usage);
 		for (size_t i = 0; i < part->warning_count; i++)
-			pmb_entry_warn(merged, &part->warnings[i], arena);
+			pmb_entry_warn(merged, &part->warnings[i], texts);
 		merged->error = merged->error ? merged->error : part->error;
 		merged->partial |= part->partial;
 		merged->page_bytes = PMB_MIN(merged->page_bytes, part->page_bytes);
@@ -58,6 +60,96 @@ const struct pmb_entry *pmb_entries_merge_clones(const struct pmb_entry *clones,
 		return clones;
 	for (size_t i = 0; i < count; i++)
 		add_clone(merged, &clones[i]);
-	merge_common(merged, clones, count, arena);
+	merge_common(merged, clones, count, arena, arena);
 	return merged;
+}
+
+/* One after the other, halving the resolution if they do not fit. */
+static void join_series(struct pmb_entry *merged, const struct pmb_entry parts[2])
+{
+	unsigned shift = parts[0].series_count + parts[1].series_count > PMB_MAX_SERIES;
+	size_t count = 0;
+
+	for (const struct pmb_entry *part = parts; part < parts + 2; part++)
+		for (size_t i = 0; i < part->series_count; i++)
+			pmb_figures_add_after(&merged->series[count++ >> shift], &part->series[i]);
+	merged->series_count = (count + shift) >> shift;
+}
+
+static int add_repeat(struct pmb_entry *entry, const struct pmb_entry *repeat,
+		      struct pmb_arena *texts, struct pmb_error *error)
+{
+	const struct pmb_entry parts[2] = { *entry, *repeat };
+	struct pmb_entry merged = *entry;
+	struct pmb_arena arena = { 0 };
+
+	merged.threads = pmb_arena_array(&arena, entry->thread_count, sizeof(*merged.threads));
+	merged.repeats = pmb_arena_array(&arena, entry->repeat_count + repeat->repeat_count,
+					 sizeof(*merged.repeats));
+	merged.series = pmb_arena_array(&arena, entry->series_count + repeat->series_count,
+					sizeof(*merged.series));
+	merge_common(&merged, parts, 2, &arena, texts);
+	if (arena.failed || texts->failed) {
+		pmb_arena_free(&arena);
+		return pmb_fail_memory(error);
+	}
+	pmb_figures_add_after(&merged.total, &repeat->total);
+	for (size_t i = 0; i < entry->thread_count; i++) {
+		merged.threads[i] = entry->threads[i];
+		if (i < repeat->thread_count)
+			pmb_figures_add_after(&merged.threads[i].figures,
+					      &repeat->threads[i].figures);
+	}
+	merged.repeat_count = 0;
+	for (const struct pmb_entry *part = parts; part < parts + 2; part++)
+		for (size_t i = 0; i < part->repeat_count; i++)
+			merged.repeats[merged.repeat_count++] = part->repeats[i];
+	join_series(&merged, parts);
+	pmb_arena_free(&entry->merged);
+	merged.merged = arena;
+	*entry = merged;
+	return 0;
+}
+
+static bool comes_before(const struct pmb_entry *a, const struct pmb_entry *b)
+{
+	if (a->point != b->point)
+		return a->point < b->point;
+	return a->job != b->job ? a->job < b->job : a->clone < b->clone;
+}
+
+/* The index of the first entry that does not come before @entry. */
+static size_t place_of(const struct pmb_result *result, const struct pmb_entry *entry)
+{
+	size_t low = 0, high = result->entry_count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (comes_before(&result->entries[middle], entry))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+int pmb_result_absorb(struct pmb_result *result, struct pmb_result *fresh, struct pmb_error *error)
+{
+	for (size_t i = 0; i < fresh->entry_count; i++) {
+		const struct pmb_entry *entry = &fresh->entries[i];
+		size_t at = place_of(result, entry), later = result->entry_count - at;
+
+		if (later && !comes_before(entry, &result->entries[at])) {
+			if (add_repeat(&result->entries[at], entry, &result->arena, error))
+				return -1;
+			continue;
+		}
+		if (pmb_result_add(result, entry, error))
+			return -1;
+		memmove(&result->entries[at + 1], &result->entries[at], later * sizeof(*entry));
+		result->entries[at] = *entry;
+		pmb_arena_adopt(&result->arena, &fresh->arena);
+	}
+	return 0;
 }

@@ -1,5 +1,6 @@
 #include "pmbench/result.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *const pmb_direction_names[] = { "read", "write" };
@@ -54,6 +55,26 @@ const char *pmb_entry_option(const struct pmb_entry *entry, const char *key)
 	return NULL;
 }
 
+struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,
+				   enum pmb_repeat_figure figure, bool logarithm)
+{
+	struct pmb_sample sample = { 0 };
+
+	for (size_t i = 0; i < entry->repeat_count; i++) {
+		const struct pmb_repeat *repeat = &entry->repeats[i];
+		const double values[] = {
+			[PMB_REPEAT_IOPS] = pmb_figures_iops(&repeat->figures, direction),
+			[PMB_REPEAT_BANDWIDTH] = pmb_figures_bandwidth(&repeat->figures, direction),
+			[PMB_REPEAT_P50] = (double)repeat->p50_ns[direction],
+			[PMB_REPEAT_P99] = (double)repeat->p99_ns[direction],
+		};
+
+		if (values[figure] > 0 || (!logarithm && figure < PMB_REPEAT_P50))
+			pmb_sample_add(&sample, logarithm ? log(values[figure]) : values[figure]);
+	}
+	return sample;
+}
+
 int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
 		   struct pmb_error *error)
 {
@@ -91,6 +112,8 @@ int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped
 
 void pmb_result_free(struct pmb_result *result)
 {
+	for (size_t i = 0; i < result->entry_count; i++)
+		pmb_arena_free(&result->entries[i].merged);
 	pmb_arena_free(&result->arena);
 	*result = (struct pmb_result){ 0 };
 }

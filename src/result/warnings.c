@@ -27,6 +27,18 @@ static bool has_few_samples(const struct pmb_entry *entry, double top_percent)
 	return false;
 }
 
+static bool is_noisy(const struct pmb_entry *entry, double top_percent)
+{
+	(void)top_percent;
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		struct pmb_sample iops = pmb_entry_sample(entry, d, PMB_REPEAT_IOPS, false);
+
+		if (pmb_sample_margin(&iops) > 0.05 * iops.mean)
+			return true;
+	}
+	return false;
+}
+
 /* These change as repeats and clones are merged, so they are worked out each time. */
 static const struct {
 	bool (*holds)(const struct pmb_entry *entry, double top_percent);
@@ -36,6 +48,9 @@ static const struct {
 	  { "timer-dominates", "the timer's own floor is over a quarter of the median latency",
 	    "read the latency as an upper bound; use timing=sampled for throughput, or a larger "
 	    "bs" } },
+	{ is_noisy,
+	  { "noisy", "the repeats' 95% interval reaches over 5% from their mean",
+	    "raise repeat or runtime, and stop other work on the machine" } },
 	{ has_few_samples,
 	  { "few-samples", "the highest percentile shown has fewer than ten samples beyond it",
 	    "raise runtime or size; timing=sampled times only a few operations" } },
@@ -59,7 +74,10 @@ void pmb_entry_warn(struct pmb_entry *entry, const struct pmb_warning *warning,
 		return;
 	for (size_t i = 0; i < entry->warning_count; i++)
 		warnings[i] = entry->warnings[i];
-	warnings[entry->warning_count++] = *warning;
+	warnings[entry->warning_count++] =
+		(struct pmb_warning){ pmb_arena_copy(arena, warning->id),
+				      pmb_arena_copy(arena, warning->message),
+				      pmb_arena_copy(arena, warning->remedy) };
 	entry->warnings = warnings;
 }
 

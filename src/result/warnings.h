@@ -4,7 +4,7 @@
 #include "pmbench/result.h"
 
 /*
- * Adds a warning whose texts outlive the entry, unless it has one with that id, or the id is one
+ * Adds a copy of a warning, unless the entry has one with that id, or the id is one
  * that pmb_entry_warnings works out from the numbers.
  */
 void pmb_entry_warn(struct pmb_entry *entry, const struct pmb_warning *warning,

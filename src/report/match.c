@@ -1,0 +1,195 @@
+#include "match.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void pmb_matching_free(struct pmb_matching *matching)
+{
+	pmb_rows_free(&matching->rows[0]);
+	pmb_rows_free(&matching->rows[1]);
+	pmb_legend_free(&matching->differences);
+	pmb_arena_free(&matching->arena);
+}
+
+/* A row is known by its job's name, the values of whatever either run swept, and its direction. */
+static const char *title_of(const struct pmb_row *row, const struct pmb_legend *keys,
+			    struct pmb_arena *arena)
+{
+	char values[4096] = "";
+
+	for (size_t i = 0; i < keys->count; i++) {
+		const char *value = pmb_entry_option(row->entry, keys->texts[i]);
+
+		if (value)
+			pmb_append(values, sizeof(values), " %s=%s", keys->texts[i], value);
+	}
+	return pmb_arena_printf(arena, "%s%s, %s", row->entry->name, values,
+				pmb_direction_names[row->direction]);
+}
+
+static int by_order(const void *a, const void *b)
+{
+	const struct pmb_pair *x = a, *y = b;
+
+	return (x->order > y->order) - (x->order < y->order);
+}
+
+static int by_title(const void *a, const void *b)
+{
+	int order =
+		strcmp(((const struct pmb_pair *)a)->title, ((const struct pmb_pair *)b)->title);
+
+	return order ? order : by_order(a, b);
+}
+
+/* Rows with one title, as from two sections of one name, pair off in order. */
+static void pair_off(struct pmb_matching *matching, size_t old_count, size_t new_count)
+{
+	struct pmb_pair *old = matching->pairs, *fresh = old + old_count, *end = fresh + new_count;
+	size_t at = 0;
+
+	qsort(old, old_count, sizeof(*old), by_title);
+	qsort(fresh, new_count, sizeof(*fresh), by_title);
+	matching->count = old_count;
+	for (; fresh < end; fresh++) {
+		while (at < old_count && strcmp(old[at].title, fresh->title) < 0)
+			at++;
+		if (at < old_count && !strcmp(old[at].title, fresh->title))
+			old[at++].after = fresh->after;
+		else
+			old[matching->count++] = *fresh;
+	}
+	qsort(old, matching->count, sizeof(*old), by_order);
+}
+
+static void differ(struct pmb_matching *matching, const char *where, const char *what,
+		   const char *before, const char *after)
+{
+	char text[2048];
+
+	before = before && *before ? before : "none";
+	after = after && *after ? after : "none";
+	if (!strcmp(before, after))
+		return;
+	snprintf(text, sizeof(text), "%s%s%s: %s -> %s", where ? where : "", where ? ", " : "",
+		 what, before, after);
+	pmb_legend_index(&matching->differences, text);
+}
+
+static const char *value_of(const struct pmb_entry_option *options, size_t count, const char *key)
+{
+	return pmb_entry_option(&(struct pmb_entry){ .options = (struct pmb_entry_option *)options,
+						     .option_count = count },
+				key);
+}
+
+static void differ_options(struct pmb_matching *matching, const char *where,
+			   const struct pmb_entry_option *before, size_t before_count,
+			   const struct pmb_entry_option *after, size_t after_count)
+{
+	for (size_t i = 0; i < before_count + after_count; i++) {
+		const char *key = i < before_count ? before[i].key : after[i - before_count].key;
+
+		differ(matching, where, key, value_of(before, before_count, key),
+		       value_of(after, after_count, key));
+	}
+}
+
+static struct pmb_text thread_nodes(const struct pmb_entry *entry)
+{
+	cpu_set_t nodes;
+
+	CPU_ZERO(&nodes);
+	for (size_t i = 0; i < entry->thread_count; i++)
+		if (entry->threads[i].node >= 0)
+			CPU_SET(entry->threads[i].node, &nodes);
+	return pmb_format_cpus(&nodes);
+}
+
+static struct pmb_text device_node(const struct pmb_entry *entry)
+{
+	return entry->device_node < 0 ? (struct pmb_text){ "" }
+				      : pmb_format_count(entry->device_node);
+}
+
+static struct pmb_text page_size(const struct pmb_entry *entry)
+{
+	return entry->page_bytes ? pmb_format_bytes(entry->page_bytes) : (struct pmb_text){ "" };
+}
+
+static struct pmb_text warning_ids(const struct pmb_entry *entry)
+{
+	struct pmb_text out = { "" };
+
+	for (size_t i = 0; i < entry->warning_count; i++)
+		pmb_append(out.text, sizeof(out.text), "%s%s", i ? " " : "", entry->warnings[i].id);
+	return out;
+}
+
+static void differ_rows(struct pmb_matching *matching, const struct pmb_pair *pair)
+{
+	const struct pmb_entry *a = pair->before->entry, *b = pair->after->entry;
+	enum pmb_direction direction = pair->before->direction;
+
+	differ(matching, a->name, "method", a->methods[direction], b->methods[direction]);
+	differ(matching, a->name, "target", a->medium, b->medium);
+	differ(matching, a->name, "page size", page_size(a).text, page_size(b).text);
+	differ(matching, a->name, "target's node", device_node(a).text, device_node(b).text);
+	differ(matching, a->name, "threads' node", thread_nodes(a).text, thread_nodes(b).text);
+	differ(matching, a->name, "persistence domain", a->persistence_domain,
+	       b->persistence_domain);
+	differ(matching, a->name, "warnings", warning_ids(a).text, warning_ids(b).text);
+	differ_options(matching, a->name, a->options, a->option_count, b->options, b->option_count);
+}
+
+static void differ_results(struct pmb_matching *matching, const struct pmb_result results[2])
+{
+	const struct pmb_machine *a = &results[0].machine, *b = &results[1].machine;
+
+	differ(matching, NULL, "version", results[0].version, results[1].version);
+	differ(matching, NULL, "host", a->name, b->name);
+	differ(matching, NULL, "kernel", a->kernel, b->kernel);
+	differ(matching, NULL, "CPU", a->cpu, b->cpu);
+	differ(matching, NULL, "CPUs", pmb_format_count(a->cpu_count).text,
+	       pmb_format_count(b->cpu_count).text);
+	differ(matching, NULL, "timer", a->timer, b->timer);
+	differ_options(matching, NULL, a->variables, a->variable_count, b->variables,
+		       b->variable_count);
+	for (const struct pmb_pair *pair = matching->pairs;
+	     pair < matching->pairs + matching->count; pair++)
+		if (pair->before && pair->after)
+			differ_rows(matching, pair);
+}
+
+int pmb_matching_make(struct pmb_matching *matching, const struct pmb_result results[2],
+		      struct pmb_error *error)
+{
+	const struct pmb_rows *rows = matching->rows;
+	struct pmb_legend keys = { 0 };
+	size_t count = 0;
+
+	for (int side = 0; side < 2; side++)
+		if (pmb_rows_make(&matching->rows[side], &results[side], 1, error))
+			return -1;
+	for (int side = 0; side < 2; side++)
+		for (const struct pmb_row *row = rows[side].rows;
+		     row < rows[side].rows + rows[side].count; row++)
+			for (size_t i = 0; i < row->entry->option_count; i++)
+				if (row->entry->options[i].swept)
+					pmb_legend_index(&keys, row->entry->options[i].key);
+	matching->pairs = pmb_arena_array(&matching->arena, rows[0].count + rows[1].count,
+					  sizeof(*matching->pairs));
+	for (int side = 0; matching->pairs && side < 2; side++)
+		for (const struct pmb_row *row = rows[side].rows;
+		     row < rows[side].rows + rows[side].count; row++, count++)
+			matching->pairs[count] =
+				(struct pmb_pair){ title_of(row, &keys, &matching->arena),
+						   side ? NULL : row, side ? row : NULL, count };
+	matching->arena.failed |= keys.arena.failed;
+	pmb_legend_free(&keys);
+	if (matching->arena.failed || !matching->pairs)
+		return pmb_fail_memory(error);
+	pair_off(matching, rows[0].count, rows[1].count);
+	differ_results(matching, results);
+	return matching->differences.arena.failed ? pmb_fail_memory(error) : 0;
+}

@@ -1,0 +1,36 @@
+/* Reads typed values out of parsed JSON, noting the first one that is missing or wrong. */
+#ifndef PMBENCH_RESULT_FIELDS_H
+#define PMBENCH_RESULT_FIELDS_H
+
+#include "schema.h"
+
+#include <json.h>
+
+struct pmb_reader {
+	struct pmb_arena *arena;
+	const char *bad_key; /* or NULL */
+};
+
+/* NULL if it is absent or null, which is an error too unless it is @optional. */
+struct json_object *pmb_read_member(struct pmb_reader *reader, struct json_object *object,
+				    const char *key, enum json_type type, bool optional);
+/* These give 0 or "" after an error. */
+uint64_t pmb_read_whole(struct pmb_reader *reader, struct json_object *object, const char *key);
+double pmb_read_number(struct pmb_reader *reader, struct json_object *object, const char *key);
+const char *pmb_read_text(struct pmb_reader *reader, struct json_object *object, const char *key);
+void pmb_read_fields(struct pmb_reader *reader, struct json_object *object,
+		     const struct pmb_field *fields, void *owner);
+void *pmb_read_list(struct pmb_reader *reader, struct json_object *object, const char *key,
+		    const struct pmb_field *fields, size_t item_bytes, size_t *count);
+/* Adds an object's texts to a list, replacing those with the same key. */
+void pmb_read_options(struct pmb_reader *reader, struct json_object *object,
+		      struct pmb_entry_option **options, size_t *count);
+
+/* entry_read.c: one element of "jobs". @globals is fio's "global options", or NULL. */
+void pmb_read_entry(struct pmb_reader *reader, struct json_object *job, struct json_object *globals,
+		    struct pmb_entry *entry);
+/* fio_read.c: works out for an entry of fio's what pmbench's own would say. */
+void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
+			    struct pmb_entry *entry);
+
+#endif

@@ -1,0 +1,33 @@
+"""Every shipped config runs, scaled down. Those that need a namespace run in the guest."""
+
+import os
+
+import pytest
+
+from support import ROOT, run
+
+BRIEF = dict(runtime=0.01, ramp_time=0, repeat=1, size="8m")
+ELSEWHERE = {"modes", "smoke", "quickstart"}
+
+# The flags that each needs here, and the fewest points that it has.
+CONFIGS = {
+    "block-sizes": (["--emulate=1"], 8),
+    "two-sockets": (["--emulate=1"], 8),
+    "dsync": ([], 4),
+    "as-a-disk": ([], 12),
+    "devices": (["--sweep.directory=a,b"], 12),
+}
+
+
+def test_no_config_is_left_out():
+    assert {path.stem for path in (ROOT / "configs").glob("*.ini")} == {*CONFIGS, *ELSEWHERE}
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_the_config_runs(name, disk):
+    flags, points = CONFIGS[name]
+    os.mkdir("a")
+    os.mkdir("b")
+    outcome = run(ROOT / f"configs/{name}.ini", *flags, env=dict(MOUNT0="a", MOUNT1="b"), **BRIEF)
+    assert len(outcome.jobs) >= points
+    assert all(job["read"]["io_bytes"] + job["write"]["io_bytes"] for job in outcome.jobs)
