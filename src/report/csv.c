@@ -1,0 +1,141 @@
+/* RFC 4180, with plain numbers in the units that the header names. */
+#include "formats.h"
+#include "legend.h"
+#include "rows.h"
+
+#include <math.h>
+#include <string.h>
+
+#define TOP_PERCENT 99.9
+
+static const struct column {
+	enum pmb_metric_id metric;
+	const char *title, *margin_title;
+} columns[] = {
+	{ PMB_METRIC_IOPS, "iops", "iops_ci95" },
+	{ PMB_METRIC_BANDWIDTH, "bandwidth_bytes_per_s", "bandwidth_ci95_bytes_per_s" },
+	{ PMB_METRIC_P50, "p50_ns", "p50_ci95_ns" },
+	{ PMB_METRIC_P99, "p99_ns", "p99_ci95_ns" },
+	{ PMB_METRIC_P999, "p99.9_ns", NULL },
+	{ PMB_METRIC_CPU, "cpu_cores", NULL },
+};
+
+/* The same calls make the header and each row, so the two cannot disagree. */
+struct line {
+	FILE *out;
+	bool header, begun;
+};
+
+static void put_field(struct line *line, const char *prefix, const char *text)
+{
+	char first = text[strspn(text, " \t\r\n")];
+	/* A spreadsheet runs such a cell as a formula, quoted or not, unless an apostrophe leads.
+	 */
+	bool formula = !*prefix && first && strchr("=+-@", first);
+	bool quoted = formula || strpbrk(text, ",;\"\t\r\n");
+
+	fprintf(line->out, "%s%s%s", line->begun ? "," : "", quoted ? "\"" : "",
+		formula ? "'" : prefix);
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', line->out);
+		fputc(*text, line->out);
+	}
+	if (quoted)
+		fputc('"', line->out);
+	line->begun = true;
+}
+
+static void put_text(struct line *line, const char *title, const char *text)
+{
+	put_field(line, "", line->header ? title : text ? text : "");
+}
+
+/* What was not measured is an empty field. */
+static void put_number(struct line *line, const char *title, double value)
+{
+	char text[32] = "";
+
+	if (isfinite(value))
+		snprintf(text, sizeof(text), "%.15g", value);
+	put_text(line, title, text);
+}
+
+static void put_warnings(struct line *line, const struct pmb_entry *entry)
+{
+	struct pmb_warning warnings[PMB_MAX_WARNINGS];
+	size_t count = pmb_entry_warnings(entry, TOP_PERCENT, warnings);
+	char ids[1024] = "";
+
+	for (size_t i = 0; i < count; i++)
+		pmb_append(ids, sizeof(ids), "%s%s", i ? " " : "", warnings[i].id);
+	put_text(line, "warnings", ids);
+}
+
+static void put_line(struct line *line, const struct pmb_legend *keys, const struct pmb_row *row)
+{
+	const struct pmb_entry *entry = row->entry;
+
+	put_text(line, "file", row->result->label);
+	put_text(line, "job", entry->name);
+	put_text(line, "workload", entry->workload);
+	put_text(line, "direction", pmb_direction_names[row->direction]);
+	for (size_t i = 0; i < keys->count; i++) {
+		if (line->header)
+			put_field(line, "sweep.", keys->texts[i]);
+		else
+			put_text(line, "", pmb_entry_option(entry, keys->texts[i]));
+	}
+	put_number(line, "block_bytes",
+		   (double)entry->total.bytes[row->direction] /
+			   (double)entry->total.ops[row->direction]);
+	put_number(line, "threads", (double)entry->thread_count);
+	put_number(line, "repeats", (double)PMB_MAX(entry->repeat_count, (size_t)1));
+	for (const struct column *column = columns; column < columns + PMB_COUNT(columns);
+	     column++) {
+		put_number(line, column->title, pmb_metrics[column->metric].value(row));
+		if (column->margin_title)
+			put_number(line, column->margin_title,
+				   pmb_metrics[column->metric].margin(row));
+	}
+	put_text(line, "engine", entry->engine);
+	put_text(line, "method", entry->methods[row->direction]);
+	put_text(line, "timing", entry->timing);
+	put_text(line, "medium", entry->medium);
+	put_number(line, "emulated", row->result->from_fio ? NAN : (double)entry->emulated);
+	put_number(line, "page_bytes", entry->page_bytes ? (double)entry->page_bytes : NAN);
+	put_number(line, "partial", entry->partial);
+	put_warnings(line, entry);
+	fputs("\r\n", line->out);
+}
+
+/* Every swept option, also one that the workload's title shows: a program wants a column. */
+static void find_keys(const struct pmb_rows *rows, struct pmb_legend *keys)
+{
+	for (const struct pmb_row *row = rows->rows; row < rows->rows + rows->count; row++)
+		for (size_t i = 0; i < row->entry->option_count; i++)
+			if (row->entry->options[i].swept)
+				pmb_legend_index(keys, row->entry->options[i].key);
+}
+
+int pmb_csv_write(const struct pmb_result *results, size_t count, FILE *out,
+		  struct pmb_error *error)
+{
+	const struct pmb_row blank = { .result = &(struct pmb_result){ 0 },
+				       .entry = &(struct pmb_entry){ 0 } };
+	struct pmb_legend keys = { 0 };
+	struct pmb_rows rows;
+	int status = pmb_rows_make(&rows, results, count, error);
+
+	if (!status)
+		find_keys(&rows, &keys);
+	if (keys.arena.failed)
+		status = pmb_fail_memory(error);
+	if (!status)
+		put_line(&(struct line){ .out = out, .header = true }, &keys, &blank);
+	for (size_t i = 0; !status && i < rows.count; i++)
+		put_line(&(struct line){ .out = out }, &keys, &rows.rows[i]);
+	pmb_legend_free(&keys);
+	pmb_rows_free(&rows);
+	return status;
+}

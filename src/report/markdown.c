@@ -1,0 +1,215 @@
+/* GitHub's Markdown: the findings, a table for each workload, the notes and the machine. */
+#include "findings.h"
+#include "formats.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define TOP_PERCENT 99.9
+
+struct page {
+	FILE *out;
+	struct pmb_rows rows;
+	struct pmb_legend findings, notes;
+	bool show_file;
+};
+
+/* Within a line. An underscore inside a word, as in io_uring, is plain already. */
+static void put_text(FILE *out, const char *text)
+{
+	for (const char *at = text; *at; at++) {
+		bool inner = *at == '_' && at > text && isalnum((unsigned char)at[-1]) &&
+			     isalnum((unsigned char)at[1]);
+		bool link = !strncmp(at, "://", 3) ||
+			    (*at == '.' && at - text >= 3 && !strncmp(at - 3, "www", 3));
+
+		if (link || (!inner && strchr("\\`*_[]<>|&~#$@", *at)))
+			fputc('\\', out);
+		fputc(iscntrl((unsigned char)*at) ? ' ' : *at, out);
+	}
+}
+
+/* At the start of an item, blanks would open a code block, and "-" or "1." another list. */
+static void put_item(FILE *out, const char *marker, const char *text)
+{
+	size_t digits;
+
+	while (*text && (unsigned char)*text <= ' ')
+		text++;
+	digits = strspn(text, "0123456789");
+	fprintf(out, "%s %.*s", marker, (int)digits, text);
+	text += digits;
+	if (*text && strchr(digits ? ".)" : "+-", *text) && (!digits || text[1] == ' '))
+		fputc('\\', out);
+	put_text(out, text);
+	fputc('\n', out);
+}
+
+enum part {
+	TITLES,
+	RULE,
+	VALUES,
+};
+
+static void put_cell(FILE *out, enum part part, const char *title, bool right, const char *text)
+{
+	fputs("| ", out);
+	if (part == RULE)
+		fputs(right ? "--:" : "---", out);
+	else
+		put_text(out, part == TITLES ? title : text ? text : "-");
+	fputc(' ', out);
+}
+
+static void refer(struct page *page, struct pmb_text *marks, const char *note)
+{
+	pmb_append(marks->text, sizeof(marks->text), "%s%zu", *marks->text ? ", " : "",
+		   pmb_legend_index(&page->notes, note) + 1);
+}
+
+static struct pmb_text marks_of(struct page *page, const struct pmb_entry *entry)
+{
+	struct pmb_warning warnings[PMB_MAX_WARNINGS];
+	size_t count = pmb_entry_warnings(entry, TOP_PERCENT, warnings);
+	struct pmb_text marks = { "" };
+	char note[2048];
+
+	snprintf(note, sizeof(note), "Target: %s%s. Timing: %s.", entry->medium,
+		 entry->emulated ? ", emulated" : "", entry->timing);
+	refer(page, &marks, note);
+	if (entry->partial)
+		refer(page, &marks, "Partial: it was stopped before its end.");
+	for (size_t i = 0; i < count; i++) {
+		snprintf(note, sizeof(note), "Warning %s: %s. Remedy: %s.", warnings[i].id,
+			 warnings[i].message, warnings[i].remedy);
+		refer(page, &marks, note);
+	}
+	return marks;
+}
+
+static void put_line(struct page *page, enum part part, const struct pmb_row *row)
+{
+	const struct pmb_entry *entry = row->entry;
+	FILE *out = page->out;
+
+	if (page->show_file)
+		put_cell(out, part, "file", false, row->result->label);
+	put_cell(out, part, "job", false, entry->name);
+	for (size_t i = 0; i < page->rows.key_count; i++) {
+		const char *key = page->rows.keys[i];
+
+		if (strcmp(key, "numjobs") != 0)
+			put_cell(out, part, key, false, pmb_entry_option(entry, key));
+	}
+	put_cell(out, part, "threads", true, pmb_format_count((double)entry->thread_count).text);
+	for (int id = 0; id < PMB_METRICS; id++)
+		put_cell(out, part, pmb_metrics[id].title, true, pmb_metric_text(id, row).text);
+	put_cell(out, part, "method", false, entry->methods[row->direction]);
+	put_cell(out, part, "notes", false, marks_of(page, entry).text);
+	fputs("|\n", out);
+}
+
+static void put_tables(struct page *page)
+{
+	const struct pmb_row *first = page->rows.rows;
+
+	for (const struct pmb_row *row = first; row < first + page->rows.count; row++) {
+		if (row == first || row->section != row[-1].section) {
+			fputs("\n## ", page->out);
+			put_text(page->out, row->workload);
+			fputs("\n\n", page->out);
+			put_line(page, TITLES, row);
+			put_line(page, RULE, row);
+		}
+		put_line(page, VALUES, row);
+	}
+	fputs("\n## Notes and warnings\n\n"
+	      "+/- is the 95% interval of the repeats' mean. CPU: 100% is one core.\n\n",
+	      page->out);
+	for (size_t i = 0; i < page->notes.count; i++) {
+		char marker[32];
+
+		snprintf(marker, sizeof(marker), "%zu.", i + 1);
+		put_item(page->out, marker, page->notes.texts[i]);
+	}
+}
+
+static void put_machine(FILE *out, const struct pmb_result *result, struct pmb_arena *arena)
+{
+	const struct pmb_machine *machine = &result->machine;
+
+	if (result->label)
+		put_item(out, "-", pmb_arena_printf(arena, "File: %s", result->label));
+	put_item(out, "-", pmb_arena_printf(arena, "Version: %s", result->version));
+	if (result->from_fio) {
+		put_item(out, "-", "fio does not describe the machine.");
+		return;
+	}
+	put_item(out, "-",
+		 pmb_arena_printf(arena, "Host: %s, kernel %s", machine->name, machine->kernel));
+	put_item(out, "-",
+		 pmb_arena_printf(arena, "CPUs: %s of %s",
+				  pmb_format_count((double)machine->cpu_count).text, machine->cpu));
+	for (size_t i = 0; i < machine->node_count; i++)
+		put_item(out, "-",
+			 pmb_arena_printf(
+				 arena, "Node %d: %s, CPUs %s", machine->nodes[i].id,
+				 pmb_format_bytes((double)machine->nodes[i].memory_bytes).text,
+				 *machine->nodes[i].cpus ? machine->nodes[i].cpus : "none"));
+	put_item(out, "-",
+		 pmb_arena_printf(arena, "Timer: %s; latency includes its floor of %s",
+				  machine->timer,
+				  pmb_format_ns((double)machine->timer_floor_ns).text));
+	for (size_t i = 0; i < machine->variable_count; i++)
+		put_item(out, "-",
+			 pmb_arena_printf(arena, "%s=%s", machine->variables[i].key,
+					  machine->variables[i].value));
+}
+
+static void put_absences(FILE *out, const struct pmb_result *result, struct pmb_arena *arena)
+{
+	const char *where = result->label ? pmb_arena_printf(arena, " in %s", result->label) : "";
+
+	if (!result->complete)
+		put_item(out, "-",
+			 pmb_arena_printf(arena, "Incomplete run%s: %s", where,
+					  result->failure ? result->failure : "it did not end"));
+	for (size_t i = 0; i < result->skipped_count; i++)
+		put_item(out, "-",
+			 pmb_arena_printf(arena, "Skipped %s%s: %s. Remedy: %s.",
+					  result->skipped[i].name, where, result->skipped[i].reason,
+					  result->skipped[i].remedy));
+}
+
+static void put_page(struct page *page, const struct pmb_result *results, size_t count)
+{
+	fputs("# pmbench report\n\n## Findings\n\n", page->out);
+	for (size_t i = 0; i < page->findings.count; i++)
+		put_item(page->out, "-", page->findings.texts[i]);
+	for (size_t i = 0; i < count; i++)
+		put_absences(page->out, &results[i], &page->rows.arena);
+	if (page->rows.count)
+		put_tables(page);
+	for (size_t i = 0; i < count; i++) {
+		fputs("\n## Machine\n\n", page->out);
+		put_machine(page->out, &results[i], &page->rows.arena);
+	}
+}
+
+int pmb_markdown_write(const struct pmb_result *results, size_t count, FILE *out,
+		       struct pmb_error *error)
+{
+	struct page page = { .out = out, .show_file = count > 1 };
+	int status = pmb_rows_make(&page.rows, results, count, error);
+
+	if (!status) {
+		pmb_findings_make(&page.rows, &page.findings);
+		put_page(&page, results, count);
+		if (page.rows.arena.failed || page.findings.arena.failed || page.notes.arena.failed)
+			status = pmb_fail_memory(error);
+	}
+	pmb_legend_free(&page.findings);
+	pmb_legend_free(&page.notes);
+	pmb_rows_free(&page.rows);
+	return status;
+}
