@@ -21,6 +21,8 @@ static const struct pmb_format formats[] = {
 	{ "normal", { ".txt" }, pmb_table_write },
 	{ "json", { ".json" }, write_json, true },
 	{ "json+", { ".json+" }, write_json_plus, true },
+	{ "csv", { ".csv" }, pmb_csv_write },
+	{ "markdown", { ".md", ".markdown" }, pmb_markdown_write },
 };
 
 const struct pmb_format *pmb_format_at(size_t index)

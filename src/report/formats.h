@@ -5,5 +5,9 @@
 
 int pmb_table_write(const struct pmb_result *results, size_t count, FILE *out,
 		    struct pmb_error *error);
+int pmb_csv_write(const struct pmb_result *results, size_t count, FILE *out,
+		  struct pmb_error *error);
+int pmb_markdown_write(const struct pmb_result *results, size_t count, FILE *out,
+		       struct pmb_error *error);
 
 #endif
