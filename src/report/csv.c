@@ -64,7 +64,7 @@ static void put_number(struct line *line, const char *title, double value)
 static void put_warnings(struct line *line, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
-	size_t count = pmb_entry_warnings(entry, TOP_PERCENT, warnings);
+	size_t count = line->header ? 0 : pmb_entry_warnings(entry, TOP_PERCENT, warnings);
 	char ids[1024] = "";
 
 	for (size_t i = 0; i < count; i++)

@@ -1,0 +1,132 @@
+/* What BTT and the page cache cost, from rows that differ in nothing else. */
+#include "survey.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The engines that go through the kernel; NULL for the others. Three are pread and pwrite. */
+static const char *calls_of(const struct pmb_entry *entry)
+{
+	if (pmb_survey_among(entry->engine, (const char *[]){ "psync", "direct", "btt", NULL }))
+		return "psync";
+	return pmb_survey_among(entry->engine,
+				(const char *[]){ "mmap", "io_uring", "libaio", NULL })
+		       ? entry->engine
+		       : NULL;
+}
+
+static bool cached(const struct pmb_row *row)
+{
+	return !row->entry->dax && !strstr(row->entry->methods[row->direction], "O_DIRECT");
+}
+
+/* 1 if the row goes through the layer, 0 if it avoids it, -1 if it says nothing about it. */
+static int side_of(const struct pmb_row *row, enum pmb_layer layer)
+{
+	const char *mode = row->entry->namespace_mode;
+
+	if (row->result->from_fio || row->entry->is_volatile || !calls_of(row->entry))
+		return -1;
+	if (layer == PMB_LAYER_PAGE_CACHE)
+		return cached(row);
+	/* Reads that the page cache serves never reach the BTT. */
+	if (cached(row) && row->direction == PMB_READ)
+		return -1;
+	return pmb_survey_same(mode, "sector") ? 1 : pmb_survey_same(mode, "fsdax") ? 0 : -1;
+}
+
+static bool selects(const char *key, enum pmb_layer layer)
+{
+	return pmb_survey_among(key, (const char *[]){ "name", "description", "ioengine", "direct",
+						       "buffered", "dax", "stonewall", "optional",
+						       NULL }) ||
+	       (layer == PMB_LAYER_BTT &&
+		pmb_survey_among(key,
+				 (const char *[]){ "namespace", "namespace_mode", "namespace_map",
+						   "sector_size", "directory", "filename", NULL }));
+}
+
+static int by_key(const void *a, const void *b)
+{
+	return strcmp(((const struct pmb_entry_option *)a)->key,
+		      ((const struct pmb_entry_option *)b)->key);
+}
+
+/* Equal for two rows that differ in nothing but the layer. */
+static const char *likeness(struct pmb_survey *s, const struct pmb_row *row, enum pmb_layer layer)
+{
+	const struct pmb_entry *entry = row->entry;
+	struct pmb_entry_option *options =
+		pmb_arena_array(&s->scratch, entry->option_count + 1, sizeof(*options));
+	const char *on = strstr(entry->medium, " on ");
+	char text[4096];
+
+	if (!options)
+		return "";
+	snprintf(text, sizeof(text), "%p %s %s %zu %d %.*s %s", (const void *)row->result,
+		 entry->workload, calls_of(entry), entry->thread_count, entry->device_node,
+		 on ? (int)(on - entry->medium) : 0, entry->medium,
+		 layer == PMB_LAYER_BTT	 ? (cached(row) ? "cached" : "")
+		 : entry->namespace_mode ? entry->namespace_mode
+					 : "");
+	for (size_t i = 0; i < entry->option_count; i++)
+		options[i] = entry->options[i];
+	qsort(options, entry->option_count, sizeof(*options), by_key);
+	for (size_t i = 0; i < entry->option_count; i++)
+		if (!selects(options[i].key, layer))
+			pmb_append(text, sizeof(text), "\n%s=%s", options[i].key, options[i].value);
+	return PMB_SAY(s, "%s", text);
+}
+
+struct pair {
+	const struct pmb_row *sides[2]; /* without the layer, and with it */
+};
+
+/* Of the pairs that are alike, the one that is fastest without the layer. */
+static struct pair find_pair(struct pmb_survey *s, enum pmb_layer layer)
+{
+	struct pair *pairs = pmb_arena_array(&s->scratch, s->end - s->first, sizeof(*pairs)),
+		    best = { 0 };
+	struct pmb_legend kinds = { 0 };
+
+	for (const struct pmb_row *row = s->first; pairs && row < s->end; row++) {
+		int side = pmb_survey_counts(s, row) ? side_of(row, layer) : -1;
+		struct pair *pair;
+
+		if (side < 0)
+			continue;
+		pair = &pairs[pmb_legend_index(&kinds, likeness(s, row, layer))];
+		pair->sides[side] = row;
+		if (pair->sides[!side] &&
+		    (!best.sides[0] ||
+		     pmb_survey_rate(pair->sides[0]) > pmb_survey_rate(best.sides[0])))
+			best = *pair;
+	}
+	s->scratch.failed |= kinds.arena.failed;
+	pmb_legend_free(&kinds);
+	return best;
+}
+
+void pmb_survey_tell_cost(struct pmb_survey *s, enum pmb_layer layer)
+{
+	struct pair pair = find_pair(s, layer);
+	const struct pmb_row *without = pair.sides[0], *with = pair.sides[1];
+	const char *effect = "makes no clear difference";
+	double ratio;
+
+	if (!with || !without)
+		return;
+	ratio = pmb_survey_rate(with) / pmb_survey_rate(without);
+	if (!pmb_survey_within_noise(with, without))
+		effect = ratio < 1 ? PMB_SAY(s, "costs %.*f%% of the bandwidth",
+					     ratio > 0.9 || ratio < 0.01, 100 * (1 - ratio))
+				   : PMB_SAY(s, "gives %.2f times the bandwidth", ratio);
+	pmb_legend_index(s->findings,
+			 PMB_SAY(s, "%s: %s %s at %s: %s for %s against %s for %s%s.%s", s->title,
+				 layer == PMB_LAYER_BTT ? "BTT" : "the page cache", effect,
+				 pmb_format_bytes(pmb_survey_block_bytes(with)).text,
+				 pmb_survey_figure_of(s, with), pmb_survey_mode_of(s, with),
+				 pmb_metric_text(PMB_METRIC_BANDWIDTH, without).text,
+				 pmb_survey_mode_of(s, without), pmb_survey_doubt(with, without),
+				 ratio > 1 ? pmb_survey_caveats(s, with) : ""));
+}

@@ -1,0 +1,111 @@
+#include "survey.h"
+
+#include <math.h>
+#include <string.h>
+
+#define DRIFT 0.06 /* between two files, as compare allows */
+
+double pmb_survey_rate(const struct pmb_row *row)
+{
+	return pmb_metrics[PMB_METRIC_BANDWIDTH].value(row);
+}
+
+bool pmb_survey_same(const char *a, const char *b)
+{
+	return !strcmp(a ? a : "", b ? b : "");
+}
+
+bool pmb_survey_among(const char *word, const char *const *list)
+{
+	while (*list && !pmb_survey_same(word, *list))
+		list++;
+	return *list;
+}
+
+bool pmb_survey_counts(const struct pmb_survey *s, const struct pmb_row *row)
+{
+	return !row->entry->partial && pmb_survey_same(row->entry->timing, s->timing) &&
+	       pmb_survey_rate(row) > 0;
+}
+
+static bool tells_modes_apart(const char *key)
+{
+	return !pmb_survey_among(key, (const char *[]){ "numjobs", "bs", "timing", NULL });
+}
+
+bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
+			  const struct pmb_row *b)
+{
+	const char **keys = s->rows->keys;
+
+	for (size_t i = 0; i < s->rows->key_count; i++)
+		if (tells_modes_apart(keys[i]) &&
+		    !pmb_survey_same(pmb_entry_option(a->entry, keys[i]),
+				     pmb_entry_option(b->entry, keys[i])))
+			return false;
+	return a->result == b->result && pmb_survey_same(a->entry->name, b->entry->name);
+}
+
+const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row)
+{
+	const char *text = row->entry->name;
+
+	for (size_t i = 0; i < s->rows->key_count; i++) {
+		const char *key = s->rows->keys[i], *value = pmb_entry_option(row->entry, key);
+
+		if (value && tells_modes_apart(key))
+			text = PMB_SAY(s, "%s %s=%s", text, key, value);
+	}
+	return s->several_files ? PMB_SAY(s, "%s in %s", text, row->result->label) : text;
+}
+
+double pmb_survey_block_bytes(const struct pmb_row *row)
+{
+	const struct pmb_figures *total = &row->entry->total;
+
+	return round((double)total->bytes[row->direction] / (double)total->ops[row->direction]);
+}
+
+const char *pmb_survey_figure_of(struct pmb_survey *s, const struct pmb_row *row)
+{
+	size_t threads = row->entry->thread_count;
+
+	return PMB_SAY(s, "%s with %zu thread%s", pmb_metric_text(PMB_METRIC_BANDWIDTH, row).text,
+		       threads, threads == 1 ? "" : "s");
+}
+
+double pmb_survey_noise(const struct pmb_row *a, const struct pmb_row *b)
+{
+	struct pmb_sample x = pmb_entry_sample(a->entry, a->direction, PMB_REPEAT_BANDWIDTH, false);
+	struct pmb_sample y = pmb_entry_sample(b->entry, b->direction, PMB_REPEAT_BANDWIDTH, false);
+
+	return pmb_samples_margin(&x, &y, 0.95,
+				  a->result == b->result ? 0 : DRIFT * (x.mean + y.mean) / 2);
+}
+
+bool pmb_survey_within_noise(const struct pmb_row *a, const struct pmb_row *b)
+{
+	return fabs(pmb_survey_rate(a) - pmb_survey_rate(b)) <= pmb_survey_noise(a, b);
+}
+
+const char *pmb_survey_doubt(const struct pmb_row *a, const struct pmb_row *b)
+{
+	return isnan(pmb_survey_noise(a, b)) ? " (single runs: the noise is unknown)" : "";
+}
+
+const char *pmb_survey_caveats(struct pmb_survey *s, const struct pmb_row *row)
+{
+	const char *text = "";
+
+	for (size_t i = 0; i < row->entry->warning_count; i++) {
+		const char *id = row->entry->warnings[i].id;
+
+		if (pmb_survey_same(id, "not-durable") && row->direction == PMB_WRITE)
+			text = PMB_SAY(s, "%s The writes of %s are not durable.", text,
+				       pmb_survey_mode_of(s, row));
+		if (pmb_survey_same(id, "cache-resident"))
+			text = PMB_SAY(s, "%s The data of %s is cache-resident.", text,
+				       pmb_survey_mode_of(s, row));
+	}
+	return text;
+}

@@ -1,0 +1,41 @@
+/* What the findings share: the rows of one workload, and words for them. */
+#ifndef PMBENCH_REPORT_SURVEY_H
+#define PMBENCH_REPORT_SURVEY_H
+
+#include "legend.h"
+#include "rows.h"
+
+#define PMB_SAY(s, ...) pmb_arena_printf(&(s)->scratch, __VA_ARGS__)
+
+/* The rows of one workload under one timing. */
+struct pmb_survey {
+	const struct pmb_rows *rows;
+	const struct pmb_row *first, *end;
+	const char *timing, *title;
+	bool several_files;
+	struct pmb_legend *findings;
+	struct pmb_arena scratch;
+};
+
+enum pmb_layer {
+	PMB_LAYER_BTT,
+	PMB_LAYER_PAGE_CACHE,
+};
+
+double pmb_survey_rate(const struct pmb_row *row);
+bool pmb_survey_same(const char *a, const char *b);
+bool pmb_survey_among(const char *word, const char *const *list);
+bool pmb_survey_counts(const struct pmb_survey *s, const struct pmb_row *row);
+bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
+			  const struct pmb_row *b);
+const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row);
+double pmb_survey_block_bytes(const struct pmb_row *row);
+const char *pmb_survey_figure_of(struct pmb_survey *s, const struct pmb_row *row);
+/* Half the width of the 95% interval of their difference; NAN for a single run. */
+double pmb_survey_noise(const struct pmb_row *a, const struct pmb_row *b);
+bool pmb_survey_within_noise(const struct pmb_row *a, const struct pmb_row *b);
+const char *pmb_survey_doubt(const struct pmb_row *a, const struct pmb_row *b);
+const char *pmb_survey_caveats(struct pmb_survey *s, const struct pmb_row *row);
+void pmb_survey_tell_cost(struct pmb_survey *s, enum pmb_layer layer);
+
+#endif

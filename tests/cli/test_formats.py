@@ -1,0 +1,229 @@
+"""The findings, CSV and Markdown, on results whose repeats are set by hand."""
+
+import copy
+import csv
+import io
+import json
+import re
+import statistics
+from pathlib import Path
+
+import pytest
+
+from support import pmbench, run, tool
+
+NULL = dict(ioengine="null", size="4m")
+SECOND_NS = 10**9
+UNKNOWN = "the noise is unknown"
+
+
+def steady(iops):
+    return [iops, iops * 1.01, iops * 0.99]
+
+
+def point(name, rates, swept=None, options=None, **facts):
+    return name, rates, swept or {}, options or {}, facts
+
+
+def saved(*points, path="r.json", **job_options):
+    """A result with these points. A point's other keywords replace its facts."""
+    result = run(**NULL, **job_options).json
+    (model,) = result["jobs"]
+    side = "write" if model["write"]["total_ios"] else "read"
+    result["jobs"] = []
+    for name, rates, swept, options, facts in points:
+        job = copy.deepcopy(model)
+        own = job["pmbench"]
+        size = 1024 * int(swept.get("bs", "4k")[:-1])
+        repeats = [
+            {
+                **own["repeats"][0],
+                "runtime_ns": SECOND_NS,
+                f"{side}_ios": round(rate),
+                f"{side}_bytes": size * round(rate),
+            }
+            for rate in rates
+        ]
+        ios = sum(repeat[f"{side}_ios"] for repeat in repeats)
+        job["jobname"] = name
+        job["job options"].update(swept, **options)
+        job[side].update(total_ios=ios, io_bytes=size * ios)
+        own.update(
+            point=len(result["jobs"]),
+            swept=list(swept),
+            repeats=repeats,
+            runtime_ns=SECOND_NS * len(rates),
+            threads=own["threads"] * int(swept.get("numjobs", 1)),
+            workload=own["workload"].replace("4 KiB", f"{size // 1024} KiB"),
+            warnings=[],
+        )
+        own.update(facts)
+        result["jobs"].append(job)
+    Path(path).write_text(json.dumps(result))
+    return path
+
+
+def markdown(*paths):
+    return pmbench("report", *paths, "--output-format=markdown").stdout
+
+
+def findings(*paths):
+    return markdown(*paths).split("\n## ")[1]
+
+
+def records(*paths):
+    pmbench("report", *paths, "--output=r.csv")
+    text = Path("r.csv").read_bytes().decode()
+    assert text.endswith("\r\n")
+    return list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
+
+
+def work(ios):
+    return dict(
+        runtime_ns=SECOND_NS, read_ios=ios, read_bytes=4096 * ios, write_ios=0, write_bytes=0
+    )
+
+
+def test_the_best_mode_leads_the_next():
+    text = findings(saved(*(point(n, steady(r)) for n, r in dict(a=500, b=1500, c=1000).items())))
+    assert re.search(r"b \(.*\) is fastest, 50% ahead of c \(", text)
+    assert UNKNOWN not in text and "emulated" not in text
+
+
+def test_a_difference_within_the_noise_is_not_claimed():
+    text = findings(saved(point("a", [700, 1100, 1500]), point("b", steady(1000))))
+    assert "no clear difference between a" in text and "fastest" not in text
+
+
+def test_single_runs_give_figures_and_doubt():
+    text = findings(saved(point("a", [3000]), point("b", [1000])))
+    assert "3.0 times" in text and UNKNOWN in text and "fastest" not in text
+
+
+def test_files_may_drift_apart():
+    old = saved(point("a", steady(1000)), path="old.json")
+    assert "no clear" in findings(old, saved(point("a", steady(1080))))
+    assert "a in r.json" in findings(old, saved(point("a", steady(2000)))).split("fastest")[0]
+
+
+def test_only_like_is_compared_with_like():
+    text = findings(
+        saved(
+            point("a", steady(1000), dict(bs="4k")),
+            point("b", steady(1000), dict(bs="64k")),
+            point("c", steady(9000), dict(bs="4k"), timing="off"),
+            point("d", steady(9000), dict(bs="4k"), partial=True),
+        )
+    )
+    assert "fastest" not in text and "timing=off" in text and "left out" in text
+
+
+def test_small_and_large_blocks_have_their_own_winners():
+    rates = {("a", "4k"): 2000, ("b", "4k"): 1000, ("a", "64k"): 200, ("b", "64k"): 300}
+    text = findings(saved(*(point(n, steady(r), dict(bs=bs)) for (n, bs), r in rates.items())))
+    assert "at 4 KiB: a (" in text and "at 64 KiB: b (" in text
+    assert "b peaks at 64 KiB blocks" in text
+
+
+@pytest.mark.parametrize(
+    "rates, words",
+    [
+        ([1000, 2000, 1500], "peaks at 2 threads."),
+        ([1000, 2000, 3000], "peaks at 4 threads, the most that was tried"),
+        ([1000, 2000, 2004], "no clear difference between 4 threads and 2 threads"),
+    ],
+)
+def test_the_peak(rates, words):
+    points = [point("a", steady(r), dict(numjobs=n)) for n, r in zip("124", rates)]
+    assert words in findings(saved(*points))
+
+
+@pytest.mark.parametrize("other, alike", [({}, True), ({"fdatasync": "1"}, False)])
+def test_the_costs_of_btt_and_the_page_cache(other, alike):
+    fsdax = dict(engine="psync", namespace_mode="fsdax")
+    text = findings(
+        saved(
+            point(
+                "btt", steady(600), engine="btt", namespace_mode="sector", write_method="O_DIRECT"
+            ),
+            point("dax", steady(1000), options=other, dax=True, **fsdax),
+            point("cached", steady(250), dax=False, **fsdax),
+            point("mapped", steady(5000), engine="fsdax", namespace_mode="fsdax", dax=True),
+            rw="write",
+        )
+    )
+    assert ("BTT costs 40%" in text) == ("page cache costs 75%" in text) == alike
+    assert ("costs" in text) == alike
+
+
+def test_the_winners_caveats():
+    warnings = [
+        dict(id=name, message="m", remedy="r") for name in ("not-durable", "cache-resident")
+    ]
+    fast = point("a", steady(2000), warnings=warnings, emulated=True)
+    text = findings(saved(fast, point("b", steady(1000)), rw="write"))
+    assert "a are not durable" in text and "a is cache-resident" in text
+    assert "emulated in 1 of 2 rows" in text
+
+
+@pytest.mark.parametrize("slow, told", [(100, True), (900, False)])
+def test_stragglers_and_stalls(slow, told):
+    series = [work(ios) for ios in (1000, slow, 1000)]
+    threads = [dict(part, cpu=0, node=0) for part in series]
+    uneven = point("a", [1000], options=dict(time_based="1"), threads=threads, series=series)
+    text = findings(saved(uneven))
+    assert ("one thread ran at 10%" in text) == ("one slice of time ran at 10%" in text) == told
+
+
+def test_csv_has_raw_figures():
+    rates = [1000, 1300, 700]
+    noisy, single = records(saved(point("a", rates, dict(bs="8k")), point("b", [5], dict(bs="8k"))))
+    assert (noisy["iops"], noisy["bandwidth_bytes_per_s"]) == ("1000", "8192000")
+    margin = 4.303 * statistics.stdev(rates) / 3**0.5
+    assert float(noisy["iops_ci95"]) == pytest.approx(margin, rel=1e-3)
+    assert (noisy["sweep.bs"], noisy["block_bytes"], noisy["repeats"]) == ("8k", "8192", "3")
+    assert "noisy" in noisy["warnings"].split()
+    assert (single["iops"], single["iops_ci95"], single["page_bytes"]) == ("5", "", "")
+
+
+def test_csv_agrees_with_the_json_of_a_run():
+    outcome = run("--sweep.rw=read,randrw", **NULL)
+    Path("r.json").write_text(outcome.stdout)
+    plain, mixed = outcome.jobs
+    for row, side in zip(
+        records("r.json"), [plain["read"], mixed["read"], mixed["write"]], strict=True
+    ):
+        assert float(row["iops"]) == pytest.approx(side["iops"])
+        assert float(row["p99_ns"]) == side["clat_ns"]["percentile"]["99.000000"]
+
+
+def test_names_stay_text_in_csv():
+    plain, formulas = ['a,"b"\nc', "é;=1"], ["=1+1", "+1", "-1", "@A1", "\t=1"]
+    rows = records(saved(*(point(name, [1]) for name in plain + formulas)))
+    assert [row["job"] for row in rows] == plain + ["'" + name for name in formulas]
+
+
+def test_names_stay_text_in_markdown():
+    name = "<b>|*x* [y](z) `c` \\| &amp;"
+    text = markdown(saved(point(name + "\n# h", [2]), point("io_uring", [1])))
+    bare = re.sub(r"\\.", "", text)
+    assert not set("<*[`&") & set(bare) and "\n# h" not in text
+    assert len({line.count("|") for line in bare.splitlines() if line.startswith("|")}) == 1
+    assert f"| {name} # h |" in re.sub(r"\\(.)", r"\1", text) and "| io_uring |" in text
+
+
+def test_markdown_has_tables_warnings_and_the_machine():
+    path = saved(point("a", [1000, 1300, 700]))
+    text = markdown(path)
+    assert "\n## 4 KiB sequential read\n" in text and "Warning noisy" in text
+    assert json.loads(Path(path).read_text())["pmbench"]["host"]["kernel"] in text.replace("\\", "")
+
+
+def test_fios_converter_reads_json_plus():
+    pmbench("run", "--ioengine=null", "--size=4m", "--rw=randrw", "--output=r.json+")
+    tool("fio_jsonplus_clat2csv", "r.json+", "bins.csv")
+    (job,) = json.loads(Path("r.json+").read_text())["jobs"]
+    lines = Path("bins_job0.csv").read_text().splitlines()
+    rows = list(csv.DictReader(lines, skipinitialspace=True))
+    for side in ("read", "write"):
+        assert sum(int(row[f"{side}_clat_ns_count"] or 0) for row in rows) == job[side]["total_ios"]
