@@ -23,6 +23,7 @@ static const struct pmb_format formats[] = {
 	{ "json+", { ".json+" }, write_json_plus, true },
 	{ "csv", { ".csv" }, pmb_csv_write },
 	{ "markdown", { ".md", ".markdown" }, pmb_markdown_write },
+	{ "html", { ".html", ".htm" }, pmb_html_write },
 };
 
 const struct pmb_format *pmb_format_at(size_t index)

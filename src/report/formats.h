@@ -10,4 +10,7 @@ int pmb_csv_write(const struct pmb_result *results, size_t count, FILE *out,
 int pmb_markdown_write(const struct pmb_result *results, size_t count, FILE *out,
 		       struct pmb_error *error);
 
+int pmb_html_write(const struct pmb_result *results, size_t count, FILE *out,
+		   struct pmb_error *error);
+
 #endif

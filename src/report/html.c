@@ -1,0 +1,238 @@
+/* One page that needs no other file, no network and no script. */
+#include "findings.h"
+#include "formats.h"
+#include "html_table.h"
+#include "svg.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+	"<meta http-equiv=\"Content-Security-Policy\" "
+	"content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	"<title>pmbench report</title><style>\n"
+	"body{font:14px/1.45 system-ui,sans-serif;color:#1c1c1c;background:#fff;"
+	"max-width:1280px;margin:0 auto;padding:8px 24px 32px}\n"
+	"h1{font-size:24px;margin:12px 0}h3{font-size:15px;margin:18px 0 4px}\n"
+	"h2{font-size:18px;margin:24px 0 10px;border-bottom:1px solid #ccc}\n"
+	"h2,h3,li,dd,p{overflow-wrap:anywhere}small,.note,dt{color:#555;font-weight:400}\n"
+	".alert{background:#fff1e5;border-left:6px solid #d55e00;padding:8px 12px}\n"
+	".plots{display:grid;grid-template-columns:repeat(auto-fill,minmax(340px,1fr));"
+	"gap:12px 16px;margin-bottom:14px}\n"
+	"figure{margin:0;break-inside:avoid}figcaption{font-weight:600}\n"
+	".chart{display:block;width:100%}text{font-size:11px;fill:#444}\n"
+	".x{text-anchor:middle}.y{text-anchor:end}\n"
+	".name{fill:#1c1c1c;stroke:#fff;stroke-width:3;paint-order:stroke}\n"
+	".grid{stroke:#e2e2e2}.line{fill:none;stroke-width:1.8}.interval{fill:none}\n"
+	".marker{stroke:#333;stroke-width:.5}.point:hover .marker{stroke-width:2}\n"
+	".key{list-style:none;margin:0;padding:0;display:flex;flex-wrap:wrap;gap:0 14px;"
+	"justify-content:center;font-size:12px}\n"
+	".key svg{width:12px;height:12px;margin-right:4px;vertical-align:-2px}\n"
+	".wide{overflow-x:auto}table{border-collapse:collapse;font-size:12px;min-width:100%}\n"
+	"th,td{padding:3px 6px;text-align:left;border-bottom:1px solid #e2e2e2}\n"
+	"th{background:#f3f3f3}tbody tr:hover{background:#f0f7fc}\n"
+	".n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
+	".badge{background:#fbeec1;border-radius:3px;padding:0 4px;white-space:nowrap;"
+	"font-size:11px}sup{line-height:0}\n"
+	".badge.emulated{background:#a84400;color:#fff;font-weight:600}h2 .badge{font-size:14px}\n"
+	".warnings{font-size:12px}dl{display:grid;grid-template-columns:max-content 1fr;"
+	"gap:2px 16px}dd{margin:0}\n"
+	"</style></head><body>\n<h1>pmbench report</h1>\n";
+
+static size_t count_emulated(const struct pmb_row *rows, size_t count)
+{
+	size_t emulated = 0;
+
+	for (size_t i = 0; i < count; i++)
+		emulated += rows[i].entry->emulated;
+	return emulated;
+}
+
+static void write_alerts(FILE *out, const struct pmb_rows *rows, const struct pmb_result *results,
+			 size_t count)
+{
+	size_t emulated = count_emulated(rows->rows, rows->count);
+
+	if (emulated)
+		fprintf(out,
+			"<p class=\"alert\" id=\"emulated\"><b>Emulated.</b> DRAM stands in for "
+			"persistent memory in %s of these results, so they do not show the speed "
+			"of a real device.</p>\n",
+			emulated == rows->count ? "all" : "some");
+	for (const struct pmb_result *result = results; result < results + count; result++) {
+		if (result->complete)
+			continue;
+		fputs("<p class=\"alert incomplete\"><b>Incomplete:</b> ", out);
+		if (count > 1)
+			pmb_svg_wrap(out, "", result->label, ": ");
+		pmb_svg_wrap(out, "", result->failure ? result->failure : "the run did not end",
+			     "</p>\n");
+	}
+	if (!rows->count)
+		fputs("<p class=\"alert\">Nothing was measured.</p>\n", out);
+}
+
+static bool write_findings(FILE *out, const struct pmb_rows *rows)
+{
+	struct pmb_legend findings = { 0 };
+	bool failed;
+
+	pmb_findings_make(rows, &findings);
+	if (findings.count) {
+		fputs("<h2>Findings</h2><ul id=\"findings\">\n", out);
+		for (size_t i = 0; i < findings.count; i++)
+			pmb_svg_wrap(out, "<li>", findings.texts[i], "</li>\n");
+		fputs("</ul>\n", out);
+	}
+	failed = findings.arena.failed;
+	pmb_legend_free(&findings);
+	return !failed;
+}
+
+static bool varies(const struct pmb_section *section, const char *key)
+{
+	const char *first = pmb_entry_option(section->rows->entry, key);
+
+	for (size_t i = 1; i < section->count; i++) {
+		const char *value = pmb_entry_option(section->rows[i].entry, key);
+
+		if (strcmp(first ? first : "", value ? value : "") != 0)
+			return true;
+	}
+	return false;
+}
+
+static bool write_section(FILE *out, const struct pmb_section *section, struct pmb_plots *plots)
+{
+	size_t emulated = count_emulated(section->rows, section->count);
+	bool written;
+
+	pmb_svg_wrap(out, "<section><h2>", section->rows->workload, "");
+	if (emulated)
+		fprintf(out, " <span class=\"badge emulated\">%semulated</span>",
+			emulated < section->count ? "partly " : "");
+	fputs("</h2>\n", out);
+	written = pmb_plots_write(plots, section, out) && pmb_html_table_write(section, out);
+	fputs("</section>\n", out);
+	return written;
+}
+
+static bool write_sections(FILE *out, struct pmb_rows *rows, bool overlaid)
+{
+	const char **keys = pmb_arena_array(&rows->arena, rows->key_count, sizeof(*keys));
+	struct pmb_plots plots = { 0 };
+	bool written = keys;
+
+	for (size_t next = 0; written && next < rows->count;) {
+		struct pmb_section section = { &rows->rows[next], 0, keys, 0, overlaid };
+
+		for (; next < rows->count && rows->rows[next].section == section.rows->section;
+		     next++)
+			section.count++;
+		for (size_t i = 0; i < rows->key_count; i++)
+			if (varies(&section, rows->keys[i]))
+				keys[section.key_count++] = rows->keys[i];
+		written = write_section(out, &section, &plots);
+	}
+	if (rows->count)
+		fputs("<p class=\"note\">Whiskers and +/- give the 95% interval of the repeats' "
+		      "mean; a single run has none. CPU: 100% is one core. /best: bandwidth "
+		      "against the best row of its table. Hover over a point for its value.</p>\n",
+		      out);
+	pmb_legend_free(&plots.names);
+	return written;
+}
+
+static void write_fact(FILE *out, const char *name, const char *text)
+{
+	if (!text || !*text)
+		return;
+	pmb_svg_wrap(out, "<dt>", name, "</dt>");
+	pmb_svg_wrap(out, "<dd>", text, "</dd>\n");
+}
+
+static void write_hardware(FILE *out, const struct pmb_machine *machine)
+{
+	write_fact(out, "Host", machine->name);
+	write_fact(out, "Kernel", machine->kernel);
+	pmb_svg_wrap(out, "<dt>CPU</dt><dd>", machine->cpu, "");
+	fprintf(out, " (%" PRIu64 " logical)</dd>\n", machine->cpu_count);
+	for (size_t i = 0; i < PMB_COUNT(machine->cache_bytes); i++)
+		if (machine->cache_bytes[i])
+			fprintf(out, "<dt>L%zu cache</dt><dd>%s</dd>\n", i + 1,
+				pmb_format_bytes((double)machine->cache_bytes[i]).text);
+	for (size_t i = 0; i < machine->node_count; i++) {
+		const struct pmb_machine_node *node = &machine->nodes[i];
+
+		fprintf(out, "<dt>Node %d</dt><dd>%s", node->id,
+			pmb_format_bytes((double)node->memory_bytes).text);
+		pmb_svg_wrap(out, ", CPUs ", node->cpus && *node->cpus ? node->cpus : "none",
+			     "</dd>\n");
+	}
+	pmb_svg_wrap(out, "<dt>Timer</dt><dd>", machine->timer, "");
+	fprintf(out, "; latency includes its floor of %s</dd>\n",
+		pmb_format_ns((double)machine->timer_floor_ns).text);
+	for (size_t i = 0; i < machine->variable_count; i++)
+		write_fact(out, machine->variables[i].key, machine->variables[i].value);
+}
+
+static void write_machine(FILE *out, const struct pmb_result *result)
+{
+	time_t seconds = (time_t)(result->timestamp_ms / 1000);
+	struct tm parts;
+	char date[64];
+
+	fputs("<dl class=\"machine\">\n", out);
+	write_fact(out, "File", result->label);
+	write_fact(out, "Version", result->version);
+	if (seconds && gmtime_r(&seconds, &parts) &&
+	    strftime(date, sizeof(date), "%Y-%m-%d %H:%M UTC", &parts))
+		write_fact(out, "Date", date);
+	if (result->from_fio)
+		write_fact(out, "Host", "unknown: fio does not record it");
+	else
+		write_hardware(out, &result->machine);
+	fputs("</dl>\n", out);
+}
+
+static void write_skipped(FILE *out, const struct pmb_result *result, bool overlaid)
+{
+	if (!result->skipped_count)
+		return;
+	pmb_svg_wrap(out, overlaid ? "<h2>Skipped in " : "<h2>Skipped",
+		     overlaid ? result->label : NULL, "</h2><ul class=\"skipped\">\n");
+	for (size_t i = 0; i < result->skipped_count; i++) {
+		pmb_svg_wrap(out, "<li><b>", result->skipped[i].name, "</b>: ");
+		pmb_svg_wrap(out, "", result->skipped[i].reason, ". Remedy: ");
+		pmb_svg_wrap(out, "", result->skipped[i].remedy, ".</li>\n");
+	}
+	fputs("</ul>\n", out);
+}
+
+int pmb_html_write(const struct pmb_result *results, size_t count, FILE *out,
+		   struct pmb_error *error)
+{
+	struct pmb_rows rows;
+	int status = pmb_rows_make(&rows, results, count, error);
+
+	if (status)
+		goto done;
+	fputs(head, out);
+	write_alerts(out, &rows, results, count);
+	if (!write_findings(out, &rows) || !write_sections(out, &rows, count > 1)) {
+		status = pmb_fail_memory(error);
+		goto done;
+	}
+	fprintf(out, "<h2>Machine%s</h2>\n", count > 1 ? "s" : "");
+	for (size_t i = 0; i < count; i++)
+		write_machine(out, &results[i]);
+	for (size_t i = 0; i < count; i++)
+		write_skipped(out, &results[i], count > 1);
+	fputs("</body></html>\n", out);
+done:
+	pmb_rows_free(&rows);
+	return status;
+}

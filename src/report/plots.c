@@ -1,0 +1,298 @@
+#include "plots.h"
+#include "svg.h"
+
+#include <math.h>
+
+/* Nobody reads more, and a browser would labour over them. */
+#define MOST_PANELS_IN_A_SECTION 12
+#define MOST_PANELS_ON_A_PAGE 60
+
+static const struct {
+	enum pmb_metric_id id;
+	const char *title;
+	enum pmb_unit unit;
+} measures[] = {
+	{ PMB_METRIC_IOPS, "IOPS", PMB_UNIT_COUNT },
+	{ PMB_METRIC_BANDWIDTH, "Bandwidth", PMB_UNIT_BANDWIDTH },
+	{ PMB_METRIC_P99, "p99 latency", PMB_UNIT_NS },
+};
+
+struct line {
+	const struct pmb_placed_row *rows;
+	size_t count, style;
+	/* The one point that the plots of percentiles, CPU and time show. */
+	const struct pmb_row *sample;
+	const char *sample_name;
+};
+
+/* A few lines, and the plots that they share. */
+struct panel {
+	FILE *out;
+	struct pmb_layout *layout;
+	struct pmb_axis x, y[PMB_COUNT(measures)]; /* the same throughout a section */
+	struct line lines[PMB_STYLES];
+	size_t count;
+};
+
+static struct pmb_chart_point measure_row(const struct pmb_placed_row *placed, size_t measure)
+{
+	const struct pmb_metric *metric = &pmb_metrics[measures[measure].id];
+
+	return (struct pmb_chart_point){ placed->x, metric->value(placed->row),
+					 metric->margin(placed->row), NULL };
+}
+
+static bool spans(const struct pmb_axis *axis, double ratio)
+{
+	return axis->most > ratio * axis->least;
+}
+
+static void choose_axes(struct panel *panel)
+{
+	const struct pmb_layout *layout = panel->layout;
+	const struct pmb_dimension *dimension = layout->dimension;
+
+	for (size_t m = 0; m < PMB_COUNT(measures); m++) {
+		struct pmb_axis *y = &panel->y[m];
+
+		y->unit = measures[m].unit;
+		for (size_t i = 0; i < layout->count; i++)
+			pmb_axis_cover(y, measure_row(&layout->rows[i], m).y);
+		y->log = dimension && spans(y, y->unit == PMB_UNIT_BANDWIDTH ? 1000 : 30);
+		for (size_t i = 0; i < layout->count; i++) {
+			struct pmb_chart_point point = measure_row(&layout->rows[i], m);
+
+			pmb_axis_cover(y, point.y + point.margin);
+		}
+	}
+	if (!dimension)
+		return;
+	panel->x = (struct pmb_axis){ .title = dimension->title, .unit = dimension->unit };
+	for (size_t i = 0; i < layout->count; i++)
+		pmb_axis_cover(&panel->x, layout->rows[i].x);
+	panel->x.log = dimension->unit == PMB_UNIT_BYTES || spans(&panel->x, 12);
+}
+
+/* Makes room for the points of a line; without memory the series stays empty. */
+static struct pmb_series new_series(struct panel *panel, const char *name, size_t style,
+				    size_t room)
+{
+	return (struct pmb_series){
+		name, style,
+		pmb_arena_array(&panel->layout->arena, room, sizeof(struct pmb_chart_point)), 0
+	};
+}
+
+static void add_point(struct pmb_series *series, struct pmb_chart_point point)
+{
+	if (series->points)
+		series->points[series->count++] = point;
+}
+
+static void plot_sweep(struct panel *panel, size_t measure)
+{
+	struct pmb_series series[PMB_STYLES];
+
+	for (size_t i = 0; i < panel->count; i++) {
+		const struct line *line = &panel->lines[i];
+
+		series[i] = new_series(panel, line->rows->name, line->style, line->count);
+		for (size_t r = 0; r < line->count; r++)
+			add_point(&series[i], measure_row(&line->rows[r], measure));
+	}
+	pmb_chart_lines(panel->out, &(struct pmb_chart){ measures[measure].title, panel->x,
+							 panel->y[measure], series, panel->count });
+}
+
+static void plot_bars(struct panel *panel, size_t measure)
+{
+	struct pmb_chart_point points[PMB_STYLES];
+	struct pmb_series series = { .style = 5, .points = points, .count = panel->count };
+
+	for (size_t i = 0; i < panel->count; i++) {
+		points[i] = measure_row(panel->lines[i].rows, measure);
+		points[i].label = panel->lines[i].rows->name;
+	}
+	pmb_chart_bars(panel->out,
+		       &(struct pmb_chart){ measures[measure].title, .y = panel->y[measure],
+					    .series = &series, .count = 1 });
+}
+
+static void add_percentiles(struct pmb_series *series, const struct pmb_latency *latency)
+{
+	for (size_t i = 0; i < latency->mark_count; i++)
+		if (latency->marks[i].percent >= 50 && latency->marks[i].percent < 99.9901)
+			add_point(series, (struct pmb_chart_point){
+						  .x = fmin(latency->marks[i].percent, 99.99),
+						  .y = latency->marks[i].ns });
+}
+
+static void plot_percentiles(struct panel *panel)
+{
+	static const double percents[] = { 50, 75, 90, 95, 99, 99.5, 99.9, 99.95, 99.99 };
+	struct pmb_series series[PMB_STYLES];
+
+	for (size_t i = 0; i < panel->count; i++) {
+		const struct line *line = &panel->lines[i];
+		const struct pmb_latency *latency =
+			&line->sample->entry->latency[line->sample->direction];
+
+		series[i] = new_series(panel, line->sample_name, line->style,
+				       PMB_COUNT(percents) + latency->mark_count);
+		if (!latency->bin_count)
+			add_percentiles(&series[i], latency);
+		for (size_t p = 0; latency->bin_count && p < PMB_COUNT(percents); p++)
+			add_point(&series[i],
+				  (struct pmb_chart_point){
+					  .x = percents[p],
+					  .y = pmb_latency_percentile_ns(latency, percents[p]) });
+	}
+	pmb_chart_lines(panel->out,
+			&(struct pmb_chart){ "Latency by percentile",
+					     { .title = "percentile", .unit = PMB_UNIT_PERCENTILE },
+					     { .unit = PMB_UNIT_NS, .log = true },
+					     series,
+					     panel->count });
+}
+
+static void plot_cpu(struct panel *panel)
+{
+	struct pmb_chart_point user[PMB_STYLES], system[PMB_STYLES];
+	const struct pmb_series series[] = { { "user", 5, user, panel->count },
+					     { "system", 4, system, panel->count } };
+
+	for (size_t i = 0; i < panel->count; i++) {
+		const struct pmb_entry *entry = panel->lines[i].sample->entry;
+		double runtime_ns = entry->total.runtime_ns ? (double)entry->total.runtime_ns : NAN;
+
+		user[i] = system[i] =
+			(struct pmb_chart_point){ .label = panel->lines[i].sample_name };
+		user[i].y = (double)entry->usage.user_ns / runtime_ns;
+		system[i].y = (double)entry->usage.system_ns / runtime_ns;
+	}
+	pmb_chart_bars(
+		panel->out,
+		&(struct pmb_chart){ "User and system time",
+				     .y = { .title = "100% is one core", .unit = PMB_UNIT_SHARE },
+				     .series = series, .count = PMB_COUNT(series) });
+}
+
+static void add_slices(struct pmb_series *series, const struct pmb_row *row)
+{
+	double seconds = 0;
+
+	for (size_t i = 0; i < row->entry->series_count; i++) {
+		const struct pmb_figures *slice = &row->entry->series[i];
+
+		seconds += (double)slice->runtime_ns / 1e9;
+		/* The sliver that ends a run has too few operations to give a rate. */
+		if (slice->runtime_ns >= row->entry->series->runtime_ns / 10)
+			add_point(series,
+				  (struct pmb_chart_point){
+					  .x = seconds,
+					  .y = pmb_figures_bandwidth(slice, row->direction) });
+	}
+}
+
+static void plot_time(struct panel *panel)
+{
+	struct pmb_series series[PMB_STYLES];
+	struct pmb_chart chart = { "Throughput over time",
+				   { .title = "time", .unit = PMB_UNIT_SECONDS },
+				   { .unit = PMB_UNIT_BANDWIDTH },
+				   series,
+				   panel->count };
+	bool moves = false;
+
+	for (size_t i = 0; i < panel->count; i++) {
+		const struct line *line = &panel->lines[i];
+
+		series[i] = new_series(panel, line->sample_name, line->style,
+				       line->sample->entry->series_count);
+		add_slices(&series[i], line->sample);
+		moves |= series[i].count > 1;
+		if (line->sample->entry->repeat_count > 1)
+			chart.title = "Throughput over time, repeats end to end";
+	}
+	if (moves)
+		pmb_chart_lines(panel->out, &chart);
+}
+
+static void choose_sample(struct line *line, struct pmb_layout *layout)
+{
+	const struct pmb_dimension *dimension = layout->dimension;
+	const struct pmb_placed_row *best = line->rows;
+
+	for (size_t i = 1; dimension && i < line->count; i++)
+		if (best->x < 0 || fabs(log(line->rows[i].x / dimension->typical)) <
+					   fabs(log(best->x / dimension->typical)))
+			best = &line->rows[i];
+	line->sample = best->row;
+	line->sample_name = best->name;
+	if (dimension && best->x > 0)
+		line->sample_name =
+			pmb_arena_printf(&layout->arena, "%s %s=%s", best->name, dimension->key,
+					 pmb_unit_text(dimension->unit, best->x).text);
+}
+
+/* Takes the lines that start at row @next, and returns the row after them. */
+static size_t fill_panel(struct panel *panel, struct pmb_plots *plots, size_t next)
+{
+	struct pmb_layout *layout = panel->layout;
+	size_t facet = layout->rows[next].facet_order;
+	bool taken[PMB_STYLES] = { false };
+
+	for (panel->count = 0; next < layout->count && layout->rows[next].facet_order == facet &&
+			       panel->count < PMB_STYLES;) {
+		struct line *line = &panel->lines[panel->count++];
+
+		*line = (struct line){ .rows = &layout->rows[next] };
+		for (; next < layout->count && layout->rows[next].facet_order == facet &&
+		       layout->rows[next].line_order == line->rows->line_order;
+		     next++)
+			line->count++;
+		line->style = pmb_legend_index(&plots->names, line->rows->name) % PMB_STYLES;
+		while (taken[line->style])
+			line->style = (line->style + 1) % PMB_STYLES;
+		taken[line->style] = true;
+		choose_sample(line, layout);
+	}
+	return next;
+}
+
+static void write_panel(struct panel *panel)
+{
+	if (*panel->lines->rows->facet)
+		pmb_svg_wrap(panel->out, "<h3>", panel->lines->rows->facet, "</h3>");
+	fputs("<div class=\"plots\">\n", panel->out);
+	for (size_t m = 0; m < PMB_COUNT(measures); m++)
+		(panel->layout->dimension ? plot_sweep : plot_bars)(panel, m);
+	plot_percentiles(panel);
+	plot_cpu(panel);
+	plot_time(panel);
+	fputs("</div>\n", panel->out);
+}
+
+bool pmb_plots_write(struct pmb_plots *plots, const struct pmb_section *section, FILE *out)
+{
+	struct pmb_layout layout;
+	struct panel panel = { .out = out, .layout = &layout };
+	size_t next = 0, last = PMB_MIN(plots->panel_count + MOST_PANELS_IN_A_SECTION,
+					(size_t)MOST_PANELS_ON_A_PAGE);
+	bool failed;
+
+	pmb_layout_make(&layout, section);
+	choose_axes(&panel);
+	for (; next < layout.count && plots->panel_count < last; plots->panel_count++) {
+		next = fill_panel(&panel, plots, next);
+		write_panel(&panel);
+	}
+	if (next < layout.count)
+		fprintf(out,
+			"<p class=\"capped\">To keep the page small, the plots show %zu of these "
+			"%zu rows. The table has them all.</p>\n",
+			next, layout.count);
+	failed = layout.arena.failed || plots->names.arena.failed;
+	pmb_arena_free(&layout.arena);
+	return !failed;
+}

@@ -1,0 +1,192 @@
+/* Decides what goes along the x axis, which rows form a line, and which lines share a plot. */
+#include "plots.h"
+#include "svg.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_FACET_KEYS 8
+
+static double threads(const struct pmb_row *row)
+{
+	return (double)row->entry->thread_count;
+}
+
+static double block_bytes(const struct pmb_row *row)
+{
+	const struct pmb_figures *total = &row->entry->total;
+
+	return total->ops[row->direction]
+		       ? (double)total->bytes[row->direction] / (double)total->ops[row->direction]
+		       : NAN;
+}
+
+static double depth(const struct pmb_row *row)
+{
+	const char *text = pmb_entry_option(row->entry, "iodepth");
+
+	return text ? strtod(text, NULL) : 1;
+}
+
+static const struct pmb_dimension dimensions[] = {
+	{ "numjobs", "threads", PMB_UNIT_WHOLE, threads, 1e6 },
+	{ "bs", "block size", PMB_UNIT_BYTES, block_bytes, 4096 },
+	{ "iodepth", "iodepth", PMB_UNIT_WHOLE, depth, 1e6 },
+};
+
+struct choice {
+	const struct pmb_dimension *dimension;
+	const char *facet_keys[MOST_FACET_KEYS];
+	size_t facet_key_count;
+};
+
+static bool is_facet_key(const struct choice *choice, const char *key)
+{
+	for (size_t i = 0; i < choice->facet_key_count; i++)
+		if (!strcmp(choice->facet_keys[i], key))
+			return true;
+	return false;
+}
+
+static void name_row(struct pmb_placed_row *placed, const struct pmb_section *section,
+		     const struct choice *choice, bool one_job, struct pmb_arena *arena)
+{
+	const struct pmb_row *row = placed->row;
+	const char *file = section->overlaid ? row->result->label : NULL;
+
+	placed->name =
+		file ? pmb_arena_printf(arena, "%s: %s", file, row->entry->name) : row->entry->name;
+	placed->facet = "";
+	for (size_t i = 0; i < section->key_count; i++) {
+		const char *key = section->keys[i], *value = pmb_entry_option(row->entry, key);
+		const char **text = is_facet_key(choice, key) ? &placed->facet : &placed->name;
+
+		if (value && !(choice->dimension && !strcmp(key, choice->dimension->key)))
+			*text = pmb_arena_printf(arena, "%s%s%s=%s", *text, **text ? " " : "", key,
+						 value);
+	}
+}
+
+static int by_place(const void *a, const void *b)
+{
+	const struct pmb_placed_row *x = a, *y = b;
+
+	if (x->facet_order != y->facet_order)
+		return x->facet_order > y->facet_order ? 1 : -1;
+	if (x->line_order != y->line_order)
+		return x->line_order > y->line_order ? 1 : -1;
+	if (x->x != y->x)
+		return x->x > y->x ? 1 : -1;
+	return (x->row > y->row) - (x->row < y->row);
+}
+
+static void count_lines(struct pmb_layout *layout)
+{
+	size_t in_facet = 0;
+
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct pmb_placed_row *row = &layout->rows[i];
+
+		if (i && row->facet_order != row[-1].facet_order)
+			in_facet = 0;
+		if (in_facet && row->line_order == row[-1].line_order)
+			continue;
+		in_facet++;
+		layout->line_count++;
+		layout->most_lines_in_a_facet = PMB_MAX(layout->most_lines_in_a_facet, in_facet);
+	}
+}
+
+static void arrange(struct pmb_layout *layout, const struct pmb_section *section,
+		    const struct choice *choice)
+{
+	struct pmb_legend names = { 0 }, facets = { 0 };
+
+	*layout = (struct pmb_layout){ .dimension = choice->dimension };
+	layout->rows = pmb_arena_array(&layout->arena, section->count, sizeof(*layout->rows));
+	if (!layout->rows)
+		return;
+	for (; layout->count < section->count; layout->count++) {
+		struct pmb_placed_row *placed = &layout->rows[layout->count];
+		double x;
+
+		placed->row = &section->rows[layout->count];
+		name_row(placed, section, choice, &layout->arena);
+		x = choice->dimension ? choice->dimension->value(placed->row) : 0;
+		/* -1 is on no axis, and unlike NAN it sorts. */
+		placed->x = x > 0 && isfinite(x) ? x : -1;
+		placed->facet_order = pmb_legend_index(&facets, placed->facet);
+		placed->line_order =
+			choice->dimension ? pmb_legend_index(&names, placed->name) : layout->count;
+	}
+	qsort(layout->rows, layout->count, sizeof(*layout->rows), by_place);
+	count_lines(layout);
+	layout->name_count = names.count;
+	layout->arena.failed |= names.arena.failed || facets.arena.failed;
+	pmb_legend_free(&names);
+	pmb_legend_free(&facets);
+}
+
+/* How many times a line moves along x. A mean block size that only wavers does not move. */
+static size_t count_steps(const struct pmb_layout *layout)
+{
+	size_t steps = 0;
+
+	for (size_t i = 1; i < layout->count; i++) {
+		const struct pmb_placed_row *row = &layout->rows[i];
+
+		steps += row->line_order == row[-1].line_order && row[-1].x > 0 &&
+			 row->x > 1.005 * row[-1].x;
+	}
+	return steps;
+}
+
+static void settle(struct pmb_layout *layout, struct pmb_layout *trial, bool better)
+{
+	bool failed = layout->arena.failed || trial->arena.failed;
+
+	pmb_arena_free(better ? &layout->arena : &trial->arena);
+	if (better)
+		*layout = *trial;
+	layout->arena.failed = failed;
+}
+
+static void try_facet(struct pmb_layout *layout, const struct pmb_section *section,
+		      struct choice *choice, const char *key)
+{
+	struct pmb_layout trial;
+	bool better;
+
+	if (layout->most_lines_in_a_facet <= PMB_STYLES ||
+	    choice->facet_key_count == MOST_FACET_KEYS)
+		return;
+	choice->facet_keys[choice->facet_key_count++] = key;
+	arrange(&trial, section, choice);
+	/* A plot of one line compares nothing. */
+	better =
+		trial.name_count > 1 && trial.most_lines_in_a_facet < layout->most_lines_in_a_facet;
+	choice->facet_key_count -= !better;
+	settle(layout, &trial, better);
+}
+
+void pmb_layout_make(struct pmb_layout *layout, const struct pmb_section *section)
+{
+	struct choice choice = { 0 };
+
+	arrange(layout, section, &choice);
+	for (size_t i = 0; i < PMB_COUNT(dimensions); i++) {
+		struct pmb_layout trial;
+
+		arrange(&trial, section, &(struct choice){ .dimension = &dimensions[i] });
+		settle(layout, &trial, count_steps(&trial) > count_steps(layout));
+	}
+	choice.dimension = layout->dimension;
+	if (!choice.dimension)
+		return;
+	/* Numbers are split off first, so that the modes stay side by side. */
+	for (size_t i = 0; i < PMB_COUNT(dimensions); i++)
+		try_facet(layout, section, &choice, dimensions[i].key);
+	for (size_t i = 0; i < PMB_MIN(section->key_count, (size_t)MOST_FACET_KEYS); i++)
+		try_facet(layout, section, &choice, section->keys[section->key_count - 1 - i]);
+}
