@@ -55,8 +55,7 @@ static void name_row(struct pmb_placed_row *placed, const struct pmb_section *se
 	const struct pmb_row *row = placed->row;
 	const char *file = section->overlaid ? row->result->label : NULL;
 
-	placed->name =
-		file ? pmb_arena_printf(arena, "%s: %s", file, row->entry->name) : row->entry->name;
+	placed->name = one_job ? "" : row->entry->name;
 	placed->facet = "";
 	for (size_t i = 0; i < section->key_count; i++) {
 		const char *key = section->keys[i], *value = pmb_entry_option(row->entry, key);
@@ -66,6 +65,19 @@ static void name_row(struct pmb_placed_row *placed, const struct pmb_section *se
 			*text = pmb_arena_printf(arena, "%s%s%s=%s", *text, **text ? " " : "", key,
 						 value);
 	}
+	if (!*placed->name)
+		placed->name = row->entry->name;
+	if (file)
+		placed->name = pmb_arena_printf(arena, "%s: %s", file, placed->name);
+}
+
+/* Then its name tells no lines apart. */
+static bool has_one_job(const struct pmb_section *section)
+{
+	for (size_t i = 1; i < section->count; i++)
+		if (strcmp(section->rows[i].entry->name, section->rows->entry->name) != 0)
+			return false;
+	return true;
 }
 
 static int by_place(const void *a, const void *b)
@@ -102,6 +114,7 @@ static void arrange(struct pmb_layout *layout, const struct pmb_section *section
 		    const struct choice *choice)
 {
 	struct pmb_legend names = { 0 }, facets = { 0 };
+	bool one_job = has_one_job(section);
 
 	*layout = (struct pmb_layout){ .dimension = choice->dimension };
 	layout->rows = pmb_arena_array(&layout->arena, section->count, sizeof(*layout->rows));
@@ -112,7 +125,7 @@ static void arrange(struct pmb_layout *layout, const struct pmb_section *section
 		double x;
 
 		placed->row = &section->rows[layout->count];
-		name_row(placed, section, choice, &layout->arena);
+		name_row(placed, section, choice, one_job, &layout->arena);
 		x = choice->dimension ? choice->dimension->value(placed->row) : 0;
 		/* -1 is on no axis, and unlike NAN it sorts. */
 		placed->x = x > 0 && isfinite(x) ? x : -1;
