@@ -100,6 +100,12 @@ int pmb_compare_command(const struct pmb_args *args)
 			    : pmb_complain(&error, PMB_EXIT_REFUSED);
 	if (!status && pmb_comparison_regressed(comparison))
 		status = PMB_EXIT_REGRESSION;
+	if (!status && !results[1].complete) {
+		pmb_error_set(&error, 0, "run it again",
+			      "%s is of a run that did not end, so it cannot pass",
+			      results[1].label);
+		status = pmb_complain(&error, PMB_EXIT_FAILED);
+	}
 	pmb_comparison_delete(comparison);
 	unload(results, args->operands.count);
 	return status;

@@ -59,6 +59,9 @@ static struct change judge(const struct pmb_pair *pair, const struct measure *me
 	       margin = pmb_samples_margin(&before, &after, confidence, measure->drift);
 
 	change.share = change.after / change.before - 1;
+	if (before.count > 1 && b->entry->repeat_count > 1 && measure->better > 0 &&
+	    change.after <= 0)
+		return (struct change){ change.before, 0, -1, -1, -1, WORSE };
 	if (isnan(margin) || a->entry->partial || b->entry->partial)
 		return change;
 	/* Logarithms make a halving and a doubling equally large, and tame a slow outlier. */
@@ -71,7 +74,9 @@ static struct change judge(const struct pmb_pair *pair, const struct measure *me
 
 static enum verdict verdict_of(const struct change changes[PMB_COUNT(measures)])
 {
-	return PMB_MAX(changes[0].verdict, changes[1].verdict);
+	enum verdict worst = PMB_MAX(changes[0].verdict, changes[1].verdict);
+
+	return changes[0].verdict == UNJUDGED && worst != WORSE ? UNJUDGED : worst;
 }
 
 struct pmb_comparison *pmb_comparison_new(const struct pmb_result results[2], double threshold,
@@ -157,7 +162,9 @@ static bool add_line(struct libscols_table *table, const struct pmb_pair *pair,
 							       .text) ||
 			 scols_line_set_data(line, 2 + 2 * m, format_change(&changes[m]).text);
 	return !failed && !scols_line_set_data(line, 1 + 2 * PMB_COUNT(measures),
-					       verdict == WORSE ? "REGRESSION" : verdicts[verdict]);
+					       verdict == WORSE	 ? "REGRESSION"
+					       : verdict == SAME ? "no clear change"
+								 : verdicts[verdict]);
 }
 
 static int print_changes(const struct pmb_comparison *c, FILE *out, struct pmb_error *error)

@@ -50,31 +50,41 @@ static void read_times(struct pmb_reader *reader, struct json_object *job, struc
 		to_whole((double)usage->thread_ns * pmb_read_number(reader, job, "sys_cpu") / 100);
 }
 
+static struct pmb_text mean_size(const struct pmb_figures *total, int direction)
+{
+	return pmb_format_bytes(
+		round((double)total->bytes[direction] / (double)total->ops[direction]));
+}
+
 static void name_workload(struct pmb_entry *entry, struct pmb_arena *arena)
 {
-	const uint64_t *ops = entry->total.ops, *bytes = entry->total.bytes;
-	const char *order = strncmp(option_or(entry, "rw", "readwrite", "read"), "rand", 4)
-				    ? "sequential"
-				    : "random";
-	const char *writes = pmb_entry_option(entry, "rwmixwrite");
-	double count = (double)ops[PMB_READ] + (double)ops[PMB_WRITE];
+	const struct pmb_figures *total = &entry->total;
+	const char *rw = option_or(entry, "rw", "readwrite", "read"),
+		   *writes = pmb_entry_option(entry, "rwmixwrite");
+	const char *order = strncmp(rw, "rand", 4) ? "sequential" : "random";
+	int first = total->ops[PMB_READ] ? PMB_READ : PMB_WRITE,
+	    last = total->ops[PMB_WRITE] ? PMB_WRITE : PMB_READ;
+	double reads = writes ? 100 - strtod(writes, NULL)
+			      : strtod(option_or(entry, "rwmixread", NULL, "50"), NULL);
 
-	if (ops[PMB_READ] && ops[PMB_WRITE])
-		entry->pattern = pmb_arena_printf(
-			arena, "%s mix of %.0f%% reads", order,
-			writes ? 100 - strtod(writes, NULL)
-			       : strtod(option_or(entry, "rwmixread", NULL, "50"), NULL));
+	/* A reporting group has only its first job's options. */
+	if (!strstr(rw, "rw") && !strstr(rw, "readwrite"))
+		reads = 100 * (double)total->ops[PMB_READ] /
+			((double)total->ops[PMB_READ] + (double)total->ops[PMB_WRITE]);
+	if (first > last) {
+		entry->workload = entry->pattern = "no reads or writes";
+		return;
+	}
+	entry->pattern =
+		first == last ? pmb_arena_printf(arena, "%s %s", order, pmb_direction_names[first])
+			      : pmb_arena_printf(arena, "%s mix of %.0f%% reads", order, reads);
+	if (strcmp(mean_size(total, first).text, mean_size(total, last).text) != 0)
+		entry->workload =
+			pmb_arena_printf(arena, "%s and %s %s", mean_size(total, first).text,
+					 mean_size(total, last).text, entry->pattern);
 	else
-		entry->pattern =
-			pmb_arena_printf(arena, "%s %s", order, ops[PMB_WRITE] ? "write" : "read");
-	entry->workload =
-		count <= 0 ? entry->pattern
-			   : pmb_arena_printf(arena, "%s %s",
-					      pmb_format_bytes(round(((double)bytes[PMB_READ] +
-								      (double)bytes[PMB_WRITE]) /
-								     count))
-						      .text,
-					      entry->pattern);
+		entry->workload = pmb_arena_printf(arena, "%s %s", mean_size(total, first).text,
+						   entry->pattern);
 }
 
 static void warn_of_differences(struct json_object *job, struct pmb_entry *entry,

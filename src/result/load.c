@@ -263,7 +263,9 @@ static int walk(struct load *load)
 	    (!load->has_jobs && replay_journal(load)))
 		return -1;
 	if (load->bad_key)
-		return pmb_fail(load->error, "use the file as pmbench, or fio 3 or later, wrote it",
+		return pmb_fail(load->error,
+				"use the file as pmbench wrote it, or fio 3 or later without "
+				"unified_rw_reporting",
 				"in job %zu, '%s' is missing or invalid", load->bad_job,
 				load->bad_key);
 	if (!load->has_jobs && load->result->complete)

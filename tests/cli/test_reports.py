@@ -167,3 +167,12 @@ def test_compare_lists_differences_and_unmatched_points():
     )
     assert "a, timing: none -> off" in outcome["differences"]
     compare(old, save("other.json", name="other"), status=REFUSED).says("no point")
+
+
+def test_a_dead_or_unfinished_run_does_not_pass():
+    old = with_rates("old.json", [1000, 1010, 990])
+    compare(old, with_rates("dead.json", [0, 0, 0]), status=REGRESSION)
+    Path("cut.json").write_text(
+        Path(old).read_text().replace('"complete": true', '"complete": false')
+    )
+    compare(old, "cut.json", status=1).says("did not end")
