@@ -2,10 +2,13 @@
 """A run builds the stacks that it reports, and leaves the machine as it found it."""
 
 import contextlib
+import fcntl
+import glob
 import json
 import mmap
 import os
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -36,7 +39,7 @@ from support import (
 
 FIRST, SECOND = "namespace0.0", "namespace1.0"
 SMOKE, MODES = ROOT / "configs/smoke.ini", ROOT / "configs/modes.ini"
-SMALL = dict(namespace_map="mem", size="2m", bs="64k")
+SMALL = dict(namespace_map="mem", size="2m", bs="64k", rw="read", timing="off")
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 # The namespace's mode, and whether its files are DAX. None means that it has no filesystem.
@@ -50,9 +53,11 @@ ROWS = {
     "devdax": ("devdax", None),
 }
 
-two_sockets = pytest.mark.skipif(
-    os.environ.get("PMBENCH_GUEST") != "nvdimm", reason="needs the two nodes of layout nvdimm"
-)
+LAYOUT = os.environ.get("PMBENCH_GUEST")
+two_sockets = pytest.mark.skipif(LAYOUT != "nvdimm", reason="needs the two nodes of layout nvdimm")
+# Emulation is slow, so what does not depend on the layout is shared out between the two.
+in_nvdimm = pytest.mark.skipif(LAYOUT != "nvdimm", reason="runs in layout nvdimm")
+in_memmap = pytest.mark.skipif(LAYOUT != "memmap", reason="runs in layout memmap")
 
 
 def listing():
@@ -101,26 +106,41 @@ def look(pid):
     return entry, dax, mounts
 
 
+def wait_until_blocked(child):
+    """Whether the process came to sleep in a write to standard error, rather than ending."""
+    deadline = time.monotonic() + TIMEOUT_S
+    while child.poll() is None:
+        if Path(f"/proc/{child.pid}/syscall").read_text().startswith("1 0x2 "):
+            return True
+        assert time.monotonic() < deadline, "the run hangs"
+        time.sleep(0.05)
+    return False
+
+
 def watch(*args, **options):
-    """Run, and look at the machine as each point is saved, before its stack can change."""
-    journal = Path("out.json.journal").resolve()
-    pause = ["strace", "-D", "-qq", "-P", journal, "-e", "trace=fdatasync"]
-    pause += ["-e", "inject=fdatasync:signal=SIGSTOP"]
-    command = [*map(str, pause), *run_command([*args, DESTROY, "--output=out.json"], options)]
-    views, stderr = [], ""
-    with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as child:
+    """Run, and see for each point the stack that it ran on.
+
+    pmbench announces each step before it takes it. Its standard error is a pipe with room for one
+    message, so the run stands still at the next announcement until the last one is read.
+    """
+    command = run_command([*args, DESTROY, "--output=out.json"], options)
+    journal, views, stderr = Path("out.json.journal"), [], b""
+    reader, writer = os.pipe2(os.O_DIRECT | os.O_CLOEXEC)
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, mmap.PAGESIZE)
+    child = subprocess.Popen(command, env=environment(), stdout=subprocess.DEVNULL, stderr=writer)
+    os.close(writer)
+    with child, open(reader, "rb", buffering=0) as pipe:
         try:
-            for line in child.stderr:
-                stderr += line
-                if "stopped by SIGSTOP" in line:
-                    # The journal's first line is written before any point.
-                    if '"jobname"' in journal.read_text():
-                        views.append(look(child.pid))
-                    child.send_signal(signal.SIGCONT)
-            child.wait(TIMEOUT_S)
+            while select.select([pipe], [], [], TIMEOUT_S)[0] and wait_until_blocked(child):
+                lines = journal.read_text().splitlines() if journal.exists() else []
+                points = sum('"jobname"' in line for line in lines)
+                if points > len(views):
+                    views += [look(child.pid)] * (points - len(views))
+                stderr += pipe.read(mmap.PAGESIZE)
         finally:
             child.kill()
-    outcome = Outcome(command, child.returncode, "", stderr).expect(DONE)
+        stderr += pipe.read()
+    outcome = Outcome(command, child.returncode, "", stderr.decode()).expect(DONE)
     outcome.stdout = Path("out.json").read_text()
     return outcome, views
 
@@ -168,9 +188,10 @@ def running(*args, targets, **options):
 
 
 def mapped_files(pid):
-    """The device and path of each shared mapping."""
+    """The device and path of each mapping of a pmem target."""
     lines = [line.split() for line in Path(f"/proc/{pid}/maps").read_text().splitlines()]
-    return {(words[3], words[5]) for words in lines if words[1] in ("rw-s", "r--s")}
+    targets = "/run/pmbench-", "/dev/dax"
+    return {(words[3], words[5]) for words in lines if words[5:] and words[5].startswith(targets)}
 
 
 def test_smoke_builds_every_mode(unchanged):
@@ -182,7 +203,7 @@ def test_smoke_builds_every_mode(unchanged):
 
 
 def test_modes_compares_every_mode_on_one_working_set(unchanged):
-    outcome, views = watch(MODES, namespace=FIRST, size="4m", ramp_time=0, runtime=0.1, numjobs=2)
+    outcome, views = watch(MODES, namespace=FIRST, size="4m", ramp_time=0, runtime=0.05, numjobs=2)
     points = [(job["jobname"], job["job options"]["rw"]) for job in outcome.jobs]
     assert points == [(row, rw) for row in ROWS for rw in ("randread", "randwrite")]
     assert_rows_ran_on_their_stacks(outcome, views)
@@ -200,9 +221,10 @@ def wrap_mkfs(script):
     return {"PATH": f"{wrapper.parent}:{os.environ['PATH']}"}
 
 
+@in_memmap
 def test_consecutive_points_share_a_stack(directory, unchanged):
     env = wrap_mkfs(f"echo made >>{directory}/calls")
-    sweep = ["--sweep.ioengine=fsdax,psync", "--sweep.rw=read,write"]
+    sweep = ["--sweep.ioengine=fsdax,psync", "--sweep.numjobs=1,2", "--group_reporting=1"]
     outcome = run(DESTROY, *sweep, env=env, namespace=FIRST, filesystem="ext4", dax=1, **SMALL)
     assert [job["pmbench"]["dax"] for job in outcome.jobs] == [True] * 4
     assert outcome.jobs[0]["pmbench"]["page_size"] == 2 * MIB
@@ -210,6 +232,7 @@ def test_consecutive_points_share_a_stack(directory, unchanged):
     unchanged()
 
 
+@in_nvdimm
 def test_a_dry_run_needs_no_root_and_lists_the_steps_of_the_real_one(memory_directory):
     memory_directory.chmod(0o755)
     binary = shutil.copy(PMBENCH, memory_directory)
@@ -270,6 +293,7 @@ def intact(device):
 DEVDAX = dict(namespace=FIRST, ioengine="devdax", **SMALL)
 
 
+@in_nvdimm
 def test_a_filesystem_is_refused_without_the_flag_and_while_mounted(mount):
     device = device_of(listing()[FIRST])
     tool("mkfs.ext4", "-qF", device, "8m")
@@ -283,6 +307,7 @@ def test_a_filesystem_is_refused_without_the_flag_and_while_mounted(mount):
     assert (point / "file").read_text() == "precious"
 
 
+@in_nvdimm
 def test_a_held_device_is_refused():
     device = device_of(listing()[FIRST])
     fill(device)
@@ -290,6 +315,7 @@ def test_a_held_device_is_refused():
         refused(DESTROY, **DEVDAX).says("held|in use|busy|open")
 
 
+@in_nvdimm
 def test_a_missing_mkfs_is_found_before_the_first_point(directory):
     device = device_of(listing()[FIRST])
     fill(device)
@@ -301,6 +327,7 @@ def test_a_missing_mkfs_is_found_before_the_first_point(directory):
         refused(path, DESTROY, under=hidden, namespace=FIRST, **SMALL).says(r"mkfs\.xfs")
 
 
+@in_nvdimm
 @pytest.mark.parametrize(
     "mistake, complaint",
     [
@@ -319,6 +346,7 @@ def test_an_invalid_later_point_is_found_before_the_first(mistake, complaint):
         refused(path, DESTROY, namespace=FIRST).says(complaint)
 
 
+@in_memmap
 def test_a_failing_mkfs_is_named_and_rolled_back(unchanged):
     env = wrap_mkfs("echo out of inodes >&2; exit 1")
     options = dict(namespace=FIRST, ioengine="fsdax", filesystem="ext4", **SMALL)
@@ -326,58 +354,43 @@ def test_a_failing_mkfs_is_named_and_rolled_back(unchanged):
     unchanged()
 
 
-def building_calls(log):
-    """Each call that builds the stack: its name, its number among its kind, and its target."""
-    counts = {}
-    for name, arguments in re.findall(r"^(\w+)\((.*)", log, re.M):
-        counts[name] = counts.get(name, 0) + 1
-        if name == "clone3" and "CLONE_THREAD" in arguments:
-            return
-        target = re.match(r"\d+<(/sys/[^>]*)>", arguments)
-        if name == "write" and target:
-            yield name, counts[name], "/".join(target[1].split("/")[-2:])
-        elif name in ("unshare", "mount") or "FS_IOC_FSSETXATTR" in arguments:
-            yield name, counts[name], arguments[:50]
+DRIVERS = "/sys/bus/nd/drivers"
+POINT = f"/run/pmbench-{FIRST}"
+ON_XFS = dict(ioengine="fsdax")
+ON_BTT = dict(ioengine="btt", filesystem="none")
+ON_DEVDAX = dict(ioengine="devdax")
+
+# One of each kind of step: the stack, the call that fails, its paths, which one, and the complaint.
+STEPS = {
+    "isolate": (ON_XFS, "unshare", None, 1, "private mount namespace"),
+    "disable": (ON_BTT, "write", f"{DRIVERS}/nd_pmem/unbind", 1, "disable the namespace"),
+    "raw": (ON_BTT, "write", f"{DRIVERS}/nd_pmem/bind", 1, "enable the raw device"),
+    "erase": (ON_BTT, "pwrite64", "/dev/pmem0", 1, "erase the info block"),
+    "configure": (ON_DEVDAX, "write", "/sys/bus/nd/devices/dax0.*/align", 1, "set the alignment"),
+    "attach": (ON_BTT, "write", "/sys/bus/nd/devices/btt0.*/namespace", 1, "attach the BTT"),
+    # The first write to this file only offers the driver the raw namespace.
+    "enable": (ON_DEVDAX, "write", f"{DRIVERS}/dax_pmem/bind", 2, "enable devdax mode"),
+    "mount": (ON_XFS, "mount", POINT, 1, "mount /dev/pmem0"),
+    "hint": (ON_XFS, "ioctl", POINT, 1, "extent size hint"),
+}
 
 
-@pytest.mark.parametrize(
-    "stack",
-    [dict(ioengine="fsdax"), dict(ioengine="btt", filesystem="none"), dict(ioengine="devdax")],
-    ids=lambda stack: stack["ioengine"],
-)
-def test_a_failure_at_each_step_is_named_and_rolled_back(stack, request):
-    before = machine()
-    command = run_command([DESTROY], dict(namespace=FIRST, **SMALL, **stack))
-
-    def traced(*arguments):
-        outcome = execute(["strace", "-y", "-olog", *arguments, *command])
-        return outcome, Path("log").read_text()
-
-    outcome, log = traced("-e", "trace=write,unshare,mount,ioctl,clone3")
-    outcome.expect(DONE)
-    calls = list(building_calls(log))
-    assert calls
-    # The modes are made alike up to their own device, so those steps are tried only once.
-    tried = request.config.stash.setdefault(TRIED, set())
-    problems = []
-    for name, number, target in calls:
-        step = name, re.sub(r"\d", "", target)
-        if step in tried:
-            continue
-        tried.add(step)
-        outcome, log = traced(f"-etrace={name}", f"-einject={name}:error=EIO:when={number}")
-        assert "INJECTED" in log
-        # libndctl does without some writes, and then the run may as well succeed.
-        named = outcome.status == FAILED and re.search(r"(cannot|fail).*", outcome.stderr)
-        if not named and not (outcome.status == DONE and name == "write"):
-            problems.append(f"{name} {target}: {outcome!r}")
-        assert machine() == before, f"after a failed {name} {target}: {outcome!r}"
-    assert not problems
+@in_memmap
+@pytest.mark.parametrize("step", STEPS)
+def test_a_failed_step_is_named_and_rolled_back(step, unchanged):
+    stack, call, path, number, complaint = STEPS[step]
+    # Without the filter, strace stops at each of libndctl's thousands of calls.
+    strace = ["strace", "-f", "--seccomp-bpf", "-olog", f"-etrace={call}"]
+    strace += [f"-einject={call}:error=EIO:when={number}"]
+    if path:
+        strace += [f"-P{os.path.realpath(name)}" for name in glob.glob(path) or [path]]
+    outcome = run(DESTROY, under=strace, status=FAILED, namespace=FIRST, **SMALL, **stack)
+    assert Path("log").read_text().count("INJECTED") == 1
+    outcome.says(f"cannot .*{complaint}")
+    unchanged()
 
 
-TRIED = pytest.StashKey()
-
-
+@in_nvdimm
 def test_ctrl_c_restores_an_unusual_map_and_alignment():
     reconfigure(SECOND, "--mode=devdax", "--map=mem", "--align=4K")
     before = machine()
@@ -388,6 +401,7 @@ def test_ctrl_c_restores_an_unusual_map_and_alignment():
     assert machine() == before
 
 
+@in_nvdimm
 def test_a_mapped_dax_device_is_refused():
     device = reconfigure(SECOND, "--mode=devdax", "--map=mem")
     before = listing()
@@ -399,6 +413,7 @@ def test_a_mapped_dax_device_is_refused():
         assert (media[:], listing()) == (data, before)
 
 
+@in_memmap
 def test_sigkill_leaves_no_mount():
     mounts = Path("/proc/self/mountinfo").read_text()
     with running(targets=1, namespace=FIRST, ioengine="fsdax", filesystem="ext4") as child:
