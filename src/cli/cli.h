@@ -113,7 +113,6 @@ int pmb_output_write_plain(const struct pmb_args *args, const void *subject, pmb
 
 struct pmb_host;
 
-int pmb_namespaces_check_output(const struct pmb_args *args, struct pmb_error *error);
 /* Shows one namespace, or all if @name is NULL. Returns the exit status. */
 int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host, const char *name);
 

@@ -44,7 +44,7 @@ static int check_usage(const struct pmb_args *args, const struct action *action,
 			return pmb_fail(error, "leave it out",
 					"--%s does not apply to 'namespace %s'", pmb_flags[id].name,
 					action->name);
-	return pmb_namespaces_check_output(args, error);
+	return pmb_output_check_plain(args, error);
 }
 
 static int find_action(const struct pmb_args *args, const struct action **action,

@@ -121,47 +121,6 @@ static int write_table(const void *subject, FILE *out, struct pmb_error *error)
 }
 
 /* The format for @path must be one that a listing has. */
-static int choose_writer(const struct pmb_args *args, const char *path,
-			 struct pmb_document *document, struct pmb_error *error)
-{
-	const char *name = pmb_args_value(args, PMB_FLAG_OUTPUT_FORMAT);
-	const struct pmb_format *format =
-		name ? pmb_format_find(name, error) : pmb_format_for_path(path);
-
-	if (!format)
-		return -1;
-	if (!strcmp(format->name, "normal"))
-		document->write = write_table;
-	else if (!strncmp(format->name, "json", strlen("json")))
-		document->write = write_json;
-	else
-		return pmb_fail(error, "choose normal or json", "namespaces cannot be listed as %s",
-				format->name);
-	return 0;
-}
-
-/* Without a @listing it only checks the formats. */
-static int write_all(const struct pmb_args *args, const struct listing *listing,
-		     struct pmb_error *error)
-{
-	const struct pmb_words *paths = &args->flags[PMB_FLAG_OUTPUT];
-
-	for (size_t i = 0; i < PMB_MAX(paths->count, 1U); i++) {
-		const char *path = paths->count ? paths->items[i] : "-";
-		struct pmb_document document = { .subject = listing };
-
-		if (choose_writer(args, path, &document, error) ||
-		    (listing && pmb_output_save(path, &document, error)))
-			return -1;
-	}
-	return 0;
-}
-
-int pmb_namespaces_check_output(const struct pmb_args *args, struct pmb_error *error)
-{
-	return pmb_output_check(args, error) ? -1 : write_all(args, NULL, error);
-}
-
 static int keep_region(struct listing *listing, const char *region, struct pmb_error *error)
 {
 	size_t kept = 0;
@@ -200,14 +159,16 @@ int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host
 	struct listing listing = { .items = &one, .count = 1 };
 	struct pmb_arena arena = { 0 };
 	struct pmb_error error;
-	int status = PMB_EXIT_DONE;
+	int status;
 
 	if ((name ? pmb_namespace_read(name, &one, &error)
 		  : pmb_namespace_list(&arena, &listing.items, &listing.count, &error)) ||
 	    (region && keep_region(&listing, region, &error)))
 		status = pmb_complain(&error, PMB_EXIT_REFUSED);
-	else if (find_users(&listing, host, &arena, &error) || write_all(args, &listing, &error))
+	else if (find_users(&listing, host, &arena, &error))
 		status = pmb_complain(&error, PMB_EXIT_FAILED);
+	else
+		status = pmb_output_write_plain(args, &listing, write_table, write_json);
 	pmb_arena_free(&arena);
 	return status;
 }

@@ -169,7 +169,7 @@ void pmb_namespace_describe(struct ndctl_namespace *ndns, struct pmb_namespace *
 	describe_region(ndctl_namespace_get_region(ndns), out);
 	if (out->labelled) {
 		SET_TEXT(out->alias, ndctl_namespace_get_alt_name(ndns));
-		out->label_sector_bytes = ndctl_namespace_get_sector_size(ndns);
+		out->label_sector_bytes = pmb_label_sector_bytes(ndns);
 	}
 	if (btt)
 		describe_btt(btt, out);

@@ -4,6 +4,7 @@
 
 #include "pmbench/provision.h"
 
+#include <limits.h>
 #include <ndctl/libndctl.h>
 
 /* inventory.c */
@@ -60,5 +61,13 @@ int pmb_namespace_restore(const struct pmb_host *host, const struct pmb_namespac
 
 PMB_PRINTF(2, 3) void pmb_announce(struct pmb_announcer announcer, const char *format, ...);
 void pmb_announce_restore(struct pmb_announcer announcer, const struct pmb_namespace *first);
+
+/* 0 where the label selects none, for which the library gives UINT_MAX. */
+static inline uint32_t pmb_label_sector_bytes(struct ndctl_namespace *ndns)
+{
+	unsigned bytes = ndctl_namespace_get_sector_size(ndns);
+
+	return bytes == UINT_MAX ? 0 : bytes;
+}
 
 #endif

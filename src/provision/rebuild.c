@@ -88,8 +88,9 @@ static int write_label(const struct pmb_handle *handle, const struct pmb_namespa
 	if (ndctl_namespace_get_size(ndns) != wanted->whole_bytes &&
 	    step(ndctl_namespace_set_size(ndns, wanted->whole_bytes), "set the size", error))
 		return -1;
-	if (ndctl_namespace_get_sector_size(ndns) != wanted->label_sector_bytes &&
-	    step(ndctl_namespace_set_sector_size(ndns, PMB_MAX(wanted->label_sector_bytes, 512U)),
+	if (wanted->label_sector_bytes &&
+	    pmb_label_sector_bytes(ndns) != wanted->label_sector_bytes &&
+	    step(ndctl_namespace_set_sector_size(ndns, wanted->label_sector_bytes),
 		 "set the label's sector size", error))
 		return -1;
 	return enforce(handle, wanted->config.mode, error);

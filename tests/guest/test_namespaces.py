@@ -127,7 +127,14 @@ def test_a_disabled_namespace_comes_back_disabled_in_its_mode():
 
 
 def fail_to_erase(*args):
-    fault = ["strace", "-olog", "-etrace=pwrite64", "-einject=pwrite64:error=EIO:when=1"]
+    fault = [
+        "strace",
+        "-f",
+        "--seccomp-bpf",
+        "-olog",
+        "-etrace=pwrite64",
+        "-einject=pwrite64:error=EIO:when=1",
+    ]
     execute([*fault, PMBENCH, "namespace", *args, DESTROY]).expect(FAILED).says("erase")
 
 
@@ -140,6 +147,7 @@ def test_a_failure_is_rolled_back():
 @labels
 def test_several_namespaces_in_a_labelled_region():
     (region,) = json.loads(tool("ndctl", "list", "-RD", "-r", "region1"))["regions"]
+    change("reconfigure", SECOND, "--mode=raw")
     tool("ndctl", "disable-region", "region1")
     tool("ndctl", "init-labels", "-f", region["mappings"][0]["dimm"])
     tool("ndctl", "enable-region", "region1")
