@@ -26,7 +26,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-	libpmem2 libpmem numa json-c mount blkid smartcols libndctl libdaxctl uuid)
+	libpmem2 libpmem numa json-c mount blkid smartcols libndctl libdaxctl uuid libxxhash)
 
 add_subdirectory(src)
 

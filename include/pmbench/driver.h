@@ -22,4 +22,8 @@ struct pmb_driver {
 /* Fills a zeroed @result with all that was measured, even after a failure or a signal. */
 int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct pmb_error *error);
 
+/* Checks each point of a verify_only plan, and adds to the count of @sectors in each state. */
+int pmb_driver_verify(struct pmb_driver *driver, uint64_t sectors[PMB_SECTOR_STATES],
+		      struct pmb_error *error);
+
 #endif

@@ -118,6 +118,8 @@ struct pmb_job {
 	uint64_t fsync, fdatasync;
 	bool end_fsync;
 	bool zero_buffers, refill_buffers;
+	bool verify, do_verify;
+	bool prefault, huge_pages;
 
 	cpu_set_t cpus_allowed, numa_cpu_nodes; /* empty when not given; "all" is the host's */
 	unsigned cpus_split;			/* cpus_allowed_policy */

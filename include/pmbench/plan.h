@@ -37,6 +37,15 @@ struct pmb_task_option {
 	bool swept;
 };
 
+struct pmb_verify {
+	bool on;	 /* writes are stamped */
+	bool checks;	 /* they are read back */
+	bool only;	 /* that is all: an earlier run wrote them */
+	bool replayable; /* any run of the job writes the same blocks */
+	uint32_t sector_bytes;
+	uint32_t run; /* stamped on this run's sectors; 0 if it writes none */
+};
+
 /* One section at one point. */
 struct pmb_task {
 	const char *name, *description;
@@ -58,6 +67,8 @@ struct pmb_task {
 	uint64_t delay_ns, ramp_ns, runtime_ns;
 	uint64_t think_ns, think_ops;
 	bool invalidate, unlink, exitall, zero_buffers, refill_buffers;
+
+	struct pmb_verify verify;
 
 	unsigned clones;
 	const struct pmb_stack *stack; /* that it runs on, or NULL */
@@ -139,6 +150,7 @@ struct pmb_plan {
 	const struct pmb_host *host;
 	struct pmb_jobs *jobs;
 	bool destroy_data;
+	bool verify_only;	     /* its tasks only read back what the jobs wrote */
 	bool dry_run;		     /* so it needs neither root nor --destroy-data for a stack */
 	const char *const *reserved; /* job files and outputs, which no job may write to */
 	size_t reserved_count;

@@ -84,6 +84,7 @@ struct pmb_entry {
 	struct pmb_figures total;
 	struct pmb_latency latency[PMB_DIRECTIONS];
 	struct pmb_usage usage;
+	uint64_t good_sectors, bad_sectors; /* that verify read back */
 	struct pmb_thread *threads;
 	size_t thread_count;
 	struct pmb_repeat *repeats;

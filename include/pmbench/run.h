@@ -10,6 +10,7 @@ enum pmb_stage {
 	PMB_STAGE_LAYOUT,
 	PMB_STAGE_PREPARE,
 	PMB_STAGE_RUN,
+	PMB_STAGE_VERIFY,
 };
 
 struct pmb_progress {
@@ -27,6 +28,13 @@ struct pmb_control {
 	/* Called from the caller's thread, a few times a second. */
 	void (*progress)(void *context, const struct pmb_progress *progress);
 	void *context;
+	/* These two are called from the workers, one at a time. */
+	void (*bad_sector)(void *log, const char *path, uint64_t offset,
+			   enum pmb_sector_state state);
+	void *log;
+	/* Optional: told when the first timed window opens, and when the last closes. */
+	void (*profile)(void *profiler, bool on);
+	void *profiler;
 };
 
 /*
@@ -35,5 +43,9 @@ struct pmb_control {
  */
 int pmb_run_point(struct pmb_point *point, const struct pmb_control *control,
 		  struct pmb_result *result, struct pmb_error *error);
+
+/* Checks a point of a verify_only plan, and adds to the count of @sectors in each state. */
+int pmb_run_verify(struct pmb_point *point, const struct pmb_control *control,
+		   uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error);
 
 #endif

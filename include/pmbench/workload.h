@@ -97,4 +97,25 @@ uint64_t pmb_generator_pass(const struct pmb_generator *generator);
  */
 void pmb_filler_write(void *buffer, uint64_t offset, size_t bytes);
 
+#define PMB_LEAST_SECTOR_BYTES 64
+
+enum pmb_sector_state {
+	PMB_SECTOR_GOOD,
+	PMB_SECTOR_TORN,
+	PMB_SECTOR_MISPLACED,
+	PMB_SECTOR_CORRUPT,
+	PMB_SECTOR_UNWRITTEN,
+	PMB_SECTOR_OTHER_FORMAT, /* whole, but of another size or a newer format */
+	PMB_SECTOR_STATES,
+};
+
+extern const char *const pmb_sector_states[PMB_SECTOR_STATES];
+
+/* @bytes is a multiple of 8. Neither @run nor @generation is 0. */
+void pmb_sector_write(void *sector, uint32_t bytes, uint64_t offset, uint32_t run,
+		      uint32_t generation);
+/* A @run of 0 accepts any. Unless the target was @laid_out, it may have held anything before. */
+enum pmb_sector_state pmb_sector_check(const void *sector, uint32_t bytes, uint64_t offset,
+				       uint32_t run, bool laid_out);
+
 #endif

@@ -19,6 +19,8 @@ const struct pmb_flag pmb_flags[] = {
 			       "for several." },
 	[PMB_FLAG_THRESHOLD] = { "threshold", "PERCENT",
 				 "Sets the least change that counts. It is 5% by default." },
+	[PMB_FLAG_PERF] = { "perf", "FILE",
+			    "Records a profile of the timed windows with Linux perf." },
 	[PMB_FLAG_DRY_RUN] = { "dry-run", NULL,
 			       "Checks everything and shows the plan, but changes nothing." },
 	[PMB_FLAG_DESTROY_DATA] = { "destroy-data", NULL,

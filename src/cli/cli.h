@@ -21,6 +21,7 @@ enum pmb_flag_id {
 	PMB_FLAG_OUTPUT_FORMAT,
 	PMB_FLAG_SECTION,
 	PMB_FLAG_THRESHOLD,
+	PMB_FLAG_PERF,
 	PMB_FLAG_DRY_RUN,
 	PMB_FLAG_DESTROY_DATA,
 	PMB_FLAG_MODE,
@@ -121,6 +122,7 @@ int pmb_namespace_command(const struct pmb_args *args);
 int pmb_run_command(const struct pmb_args *args);
 int pmb_report_command(const struct pmb_args *args);
 int pmb_compare_command(const struct pmb_args *args);
+int pmb_verify_command(const struct pmb_args *args);
 int pmb_help_command(const struct pmb_args *args);
 extern const char pmb_exit_statuses[], pmb_sweep_help[];
 void pmb_help_print_command(const struct pmb_command *command);

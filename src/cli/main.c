@@ -18,8 +18,9 @@ static const struct pmb_command commands[] = {
 	  "Flags alone make one job. With no job at all it runs the quickstart, which needs no "
 	  "root "
 	  "and no persistent memory.",
-	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(DRY_RUN) | PMB_FLAG(DESTROY_DATA), true,
-	  pmb_run_command },
+	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(PERF) | PMB_FLAG(DRY_RUN) |
+		  PMB_FLAG(DESTROY_DATA),
+	  true, pmb_run_command },
 	{ "namespace", "list|create|reconfigure|destroy [NAME]", "Manages namespaces.",
 	  "'list' needs no root. The others need root and --destroy-data, check everything first, "
 	  "and refuse a namespace that is in use. 'reconfigure' keeps the settings that no flag "
@@ -36,6 +37,10 @@ static const struct pmb_command commands[] = {
 	  "It exits 3 if throughput or p99 got worse by more than both the threshold and the "
 	  "noise. To judge the noise, both runs need repeat=3 or more.",
 	  OUTPUT_FLAGS | PMB_FLAG(THRESHOLD), false, pmb_compare_command },
+	{ "verify", "JOBFILE [--KEY=VALUE...]", "Checks what an earlier run with verify= wrote.",
+	  "Give it the files and flags that the run had. It writes nothing, lists each bad sector "
+	  "as torn, misplaced, corrupt or never written, and exits 1 if there is one.",
+	  PMB_FLAG(SECTION) | PMB_FLAG(DESTROY_DATA), true, pmb_verify_command },
 	{ "help", "[COMMAND|OPTION|options|engines]", "Explains a command or a job option.",
 	  "'pmbench help options' lists the job options, and 'pmbench help engines' the engines.",
 	  0, false, pmb_help_command },

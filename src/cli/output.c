@@ -54,8 +54,12 @@ int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
 {
 	const struct pmb_words *paths = &args->flags[PMB_FLAG_OUTPUT];
 	const char *format = pmb_args_value(args, PMB_FLAG_OUTPUT_FORMAT);
+	const char *profile = pmb_args_value(args, PMB_FLAG_PERF);
 
 	if (format && !pmb_format_find(format, error))
+		return -1;
+	if (profile &&
+	    (check_path(profile, error) || check_inputs(profile, &args->operands, error)))
 		return -1;
 	for (size_t i = 0; i < paths->count; i++)
 		if (strcmp(paths->items[i], "-") != 0 &&

@@ -46,7 +46,7 @@ static double share_done(const struct pmb_progress *progress)
 static void append_eta(char *line, size_t size, const struct pmb_driver *driver,
 		       const struct pmb_progress *progress, double share)
 {
-	bool running = progress->stage == PMB_STAGE_RUN;
+	bool running = progress->stage >= PMB_STAGE_RUN;
 	double left_ns =
 		(double)driver->later_ns + (running ? 0 : (double)progress->point->duration_ns);
 	bool more = driver->later_open_ended || (!running && progress->point->open_ended);
@@ -64,7 +64,7 @@ static void append_eta(char *line, size_t size, const struct pmb_driver *driver,
 
 void pmb_progress_show(void *context, const struct pmb_progress *progress)
 {
-	static const char *const stages[] = { "laying out", "preparing", "running" };
+	static const char *const stages[] = { "laying out", "preparing", "running", "verifying" };
 	const struct pmb_driver *driver = context;
 	const struct pmb_task *task = progress->point->tasks;
 	uint64_t warm_ns = warm_up_ns(progress);

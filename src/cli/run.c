@@ -56,20 +56,22 @@ static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
 	return status;
 }
 
-static int run_plan(struct pmb_session *session, const struct pmb_args *args)
+static int run_plan(struct pmb_session *session, const struct pmb_args *args, struct pmb_perf *perf)
 {
+	struct pmb_sector_log log = { stderr };
 	struct pmb_driver driver = { .plan = &session->plan, .announcer = { announce } };
 	struct pmb_result result = { 0 };
 	struct pmb_error error;
 	bool failed;
 	int status;
 
-	driver.control = (struct pmb_control){ .signal = pmb_catch_signals(),
-					       .progress = pmb_progress_show,
-					       .context = &driver };
+	pmb_session_control(session, &driver, &log);
+	if (perf) {
+		driver.control.profile = pmb_perf_switch;
+		driver.control.profiler = perf;
+	}
 	if (open_journal(&driver, session, args, &error))
 		return pmb_complain(&error, PMB_EXIT_REFUSED);
-	pmb_clock_init(&driver.control.clock, session->host.features & PMB_CPU_INVARIANT_TSC);
 	failed = pmb_driver_run(&driver, &result, &error);
 	pmb_progress_clear();
 
@@ -84,6 +86,22 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args)
 	return status;
 }
 
+static int run_profiled(struct pmb_session *session, const struct pmb_args *args)
+{
+	const char *path = pmb_args_value(args, PMB_FLAG_PERF);
+	struct pmb_perf perf = { 0 };
+	struct pmb_error error;
+	int status;
+
+	if (!path)
+		return run_plan(session, args, NULL);
+	pmb_catch_signals();
+	if (pmb_perf_start(&perf, path, &error))
+		return pmb_complain(&error, PMB_EXIT_REFUSED);
+	status = run_plan(session, args, &perf);
+	return pmb_perf_stop(&perf, &error) ? pmb_complain(&error, PMB_EXIT_FAILED) : status;
+}
+
 int pmb_run_command(const struct pmb_args *args)
 {
 	struct pmb_session session = { 0 };
@@ -94,7 +112,7 @@ int pmb_run_command(const struct pmb_args *args)
 	if (pmb_session_open(&session, args, &error) || (dry && pmb_dry_run(&session.plan, &error)))
 		status = pmb_complain(&error, PMB_EXIT_REFUSED);
 	else
-		status = dry ? PMB_EXIT_DONE : run_plan(&session, args);
+		status = dry ? PMB_EXIT_DONE : run_profiled(&session, args);
 	pmb_session_close(&session);
 	return status;
 }

@@ -69,8 +69,8 @@ static int reserve_paths(struct pmb_session *session, const struct pmb_args *arg
 			 struct pmb_error *error)
 {
 	const struct pmb_words *inputs = &args->operands, *outputs = &args->flags[PMB_FLAG_OUTPUT];
-	const char **paths =
-		pmb_arena_array(&session->arena, inputs->count + outputs->count, sizeof(*paths));
+	const char **paths = pmb_arena_array(&session->arena, inputs->count + outputs->count + 1,
+					     sizeof(*paths));
 	size_t count = 0;
 
 	if (!paths)
@@ -79,6 +79,8 @@ static int reserve_paths(struct pmb_session *session, const struct pmb_args *arg
 		paths[count++] = inputs->items[i];
 	for (size_t i = 0; i < outputs->count; i++)
 		paths[count++] = outputs->items[i];
+	if (pmb_args_value(args, PMB_FLAG_PERF))
+		paths[count++] = pmb_args_value(args, PMB_FLAG_PERF);
 	session->plan.reserved = paths;
 	session->plan.reserved_count = count;
 	return 0;
@@ -113,4 +115,15 @@ void pmb_session_close(struct pmb_session *session)
 	pmb_plan_free(&session->plan);
 	pmb_host_free(&session->host);
 	pmb_arena_free(&session->arena);
+}
+
+void pmb_session_control(const struct pmb_session *session, struct pmb_driver *driver,
+			 struct pmb_sector_log *log)
+{
+	driver->control = (struct pmb_control){ .signal = pmb_catch_signals(),
+						.progress = pmb_progress_show,
+						.context = driver,
+						.bad_sector = pmb_bad_sector_print,
+						.log = log };
+	pmb_clock_init(&driver->control.clock, session->host.features & PMB_CPU_INVARIANT_TSC);
 }

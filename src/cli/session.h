@@ -17,6 +17,32 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 		     struct pmb_error *error);
 void pmb_session_close(struct pmb_session *session);
 
+/* verify.c */
+
+struct pmb_sector_log {
+	FILE *out;
+	uint64_t lines[PMB_SECTOR_STATES];
+};
+
+void pmb_bad_sector_print(void *log, const char *path, uint64_t offset,
+			  enum pmb_sector_state state);
+
+/* Catches signals, and sets the driver's clock and callbacks. */
+void pmb_session_control(const struct pmb_session *session, struct pmb_driver *driver,
+			 struct pmb_sector_log *log);
+
+/* perf.c */
+
+struct pmb_perf {
+	pid_t pid;
+	int commands, answers;
+};
+
+/* It starts switched off. */
+int pmb_perf_start(struct pmb_perf *perf, const char *path, struct pmb_error *error);
+void pmb_perf_switch(void *perf, bool on);
+int pmb_perf_stop(struct pmb_perf *perf, struct pmb_error *error);
+
 /* dry_run.c */
 int pmb_dry_run(struct pmb_plan *plan, struct pmb_error *error);
 

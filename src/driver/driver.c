@@ -136,3 +136,21 @@ int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct 
 		result->failure = pmb_arena_printf(&result->arena, "stopped by signal %d", signal);
 	return status;
 }
+
+int pmb_driver_verify(struct pmb_driver *driver, uint64_t sectors[PMB_SECTOR_STATES],
+		      struct pmb_error *error)
+{
+	int status = 0;
+
+	driver->step_count = driver->plan->point_count;
+	for (; !status && driver->steps_done < driver->step_count && !*driver->control.signal;
+	     driver->steps_done++) {
+		struct pmb_point point;
+
+		status = pmb_plan_point(driver->plan, driver->steps_done, 0, &point, error);
+		if (!status)
+			status = pmb_run_verify(&point, &driver->control, sectors, error);
+		pmb_point_free(&point);
+	}
+	return status;
+}

@@ -99,6 +99,9 @@ int pmb_descriptors_finish(struct pmb_io *io);
 /* Refuses a file that is not DAX, unless the job emulates. Memory and dax devices pass. */
 int pmb_mapping_check_dax(const struct pmb_io_config *config, const struct pmb_file *file,
 			  struct pmb_error *error);
+/* Refuses prefault=0 and huge_pages=0 where they cannot be had. */
+int pmb_mapping_check_pages(const struct pmb_io_config *config, const struct pmb_file *file,
+			    struct pmb_error *error);
 int pmb_mapping_attach(struct pmb_io *io, struct pmb_file *file);
 /* With MAP_SYNC where the file is DAX. */
 int pmb_mapping_attach_dax(struct pmb_io *io, struct pmb_file *file);

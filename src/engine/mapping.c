@@ -41,6 +41,24 @@ int pmb_mapping_check_dax(const struct pmb_io_config *config, const struct pmb_f
 		target->filesystem);
 }
 
+int pmb_mapping_check_pages(const struct pmb_io_config *config, const struct pmb_file *file,
+			    struct pmb_error *error)
+{
+	const struct pmb_target *target = file->target;
+
+	if (!config->prefault && file->anonymous)
+		return pmb_fail(error, "use a file: directory=/dev/shm with emulate=1",
+				"prefault=0 cannot be had on memory_node, whose pages exist only "
+				"once they are touched");
+	if (!config->huge_pages && target->kind == PMB_TARGET_DEVDAX &&
+	    target->device.align_bytes > config->host->page_bytes)
+		return pmb_fail(error,
+				"use a namespace with an alignment of 4k (namespace_align=4k)",
+				"huge_pages=0 cannot be had on %s, which maps only pages of %s",
+				file->path, pmb_format_bytes(target->device.align_bytes).text);
+	return 0;
+}
+
 /*
  * Reserves address space that starts @skew past a multiple of @align. DAX gives a huge page only
  * where address and offset agree, and heeds no advice, so a skew is how to do without them.

@@ -68,6 +68,9 @@ static int check(const struct pmb_io_config *config, const struct pmb_file *file
 	if (config->most_bytes < PMEMBLK_MIN_BLK)
 		return pmb_fail(error, "use bs=512 or more",
 				"pmemblk has no blocks of %" PRIu32 " bytes", config->most_bytes);
+	if (!config->huge_pages)
+		return pmb_fail(error, "remove huge_pages=0",
+				"libpmemblk makes its own mapping, so huge_pages=0 cannot be had");
 	if (pmb_mapping_check_dax(config, file, error))
 		return -1;
 	if (file->target->inode && !is_pool(file->path))

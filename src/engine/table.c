@@ -42,5 +42,7 @@ int pmb_engine_check(const struct pmb_engine *engine, const struct pmb_io_config
 				 device->ram_node);
 		return -1;
 	}
+	if (engine->traits & PMB_ENGINE_MAPPED && pmb_mapping_check_pages(config, file, error))
+		return -1;
 	return engine->check ? engine->check(config, file, error) : 0;
 }

@@ -23,7 +23,8 @@ static const struct {
 	  "use sync, fsync or fdatasync" },
 	{ "verify_only verify_interval verify_offset verify_pattern verify_async verify_backlog "
 	  "verify_backlog_batch experimental_verify verify_state_load verify_state_save",
-	  "fio's ways of checking data are not implemented", "remove it" },
+	  "verify has one format, and checks after the job",
+	  "remove it; 'pmbench verify JOBFILE' checks without writing" },
 	{ "trim_percentage trim_verify_zero trim_backlog trim_backlog_batch",
 	  "jobs only read and write", "remove it" },
 	{ "write_iolog read_iolog read_iolog_chunked replay_no_stall replay_redirect replay_scale "

@@ -7,6 +7,8 @@
 #define TARGET "Target"
 #define STACK "Stack"
 #define DURABILITY "Durability"
+#define VERIFY "Checking data"
+#define MAPPING "Mapped engines"
 #define TIME "Time and order"
 #define THREADS "Threads and placement"
 #define REPORT "Measuring and reporting"
@@ -161,6 +163,18 @@ const struct pmb_option pmb_options[] = {
 	{ { "end_fsync", NULL, DURABILITY, "0|1", "0",
 	    "Syncs the written files when the job ends." }, SETS(bool, end_fsync) },
 
+	{ { "verify", NULL, VERIFY, "METHOD", NULL,
+	    "Stamps each written sector, and reads it back. Any of fio's method names will do, "
+	    "such as xxhash or crc32c: all mean xxHash." }, SETS(verify, verify) },
+	{ { "do_verify", NULL, VERIFY, "0|1", "1",
+	    "Reads the data back after the job. With 0, that is left to 'pmbench verify'." },
+	  SETS(bool, do_verify) },
+
+	{ { "prefault", NULL, MAPPING, "0|1", "1",
+	    "Warms the page table before the clock starts." }, SETS(bool, prefault) },
+	{ { "huge_pages", NULL, MAPPING, "0|1", "1",
+	    "Allows 2 MiB pages. With 0, the mapping gets 4 KiB ones." }, SETS(bool, huge_pages) },
+
 	{ { "runtime", "timeout", TIME, "TIME", NULL,
 	    "Limits how long the job is measured. A bare number is seconds." },
 	  SETS(seconds, runtime_ns) },
@@ -289,14 +303,10 @@ const struct pmb_option pmb_options[] = {
 	    "An error always stops the run." }, CHECKS(only_off) },
 	{ { "allow_mounted_write", NULL, INERT, "0", NULL,
 	    "A mounted device is never written to. Use a file on it." }, CHECKS(only_off) },
-	{ { "verify", NULL, INERT, "0", NULL,
-	    "Data is not checked, so only 0 and none are accepted." }, CHECKS(only_off) },
-	{ { "do_verify", NULL, INERT, "0|1", NULL,
-	    "There is nothing to check without verify." }, CHECKS(bool) },
 	{ { "verify_fatal", NULL, INERT, "0|1", NULL,
-	    "There is nothing to check without verify." }, CHECKS(bool) },
+	    "Every bad sector is reported, and then the run ends." }, CHECKS(bool) },
 	{ { "verify_dump", NULL, INERT, "0|1", NULL,
-	    "There is nothing to check without verify." }, CHECKS(bool) },
+	    "A bad sector is left in place, and reported with its offset." }, CHECKS(bool) },
 	{ { "lockfile", NULL, INERT, "none", NULL,
 	    "Threads never lock files." }, CHECKS(keyword) },
 	{ { "file_append", NULL, INERT, "0", NULL,

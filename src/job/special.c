@@ -230,6 +230,20 @@ int pmb_value_memory_node(struct pmb_parse *parse, char *text, void *field)
 	return 0;
 }
 
+int pmb_value_verify(struct pmb_parse *parse, char *text, void *field)
+{
+	int on = strcasecmp(text, "none") && strcasecmp(text, "null") ? pmb_read_switch(text) : 0;
+	unsigned unused;
+
+	*(bool *)field = on != 0;
+	if (on >= 0)
+		return 0;
+	return pmb_read_keyword(parse,
+				"xxhash|md5|crc64|crc32|crc32c|crc32c-intel|crc16|crc7|sha1|sha256|"
+				"sha512|sha3-224|sha3-256|sha3-384|sha3-512|meta|pattern",
+				text, &unused);
+}
+
 int pmb_value_only_off(struct pmb_parse *parse, char *text, void *field)
 {
 	(void)field;

@@ -24,6 +24,17 @@ uint64_t pmb_task_file_bytes(const struct pmb_task *task, size_t file)
 	return task->engine->file_bytes ? task->engine->file_bytes(&task->io, bytes) : bytes;
 }
 
+bool pmb_tasks_intersect(const struct pmb_task *a, size_t a_file, const struct pmb_task *b,
+			 size_t b_file)
+{
+	struct pmb_extent x = a->files[a_file].used, y = b->files[b_file].used;
+
+	if (a == b && a_file == b_file)
+		return a->shared && a->clones > 1 &&
+		       a->spans[a_file].step < pmb_task_extent(a, 0, a_file).length;
+	return x.offset < y.offset + y.length && y.offset < x.offset + x.length;
+}
+
 static bool given(struct pmb_amount amount)
 {
 	return amount.bytes || amount.percent > 0;
@@ -160,7 +171,7 @@ static int use_file(struct pmb_task *task, size_t file, struct pmb_error *error)
 	task->io.align_bytes |= bits;
 	task->io.whole_blocks &= !(span->offset % task->io.least_bytes) &&
 				 (task->clones == 1 || !(span->step % task->io.least_bytes));
-	task->overlaps |= task->shared && task->clones > 1 && span->step < last.length;
+	task->overlaps |= pmb_tasks_intersect(task, file, task, file);
 	task->working_set_bytes =
 		pmb_add_capped(task->working_set_bytes, task->shared && span->step >= span->length
 								? last.length * task->clones

@@ -26,6 +26,13 @@ static int guard_file(const struct pmb_task *task, const struct pmb_job *job, si
 	uint64_t needed_bytes = pmb_task_file_bytes(task, index);
 	bool grows = needed_bytes > target->size_bytes;
 
+	if (task->verify.only && grows)
+		return target->exists
+			       ? refuse_short(file, needed_bytes,
+					      "verify with the options that the job ran with",
+					      error)
+			       : pmb_fail(error, "run the job first, without unlink=1",
+					  "%s does not exist", file->path);
 	if (!target->exists && !job->allow_file_create)
 		return pmb_fail(error, "create it, or drop allow_file_create=0",
 				"%s does not exist", file->path);

@@ -203,17 +203,12 @@ static int check_space(struct pmb_ledger *ledger, const struct pmb_task *task,
 			pmb_format_bytes(full->free_bytes).text);
 }
 
-static bool intersect(struct pmb_extent a, struct pmb_extent b)
-{
-	return a.offset < b.offset + b.length && b.offset < a.offset + a.length;
-}
-
 static void note_overlap(struct pmb_point *point, struct pmb_task *task, size_t file)
 {
 	for (struct pmb_task *other = point->tasks; other < task; other++)
 		for (size_t i = 0; i < other->file_count; i++)
 			if (other->spans[i].claim == task->spans[file].claim &&
-			    intersect(other->files[i].used, task->files[file].used))
+			    pmb_tasks_intersect(other, i, task, file))
 				other->overlaps = task->overlaps = true;
 }
 

@@ -60,6 +60,9 @@ int pmb_task_find_targets(struct pmb_task *task, const struct pmb_job *job,
 bool pmb_job_names_files(const struct pmb_job *job);
 /* geometry.c: the spans, the quota and the totals */
 int pmb_task_measure(struct pmb_task *task, const struct pmb_job *job, struct pmb_error *error);
+/* Whether two threads use the same bytes of a file that both tasks have. They may be one task. */
+bool pmb_tasks_intersect(const struct pmb_task *a, size_t a_file, const struct pmb_task *b,
+			 size_t b_file);
 /* The size that a file must have for the task. */
 uint64_t pmb_task_file_bytes(const struct pmb_task *task, size_t file);
 /* guards.c: the rules that keep the user's data, and the engine's own checks */
@@ -67,6 +70,11 @@ int pmb_task_guard(const struct pmb_task *task, const struct pmb_job *job, bool 
 		   struct pmb_error *error);
 int pmb_point_check_limits(const struct pmb_point *point, const struct pmb_host *host,
 			   struct pmb_error *error);
+/* verify.c */
+int pmb_task_make_read_only(struct pmb_task *task, const struct pmb_job *job,
+			    struct pmb_error *error);
+int pmb_task_plan_verify(struct pmb_task *task, struct pmb_error *error);
+int pmb_point_check_verify(const struct pmb_point *point, struct pmb_error *error);
 /* placement.c */
 int pmb_task_confine(struct pmb_task *task, const struct pmb_job *job, struct pmb_arena *arena,
 		     struct pmb_error *error);

@@ -36,6 +36,12 @@ static void take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 			   "but is not part of the latency");
 	if (task->stack && plan->dry_run && !plan->destroy_data)
 		note(plan, "a real run needs --destroy-data, since it erases the namespace");
+	if (task->verify.on && task->io.writes)
+		note(plan, "verify stamps the bytes before each write, which lowers IOPS but is "
+			   "not part of the latency");
+	if (!(task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_OWN_FORMAT)) &&
+	    !(job->prefault && job->huge_pages))
+		note(plan, "prefault and huge_pages have no effect on an engine that maps nothing");
 	if (job->iodepth > 1)
 		note(plan, "iodepth has no effect on a synchronous engine: each thread has one "
 			   "operation in flight");
@@ -50,13 +56,14 @@ static int fit_task(const struct pmb_plan *plan, struct pmb_point *point, struct
 	if (pmb_task_confine(task, job, &point->arena, error) ||
 	    pmb_task_find_stack(task, job, plan, point, ledger, error) ||
 	    pmb_task_find_targets(task, job, ledger, &point->arena, error) ||
-	    pmb_task_measure(task, job, error) ||
+	    pmb_task_measure(task, job, error) || pmb_task_plan_verify(task, error) ||
 	    pmb_task_guard(task, job, plan->destroy_data, error) ||
 	    pmb_ledger_book(ledger, point, task, error))
 		return -1;
 	task->engine->describe(&task->io, task->files[0].target, &task->method);
-	if (task->refill_buffers)
-		pmb_append(task->method.steps[PMB_WRITE], sizeof(*task->method.steps), " + refill");
+	if (task->refill_buffers || task->verify.on)
+		pmb_append(task->method.steps[PMB_WRITE], sizeof(*task->method.steps), " + %s",
+			   task->verify.on ? "stamp" : "refill");
 	return 0;
 }
 
@@ -65,7 +72,15 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, const struct
 {
 	struct pmb_task *task = &point->tasks[point->task_count];
 
-	if (pmb_task_configure(task, job, plan->host, &point->arena, error))
+	if (plan->verify_only && !job->verify) {
+		point->skips[point->skip_count++] = (struct pmb_skip){
+			job->name, "it has no verify option",
+			"run it with --verify=xxhash, and give verify that flag too"
+		};
+		return 0;
+	}
+	if (pmb_task_configure(task, job, plan->host, &point->arena, error) ||
+	    (plan->verify_only && pmb_task_make_read_only(task, job, error)))
 		return -1;
 	if (fit_task(plan, point, task, job, ledger, error)) {
 		if (!job->optional || point->arena.failed || ledger->arena.failed)
@@ -144,7 +159,8 @@ int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledg
 			return pmb_fail_in(error, "%s: job '%s'", jobs[i].origin, jobs[i].name);
 	}
 	point->next_group_id++;
-	if (agree_on_timing(point, error) || pmb_point_check_limits(point, plan->host, error))
+	if (agree_on_timing(point, error) || pmb_point_check_verify(point, error) ||
+	    pmb_point_check_limits(point, plan->host, error))
 		return -1;
 	pmb_point_seat(point, plan->host);
 	return point->arena.failed || plan->arena.failed ? pmb_fail_memory(error) : 0;

@@ -91,8 +91,8 @@ static void set_io(struct pmb_task *task, const struct pmb_job *job, const struc
 		.end_fsync = job->end_fsync && writes,
 		.emulate = job->emulate || (forced && !strcmp(forced, "1") &&
 					    task->engine->traits & PMB_ENGINE_DAX),
-		.prefault = true,
-		.huge_pages = true,
+		.prefault = job->prefault,
+		.huge_pages = job->huge_pages,
 		.fence_every = 1,
 	};
 }
@@ -139,7 +139,10 @@ int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
 		.unlink = job->unlink,
 		.exitall = job->exitall,
 		.zero_buffers = job->zero_buffers,
-		.refill_buffers = job->refill_buffers && !job->zero_buffers,
+		.refill_buffers = job->refill_buffers && !job->zero_buffers && !job->verify,
+		.verify = { job->verify, job->verify && job->do_verify,
+			    .replayable = !job->runtime_ns && !job->exitall &&
+					  (job->randrepeat || pmb_job_setting(job, "randseed")) },
 		.clones = job->numjobs,
 	};
 	if (find_engine(task, job, error))

@@ -19,6 +19,8 @@ static void merge_common(struct pmb_entry *merged, const struct pmb_entry *parts
 		for (size_t i = 0; i < part->warning_count; i++)
 			pmb_entry_warn(merged, &part->warnings[i], texts);
 		merged->error = merged->error ? merged->error : part->error;
+		merged->good_sectors += part->good_sectors;
+		merged->bad_sectors += part->bad_sectors;
 		merged->partial |= part->partial;
 		merged->page_bytes = PMB_MIN(merged->page_bytes, part->page_bytes);
 	}

@@ -44,6 +44,8 @@ const struct pmb_field pmb_entry_fields[] = {
 	FIELD("thread_ns", COUNT, usage.thread_ns),
 	FIELD("user_ns", COUNT, usage.user_ns),
 	FIELD("system_ns", COUNT, usage.system_ns),
+	FIELD("good_sectors", COUNT_OR_NULL, good_sectors),
+	FIELD("bad_sectors", COUNT_OR_NULL, bad_sectors),
 	{ NULL },
 };
 #undef OWNER

@@ -1,7 +1,7 @@
 /* Turns the workers' windows into entries. */
 #include "worker.h"
 
-#include <math.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,7 +78,12 @@ static int add_entry(struct team *team, size_t first, size_t count, struct pmb_r
 		pmb_figures_add_beside(&entry.total, &entry.threads[entry.thread_count].figures);
 		if (worker->window.opened)
 			pmb_usage_add(&entry.usage, &worker->window.usage);
+		entry.good_sectors += worker->sectors[PMB_SECTOR_GOOD];
+		for (int state = PMB_SECTOR_TORN; state < PMB_SECTOR_STATES; state++)
+			entry.bad_sectors += worker->sectors[state];
 	}
+	if (entry.bad_sectors)
+		entry.error = EILSEQ;
 	merge_windows(team, workers, count);
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		pmb_latency_pack(&entry.latency[d], &team->latency[d], arena);

@@ -2,33 +2,46 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+int pmb_file_drop_cache(const struct pmb_file *file, struct pmb_error *error)
+{
+	int fd = open(file->path, O_RDONLY | O_CLOEXEC), code;
+
+	/* The kernel drops only pages that are clean, and that nothing maps. */
+	if (file->mapping && !file->anonymous)
+		madvise(file->mapping, file->mapping_bytes, MADV_DONTNEED);
+	if (fd < 0 || sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE_AND_WAIT))
+		code = errno;
+	else
+		code = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	if (fd >= 0)
+		close(fd);
+	return code ? pmb_fail_errno(error, code, "cannot drop %s from the page cache", file->path)
+		    : 0;
+}
 
 int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct pmb_error *error)
 {
 	const struct pmb_target *target = file->target;
-	bool look = (task->io.reads || !(task->engine->traits & PMB_ENGINE_MAPPED)) &&
-		    !file->fresh && target->kind == PMB_TARGET_FILE &&
-		    !(task->engine->traits & PMB_ENGINE_OWN_FORMAT);
-	bool drop = task->invalidate && !target->dax && !target->in_memory;
-	int fd, code = 0;
+	unsigned traits = task->engine->traits;
+	/* Prefaulting for writes fills the holes before the clock starts. */
+	bool filled = !task->io.reads && traits & PMB_ENGINE_MAPPED && task->io.prefault;
 
-	if (!look && !drop)
-		return 0;
-	fd = open(file->path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return pmb_fail_errno(error, errno, "cannot open %s", file->path);
-	if (look)
+	if (target->kind == PMB_TARGET_FILE && !file->fresh && !filled &&
+	    !(traits & PMB_ENGINE_OWN_FORMAT)) {
+		int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+
+		if (fd < 0)
+			return pmb_fail_errno(error, errno, "cannot open %s", file->path);
 		file->unwritten_bytes =
 			pmb_file_unwritten_bytes(fd, file->used.offset, file->used.length);
-	/* The kernel drops only clean pages. */
-	if (drop && sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE_AND_WAIT))
-		code = errno;
-	if (drop && !code)
-		code = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-	close(fd);
-	return code ? pmb_fail_errno(error, code, "cannot drop %s from the page cache", file->path)
-		    : 0;
+		close(fd);
+	}
+	return task->invalidate && !target->dax && !target->in_memory
+		       ? pmb_file_drop_cache(file, error)
+		       : 0;
 }
 
 int pmb_files_clean_up(struct pmb_point *point, bool ran, struct pmb_error *error)

@@ -35,11 +35,26 @@ static struct snapshot take_snapshot(void)
 	};
 }
 
-static void open_window(struct pmb_window *window)
+static void count_window(struct pmb_worker *worker, bool opens)
 {
+	const struct pmb_control *control = worker->control;
+	struct pmb_pool *pool = worker->pool;
+
+	if (!control->profile)
+		return;
+	pthread_mutex_lock(&pool->lock);
+	if (opens ? !pool->open_windows++ : !--pool->open_windows)
+		control->profile(control->profiler, opens);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+static void open_window(struct pmb_worker *worker)
+{
+	struct pmb_window *window = &worker->window;
 	struct snapshot now;
 
 	memset(window, 0, sizeof(*window));
+	count_window(worker, true);
 	now = take_snapshot();
 	window->usage = now.usage;
 	window->device_read_bytes = now.device_read_bytes;
@@ -47,8 +62,9 @@ static void open_window(struct pmb_window *window)
 	window->start_ns = pmb_clock_monotonic_ns();
 }
 
-void pmb_window_close(struct pmb_window *window)
+void pmb_window_close(struct pmb_worker *worker)
 {
+	struct pmb_window *window = &worker->window;
 	const struct pmb_usage then = window->usage;
 	struct snapshot now;
 
@@ -71,6 +87,7 @@ void pmb_window_close(struct pmb_window *window)
 	window->device_read_bytes = now.device_read_bytes - window->device_read_bytes;
 	window->cpu = sched_getcpu();
 	window->closed = true;
+	count_window(worker, false);
 }
 
 /* A geometric gap gives every operation the same chance, whatever period the workload has. */
@@ -117,6 +134,9 @@ PMB_INLINE size_t do_batch(struct pmb_worker *worker, struct pmb_tally *tally)
 		drop_cached_pages(worker);
 	if (task->refill_buffers && worker->ops->direction == PMB_WRITE)
 		pmb_random_fill(&worker->random, io->buffers[PMB_WRITE], worker->ops->length);
+
+	if (task->verify.on && worker->ops->direction == PMB_WRITE)
+		pmb_verify_fill(worker, worker->ops);
 
 	done = (timed ? io->timed : io->untimed)(io, worker->ops, count);
 	if (done < count) {
@@ -218,12 +238,12 @@ int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns)
 		return 0;
 
 	pmb_generator_start(worker->generator, &task->quota, worker->seed);
-	open_window(&worker->window);
+	open_window(worker);
 	finished = run_until(worker, PMB_MIN(origin_ns, worker->window.start_ns),
 			     task->runtime_ns ? origin_ns + task->runtime_ns : PMB_ENDLESS);
 	if (io->failed || finish(worker))
 		return -1;
-	pmb_window_close(&worker->window);
+	pmb_window_close(worker);
 	worker->window.finished = finished && !*worker->pool->signal;
 	return 0;
 }

@@ -2,6 +2,7 @@
 #include "worker.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@ struct crew {
 	struct pmb_meter *meters;
 	uint64_t start_ns;
 	struct pmb_progress last;
+	bool verifying;
 };
 
 static void work(void *context, size_t index)
@@ -24,10 +26,15 @@ static void work(void *context, size_t index)
 
 	for (; clone >= task->clones; task++)
 		clone -= task->clones;
-	crew->workers[index] = pmb_worker_new(task, clone, &crew->pool, &crew->meters[index],
-					      &crew->control->clock);
+	crew->workers[index] =
+		pmb_worker_new(task, clone, &crew->pool, &crew->meters[index], crew->control);
 	if (crew->workers[index])
 		pmb_worker_work(crew->workers[index]);
+}
+
+static void read_back(void *context, size_t index)
+{
+	pmb_worker_read_back(((struct crew *)context)->workers[index]);
 }
 
 static void watch(void *context)
@@ -38,7 +45,9 @@ static void watch(void *context)
 	uint64_t since_ns = crew->start_ns;
 
 	pthread_mutex_lock(&crew->pool.lock);
-	if (crew->pool.round >= PMB_WORKER_PREPARATIONS) {
+	if (crew->verifying) {
+		progress.stage = PMB_STAGE_VERIFY;
+	} else if (crew->pool.round >= PMB_WORKER_PREPARATIONS) {
 		progress.stage = PMB_STAGE_RUN;
 		since_ns = crew->pool.released_ns;
 	}
@@ -48,14 +57,17 @@ static void watch(void *context)
 	for (size_t t = 0; t < crew->point->task_count; t++) {
 		const struct pmb_task *task = &crew->point->tasks[t];
 
-		if (progress.stage == PMB_STAGE_PREPARE && task->engine->traits & PMB_ENGINE_MAPPED)
+		if (crew->verifying ? task->verify.checks
+				    : progress.stage == PMB_STAGE_PREPARE &&
+					      task->engine->traits & PMB_ENGINE_MAPPED)
 			progress.expected_bytes += task->working_set_bytes;
 		else if (progress.stage == PMB_STAGE_RUN && task->expected_bytes != PMB_ENDLESS)
 			progress.expected_bytes += task->expected_bytes;
 		for (unsigned clone = 0; clone < task->clones; clone++, meter++) {
 			progress.ops += meter->ops;
-			progress.bytes += progress.stage == PMB_STAGE_RUN ? meter->bytes
-									  : meter->prepared_bytes;
+			progress.bytes += progress.stage != PMB_STAGE_PREPARE
+						  ? meter->bytes
+						  : meter->prepared_bytes;
 		}
 	}
 	if (progress.stage == crew->last.stage && progress.bytes >= crew->last.bytes &&
@@ -95,31 +107,56 @@ static void dismiss(struct crew *crew)
 	free(crew->meters);
 }
 
-static int run_crew(struct crew *crew, struct pmb_result *result, bool *ran,
-		    struct pmb_error *error)
+static int run_threads(struct crew *crew, void (*each)(void *, size_t), struct pmb_error *error)
 {
-	struct pmb_pool_work job = { 0, work, watch, crew, crew->control->signal };
-	struct pmb_error second;
-	int status, code;
-
-	for (size_t t = 0; t < crew->point->task_count; t++)
-		crew->size += crew->point->tasks[t].clones;
-	job.threads = crew->size;
-	crew->workers = calloc(crew->size, sizeof(struct pmb_worker *));
-	crew->meters =
-		aligned_alloc(_Alignof(struct pmb_meter), crew->size * sizeof(*crew->meters));
-	if (!crew->workers || !crew->meters)
-		return pmb_fail_memory(error);
-	memset(crew->meters, 0, crew->size * sizeof(*crew->meters));
+	struct pmb_pool_work job = { crew->size, each, watch, crew, crew->control->signal };
 
 	crew->start_ns = pmb_clock_monotonic_ns();
-	status = pmb_pool_run(&crew->pool, &job, error);
-	*ran = measured_anything(crew);
-	code = !status ? 0 : error->code ? error->code : EIO;
-	if (*ran && pmb_collect(crew->point, crew->workers, code, status || *job.signal, result,
-				status ? &second : error))
+	return pmb_pool_run(&crew->pool, &job, error);
+}
+
+static int run_workers(struct crew *crew, struct pmb_error *error)
+{
+	size_t size = 0;
+
+	for (size_t t = 0; t < crew->point->task_count; t++)
+		size += crew->point->tasks[t].clones;
+	crew->workers = calloc(size, sizeof(struct pmb_worker *));
+	crew->meters = aligned_alloc(_Alignof(struct pmb_meter), size * sizeof(*crew->meters));
+	if (!crew->workers || !crew->meters)
+		return pmb_fail_memory(error);
+	memset(crew->meters, 0, size * sizeof(*crew->meters));
+	crew->size = size;
+	return run_threads(crew, work, error);
+}
+
+static void count_sectors(const struct crew *crew, uint64_t sectors[PMB_SECTOR_STATES])
+{
+	for (size_t i = 0; i < crew->size; i++)
+		for (int state = 0; crew->workers[i] && state < PMB_SECTOR_STATES; state++)
+			sectors[state] += crew->workers[i]->sectors[state];
+}
+
+/* Only after every window has closed, since these reads would disturb one. */
+static int verify(struct crew *crew, struct pmb_error *error)
+{
+	uint64_t sectors[PMB_SECTOR_STATES] = { 0 };
+
+	for (size_t t = 0; t < crew->point->task_count; t++)
+		crew->verifying |= crew->point->tasks[t].verify.checks;
+	if (!crew->verifying || *crew->control->signal)
+		return 0;
+	if (run_threads(crew, read_back, error))
 		return -1;
-	return status;
+	count_sectors(crew, sectors);
+	pmb_error_set(error, 0, "do not trust this target until the cause is known",
+		      "verify found bad sectors");
+	error->code = EILSEQ;
+	for (int state = 1, kinds = 0; state < PMB_SECTOR_STATES; state++)
+		if (sectors[state])
+			pmb_append(error->message, sizeof(error->message), "%s %" PRIu64 " %s",
+				   kinds++ ? "," : ":", sectors[state], pmb_sector_states[state]);
+	return strchr(error->message, ':') ? -1 : 0;
 }
 
 int pmb_run_point(struct pmb_point *point, const struct pmb_control *control,
@@ -127,14 +164,30 @@ int pmb_run_point(struct pmb_point *point, const struct pmb_control *control,
 {
 	struct crew crew = { .point = point, .control = control };
 	struct pmb_error second;
-	bool ran = false;
-	int status;
+	int status, code;
+	bool ran;
 
 	if (!point->task_count)
 		return 0;
 	status = pmb_files_lay_out(point, control, error);
 	if (!status && !*control->signal)
-		status = run_crew(&crew, result, &ran, error);
+		status = run_workers(&crew, error) ? -1 : verify(&crew, error);
+	ran = measured_anything(&crew);
+	code = !status ? 0 : error->code ? error->code : EIO;
+	if (ran)
+		status |= pmb_collect(point, crew.workers, code, status || *control->signal, result,
+				      status ? &second : error);
 	dismiss(&crew);
-	return pmb_files_clean_up(point, ran, status ? &second : error) || status ? -1 : 0;
+	return status | pmb_files_clean_up(point, ran, status ? &second : error);
+}
+
+int pmb_run_verify(struct pmb_point *point, const struct pmb_control *control,
+		   uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error)
+{
+	struct crew crew = { .point = point, .control = control, .verifying = true };
+	int status = point->task_count ? run_workers(&crew, error) : 0;
+
+	count_sectors(&crew, sectors);
+	dismiss(&crew);
+	return status;
 }

@@ -15,6 +15,7 @@ struct pmb_pool {
 	size_t size, waiting, running;
 	uint64_t round;
 	uint64_t released_ns; /* when the last gathering ended */
+	size_t open_windows;
 	bool failed;
 	struct pmb_error error;
 };

@@ -26,13 +26,13 @@ static bool make_buffers(struct pmb_worker *worker)
 	const struct pmb_task *task = worker->task;
 	struct pmb_io *io = &worker->io;
 
-	worker->most_batch_ops = task->refill_buffers ? 1 : PMB_BATCH_OPS;
+	worker->most_batch_ops = task->refill_buffers || task->verify.on ? 1 : PMB_BATCH_OPS;
 	worker->buffer_bytes = task->io.most_bytes;
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		/* An engine that fills its own files does so through the read buffer. */
-		if (d == PMB_READ
-			    ? !task->io.reads && !(task->engine->traits & PMB_ENGINE_OWN_FORMAT)
-			    : !task->io.writes)
+		if (d == PMB_READ ? !task->io.reads && !task->verify.on &&
+					    !(task->engine->traits & PMB_ENGINE_OWN_FORMAT)
+				  : !task->io.writes)
 			continue;
 		io->buffers[d] = map_local(worker->buffer_bytes);
 		if (!io->buffers[d])
@@ -58,7 +58,7 @@ static bool make_generator(struct pmb_worker *worker)
 	return worker->generator;
 }
 
-static bool equip(struct pmb_worker *worker, const struct pmb_clock *clock)
+static bool equip(struct pmb_worker *worker)
 {
 	struct pmb_task *task = worker->task;
 	struct pmb_io *io = &worker->io;
@@ -66,7 +66,7 @@ static bool equip(struct pmb_worker *worker, const struct pmb_clock *clock)
 	worker->seed = pmb_random_derive(task->seed, worker->clone);
 	worker->random.state = pmb_random_derive(worker->seed, 1);
 	io->config = task->io;
-	io->clock = *clock;
+	io->clock = worker->control->clock;
 	io->files = &task->files[pmb_task_first_file(task, worker->clone)];
 	io->file_count = task->files_per_clone;
 	io->stop = &worker->pool->stop;
@@ -96,7 +96,7 @@ static int pin(const struct pmb_task *task, unsigned clone, struct pmb_error *er
 }
 
 struct pmb_worker *pmb_worker_new(struct pmb_task *task, unsigned clone, struct pmb_pool *pool,
-				  struct pmb_meter *meter, const struct pmb_clock *clock)
+				  struct pmb_meter *meter, const struct pmb_control *control)
 {
 	struct pmb_worker *worker;
 	struct pmb_error error;
@@ -111,7 +111,8 @@ struct pmb_worker *pmb_worker_new(struct pmb_task *task, unsigned clone, struct 
 		worker->clone = clone;
 		worker->pool = pool;
 		worker->meter = meter;
-		if (equip(worker, clock))
+		worker->control = control;
+		if (equip(worker))
 			return worker;
 	}
 	pmb_worker_delete(worker);
@@ -216,7 +217,21 @@ static void live(void *context)
 		if (worker->io.failed || !pmb_pool_gather(worker->pool))
 			return;
 	}
-	worker->io.failed = pmb_worker_measure(worker, worker->pool->released_ns) != 0;
+	if (worker->task->verify.only)
+		worker->io.failed = pmb_worker_verify(worker) != 0;
+	else
+		worker->io.failed = pmb_worker_measure(worker, worker->pool->released_ns) != 0;
+}
+
+static void read_back(void *context)
+{
+	struct pmb_worker *worker = context;
+	struct pmb_io *io = &worker->io;
+
+	io->config.reads = true;
+	io->config.writes = false;
+	io->failed = pin(worker->task, worker->clone, &io->error) ||
+		     worker->task->engine->start(io) || pmb_worker_verify(worker);
 }
 
 static void explain_sigbus(struct pmb_io *io, const char *address)
@@ -233,21 +248,34 @@ static void explain_sigbus(struct pmb_io *io, const char *address)
 	io->failed = true;
 }
 
-void pmb_worker_work(struct pmb_worker *worker)
+/* Calls @use, which starts the engine; then stops that, and reports a failure. */
+static void use_engine(struct pmb_worker *worker, void (*use)(void *worker))
 {
 	const struct pmb_task *task = worker->task;
 	struct pmb_io *io = &worker->io;
 	void *fault;
 
-	if (!pmb_survive_sigbus(live, worker, &fault))
+	if (!pmb_survive_sigbus(use, worker, &fault))
 		explain_sigbus(io, fault);
-	pmb_window_close(&worker->window);
+	pmb_window_close(worker);
 	if (task->engine->stop)
 		task->engine->stop(io);
 	if (io->failed) {
 		pmb_error_prefix(&io->error, "job '%s'", task->name);
 		pmb_pool_fail(worker->pool, &io->error);
-	} else if (task->exitall && worker->window.finished) {
-		pmb_pool_stop(worker->pool);
 	}
+}
+
+void pmb_worker_work(struct pmb_worker *worker)
+{
+	use_engine(worker, live);
+	if (worker->task->exitall && worker->window.finished)
+		pmb_pool_stop(worker->pool);
+}
+
+void pmb_worker_read_back(struct pmb_worker *worker)
+{
+	worker->meter->bytes = 0;
+	if (worker->task->verify.checks)
+		use_engine(worker, read_back);
 }

@@ -33,6 +33,7 @@ struct pmb_worker {
 	struct pmb_task *task;
 	unsigned clone;
 	struct pmb_pool *pool;
+	const struct pmb_control *control;
 	struct pmb_meter *meter;
 	struct pmb_generator *generator;
 	struct pmb_random random; /* for samples and buffers, so that neither changes the offsets */
@@ -40,6 +41,8 @@ struct pmb_worker {
 	size_t batch_ops, most_batch_ops;
 	uint64_t until_sample, until_think;
 	size_t buffer_bytes;
+	uint32_t generation;
+	uint64_t sectors[PMB_SECTOR_STATES];
 	struct pmb_window window;
 };
 
@@ -50,17 +53,26 @@ struct pmb_worker {
 
 /* Pins the calling thread and makes its worker, which outlives it; or fails the pool. */
 struct pmb_worker *pmb_worker_new(struct pmb_task *task, unsigned clone, struct pmb_pool *pool,
-				  struct pmb_meter *meter, const struct pmb_clock *clock);
+				  struct pmb_meter *meter, const struct pmb_control *control);
 void pmb_worker_delete(struct pmb_worker *worker);
 /* Prepares, waits for the others, and measures. A failure goes to the pool. */
 void pmb_worker_work(struct pmb_worker *worker);
+
+/* On a new thread and pool, once all have worked: reads back what it wrote. */
+void pmb_worker_read_back(struct pmb_worker *worker);
+
+/* verify.c */
+
+/* Stamps the write buffer for @op. */
+void pmb_verify_fill(struct pmb_worker *worker, const struct pmb_op *op);
+int pmb_worker_verify(struct pmb_worker *worker);
 
 /* loop.c */
 
 /* From the common start: the delay, the ramp, and the timed window. */
 int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns);
 /* Ends the timed window now, if it is open. */
-void pmb_window_close(struct pmb_window *window);
+void pmb_window_close(struct pmb_worker *worker);
 
 /* collect.c */
 

@@ -1,3 +1,7 @@
+/*
+ * A sequence does not depend on how it is cut into batches. `pmbench verify` replays it to find
+ * what an earlier release wrote, so it must stay the same for every pattern that was released.
+ */
 #include "pmbench/workload.h"
 
 #include "shuffle.h"
@@ -21,7 +25,7 @@ struct pmb_generator {
 	uint64_t pass_bytes;
 	struct pmb_quota quota;
 
-	struct pmb_random random;
+	struct pmb_random random, directions;
 	uint64_t pass, left_loops, left_bytes, left_ops;
 	uint16_t *open; /* the files that this pass has not finished */
 	size_t open_count, file_count;
@@ -67,6 +71,7 @@ void pmb_generator_start(struct pmb_generator *g, const struct pmb_quota *quota,
 {
 	g->quota = *quota;
 	g->random.state = seed;
+	g->directions.state = pmb_random_derive(seed, 0);
 	g->left_loops = quota->loops;
 	g->pass = g->left_bytes = g->left_ops = 0;
 }
@@ -225,7 +230,7 @@ static size_t fill_one_file(struct pmb_generator *g, struct pmb_op *ops, size_t 
 		}
 	}
 	for (size_t i = 0; g->mixed && i < count; i++)
-		ops[i].direction = pick_direction(g, &random);
+		ops[i].direction = pick_direction(g, &g->directions);
 
 	g->random = random;
 	g->left_bytes -= PMB_MIN(count * block, g->left_bytes);

@@ -25,4 +25,14 @@ PMB_INLINE uint64_t word_encode(uint64_t offset, uint32_t generation)
 	return x ^ x >> 32;
 }
 
+/* False if @word is none that belongs at @offset. */
+PMB_INLINE bool word_decode(uint64_t word, uint64_t offset, uint32_t *generation)
+{
+	uint64_t x = (word ^ word >> 32) * WORD_INVERSE;
+
+	x ^= x >> 32;
+	*generation = (uint32_t)x;
+	return x >> 32 == word_place(offset);
+}
+
 #endif

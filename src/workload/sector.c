@@ -1,0 +1,175 @@
+/* The sectors that verify writes, and what a bad one shows. docs/verify.md gives the format. */
+#include "pmbench/workload.h"
+
+#include "words.h"
+
+#include <endian.h>
+#include <string.h>
+#include <xxhash.h>
+
+#define MAGIC UINT64_C(0x56424d50) /* "PMBV" */
+#define FORMAT UINT64_C(1)
+
+/* A power cut tears between 8-byte words, so each checksum shares one with what it vouches for. */
+enum {
+	WORD_KIND,
+	WORD_OFFSET,
+	WORD_RUN,
+	WORD_GENERATION,
+	HEADER_WORDS
+};
+
+#define HEADER_BYTES (sizeof(uint64_t) * HEADER_WORDS)
+
+const char *const pmb_sector_states[] = { "good",    "torn",	      "misplaced",
+					  "corrupt", "never written", "of another format" };
+
+static uint64_t get(const void *sector, size_t index)
+{
+	uint64_t word;
+
+	memcpy(&word, (const char *)sector + 8 * index, 8);
+	return le64toh(word);
+}
+
+static void put(void *sector, size_t index, uint64_t word)
+{
+	word = htole64(word);
+	memcpy((char *)sector + 8 * index, &word, 8);
+}
+
+static uint64_t kind_word(uint32_t bytes)
+{
+	return MAGIC | FORMAT << 32 | (uint64_t)(bytes / 8) << 48;
+}
+
+static uint64_t run_word(const void *sector, uint32_t run)
+{
+	return XXH64(sector, sizeof(uint64_t) * WORD_RUN, run) << 32 | run;
+}
+
+static uint64_t generation_word(const void *sector, uint32_t bytes, uint32_t generation)
+{
+	return XXH64((const char *)sector + HEADER_BYTES, bytes - HEADER_BYTES, generation) << 32 |
+	       generation;
+}
+
+void pmb_sector_write(void *sector, uint32_t bytes, uint64_t offset, uint32_t run,
+		      uint32_t generation)
+{
+	for (size_t i = HEADER_WORDS; i < bytes / 8; i++)
+		put(sector, i, word_encode(offset + 8 * i, generation));
+	put(sector, WORD_KIND, kind_word(bytes));
+	put(sector, WORD_OFFSET, offset);
+	put(sector, WORD_RUN, run_word(sector, run));
+	put(sector, WORD_GENERATION, generation_word(sector, bytes, generation));
+}
+
+/* Where the words of a damaged sector came from. */
+struct origins {
+	bool written; /* some are from a verify write */
+	bool mixed;   /* there is more than one generation, counting the filler as one */
+	bool seen;
+	uint32_t generation;	 /* the last that was seen */
+	size_t foreign, nonzero; /* words that belong to none */
+	size_t first_foreign, last_foreign;
+};
+
+static void saw_generation(struct origins *origins, uint32_t generation)
+{
+	origins->mixed |= origins->seen && generation != origins->generation;
+	origins->written |= generation != 0;
+	origins->generation = generation;
+	origins->seen = true;
+}
+
+static void saw_foreign(struct origins *origins, size_t index, uint64_t word)
+{
+	if (!origins->foreign++ || index < origins->first_foreign)
+		origins->first_foreign = index;
+	origins->last_foreign = PMB_MAX(origins->last_foreign, index);
+	origins->nonzero += word != 0;
+}
+
+/* After the payload, whose generation tells a header of another write from a damaged one. */
+static void trace_header(struct origins *origins, const void *sector, uint32_t bytes,
+			 uint64_t offset)
+{
+	uint64_t stamp = get(sector, WORD_GENERATION);
+	bool ours = false, filler = false;
+	bool sum_fits = stamp >> 32 == generation_word(sector, bytes, origins->generation) >> 32;
+	const bool right[HEADER_WORDS] = {
+		get(sector, WORD_KIND) == kind_word(bytes),
+		get(sector, WORD_OFFSET) == offset && (offset || get(sector, WORD_KIND)),
+		get(sector, WORD_RUN) == run_word(sector, (uint32_t)get(sector, WORD_RUN)),
+		(uint32_t)stamp && ((uint32_t)stamp == origins->generation ||
+				    (!sum_fits && get(sector, WORD_KIND) == kind_word(bytes))),
+	};
+
+	for (size_t i = 0; i < HEADER_WORDS; i++) {
+		if (get(sector, i) == word_encode(offset + 8 * i, 0)) {
+			filler = true;
+		} else if (!right[i]) {
+			saw_foreign(origins, i, get(sector, i));
+		} else {
+			ours = true;
+			if (i == WORD_GENERATION)
+				saw_generation(origins, (uint32_t)stamp);
+		}
+	}
+	if (filler)
+		saw_generation(origins, 0);
+	origins->written |= ours;
+	origins->mixed |= ours && filler;
+}
+
+static enum pmb_sector_state diagnose(const void *sector, uint32_t bytes, uint64_t offset,
+				      bool laid_out)
+{
+	struct origins origins = { 0 };
+	size_t words = bytes / 8;
+	bool one_end, could_be_old;
+
+	for (size_t i = HEADER_WORDS; i < words; i++) {
+		uint32_t generation;
+
+		if (word_decode(get(sector, i), offset + 8 * i, &generation))
+			saw_generation(&origins, generation);
+		else
+			saw_foreign(&origins, i, get(sector, i));
+	}
+	trace_header(&origins, sector, bytes, offset);
+	if (!origins.foreign)
+		return !origins.written ? PMB_SECTOR_UNWRITTEN
+		       : origins.mixed	? PMB_SECTOR_TORN
+					: PMB_SECTOR_CORRUPT;
+
+	/* What a device held before is unknown. A file held filler or, where it had a hole, zeros.
+	 */
+	one_end = origins.last_foreign - origins.first_foreign + 1 == origins.foreign &&
+		  (!origins.first_foreign || origins.last_foreign == words - 1);
+	could_be_old = one_end && (!origins.nonzero || !laid_out);
+	if (!origins.written)
+		return !laid_out || (could_be_old && origins.foreign == words)
+			       ? PMB_SECTOR_UNWRITTEN
+			       : PMB_SECTOR_CORRUPT;
+	return could_be_old && (!origins.nonzero || origins.foreign >= HEADER_WORDS)
+		       ? PMB_SECTOR_TORN
+		       : PMB_SECTOR_CORRUPT;
+}
+
+enum pmb_sector_state pmb_sector_check(const void *sector, uint32_t bytes, uint64_t offset,
+				       uint32_t run, bool laid_out)
+{
+	uint64_t stamp = get(sector, WORD_GENERATION), run_stamp = get(sector, WORD_RUN);
+	bool has_header = (uint32_t)get(sector, WORD_KIND) == MAGIC &&
+			  run_stamp == run_word(sector, (uint32_t)run_stamp);
+
+	if (has_header && get(sector, WORD_KIND) != kind_word(bytes))
+		return run ? PMB_SECTOR_UNWRITTEN : PMB_SECTOR_OTHER_FORMAT;
+	if (has_header && get(sector, WORD_OFFSET) != offset)
+		return PMB_SECTOR_MISPLACED;
+	if (!has_header || stamp != generation_word(sector, bytes, (uint32_t)stamp))
+		return diagnose(sector, bytes, offset, laid_out);
+	return run && (uint32_t)run_stamp != run ? PMB_SECTOR_UNWRITTEN : PMB_SECTOR_GOOD;
+}
