@@ -1,0 +1,237 @@
+"""verify= and `pmbench verify`, checked against the bytes on disk."""
+
+import os
+import re
+import shutil
+import struct
+from pathlib import Path
+
+import pytest
+
+from support import (
+    DESTROY,
+    DONE,
+    FAILED,
+    KIB,
+    MIB,
+    PMBENCH,
+    REFUSED,
+    ROOT,
+    content,
+    flags,
+    inject,
+    is_intact,
+    make_file,
+    pmbench,
+    refused,
+    run,
+    strace,
+    trace,
+)
+
+SECTOR = 4 * KIB
+AT = 37 * SECTOR
+JOB = dict(filename="f", rw="write", bs="16k", size="256k", verify="xxhash")
+SECTORS = 64
+ENGINES = {
+    "psync": {},
+    "direct": {},
+    "mmap": {},
+    "fsdax": dict(emulate=1),
+    "libpmem": dict(emulate=1, direct=1, sync=1),
+}
+KINDS = ("good", "torn", "misplaced", "corrupt", "never written")
+
+
+def verify(*args, status=DONE, **options):
+    return pmbench("verify", *args, *flags(options), status=status)
+
+
+def counts(outcome):
+    """The summary's counts that are not zero."""
+    found = re.findall(r"(\d+) ([a-z ]+)", outcome.stdout.splitlines()[-1])
+    assert tuple(kind for _, kind in found) == KINDS
+    return {kind: int(number) for number, kind in found if int(number)}
+
+
+def bad(text):
+    found = re.findall(r"^(.+): offset (\d+): (.+)$", text, re.M)
+    return sorted((path, int(offset), kind) for path, offset, kind in found)
+
+
+def stamped(path, sector_bytes=SECTOR):
+    """The offsets of the sectors that begin as docs/verify.md says."""
+    data = content(path)
+    return [
+        at
+        for at in range(0, len(data), sector_bytes)
+        if data[at : at + 16] == struct.pack("<4sHHQ", b"PMBV", 1, sector_bytes // 8, at)
+    ]
+
+
+def patch(path, offset, data):
+    with open(path, "r+b") as stream:
+        stream.seek(offset)
+        stream.write(data)
+
+
+def flip_a_bit(path, offset):
+    patch(path, offset, bytes([content(path)[offset] ^ 1]))
+
+
+@pytest.fixture(params=ENGINES)
+def job(request):
+    if request.param == "direct":
+        request.getfixturevalue("disk")
+    return {**JOB, "ioengine": request.param, **ENGINES[request.param]}
+
+
+def test_each_engine_stamps_every_sector_and_finds_damage(job):
+    run(**job)
+    assert len(stamped("f")) == SECTORS
+    assert counts(verify(**job)) == {"good": SECTORS}
+    flip_a_bit("f", AT + 1000)
+    assert bad(verify(status=FAILED, **job).stdout) == [("f", AT, "corrupt")]
+
+
+def test_pmemblk(memory_directory):
+    pool = memory_directory / "pool"
+    job = dict(JOB, ioengine="pmemblk", filename=pool, emulate=1, bs="4k", size="32m")
+    job.update(number_ios=SECTORS)
+    outcome = run(status=(DONE, REFUSED), **job)
+    if outcome.status == REFUSED:
+        outcome.says("libpmemblk")
+        pytest.skip("pmbench was built without libpmemblk")
+    assert counts(verify(**job)) == {"good": SECTORS}
+    header = struct.pack("<4sHHQ", b"PMBV", 1, SECTOR // 8, AT)
+    flip_a_bit(pool, content(pool).index(header) + 1000)
+    assert bad(verify(status=FAILED, **job).stdout) == [(str(pool), AT, "corrupt")]
+
+
+def test_a_device_is_checked_in_its_own_sectors(loop_device):
+    job = dict(JOB, filename=loop_device(size=MIB, sector_bytes=512), direct=1)
+    run(DESTROY, **job)
+    assert len(stamped(job["filename"], 512)) == 512
+    flip_a_bit(job["filename"], AT + 1000)
+    assert bad(verify(status=FAILED, **job).stdout) == [(job["filename"], AT + 512, "corrupt")]
+
+
+# Each is the bytes to put at an offset in the sector, taken from the file's history.
+DAMAGE = {
+    "new head, old tail": ("torn", 2048, lambda h: h["old"][AT + 2048 : AT + SECTOR]),
+    "old head, new tail": ("torn", 0, lambda h: h["old"][AT : AT + 64]),
+    "one old word": ("torn", SECTOR - 8, lambda h: h["old"][AT + SECTOR - 8 : AT + SECTOR]),
+    "half of the first write": ("torn", 2048, lambda h: h["filler"][AT + 2048 : AT + SECTOR]),
+    "another sector": ("misplaced", 0, lambda h: h["new"][:SECTOR]),
+    "bytes in the payload": ("corrupt", 1000, lambda h: b"garbage"),
+    "bytes in the header": ("corrupt", 8, lambda h: b"garbage"),
+    "all overwritten": ("corrupt", 0, lambda h: b"x" * SECTOR),
+    "filler": ("never written", 0, lambda h: h["filler"][AT : AT + SECTOR]),
+    "zeros": ("never written", 0, lambda h: bytes(SECTOR)),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGE)
+def test_a_bad_sector_is_named_with_its_file_offset_and_kind(name):
+    kind, within, make = DAMAGE[name]
+    run(filename="f", rw="read", size=JOB["size"])
+    history = {"filler": content("f")}
+    for age in ("old", "new"):
+        run(**JOB)
+        history[age] = content("f")
+    patch("f", AT + within, make(history))
+    outcome = verify(status=FAILED, **JOB)
+    assert bad(outcome.stdout) == [("f", AT, kind)]
+    assert counts(outcome) == {"good": SECTORS - 1, kind: 1}
+
+
+def test_the_right_one_of_several_files_is_named():
+    job = dict(JOB, filename="a:b", size="512k")
+    run(**job)
+    flip_a_bit("b", AT + 1000)
+    assert bad(verify(status=FAILED, **job).stdout) == [("b", AT, "corrupt")]
+
+
+def test_a_run_finds_a_write_that_was_lost():
+    run(**JOB)
+    # The third write reports success and does nothing, which leaves the earlier run's sectors.
+    outcome = inject("pwrite64", "retval=16384:when=3", "f", **JOB).expect(FAILED)
+    lost = range(32 * KIB, 48 * KIB, SECTOR)
+    assert bad(outcome.stderr) == [("f", at, "never written") for at in lost]
+
+
+def test_do_verify_decides_whether_a_run_reads_back():
+    assert sum(call.size for call in trace(**JOB).named("pread64")) == SECTORS * SECTOR
+    assert not trace(do_verify=0, **JOB).named("pread64")
+    assert counts(verify(do_verify=0, **JOB)) == {"good": SECTORS}
+
+
+def test_verify_writes_nothing(job):
+    run(**job)
+    flip_a_bit("f", AT)
+    before, changed_ns = content("f"), os.stat("f").st_ctime_ns
+    command = [PMBENCH, "verify", *flags(job), "--unlink=1"]
+    log = strace(command, arguments=["-e", "trace=open,openat"]).expect(FAILED).log
+    opens = [line for line in log.splitlines() if line.endswith(f"<{Path('f').resolve()}>")]
+    assert opens and not [line for line in opens if re.search("O_RDWR|O_WRONLY", line)]
+    assert is_intact("f", before) and os.stat("f").st_ctime_ns == changed_ns
+
+
+def test_verify_does_not_create_a_missing_file():
+    verify(status=REFUSED, **JOB)
+    assert not os.listdir()
+
+
+PATTERNS = {
+    "random": dict(rw="randwrite"),
+    "with repeats": dict(rw="randwrite", norandommap=1),
+    "mixed": dict(rw="rw"),
+    "random mixed": dict(rw="randrw", rwmixread=30),
+    "partial": dict(rw="randwrite", number_ios=20),
+    "inner range": dict(offset="64k", size="128k"),
+    "two threads": dict(rw="randwrite", numjobs=2, range="split", size="128k", io_size="64k"),
+}
+
+
+@pytest.mark.parametrize("name", PATTERNS)
+def test_exactly_what_was_written_is_checked(name):
+    job = {**JOB, "bs": "4k", **PATTERNS[name]}
+    make_file("f", SECTORS * SECTOR)
+    written = sorted(set(trace(**job).offsets("pwrite64")))
+    assert written and stamped("f") == written
+    verify(**job)
+    Path("f").write_bytes(bytes(SECTORS * SECTOR))
+    outcome = verify(status=FAILED, **job)
+    assert bad(outcome.stdout) == [("f", at, "never written") for at in written]
+
+
+def test_a_job_that_cannot_be_replayed_is_checked_where_it_wrote():
+    job = dict(JOB, rw="randwrite", bs="4k", number_ios=20, randrepeat=0)
+    run(**job)
+    assert counts(verify(**job)) == {"good": 20}
+    last = stamped("f")[-1]
+    flip_a_bit("f", last + 1000)
+    assert bad(verify(status=FAILED, **job).stdout) == [("f", last, "corrupt")]
+
+
+def test_a_run_without_verify_has_no_stamps():
+    plain = {key: value for key, value in JOB.items() if key != "verify"}
+    assert not trace(**plain).named("pread64")
+    assert b"PMBV\x01\x00" not in content("f")
+    assert "good" not in counts(verify(status=FAILED, **JOB))
+
+
+@pytest.mark.parametrize("options", [dict(numjobs=2), dict(bs=32), dict(ioengine="null")])
+def test_what_cannot_be_checked_is_refused(options):
+    refused(**{**JOB, **options}).says("verify")
+
+
+def test_format_1_can_still_be_checked():
+    for path in (ROOT / "tests/data/formats").glob("verify-1.*"):
+        shutil.copy(path, ".")
+    written = stamped("verify-1.data", 64)
+    assert 0 < len(written) < 32
+    assert counts(verify("verify-1.fio")) == {"good": len(written)}
+    Path("verify-1.data").write_bytes(bytes(4 * KIB))
+    outcome = verify("verify-1.fio", status=FAILED)
+    assert [offset for _, offset, _ in bad(outcome.stdout)] == written

@@ -1,0 +1,95 @@
+"""The warnings that no other file both raises and clears, and the profile that --perf records.
+
+test_results.py has not-durable, overlap, oversubscribed, few-samples and unwritten, and
+test_reports.py has noisy. The guest's tests have remote-node, and small-pages on DAX.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import FAILED, MIB, REFUSED, execute, make_file, need, run, tool
+
+PR_SET_THP_DISABLE = 41
+WITHOUT_HUGE_PAGES = [
+    sys.executable,
+    "-c",
+    f"import ctypes, os, sys; ctypes.CDLL(None).prctl({PR_SET_THP_DISABLE}, 1, 0, 0, 0); "
+    "os.execv(sys.argv[1], sys.argv[1:])",
+]
+
+
+def test_emulated():
+    job = dict(filename="f", size="64k")
+    assert "emulated" in run(ioengine="fsdax", emulate=1, **job).warnings
+    assert "emulated" not in run(ioengine="psync", **job).warnings
+
+
+def test_a_filesystem_in_memory_is_not_durable(memory_directory):
+    outcome = run(directory=memory_directory, rw="write", size="64k", fdatasync=1)
+    assert "in memory" in outcome.warnings["not-durable"]["message"]
+
+
+def test_cache_resident_in_the_cpu():
+    job = dict(ioengine="fsdax", emulate=1, filename="f", prefault=0, number_ios=16)
+    remedy = run(size="64k", **job).warnings["cache-resident"]["remedy"]
+    number, unit = re.search(r"size to ([\d.]+) (\w)iB", remedy).groups()
+    # A sparse file has the size that the remedy asks for, and costs nothing.
+    with open("f", "wb") as stream:
+        stream.truncate(round(float(number) * 1024 ** " KMG".index(unit)))
+    assert "cache-resident" not in run(**job).warnings
+
+
+@pytest.mark.parametrize("cure", [dict(direct=1), dict(invalidate=0)])
+def test_cache_resident_in_the_page_cache(disk, cure):
+    make_file("f", MIB)
+    # Independent draws come back to blocks that the same pass has read.
+    job = dict(filename="f", rw="randread", norandommap=1)
+    assert "page cache" in run(**job).warnings["cache-resident"]["message"]
+    assert "page cache" not in str(run(**job, **cure).warnings.get("cache-resident"))
+
+
+def test_small_pages():
+    job = dict(ioengine="fsdax", memory_node="local", size="8m", under=WITHOUT_HUGE_PAGES)
+    outcome = run(**job)
+    assert outcome.facts["page_size"] == 4096
+    assert "transparent_hugepage" in outcome.warnings["small-pages"]["remedy"]
+    assert "small-pages" not in run(huge_pages=0, **job).warnings
+
+
+def test_timer_dominates():
+    assert "timer-dominates" in run(ioengine="null", size="4m").warnings
+    assert "timer-dominates" not in run(ioengine="null", size="4m", timing="off").warnings
+    assert "timer-dominates" not in run(filename="f", bs="1m", size="4m").warnings
+
+
+def test_enough_samples_for_the_highest_percentile():
+    job = dict(ioengine="null", size="1m", percentile_list=90)
+    assert "few-samples" in run(number_ios=99, **job).warnings
+    assert "few-samples" not in run(number_ios=100, **job).warnings
+
+
+def symbols(path):
+    return tool("perf", "script", "-i", path, "-F", "ip,sym")
+
+
+def test_a_profile_has_the_timed_window_and_not_the_lay_out(memory_directory):
+    need("perf")
+    if execute(["perf", "record", "-Nq", "-o", "trial.data", "true"]).status != 0:
+        pytest.skip("perf cannot record here; see /proc/sys/kernel/perf_event_paranoid")
+    job = dict(directory=memory_directory, size="64m", unlink=1, time_based=1, runtime="200ms")
+    run(under=["perf", "record", "-Nqg", "-o", "whole.data", "--"], **job)
+    assert "pmb_filler_write" in symbols("whole.data"), "lay-out shows in a profile of everything"
+
+    run(perf="window.data", **job)
+    window = symbols("window.data")
+    assert "pread" in window
+    assert "pmb_filler_write" not in window and "pwrite" not in window
+
+
+def test_a_missing_perf_stops_the_run_before_it_starts():
+    options = dict(filename="f", size="64k", perf="perf.data")
+    run(env=dict(PATH="/nonexistent"), status=(FAILED, REFUSED), **options).says("install perf")
+    assert not Path("f").exists()
