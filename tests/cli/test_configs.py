@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, run
 
 BRIEF = dict(runtime=0.01, ramp_time=0, repeat=1, size="8m")
-ELSEWHERE = {"modes", "smoke", "quickstart"}
+ELSEWHERE = {"modes", "power-cut", "smoke", "quickstart"}
 
 # The flags that each needs here, and the fewest points that it has.
 CONFIGS = {
