@@ -122,6 +122,29 @@ void pmb_device_read_block(const struct pmb_host *host, dev_t number, struct pmb
 /* False if the character device is not a dax device. */
 bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_device *device);
 
+/* Every block device on a namespace, stacked ones too, and every dax device. */
+int pmb_devices_list(const struct pmb_host *host, struct pmb_arena *arena,
+		     struct pmb_device **devices, size_t *count, struct pmb_error *error);
+
+/* Return false to skip what lies under @layer. The device at the top has a @depth of 0. */
+typedef bool pmb_layer_visitor(void *context, const struct pmb_device *layer, unsigned depth);
+/* Visits @top, then the disk of a partition or each part of a stacked device, and so on down. */
+void pmb_device_walk(const struct pmb_host *host, const struct pmb_device *top,
+		     pmb_layer_visitor *visit, void *context);
+
+/* The bad blocks that the kernel knows of. */
+struct pmb_poison {
+	bool listed;		 /* the kernel keeps a list for this device */
+	uint64_t bytes;		 /* in the range that was asked about */
+	uint64_t first_offset;	 /* of those, from the start of the file or device */
+	uint64_t unplaced_bytes; /* under the target, and perhaps in the range */
+};
+
+/* Looks at [offset, offset + length). It makes no system call unless the target is on pmem. */
+struct pmb_poison pmb_target_poison(const struct pmb_host *host, const char *path,
+				    const struct pmb_target *target, uint64_t offset,
+				    uint64_t length);
+
 /*
  * Fails, naming the user and the remedy, if the block or dax device at @path (or a partition of it)
  * is mounted, held, swap, mapped by another process or online as RAM. Without the right to open

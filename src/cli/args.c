@@ -42,6 +42,8 @@ const struct pmb_flag pmb_flags[] = {
 				   "default)." },
 	[PMB_FLAG_REGION] = { "region", "REGION",
 			      "Lists only this region, or creates the namespace in it." },
+	[PMB_FLAG_SYSROOT] = { "sysroot", "DIR",
+			       "Reads a captured machine's /sys and /proc from under DIR." },
 };
 
 const char *pmb_args_value(const struct pmb_args *args, enum pmb_flag_id id)

@@ -30,6 +30,7 @@ enum pmb_flag_id {
 	PMB_FLAG_MAP,
 	PMB_FLAG_SECTOR_SIZE,
 	PMB_FLAG_REGION,
+	PMB_FLAG_SYSROOT,
 	PMB_FLAGS,
 };
 
@@ -119,6 +120,7 @@ int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host
 
 /* One file a command. */
 int pmb_namespace_command(const struct pmb_args *args);
+int pmb_probe_command(const struct pmb_args *args);
 int pmb_run_command(const struct pmb_args *args);
 int pmb_report_command(const struct pmb_args *args);
 int pmb_compare_command(const struct pmb_args *args);

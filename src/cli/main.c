@@ -21,6 +21,10 @@ static const struct pmb_command commands[] = {
 	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(PERF) | PMB_FLAG(DRY_RUN) |
 		  PMB_FLAG(DESTROY_DATA),
 	  true, pmb_run_command },
+	{ "probe", "[PATH]", "Shows the machine, or what a target is and which engines run on it.",
+	  "PATH is a file, a directory or a device, which it follows down to the namespace. It "
+	  "needs no root, and writes nothing.",
+	  OUTPUT_FLAGS | PMB_FLAG(SYSROOT), false, pmb_probe_command },
 	{ "namespace", "list|create|reconfigure|destroy [NAME]", "Manages namespaces.",
 	  "'list' needs no root. The others need root and --destroy-data, check everything first, "
 	  "and refuse a namespace that is in use. 'reconfigure' keeps the settings that no flag "

@@ -70,6 +70,9 @@ int pmb_task_guard(const struct pmb_task *task, const struct pmb_job *job, bool 
 		   struct pmb_error *error);
 int pmb_point_check_limits(const struct pmb_point *point, const struct pmb_host *host,
 			   struct pmb_error *error);
+/* poison.c: a note about known bad blocks in the part of @file that is used, or NULL */
+const char *pmb_file_poison_note(const struct pmb_file *file, const struct pmb_host *host,
+				 struct pmb_arena *arena);
 /* verify.c */
 int pmb_task_make_read_only(struct pmb_task *task, const struct pmb_job *job,
 			    struct pmb_error *error);

@@ -95,6 +95,13 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, const struct
 	task->seed = pmb_random_derive(task->seed, (uint64_t)point->repeat << 32 | task->position);
 	point->repeats = PMB_MAX(point->repeats, (unsigned)job->repeat);
 	take_notes(plan, task, job);
+	for (size_t i = 0; i < task->file_count; i++) {
+		const char *poison =
+			pmb_file_poison_note(&task->files[i], plan->host, &point->arena);
+
+		if (poison)
+			note(plan, poison);
+	}
 	pmb_point_add_stack(point, task);
 	point->task_count++;
 	point->open_ended |= task->expected_bytes != PMB_ENDLESS;

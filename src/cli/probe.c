@@ -1,0 +1,158 @@
+/* Finds out what the machine has, or what a target is. It writes to neither. */
+#include "probe.h"
+
+#include <string.h>
+
+#define PLAIN_BLOCK_BYTES 4096
+/* The length of a job on a target that has no size yet. */
+#define PLAIN_FILE_BYTES (64 * PMB_MIB)
+
+static int examine_machine(struct pmb_probe *probe, struct pmb_error *error)
+{
+	const struct pmb_host *host = &probe->host;
+
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		probe->core_count += CPU_ISSET(cpu, &host->online) && host->core_of[cpu] == cpu;
+	probe->timed = !*host->sysroot;
+	if (probe->timed)
+		pmb_clock_init(&probe->clock, host->features & PMB_CPU_INVARIANT_TSC);
+	return pmb_devices_list(host, &probe->arena, &probe->devices, &probe->device_count, error);
+}
+
+/* A captured machine has no /dev, so its devices go by their names in sysfs. */
+static int find_captured(struct pmb_probe *probe, struct pmb_error *error)
+{
+	const char *name = probe->path;
+
+	if (!strncmp(name, "/dev/", strlen("/dev/")))
+		name += strlen("/dev/");
+	if (pmb_devices_list(&probe->host, &probe->arena, &probe->devices, &probe->device_count,
+			     error))
+		return -1;
+	for (size_t i = 0; i < probe->device_count; i++) {
+		const struct pmb_device *device = &probe->devices[i];
+
+		if (strcmp(name, device->name) != 0)
+			continue;
+		probe->target = (struct pmb_target){
+			.kind = device->sector_bytes ? PMB_TARGET_BLOCK : PMB_TARGET_DEVDAX,
+			.exists = true,
+			.readable = true,
+			.writable = !device->read_only,
+			.dax = !device->sector_bytes,
+			.statx_dax = !device->sector_bytes,
+			.size_bytes = device->size_bytes,
+			.direct_align_bytes = device->sector_bytes,
+			.device = *device,
+		};
+		return 0;
+	}
+	return pmb_fail(error, "leave the path out to see its devices",
+			"the machine in %s has no pmem or dax device %s", probe->host.sysroot,
+			probe->path);
+}
+
+static void ask_engine(const struct pmb_probe *probe, const struct pmb_engine *engine,
+		       struct pmb_verdict *verdict)
+{
+	struct pmb_target target = probe->target;
+	const struct pmb_io_config config = {
+		.host = &probe->host,
+		.reads = true,
+		.least_bytes = PLAIN_BLOCK_BYTES,
+		.most_bytes = PLAIN_BLOCK_BYTES,
+		.align_bytes = PLAIN_BLOCK_BYTES,
+		.whole_blocks = true,
+		.direct = engine->traits & PMB_ENGINE_DIRECT,
+		.prefault = true,
+		.huge_pages = true,
+		.fence_every = 1,
+	};
+	struct pmb_file file = { .path = probe->path, .target = &target };
+
+	/* A job in a directory runs on a new file there. */
+	if (target.kind == PMB_TARGET_DIRECTORY) {
+		target.kind = PMB_TARGET_FILE;
+		target.exists = false;
+		target.inode = 0;
+		target.size_bytes = 0;
+	}
+	file.fresh = !target.exists;
+	file.used.length = target.size_bytes ? pmb_round_down(target.size_bytes, PLAIN_BLOCK_BYTES)
+					     : PLAIN_FILE_BYTES;
+	verdict->engine = engine->name;
+	verdict->runs = !pmb_engine_check(engine, &config, &file, &verdict->refusal);
+}
+
+static int ask_engines(struct pmb_probe *probe, struct pmb_error *error)
+{
+	const struct pmb_engine *engine;
+
+	for (size_t i = 0; (engine = pmb_engine_at(i)); i++) {
+		if (engine->traits & PMB_ENGINE_NO_TARGET)
+			continue;
+		probe->verdicts = pmb_arena_grow(&probe->arena, probe->verdicts,
+						 probe->verdict_count, sizeof(*probe->verdicts));
+		if (!probe->verdicts)
+			return pmb_fail_memory(error);
+		ask_engine(probe, engine, &probe->verdicts[probe->verdict_count++]);
+	}
+	return 0;
+}
+
+static int examine_target(struct pmb_probe *probe, struct pmb_error *error)
+{
+	static const char *const kinds[] = {
+		[PMB_TARGET_FILE] = "file",	     [PMB_TARGET_DIRECTORY] = "directory",
+		[PMB_TARGET_BLOCK] = "block device", [PMB_TARGET_DEVDAX] = "dax device",
+		[PMB_TARGET_MEMORY] = "memory",
+	};
+	const struct pmb_host *host = &probe->host;
+	struct pmb_target *target = &probe->target;
+
+	if (!*probe->path)
+		return pmb_fail(error, "name a file, a directory or a device", "the path is empty");
+	if (pmb_engines_init(error) ||
+	    (*host->sysroot ? find_captured(probe, error)
+			    : pmb_target_probe(host, probe->path, NULL, target, error)))
+		return -1;
+	probe->kind = kinds[target->kind];
+	probe->dax_predicted =
+		*host->sysroot || !target->exists || target->kind == PMB_TARGET_DIRECTORY;
+	probe->poison = pmb_target_poison(host, probe->path, target, 0, target->size_bytes);
+	return ask_engines(probe, error);
+}
+
+static int examine(struct pmb_probe *probe, const struct pmb_args *args, struct pmb_error *error)
+{
+	const char *sysroot = pmb_args_value(args, PMB_FLAG_SYSROOT);
+
+	if (args->operands.count > 1)
+		return pmb_fail(error, "run it once for each", "'pmbench probe' takes one path");
+	if (pmb_output_check_plain(args, error) ||
+	    pmb_host_read(&probe->host, sysroot ? sysroot : "", error))
+		return -1;
+	if (!args->operands.count)
+		return examine_machine(probe, error);
+	probe->path = args->operands.items[0];
+	return examine_target(probe, error);
+}
+
+int pmb_probe_command(const struct pmb_args *args)
+{
+	struct pmb_probe probe = { 0 };
+	struct pmb_error error;
+	int status;
+
+	if (examine(&probe, args, &error))
+		status = pmb_complain(&error, PMB_EXIT_REFUSED);
+	else if (probe.path)
+		status = pmb_output_write_plain(args, &probe, pmb_probe_target_text,
+						pmb_probe_target_json);
+	else
+		status = pmb_output_write_plain(args, &probe, pmb_probe_machine_text,
+						pmb_probe_machine_json);
+	pmb_arena_free(&probe.arena);
+	pmb_host_free(&probe.host);
+	return status;
+}

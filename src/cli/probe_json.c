@@ -1,0 +1,166 @@
+/* Shows a probe as JSON. What is unknown, or does not apply, is null. */
+#include "probe.h"
+
+#include "pmbench/json.h"
+
+static void add_text(struct pmb_json parent, const char *key, const char *text)
+{
+	pmb_json_text(parent, key, text && *text ? text : NULL);
+}
+
+static void add_count_if(struct pmb_json parent, const char *key, bool known, uint64_t count)
+{
+	if (known)
+		pmb_json_count(parent, key, count);
+	else
+		pmb_json_null(parent, key);
+}
+
+static void add_size(struct pmb_json parent, const char *key, uint64_t bytes)
+{
+	add_count_if(parent, key, bytes, bytes);
+}
+
+static void add_cpus(struct pmb_json parent, const char *key, const cpu_set_t *cpus)
+{
+	struct pmb_json list = pmb_json_array(parent, key);
+
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus))
+			pmb_json_index(list, NULL, cpu);
+}
+
+static void add_features(struct pmb_json parent, const char *key, unsigned features)
+{
+	struct pmb_json list = pmb_json_array(parent, key);
+
+	for (unsigned bit = 1; bit <= features; bit <<= 1)
+		if (features & bit)
+			pmb_json_text(list, NULL, pmb_cpu_feature_name(bit));
+}
+
+static void add_device(struct pmb_json entry, const struct pmb_device *device)
+{
+	add_text(entry, "name", device->name);
+	add_text(entry, "namespace", device->namespace_name);
+	add_text(entry, "mode", device->namespace_mode);
+	pmb_json_index(entry, "node", device->node);
+	add_text(entry, "persistence_domain", device->persistence_domain);
+	pmb_json_count(entry, "size_bytes", device->size_bytes);
+	add_size(entry, "sector_bytes", device->sector_bytes);
+	add_size(entry, "align_bytes", device->align_bytes);
+	pmb_json_count(entry, "start_bytes", device->start_bytes);
+	pmb_json_flag(entry, "supports_dax", device->supports_dax);
+	pmb_json_flag(entry, "emulated", device->emulated);
+	pmb_json_flag(entry, "read_only", device->read_only);
+	pmb_json_flag(entry, "system_ram", device->system_ram);
+	pmb_json_index(entry, "ram_node", device->ram_node);
+}
+
+static void add_cpu(struct pmb_json cpu, const struct pmb_probe *probe)
+{
+	const struct pmb_host *host = &probe->host;
+
+	add_text(cpu, "model", host->cpu_model);
+	pmb_json_count(cpu, "cores", probe->core_count);
+	add_cpus(cpu, "online", &host->online);
+	add_cpus(cpu, "allowed", &host->allowed);
+	add_size(cpu, "l1d_bytes", host->cache_bytes[0]);
+	add_size(cpu, "l2_bytes", host->cache_bytes[1]);
+	add_size(cpu, "l3_bytes", host->cache_bytes[2]);
+	add_features(cpu, "flush", host->features & PMB_FLUSH_FEATURES);
+	add_features(cpu, "vectors", host->features & PMB_VECTOR_FEATURES);
+	pmb_json_flag(cpu, "hypervisor", host->features & PMB_CPU_HYPERVISOR);
+}
+
+static void add_node(struct pmb_json entry, const struct pmb_node *node)
+{
+	pmb_json_index(entry, "id", node->id);
+	add_cpus(entry, "cpus", &node->cpus);
+	add_size(entry, "memory_bytes", node->memory_bytes);
+	pmb_json_index(entry, "nearest_cpu_node", node->nearest_cpu_node);
+}
+
+int pmb_probe_machine_json(const void *subject, FILE *out, struct pmb_error *error)
+{
+	const struct pmb_probe *probe = subject;
+	const struct pmb_host *host = &probe->host;
+	bool failed = false;
+	struct pmb_json document = pmb_json_new(&failed), part;
+
+	add_text(document, "host", host->name);
+	add_text(document, "kernel", host->kernel);
+	add_cpu(pmb_json_object(document, "cpu"), probe);
+	part = pmb_json_object(document, "timer");
+	add_text(part, "name", probe->timed ? pmb_clock_name(&probe->clock) : NULL);
+	add_count_if(part, "floor_ns", probe->timed, probe->clock.floor_ns);
+	part = pmb_json_array(document, "nodes");
+	for (size_t i = 0; i < host->node_count; i++)
+		add_node(pmb_json_object(part, NULL), &host->nodes[i]);
+	part = pmb_json_array(document, "devices");
+	for (size_t i = 0; i < probe->device_count; i++)
+		add_device(pmb_json_object(part, NULL), &probe->devices[i]);
+	return pmb_json_print(document, PMB_JSON_DOCUMENT, out, error);
+}
+
+static bool add_layer(void *context, const struct pmb_device *layer, unsigned depth)
+{
+	struct pmb_json entry = pmb_json_object(*(struct pmb_json *)context, NULL);
+
+	pmb_json_count(entry, "depth", depth);
+	add_device(entry, layer);
+	return true;
+}
+
+static void add_poison(struct pmb_json document, const struct pmb_poison *poison)
+{
+	struct pmb_json entry;
+
+	if (!poison->listed) {
+		pmb_json_null(document, "bad_blocks");
+		return;
+	}
+	entry = pmb_json_object(document, "bad_blocks");
+	pmb_json_count(entry, "bytes", poison->bytes);
+	add_count_if(entry, "first_offset", poison->bytes, poison->first_offset);
+	pmb_json_count(entry, "unplaced_bytes", poison->unplaced_bytes);
+}
+
+static void add_verdict(struct pmb_json engines, const struct pmb_verdict *verdict)
+{
+	struct pmb_json entry = pmb_json_object(engines, verdict->engine);
+
+	pmb_json_flag(entry, "runs", verdict->runs);
+	add_text(entry, "reason", verdict->runs ? NULL : verdict->refusal.message);
+	add_text(entry, "remedy", verdict->runs ? NULL : verdict->refusal.remedy);
+}
+
+int pmb_probe_target_json(const void *subject, FILE *out, struct pmb_error *error)
+{
+	const struct pmb_probe *probe = subject;
+	const struct pmb_target *target = &probe->target;
+	bool failed = false;
+	struct pmb_json document = pmb_json_new(&failed), part;
+
+	add_text(document, "path", probe->path);
+	add_text(document, "kind", probe->kind);
+	pmb_json_flag(document, "exists", target->exists);
+	pmb_json_flag(document, "readable", target->readable);
+	pmb_json_flag(document, "writable", target->writable);
+	add_text(document, "filesystem", target->filesystem);
+	add_count_if(document, "size_bytes", target->exists && target->kind != PMB_TARGET_DIRECTORY,
+		     target->size_bytes);
+	add_count_if(document, "free_bytes", *target->filesystem, target->free_bytes);
+	add_size(document, "direct_align_bytes", target->direct_align_bytes);
+	part = pmb_json_object(document, "dax");
+	pmb_json_flag(part, "map_sync", target->dax);
+	pmb_json_flag(part, "statx", target->statx_dax);
+	pmb_json_flag(part, "predicted", probe->dax_predicted);
+	part = pmb_json_array(document, "chain");
+	pmb_device_walk(&probe->host, &target->device, add_layer, &part);
+	add_poison(document, &probe->poison);
+	part = pmb_json_object(document, "engines");
+	for (size_t i = 0; i < probe->verdict_count; i++)
+		add_verdict(part, &probe->verdicts[i]);
+	return pmb_json_print(document, PMB_JSON_DOCUMENT, out, error);
+}

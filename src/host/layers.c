@@ -1,0 +1,107 @@
+/* Lists the pmem and dax devices, and walks down a stack of devices. */
+#include "sysfs.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+/* Deeper than any real stack; it ends the walk on a sysroot with a loop in it. */
+#define MAX_DEPTH 16
+
+struct walk {
+	const struct pmb_host *host;
+	pmb_layer_visitor *visit;
+	void *context;
+};
+
+/* NOLINTNEXTLINE(misc-no-recursion): devices stack, and @depth bounds it */
+static void descend(const struct walk *walk, const struct pmb_device *layer, unsigned depth)
+{
+	struct pmb_listing slaves;
+	struct pmb_device below;
+	struct pmb_path own;
+
+	if (!walk->visit(walk->context, layer, depth) || !layer->sector_bytes ||
+	    depth == MAX_DEPTH || !pmb_sysfs_find_device(walk->host, "block", layer->number, &own))
+		return;
+	if (pmb_sysfs_has(own.text, "partition")) {
+		pmb_path_ascend(&own);
+		pmb_device_read_block(walk->host, pmb_sysfs_device_number(own.text), &below);
+		if (below.number)
+			descend(walk, &below, depth + 1);
+		return;
+	}
+	slaves = pmb_sysfs_list(own.text, "slaves");
+	for (int i = 0; i < slaves.count; i++) {
+		dev_t number = pmb_sysfs_device_number(
+			pmb_path_format("%s/slaves/%s", own.text, slaves.entries[i]->d_name).text);
+
+		pmb_device_read_block(walk->host, number, &below);
+		if (below.number)
+			descend(walk, &below, depth + 1);
+	}
+	pmb_listing_free(&slaves);
+}
+
+void pmb_device_walk(const struct pmb_host *host, const struct pmb_device *top,
+		     pmb_layer_visitor *visit, void *context)
+{
+	if (top->number)
+		descend(&(struct walk){ host, visit, context }, top, 0);
+}
+
+static bool note_pmem(void *context, const struct pmb_device *layer, unsigned depth)
+{
+	bool *found = context;
+
+	(void)depth;
+	*found |= *layer->namespace_mode != '\0';
+	return !*found;
+}
+
+/* @name is "MAJOR:MINOR". */
+static bool read_if_pmem(const struct pmb_host *host, bool block, const char *name,
+			 struct pmb_device *device)
+{
+	char *colon;
+	unsigned long high = strtoul(name, &colon, 10);
+	bool found = false;
+	dev_t number;
+
+	if (*colon != ':')
+		return false;
+	number = makedev(high, strtoul(colon + 1, NULL, 10));
+	if (!block)
+		return pmb_device_read_dax(host, number, device);
+	pmb_device_read_block(host, number, device);
+	pmb_device_walk(host, device, note_pmem, &found);
+	return found;
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strverscmp(((const struct pmb_device *)a)->name,
+			  ((const struct pmb_device *)b)->name);
+}
+
+int pmb_devices_list(const struct pmb_host *host, struct pmb_arena *arena,
+		     struct pmb_device **devices, size_t *count, struct pmb_error *error)
+{
+	struct pmb_listing blocks = pmb_sysfs_list(host->sysroot, "sys/dev/block");
+	struct pmb_listing chars = pmb_sysfs_list(host->sysroot, "sys/dev/char");
+	struct pmb_device *found =
+		pmb_arena_array(arena, (size_t)blocks.count + chars.count + 1, sizeof(*found));
+
+	*count = 0;
+	for (int i = 0; found && i < blocks.count; i++)
+		*count += read_if_pmem(host, true, blocks.entries[i]->d_name, &found[*count]);
+	for (int i = 0; found && i < chars.count; i++)
+		*count += read_if_pmem(host, false, chars.entries[i]->d_name, &found[*count]);
+	pmb_listing_free(&blocks);
+	pmb_listing_free(&chars);
+	if (!found)
+		return pmb_fail_memory(error);
+	qsort(found, *count, sizeof(*found), by_name);
+	*devices = found;
+	return 0;
+}
