@@ -38,10 +38,11 @@ struct pmb_task_option {
 };
 
 struct pmb_verify {
-	bool on;	 /* writes are stamped */
-	bool checks;	 /* they are read back */
-	bool only;	 /* that is all: an earlier run wrote them */
-	bool replayable; /* any run of the job writes the same blocks */
+	bool on;	  /* writes are stamped */
+	bool checks;	  /* they are read back */
+	bool only;	  /* that is all: an earlier run wrote them */
+	bool seeded;	  /* any run of the job takes the same order */
+	bool cut_by_time; /* but it may stop anywhere */
 	uint32_t sector_bytes;
 	uint32_t run; /* stamped on this run's sectors; 0 if it writes none */
 };
@@ -66,7 +67,7 @@ struct pmb_task {
 	uint64_t sample_gap; /* the mean number of operations from one timed one to the next */
 	uint64_t delay_ns, ramp_ns, runtime_ns;
 	uint64_t think_ns, think_ops;
-	bool invalidate, unlink, exitall, zero_buffers, refill_buffers;
+	bool huge_pages_asked, invalidate, unlink, exitall, zero_buffers, refill_buffers;
 
 	struct pmb_verify verify;
 

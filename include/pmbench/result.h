@@ -131,7 +131,7 @@ struct pmb_evidence {
 	/* Of the 2 MiB stretches tried, where huge pages were wanted; and what could prevent them.
 	 */
 	uint64_t huge_probes, small_probes;
-	bool anonymous;
+	bool anonymous, page_cache_mapping;
 	uint64_t device_align_bytes; /* of a dax device */
 	uint64_t partition_start_bytes;
 };

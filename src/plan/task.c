@@ -138,11 +138,12 @@ int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
 		.invalidate = job->invalidate,
 		.unlink = job->unlink,
 		.exitall = job->exitall,
+		.huge_pages_asked = job->huge_pages && pmb_job_setting(job, "huge_pages"),
 		.zero_buffers = job->zero_buffers,
 		.refill_buffers = job->refill_buffers && !job->zero_buffers && !job->verify,
 		.verify = { job->verify, job->verify && job->do_verify,
-			    .replayable = !job->runtime_ns && !job->exitall &&
-					  (job->randrepeat || pmb_job_setting(job, "randseed")) },
+			    .seeded = job->randrepeat || pmb_job_setting(job, "randseed"),
+			    .cut_by_time = job->runtime_ns || job->exitall },
 		.clones = job->numjobs,
 	};
 	if (find_engine(task, job, error))

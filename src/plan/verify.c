@@ -34,6 +34,9 @@ int pmb_task_plan_verify(struct pmb_task *task, struct pmb_error *error)
 	if (task->engine->traits & PMB_ENGINE_NO_TARGET)
 		return pmb_fail(error, "remove verify", "ioengine=%s writes nothing to verify",
 				task->engine->name);
+	if (task->zero_buffers)
+		return pmb_fail(error, "keep one of them",
+				"verify and zero_buffers both choose the bytes");
 	if (io->most_bytes <= sector && io->least_bytes == io->most_bytes && io->whole_blocks)
 		verify->sector_bytes = io->most_bytes;
 	else

@@ -177,6 +177,9 @@ static void judge_pages(struct pmb_entry *entry, const struct pmb_evidence *evid
 		cause = "the kernel gave no transparent huge pages";
 		remedy = "write madvise to /sys/kernel/mm/transparent_hugepage/enabled, or free "
 			 "some memory; huge_pages=0 asks for small pages";
+	} else if (evidence->page_cache_mapping) {
+		cause = "the file is not DAX";
+		remedy = "use a DAX mount, memory_node, or a tmpfs mounted with huge=always";
 	} else if (evidence->device_align_bytes % PMB_HUGE_BYTES) {
 		cause = "the dax device is aligned to less than 2 MiB";
 		remedy = "reconfigure its namespace with --align=2m, or set namespace_align=2m";

@@ -97,11 +97,12 @@ static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *t
 
 	if (task->io.reads || !(task->engine->traits & PMB_ENGINE_OWN_FORMAT))
 		evidence->unwritten_bytes += file->unwritten_bytes;
-	if (!task->io.huge_pages || !(target->dax || file->anonymous))
+	if (!task->io.huge_pages || !(target->dax || file->anonymous || task->huge_pages_asked))
 		return;
 	evidence->huge_probes += file->huge_probes;
 	evidence->small_probes += file->small_probes;
 	if (file->small_probes) {
+		evidence->page_cache_mapping = !target->dax && !file->anonymous;
 		evidence->partition_start_bytes = target->device.start_bytes;
 		evidence->device_align_bytes =
 			target->kind == PMB_TARGET_DEVDAX ? target->device.align_bytes : 0;

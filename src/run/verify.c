@@ -10,6 +10,7 @@
 struct check {
 	struct pmb_worker *worker;
 	bool expect_written; /* otherwise the job may simply not have come here */
+	bool only_unwritten; /* all else has been counted */
 	bool replaying;	     /* so a sector can come up twice */
 	void *reported;
 };
@@ -69,9 +70,14 @@ static int check_sector(struct check *check, unsigned index, uint64_t offset, co
 				" was written with another sector size than %" PRIu32
 				", or in a newer format",
 				file->path, offset, verify->sector_bytes);
-	if ((state == PMB_SECTOR_UNWRITTEN && !check->expect_written) ||
+	if (state == PMB_SECTOR_UNWRITTEN && !check->expect_written) {
+		worker->sectors[PMB_SECTOR_PASSED_OVER]++;
+		return 0;
+	}
+	if ((check->only_unwritten && state != PMB_SECTOR_UNWRITTEN) ||
 	    (state && was_reported(check, index, offset)))
 		return 0;
+	worker->sectors[PMB_SECTOR_PASSED_OVER] -= check->only_unwritten;
 	worker->sectors[state]++;
 	if (state) {
 		pthread_mutex_lock(&worker->pool->lock);
@@ -155,6 +161,28 @@ static bool wrote_everything(const struct pmb_worker *worker, uint64_t written_b
 	       (!task->quota.ops || task->quota.ops >= pass / task->io.least_bytes);
 }
 
+/*
+ * How far a job with a time limit got is unknown. But if it takes its blocks in a known order,
+ * those that it wrote must be the first ones of that order.
+ */
+static void sweep_as_far_as_it_got(struct check *check)
+{
+	const struct pmb_task *task = check->worker->task;
+	const uint64_t *sectors = check->worker->sectors;
+	uint64_t written = 0;
+
+	check->expect_written = false;
+	sweep(check);
+	if (!sectors[PMB_SECTOR_PASSED_OVER] || check->worker->io.failed ||
+	    task->pattern.read_percent || !pmb_pattern_covers(&task->pattern) ||
+	    (!pmb_pattern_is_sequential(&task->pattern) && (task->ramp_ns || !task->verify.seeded)))
+		return;
+	for (int state = 0; state < PMB_SECTOR_UNWRITTEN; state++)
+		written += sectors[state];
+	check->expect_written = check->only_unwritten = true;
+	replay(check, written * task->verify.sector_bytes / task->io.most_bytes);
+}
+
 /* So that the check reads the media, and not the copy that the write left in memory. */
 static int drop_cache(struct pmb_io *io)
 {
@@ -178,15 +206,16 @@ int pmb_worker_verify(struct pmb_worker *worker)
 	if (drop_cache(&worker->io))
 		return -1;
 	if (task->pattern.read_percent == 100 ||
-	    wrote_everything(worker, only ? PMB_ENDLESS : done->bytes[PMB_WRITE])) {
+	    wrote_everything(worker, !only			? done->bytes[PMB_WRITE]
+				     : task->verify.cut_by_time ? 0
+								: PMB_ENDLESS)) {
 		sweep(&check);
 	} else if (!only) {
 		replay(&check, done->ops[PMB_READ] + done->ops[PMB_WRITE]);
-	} else if (task->verify.replayable) {
+	} else if (task->verify.seeded && !task->verify.cut_by_time) {
 		replay(&check, PMB_ENDLESS);
 	} else {
-		check.expect_written = false;
-		sweep(&check);
+		sweep_as_far_as_it_got(&check);
 	}
 	tdestroy(check.reported, free);
 	return worker->io.failed ? -1 : 0;

@@ -13,6 +13,7 @@ ELSEWHERE = {"modes", "power-cut", "smoke", "quickstart"}
 CONFIGS = {
     "block-sizes": (["--emulate=1"], 8),
     "two-sockets": (["--emulate=1"], 8),
+    "huge-pages": (["--emulate=1"], 4),
     "dsync": ([], 4),
     "as-a-disk": ([], 12),
     "devices": (["--sweep.directory=a,b"], 12),

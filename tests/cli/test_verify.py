@@ -235,3 +235,17 @@ def test_format_1_can_still_be_checked():
     Path("verify-1.data").write_bytes(bytes(4 * KIB))
     outcome = verify("verify-1.fio", status=FAILED)
     assert [offset for _, offset, _ in bad(outcome.stdout)] == written
+
+
+@pytest.mark.parametrize("rw", ["write", "randwrite"])
+def test_a_job_with_a_time_limit_is_checked_as_far_as_it_got(rw):
+    job = dict(filename="f", rw=rw, size="1m", runtime=0.05, thinktime="5ms", verify="xxhash")
+    written = trace(**job).offsets("pwrite64")
+    assert 1 <= len(written) < 256
+    assert f"{256 - len(written)} more hold no write" in pmbench("verify", *flags(job)).stdout
+    with open("f", "r+b") as stream:
+        stream.seek(written[0])
+        stream.write(bytes(4096))
+    # With a single write, nothing is left; with more, the first is a gap.
+    outcome = pmbench("verify", *flags(job), status=1)
+    assert len(written) == 1 or f"offset {written[0]}: never written" in outcome.stdout
