@@ -39,7 +39,7 @@ static int check(struct pmb_session *session)
 		bad += state ? sectors[state] : 0;
 	}
 	if (sectors[PMB_SECTOR_PASSED_OVER])
-		printf("; %" PRIu64 " more hold no write, but the job may not have reached them",
+		printf("\n%" PRIu64 " more hold no write, but the job may not have reached them",
 		       sectors[PMB_SECTOR_PASSED_OVER]);
 	printf("%s\n", failed || *driver.control.signal ? " (incomplete)" : "");
 	if (!failed && !*driver.control.signal && !bad && !sectors[PMB_SECTOR_GOOD])
