@@ -206,6 +206,20 @@ PMB_INLINE uint64_t pmb_clock_stamp(bool tsc)
 	return now;
 }
 
+/* Earlier loads have finished, but later instructions may have begun. */
+PMB_INLINE uint64_t pmb_clock_after_loads(bool tsc)
+{
+#ifdef __x86_64__
+	if (__builtin_expect(tsc, 1)) {
+		uint32_t low, high;
+
+		__asm__ volatile("rdtscp" : "=a"(low), "=d"(high) : : "rcx", "memory");
+		return (uint64_t)high << 32 | low;
+	}
+#endif
+	return pmb_clock_stamp(tsc);
+}
+
 /* Waits for earlier stores, which a timestamp does not do, even after SFENCE. */
 PMB_INLINE void pmb_clock_drain(void)
 {

@@ -52,6 +52,10 @@ struct pmb_io_config {
 	uint64_t sync_every; /* writes between syncs, or 0 */
 	bool sync_metadata;  /* fsync, not fdatasync */
 	bool end_fsync;
+	bool appends;	/* the bytes are not there yet */
+	unsigned depth; /* operations in flight */
+	bool staged;	/* the worker fills or checks its one buffer for each operation */
+	bool chase;
 
 	bool emulate, prefault, huge_pages;
 	enum pmb_store store;
@@ -59,12 +63,19 @@ struct pmb_io_config {
 	uint64_t fence_every;
 };
 
+/* A queued engine has @depth more buffers in each direction, this far apart. */
+static inline size_t pmb_io_buffer_stride(const struct pmb_io_config *config)
+{
+	return pmb_round_up(config->most_bytes, 4096);
+}
+
 /* One target of a job, shared by the clones that use it. */
 struct pmb_file {
 	const char *path;
 	const struct pmb_target *target;
 	struct pmb_extent used; /* spans all that the clones touch */
 	bool fresh;		/* made for this run of the job */
+	bool first;		/* of its job, for checks that are the same for all */
 	bool anonymous;		/* memory with no file behind it: @path is only a label */
 
 	/* Set by attach. */
@@ -108,10 +119,22 @@ struct pmb_io {
 	size_t file_count;
 	const atomic_bool *stop;
 	struct pmb_histogram *latency; /* one for each direction */
+	/* With a rate: operation n is due at origin + n * ticks, and @paced_ops came before the
+	 * batch. */
+	double pace_ticks;
+	uint64_t pace_origin, paced_ops;
+	struct pmb_histogram *intended; /* latency from when it was due */
+	struct pmb_tally lost;		/* accepted into a queue, and then failed */
 	uint64_t stamps[PMB_BATCH_OPS + 1];
 	bool failed;
 	struct pmb_error error;
 };
+
+PMB_INLINE uint64_t pmb_io_due(const struct pmb_io *io, size_t index)
+{
+	return io->pace_origin +
+	       (uint64_t)PMB_MIN((double)(io->paced_ops + index) * io->pace_ticks, 0x1p62);
+}
 
 /* What an engine will really do. */
 struct pmb_method {
@@ -157,6 +180,11 @@ struct pmb_engine {
 	/* Once for each worker. Stop also follows a start that failed. */
 	int (*start)(struct pmb_io *io);
 	void (*stop)(struct pmb_io *io);
+	/*
+	 * Only for a queued engine, whose transfers return before their operations are done. It
+	 * collects those that are, or waits for @all, and returns how many are left.
+	 */
+	size_t (*reap)(struct pmb_io *io, bool all);
 	/* Ends the timed window: the last sync, for writes that the count has left over. */
 	int (*finish)(struct pmb_io *io);
 };

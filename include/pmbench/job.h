@@ -14,6 +14,7 @@
 #define PMB_MAX_SIZE_BYTES (UINT64_C(1) << 60)
 #define PMB_MAX_TIME_NS (PMB_SECOND_NS * 86400 * 366)
 #define PMB_MAX_PERCENTILES 20
+#define PMB_MAX_SPLITS 16
 
 /* Bytes, or a share of the target. Both are 0 when the option was not given. */
 struct pmb_amount {
@@ -41,6 +42,7 @@ enum pmb_job_rw {
 	PMB_RW_RANDREAD,
 	PMB_RW_RANDWRITE,
 	PMB_RW_RANDMIXED,
+	PMB_RW_CHASE,
 };
 
 enum pmb_job_service {
@@ -69,6 +71,19 @@ enum pmb_job_memory_policy {
 	PMB_JOB_POLICY_INTERLEAVE,
 };
 
+/* From bssplit, or from bsrange; all zero if neither was given. */
+struct pmb_job_sizes {
+	size_t count;
+	uint64_t bytes[PMB_MAX_SPLITS];
+	double percents[PMB_MAX_SPLITS];
+	uint64_t range_bytes[2];
+};
+
+struct pmb_job_distribution {
+	unsigned kind; /* random, zipf, pareto, normal */
+	double shape;
+};
+
 #define PMB_JOB_NODE_NONE (-1)
 #define PMB_JOB_NODE_LOCAL (-2)
 
@@ -85,6 +100,12 @@ struct pmb_job {
 	uint64_t percentage_random[PMB_DIRECTIONS];
 	uint64_t bs_bytes[PMB_DIRECTIONS];
 	bool norandommap, randrepeat;
+	uint64_t rw_modifier; /* the N of "read:N" */
+	struct pmb_job_sizes sizes[PMB_DIRECTIONS];
+	uint64_t blockalign_bytes[PMB_DIRECTIONS];
+	struct pmb_job_distribution distribution;
+	uint64_t rate_bytes[PMB_DIRECTIONS], rate_iops[PMB_DIRECTIONS];
+	bool file_append;
 	uint64_t randseed;
 	uint64_t iodepth;
 
@@ -120,6 +141,8 @@ struct pmb_job {
 	bool zero_buffers, refill_buffers;
 	bool verify, do_verify;
 	bool prefault, huge_pages;
+	unsigned store, copy; /* in the order of engine.h */
+	uint64_t fence_every;
 
 	cpu_set_t cpus_allowed, numa_cpu_nodes; /* empty when not given; "all" is the host's */
 	unsigned cpus_split;			/* cpus_allowed_policy */

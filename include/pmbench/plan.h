@@ -68,6 +68,7 @@ struct pmb_task {
 	uint64_t delay_ns, ramp_ns, runtime_ns;
 	uint64_t think_ns, think_ops;
 	bool huge_pages_asked, invalidate, unlink, exitall, zero_buffers, refill_buffers;
+	double pace_ns; /* from one operation's intended start to the next, or 0 */
 
 	struct pmb_verify verify;
 

@@ -83,6 +83,7 @@ struct pmb_entry {
 
 	struct pmb_figures total;
 	struct pmb_latency latency[PMB_DIRECTIONS];
+	struct pmb_latency intended[PMB_DIRECTIONS]; /* with a rate: from when each was due */
 	struct pmb_usage usage;
 	uint64_t good_sectors, bad_sectors; /* that verify read back */
 	struct pmb_thread *threads;

@@ -39,13 +39,39 @@ enum pmb_service {
 	PMB_SERVICE_RANDOM,
 };
 
+#define PMB_MOST_SIZES 16
+
+/* With a @count, one of those sizes; else any multiple of the least block up to @most_bytes. */
+struct pmb_sizes {
+	uint32_t most_bytes; /* 0: only the least */
+	size_t count;
+	uint32_t bytes[PMB_MOST_SIZES];
+	double shares[PMB_MOST_SIZES];
+};
+
+struct pmb_distribution {
+	enum {
+		PMB_UNIFORM,
+		PMB_ZIPF,
+		PMB_PARETO,
+		PMB_NORMAL
+	} kind;
+	double shape; /* theta; the share h; the deviation as a percentage of the range */
+};
+
 struct pmb_pattern {
 	unsigned read_percent;
 	unsigned random_percent[PMB_DIRECTIONS];
-	uint32_t block_bytes[PMB_DIRECTIONS];
+	uint32_t block_bytes[PMB_DIRECTIONS]; /* the least */
 	bool independent; /* random draws may repeat; otherwise a pass visits each block once */
 	enum pmb_service service;
 	uint64_t service_ops; /* in a row on one file */
+	struct pmb_sizes sizes[PMB_DIRECTIONS];
+	uint32_t align_bytes[PMB_DIRECTIONS]; /* of random offsets; 0: the least block */
+	uint64_t stride_bytes;		      /* skipped after each sequential operation */
+	uint64_t run_ops;		      /* in sequence from each random offset */
+	struct pmb_distribution distribution; /* other than uniform, it needs @independent */
+	bool dependent; /* each read waits for the one before: the engine sees to that */
 };
 
 static inline bool pmb_pattern_has(const struct pmb_pattern *pattern, enum pmb_direction direction)
@@ -53,7 +79,18 @@ static inline bool pmb_pattern_has(const struct pmb_pattern *pattern, enum pmb_d
 	return pattern->read_percent != (direction == PMB_READ ? 0 : 100);
 }
 
+static inline uint32_t pmb_pattern_align_bytes(const struct pmb_pattern *pattern,
+					       enum pmb_direction direction)
+{
+	return pattern->align_bytes[direction] ? pattern->align_bytes[direction]
+					       : pattern->block_bytes[direction];
+}
+
+double pmb_pattern_mean_bytes(const struct pmb_pattern *pattern, enum pmb_direction direction);
+/* The share of the range that it can touch. */
+double pmb_pattern_density(const struct pmb_pattern *pattern);
 /* Over the directions that occur. */
+uint32_t pmb_pattern_slot_bytes(const struct pmb_pattern *pattern); /* between random offsets */
 uint32_t pmb_pattern_least_bytes(const struct pmb_pattern *pattern);
 uint32_t pmb_pattern_most_bytes(const struct pmb_pattern *pattern);
 bool pmb_pattern_is_sequential(const struct pmb_pattern *pattern);

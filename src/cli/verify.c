@@ -33,14 +33,15 @@ static int check(struct pmb_session *session)
 	pmb_session_control(session, &driver, &log);
 	failed = pmb_driver_verify(&driver, sectors, &error);
 	pmb_progress_clear();
+	if (sectors[PMB_SECTOR_PASSED_OVER])
+		printf("%" PRIu64
+		       " sectors hold no write, but the job may not have reached them.\n",
+		       sectors[PMB_SECTOR_PASSED_OVER]);
 	for (int state = 0; state < PMB_SECTOR_OTHER_FORMAT; state++) {
 		printf("%s%" PRIu64 " %s", state ? ", " : "Sectors: ", sectors[state],
 		       pmb_sector_states[state]);
 		bad += state ? sectors[state] : 0;
 	}
-	if (sectors[PMB_SECTOR_PASSED_OVER])
-		printf("\n%" PRIu64 " more hold no write, but the job may not have reached them",
-		       sectors[PMB_SECTOR_PASSED_OVER]);
 	printf("%s\n", failed || *driver.control.signal ? " (incomplete)" : "");
 	if (!failed && !*driver.control.signal && !bad && !sectors[PMB_SECTOR_GOOD])
 		failed = pmb_fail(&error, "run the job first, with verify set",

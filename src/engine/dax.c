@@ -30,6 +30,9 @@ static int check_instructions(const struct pmb_io_config *config, struct pmb_err
 	if (!kernel)
 		return pmb_fail(error, "use copy=auto, or add optional=1 to skip the job",
 				"this CPU has no %s", copies[config->copy]);
+	if (config->chase && config->align_bytes < sizeof(uint64_t))
+		return pmb_fail(error, "make bs and the offsets multiples of 8",
+				"rw=chase loads whole words");
 	if (!config->writes)
 		return 0;
 	if (needs[config->store] & ~config->host->features)
@@ -74,6 +77,8 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 		     struct pmb_method *method)
 {
 	kernel_for(config)->describe(config, method);
+	if (config->chase)
+		snprintf(method->steps[PMB_READ], sizeof(*method->steps), "dependent loads");
 	if (config->fence_every)
 		pmb_method_add(method, config->host->features & PMB_CPU_SSE2 ? "sfence" : "fence",
 			       config->fence_every);
@@ -106,6 +111,10 @@ static void detach(struct pmb_file *file)
 static int start(struct pmb_io *io)
 {
 	kernel_for(&io->config)->choose(io);
+	if (io->config.chase) {
+		io->untimed = pmb_chase_untimed;
+		io->timed = pmb_chase_timed;
+	}
 	return 0;
 }
 

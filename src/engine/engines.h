@@ -6,7 +6,7 @@
 
 extern const struct pmb_engine pmb_psync_engine, pmb_direct_engine, pmb_btt_engine,
 	pmb_fsdax_engine, pmb_devdax_engine, pmb_libpmem_engine, pmb_pmemblk_engine,
-	pmb_mmap_engine, pmb_null_engine;
+	pmb_mmap_engine, pmb_io_uring_engine, pmb_libaio_engine, pmb_null_engine;
 
 /* io.c */
 
@@ -14,6 +14,8 @@ extern const struct pmb_engine pmb_psync_engine, pmb_direct_engine, pmb_btt_engi
 int pmb_io_fail(struct pmb_io *io, const struct pmb_op *op, int64_t result);
 /* Adds the gaps between the stamps of a timed batch to the histograms. */
 void pmb_io_record(struct pmb_io *io, const struct pmb_op *ops, size_t count);
+void pmb_io_record_one(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end,
+		       uint64_t due);
 /* Syncs each file written since the last time, with @sync, which sets errno. */
 int pmb_io_sync(struct pmb_io *io, int (*sync)(const struct pmb_io *, const struct pmb_handle *));
 /* Appends " + NAME", and " every N" where N is over 1. */
@@ -109,6 +111,10 @@ void pmb_mapping_detach(struct pmb_file *file);
 
 /* Whether the platform flushes CPU caches to this target when the power fails. */
 bool pmb_target_has_eadr(const struct pmb_target *target);
+
+/* chase.c */
+
+pmb_transfer_fn pmb_chase_untimed, pmb_chase_timed;
 
 /* pmdk.c */
 

@@ -179,7 +179,7 @@ static int attach(struct pmb_io *io, struct pmb_file *file, int flags)
 	if (file->anonymous ? map_memory(config, file) : map_file(config, file, flags))
 		return pmb_fail_errno(&io->error, errno, "cannot map %s", file->path);
 	/* On a disk, probing a cold mapping would read ahead into what is to be measured. */
-	if (config->prefault || target->dax || target->in_memory)
+	if (!config->appends && (config->prefault || target->dax || target->in_memory))
 		probe_pages(io, file);
 	return 0;
 }
@@ -204,6 +204,25 @@ void pmb_mapping_detach(struct pmb_file *file)
 	file->mapping = file->base = NULL;
 }
 
+/* Asks the kernel where the pages really are: one in each 2 MiB. */
+static int check_node(const struct pmb_io_config *config, const struct pmb_file *file,
+		      struct pmb_extent part, struct pmb_error *error)
+{
+	for (uint64_t at = 0; config->host->node_count > 1 && at < part.length;
+	     at += PMB_HUGE_BYTES) {
+		int node;
+
+		if (get_mempolicy(&node, NULL, 0, file->base + part.offset + at,
+				  MPOL_F_NODE | MPOL_F_ADDR))
+			return pmb_fail_errno(error, errno, "cannot find out where %s is",
+					      file->path);
+		if (node != file->target->device.node)
+			return pmb_fail(error, "check that this process's cpuset allows that node",
+					"a page of %s is on node %d", file->path, node);
+	}
+	return 0;
+}
+
 int pmb_mapping_prefault(const struct pmb_io_config *config, const struct pmb_file *file,
 			 struct pmb_extent part, struct pmb_error *error)
 {
@@ -212,7 +231,7 @@ int pmb_mapping_prefault(const struct pmb_io_config *config, const struct pmb_fi
 
 	if (file->anonymous) {
 		pmb_filler_write(file->base + part.offset, part.offset, part.length);
-		return 0;
+		return check_node(config, file, part, error);
 	}
 	for (uint64_t at = part.offset; at < end; at = pmb_round_down(at + page, page))
 		touch(file->base + at, config->writes);

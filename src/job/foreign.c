@@ -9,10 +9,9 @@ static const struct {
 	const char *reason;
 	const char *remedy;
 } refusals[] = {
-	{ "bsrange blocksize_range bssplit bs_unaligned blocksize_unaligned bs_is_seq_rand",
-	  "a job has one block size for each direction", "use sweep.bs=4k,64k to try several" },
-	{ "ba blockalign rw_sequencer", "offsets are multiples of the block size",
-	  "remove it; offset= shifts the whole range" },
+	{ "bs_unaligned blocksize_unaligned bs_is_seq_rand",
+	  "sizes come from bs, bsrange or bssplit", "list the sizes with bssplit" },
+	{ "rw_sequencer", "a run of operations is always sequential", "remove it" },
 	{ "wait_for exit_what", "jobs wait and stop by group", "use stonewall or exitall" },
 	{ "opendir unique_filename openfiles unlink_each_loop create_only",
 	  "files are named in advance and stay open for the whole job",
@@ -40,10 +39,10 @@ static const struct {
 	{ "zonemode zonesize zonecapacity zonerange zoneskip read_beyond_wp max_open_zones "
 	  "job_max_open_zones ignore_zone_limits zone_reset_threshold zone_reset_frequency",
 	  "there are no zones", "use offset and size to choose a range" },
-	{ "rate rate_min ratemin rate_process rate_cycle ratecycle rate_ignore_thinktime rate_iops "
+	{ "rate_min ratemin rate_process rate_cycle ratecycle rate_ignore_thinktime "
 	  "rate_iops_min flow flow_id flow_sleep thinktime_spin thinktime_blocks_type "
 	  "thinktime_iotime",
-	  "this kind of pacing is not implemented", "slow the job with thinktime" },
+	  "this kind of pacing is not implemented", "use rate, rate_iops or thinktime" },
 	{ "max_latency latency_target latency_window latency_percentile latency_run",
 	  "latency does not steer a job", "use sweep.numjobs= to see latency against load" },
 	{ "steadystate ss steadystate_duration ss_dur steadystate_ramp_time ss_ramp",

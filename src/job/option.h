@@ -57,14 +57,16 @@ int pmb_parse_note(struct pmb_parse *parse, const char *note);
 pmb_parser pmb_value_bool, pmb_value_inverse;		      /* bool */
 pmb_parser pmb_value_count, pmb_value_bytes, pmb_value_share; /* uint64_t */
 pmb_parser pmb_value_seconds, pmb_value_microseconds;	      /* uint64_t, in ns */
-pmb_parser pmb_value_bytes_pair, pmb_value_share_pair;	      /* uint64_t[PMB_DIRECTIONS] */
-pmb_parser pmb_value_bytes_range;			      /* uint64_t[2] */
-pmb_parser pmb_value_amount;				      /* struct pmb_amount */
-pmb_parser pmb_value_keyword;				      /* unsigned */
-pmb_parser pmb_value_text, pmb_value_word;		      /* const char * */
+pmb_parser pmb_value_bytes_pair, pmb_value_share_pair,
+	pmb_value_count_pair;		   /* uint64_t[PMB_DIRECTIONS] */
+pmb_parser pmb_value_bytes_range;	   /* uint64_t[2] */
+pmb_parser pmb_value_amount;		   /* struct pmb_amount */
+pmb_parser pmb_value_keyword;		   /* unsigned */
+pmb_parser pmb_value_text, pmb_value_word; /* const char * */
 
 /* Parsers of single options. */
 pmb_parser pmb_value_rw, pmb_value_rwmixwrite, pmb_value_sync, pmb_value_service;
+pmb_parser pmb_value_distribution, pmb_value_bsrange, pmb_value_bssplit;
 pmb_parser pmb_value_paths, pmb_value_filename_format, pmb_value_percentiles, pmb_value_kb_base;
 pmb_parser pmb_value_cpus, pmb_value_cpu_nodes, pmb_value_memory_policy, pmb_value_memory_node;
 pmb_parser pmb_value_verify, pmb_value_only_off, pmb_value_alignment;

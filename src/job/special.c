@@ -5,15 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-int pmb_value_rw(struct pmb_parse *parse, char *text, void *field)
-{
-	if (strchr(text, ':'))
-		return pmb_fail(parse->error, "remove the colon and what follows it",
-				"pmbench has no offset modifiers");
-	return pmb_read_keyword(parse, parse->option->info.syntax,
-				strcasecmp(text, "readwrite") ? text : "rw", field);
-}
-
 int pmb_value_rwmixwrite(struct pmb_parse *parse, char *text, void *field)
 {
 	if (pmb_value_share(parse, text, field))

@@ -69,6 +69,24 @@ static char *thread_counts(struct pmb_jobs *jobs, struct pmb_error *error)
 	return pmb_text_copy(&jobs->arena, list, strlen(list), error);
 }
 
+/* The nodes that "all" stands for in a sweep of this option, or NULL. */
+static const cpu_set_t *all_nodes(const struct pmb_jobs *jobs, const struct pmb_job_entry *entry)
+{
+	if (pmb_job_entry_sets(entry, PMB_FIELD(memory_node)))
+		return &jobs->machine.memory_nodes;
+	return pmb_job_entry_sets(entry, PMB_FIELD(numa_cpu_nodes)) ? &jobs->machine.cpu_nodes
+								    : NULL;
+}
+
+static char *node_list(struct pmb_jobs *jobs, const cpu_set_t *nodes, struct pmb_error *error)
+{
+	char list[5 * CPU_SETSIZE] = "";
+
+	for (int i = 0; i < CPU_COUNT(nodes); i++)
+		pmb_append(list, sizeof(list), "%s%d", i ? "," : "", pmb_cpus_nth(nodes, i));
+	return pmb_text_copy(&jobs->arena, list, strlen(list), error);
+}
+
 static int read_steps(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct pmb_error *error)
 {
 	char *text = pmb_text_substitute(&jobs->arena, &jobs->machine, entry->value, error);
@@ -81,6 +99,8 @@ static int read_steps(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct
 		jobs->fits_threads = entry->fitted = true;
 		text = thread_counts(jobs, error);
 	}
+	if (text && all_nodes(jobs, entry) && !strcasecmp(text, "all"))
+		text = node_list(jobs, all_nodes(jobs, entry), error);
 	if (!text)
 		return -1;
 	while (text) {

@@ -304,3 +304,8 @@ int pmb_value_word(struct pmb_parse *parse, char *text, void *field)
 		*at = (char)tolower((unsigned char)*at);
 	return pmb_value_text(parse, text, field);
 }
+
+int pmb_value_count_pair(struct pmb_parse *parse, char *text, void *field)
+{
+	return value_pair(parse, text, field, pmb_value_count);
+}

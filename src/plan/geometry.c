@@ -2,6 +2,7 @@
 #include "planner.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* The null engine has no target to take a size from. */
 #define TARGETLESS_BYTES PMB_GIB
@@ -123,7 +124,8 @@ static int choose_span(const struct pmb_task *task, const struct pmb_job *job, s
 	    (job->size.percent > 0 || job->offset.percent > 0 || job->offset_increment.percent > 0))
 		return pmb_fail(error, "give it in bytes, such as size=1g",
 				"%s has no size to take a percentage of", task->files[file].path);
-	span->offset = offset_of(task, job, job->offset, whole);
+	span->offset = job->file_append ? task->files[file].target->size_bytes
+					: offset_of(task, job, job->offset, whole);
 	if (task->shared)
 		span->step = step;
 	else
@@ -219,11 +221,14 @@ int pmb_task_measure(struct pmb_task *task, const struct pmb_job *job, struct pm
 		return pmb_fail(error, "keep one of them",
 				"range=split and offset_increment both place the threads");
 	task->io.align_bytes = pmb_pattern_alignment(&task->pattern);
-	task->io.whole_blocks = true;
+	task->io.whole_blocks = !(pmb_pattern_slot_bytes(&task->pattern) % task->io.least_bytes) &&
+				!(task->pattern.stride_bytes % task->io.least_bytes);
 	for (size_t i = 0; i < task->file_count; i++)
 		if (choose_span(task, job, i, error) || use_file(task, i, error))
 			return -1;
 	task->io.align_bytes &= -task->io.align_bytes;
+	task->working_set_bytes = (uint64_t)fmin(
+		(double)task->working_set_bytes * pmb_pattern_density(&task->pattern), 0x1p63);
 	set_quota(task, job);
 	return 0;
 }

@@ -83,6 +83,11 @@ int pmb_task_guard(const struct pmb_task *task, const struct pmb_job *job, bool 
 
 		if (pmb_engine_check(task->engine, &task->io, file, error))
 			return -1;
+		if (task->io.appends &&
+		    (kind != PMB_TARGET_FILE || task->engine->traits & PMB_ENGINE_OWN_FORMAT))
+			return pmb_fail(error, "remove file_append",
+					"%s cannot grow, so nothing can be appended to it",
+					file->path);
 		if (kind == PMB_TARGET_MEMORY)
 			continue;
 		if (kind == PMB_TARGET_FILE ? guard_file(task, job, i, error)
@@ -104,7 +109,7 @@ int pmb_point_check_limits(const struct pmb_point *point, const struct pmb_host 
 	for (const struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
 	     task++) {
 		threads += task->clones;
-		buffer_bytes += (uint64_t)task->clones * task->io.most_bytes *
+		buffer_bytes += (uint64_t)task->clones * task->io.most_bytes * task->io.depth *
 				(task->io.reads + task->io.writes);
 		descriptors += task->engine->traits & PMB_ENGINE_DESCRIPTORS
 				       ? task->clones * task->files_per_clone

@@ -48,6 +48,10 @@ void pmb_ledger_settle_stacks(struct pmb_ledger *ledger, const struct pmb_point 
 /* point.c: fills a zeroed point, whose claims live in @ledger */
 int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledger,
 		    struct pmb_point *point, struct pmb_error *error);
+/* pattern.c */
+void pmb_pattern_from_job(struct pmb_pattern *pattern, const struct pmb_job *job);
+/* The nanoseconds from one operation's start to the next one's, or 0 without a rate. */
+double pmb_pace_from_job(const struct pmb_pattern *pattern, const struct pmb_job *job);
 /* task.c: everything that needs no target */
 int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
 		       const struct pmb_host *host, struct pmb_arena *arena,

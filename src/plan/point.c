@@ -42,7 +42,7 @@ static void take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 	if (!(task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_OWN_FORMAT)) &&
 	    !(job->prefault && job->huge_pages))
 		note(plan, "prefault and huge_pages have no effect on an engine that maps nothing");
-	if (job->iodepth > 1)
+	if (job->iodepth > task->io.depth)
 		note(plan, "iodepth has no effect on a synchronous engine: each thread has one "
 			   "operation in flight");
 	if (job->filename.count && job->directory.count > 1)
@@ -112,6 +112,40 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, const struct
 	return 0;
 }
 
+static void add_option(struct pmb_task *task, const char *key, const char *value,
+		       struct pmb_arena *arena)
+{
+	struct pmb_task_option *options =
+		pmb_arena_array(arena, task->option_count + 1, sizeof(*options));
+
+	if (!options)
+		return;
+	memcpy(options, task->options, task->option_count * sizeof(*options));
+	options[task->option_count++] = (struct pmb_task_option){ key, value, true };
+	task->options = options;
+}
+
+/* What another section sweeps is all that tells a job's points apart, so it is listed as
+ * SECTION.KEY. */
+static void note_other_sweeps(struct pmb_point *point, const struct pmb_job *jobs, size_t count)
+{
+	for (const struct pmb_job *job = jobs; job < jobs + count; job++) {
+		for (const struct pmb_setting *swept = job->settings;
+		     swept < job->settings + job->setting_count; swept++) {
+			for (size_t t = 0; swept->swept && t < point->task_count; t++) {
+				const struct pmb_setting *own = pmb_job_setting(
+					&jobs[point->tasks[t].position], swept->key);
+
+				if (!own || own->origin != swept->origin)
+					add_option(&point->tasks[t],
+						   pmb_arena_printf(&point->arena, "%s.%s",
+								    job->section, swept->key),
+						   swept->value, &point->arena);
+			}
+		}
+	}
+}
+
 bool pmb_tasks_report_together(const struct pmb_task *a, const struct pmb_task *b)
 {
 	return a->group_reporting && b->group_reporting && a->group_id == b->group_id;
@@ -170,5 +204,6 @@ int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledg
 	    pmb_point_check_limits(point, plan->host, error))
 		return -1;
 	pmb_point_seat(point, plan->host);
+	note_other_sweeps(point, jobs, count);
 	return point->arena.failed || plan->arena.failed ? pmb_fail_memory(error) : 0;
 }

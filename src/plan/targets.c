@@ -190,6 +190,7 @@ int pmb_task_find_targets(struct pmb_task *task, const struct pmb_job *job,
 			.path = claim->path,
 			.target = &claim->target,
 			.fresh = !claim->target.exists,
+			.first = !i,
 			.anonymous = memory && task->engine->traits & PMB_ENGINE_ANONYMOUS,
 		};
 		if (!task->emulation)

@@ -34,29 +34,6 @@ static int find_engine(struct pmb_task *task, const struct pmb_job *job, struct 
 	return pmb_fail_in(error, "%s", pmb_job_setting(job, "ioengine")->origin);
 }
 
-static void set_pattern(struct pmb_pattern *pattern, const struct pmb_job *job)
-{
-	static const enum pmb_service services[] = {
-		[PMB_JOB_ROUNDROBIN] = PMB_SERVICE_ROUNDROBIN,
-		[PMB_JOB_SEQUENTIAL] = PMB_SERVICE_SEQUENTIAL,
-		[PMB_JOB_RANDOM] = PMB_SERVICE_RANDOM,
-	};
-
-	if (job->rw == PMB_RW_MIXED || job->rw == PMB_RW_RANDMIXED)
-		pattern->read_percent = job->rwmixread;
-	else
-		pattern->read_percent =
-			job->rw == PMB_RW_WRITE || job->rw == PMB_RW_RANDWRITE ? 0 : 100;
-	for (int d = 0; d < PMB_DIRECTIONS; d++) {
-		pattern->random_percent[d] =
-			job->rw >= PMB_RW_RANDREAD ? job->percentage_random[d] : 0;
-		pattern->block_bytes[d] = job->bs_bytes[d];
-	}
-	pattern->independent = job->norandommap;
-	pattern->service = services[job->file_service];
-	pattern->service_ops = job->file_service_ops;
-}
-
 static void set_io(struct pmb_task *task, const struct pmb_job *job, const struct pmb_host *host)
 {
 	static const enum pmb_timing timings[] = {
@@ -91,10 +68,48 @@ static void set_io(struct pmb_task *task, const struct pmb_job *job, const struc
 		.end_fsync = job->end_fsync && writes,
 		.emulate = job->emulate || (forced && !strcmp(forced, "1") &&
 					    task->engine->traits & PMB_ENGINE_DAX),
-		.prefault = job->prefault,
+		.prefault = job->prefault && !job->file_append,
 		.huge_pages = job->huge_pages,
-		.fence_every = 1,
+		.store = job->store,
+		.copy = job->copy,
+		.fence_every = job->fence_every,
+		.chase = task->pattern.dependent,
+		.appends = job->file_append,
+		.depth = task->engine->reap ? job->iodepth : 1,
+		.staged = task->verify.on || task->refill_buffers,
 	};
+}
+
+static int check_options(const struct pmb_task *task, const struct pmb_job *job,
+			 struct pmb_error *error)
+{
+	bool kernels = task->engine->traits & (PMB_ENGINE_KERNELS | PMB_ENGINE_NO_TARGET);
+
+	if (job->fsync && job->fdatasync)
+		return pmb_fail(error, "keep one of them", "fsync and fdatasync are both set");
+	if (!kernels && (job->copy || task->io.chase ||
+			 (task->io.writes && (job->store || job->fence_every != 1))))
+		return pmb_fail(error, "use ioengine=fsdax or devdax",
+				"ioengine=%s cannot do rw=chase, store, fence_every or copy",
+				task->engine->name);
+	if (task->io.chase && job->verify)
+		return pmb_fail(error, "use rw=randread", "rw=chase keeps no data to verify");
+	if (task->pace_ns > 0 && job->thinktime_ns)
+		return pmb_fail(error, "keep one of them",
+				"a rate and thinktime both set the pace");
+	if (job->file_append && (job->rw != PMB_RW_WRITE || job->rw_modifier || job->offset.bytes ||
+				 job->offset.percent > 0 || job->filesize_bytes[0] ||
+				 !(job->size.bytes || job->size.percent > 0)))
+		return pmb_fail(error, "give rw=write and a size, and no offset or filesize",
+				"file_append writes size bytes in order, from the end of the file");
+	if (job->file_append && (job->time_based || job->loops > 1 || job->ramp_time_ns ||
+				 job->io_size.bytes > job->size.bytes))
+		return pmb_fail(error,
+				"remove time_based, loops, ramp_time and io_size; runtime still "
+				"sets a limit",
+				"file_append makes one pass, since a second would overwrite and "
+				"not append");
+	return 0;
 }
 
 /* The options that were given, and those that fio's tools look for in any result. */
@@ -148,14 +163,15 @@ int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
 	};
 	if (find_engine(task, job, error))
 		return -1;
-	if (job->fsync && job->fdatasync)
-		return pmb_fail(error, "keep one of them", "fsync and fdatasync are both set");
 	if (!job->randrepeat && !pmb_job_setting(job, "randseed") &&
 	    getrandom(&task->seed, sizeof(task->seed), 0) < 0)
 		return pmb_fail_errno(error, errno, "cannot get a random seed");
 
-	set_pattern(&task->pattern, job);
+	pmb_pattern_from_job(&task->pattern, job);
+	task->pace_ns = pmb_pace_from_job(&task->pattern, job);
 	set_io(task, job, host);
+	if (check_options(task, job, error))
+		return -1;
 	task->sample_gap = LEAST_SAMPLE_GAP;
 	if (task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_NO_TARGET))
 		task->sample_gap =

@@ -10,6 +10,11 @@
 int pmb_task_make_read_only(struct pmb_task *task, const struct pmb_job *job,
 			    struct pmb_error *error)
 {
+	if (job->file_append)
+		return pmb_fail(
+			error,
+			"give offset= with the file's size before the run, and --file_append=0",
+			"where file_append began is no longer known");
 	if (job->namespace_name || job->memory_node != PMB_JOB_NODE_NONE)
 		return pmb_fail(
 			error, "verify a job that names its files or its device",

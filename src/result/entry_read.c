@@ -99,6 +99,8 @@ static void read_direction(struct pmb_reader *reader, struct json_object *job,
 	struct json_object *marks = child_if_any(reader, timed, "percentile");
 	struct json_object *bins = own ? child(reader, child(reader, own, "histogram"), name)
 				       : child_if_any(reader, timed, "bins");
+	struct json_object *intended =
+		child_if_any(reader, child_if_any(reader, own, "intended_ns"), name);
 	struct pmb_latency *latency = &entry->latency[direction];
 
 	entry->total.ops[direction] = pmb_read_whole(reader, side, "total_ios");
@@ -108,6 +110,11 @@ static void read_direction(struct pmb_reader *reader, struct json_object *job,
 		read_marks(reader, marks, entry, latency);
 	if (bins)
 		read_bins(reader, bins, own != NULL, latency);
+	bins = intended ? child(reader, intended, "bins") : NULL;
+	if (bins) {
+		read_moments(reader, intended, 0, &entry->intended[direction].moments);
+		read_bins(reader, bins, true, &entry->intended[direction]);
+	}
 }
 
 static void mark_swept(struct pmb_reader *reader, struct json_object *own, struct pmb_entry *entry)

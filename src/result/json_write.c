@@ -230,7 +230,7 @@ static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
 	size_t warning_count = pmb_entry_warnings(entry, top_percent(entry), warnings);
-	struct pmb_json swept, histogram;
+	struct pmb_json intended, swept, histogram;
 
 	put_method(own, entry);
 	put_fields(own, pmb_entry_fields, entry);
@@ -246,6 +246,11 @@ static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 		 sizeof(*entry->threads));
 	put_list(own, "series", pmb_figures_fields, entry->series, entry->series_count,
 		 sizeof(*entry->series));
+	intended = pmb_json_object(own, "intended_ns");
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		if (entry->intended[d].moments.count)
+			put_latency(pmb_json_object(intended, pmb_direction_names[d]), entry,
+				    &entry->intended[d], true);
 	histogram = pmb_json_object(own, "histogram");
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		put_bins(pmb_json_object(histogram, pmb_direction_names[d]), &entry->latency[d]);

@@ -8,11 +8,14 @@ static void merge_common(struct pmb_entry *merged, const struct pmb_entry *parts
 			 struct pmb_arena *arena, struct pmb_arena *texts)
 {
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
-		struct pmb_histogram all = { 0 };
+		struct pmb_histogram all = { 0 }, intended = { 0 };
 
-		for (size_t i = 0; i < count; i++)
+		for (size_t i = 0; i < count; i++) {
 			pmb_histogram_unpack(&all, &parts[i].latency[d]);
+			pmb_histogram_unpack(&intended, &parts[i].intended[d]);
+		}
 		pmb_latency_pack(&merged->latency[d], &all, arena);
+		pmb_latency_pack(&merged->intended[d], &intended, arena);
 	}
 	for (const struct pmb_entry *part = parts + 1; part < parts + count; part++) {
 		pmb_usage_add(&merged->usage, &part->usage);

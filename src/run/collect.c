@@ -12,7 +12,7 @@ struct team {
 	uint64_t start_ns, end_ns;
 	struct pmb_entry common;
 	struct pmb_repeat repeat;
-	struct pmb_histogram latency[PMB_DIRECTIONS];
+	struct pmb_histogram latency[PMB_DIRECTIONS], intended[PMB_DIRECTIONS];
 	struct pmb_series series;
 	struct pmb_figures slices[PMB_MAX_SERIES];
 };
@@ -27,14 +27,17 @@ static void *copy_array(struct pmb_arena *arena, const void *items, size_t count
 static void merge_windows(struct team *team, struct pmb_worker *const *workers, size_t count)
 {
 	memset(team->latency, 0, sizeof(team->latency));
+	memset(team->intended, 0, sizeof(team->intended));
 	memset(&team->series, 0, sizeof(team->series));
 	for (size_t i = 0; i < count; i++) {
 		const struct pmb_window *window = &workers[i]->window;
 
 		if (!window->opened)
 			continue;
-		for (int d = 0; d < PMB_DIRECTIONS; d++)
+		for (int d = 0; d < PMB_DIRECTIONS; d++) {
 			pmb_histogram_merge(&team->latency[d], &window->latency[d]);
+			pmb_histogram_merge(&team->intended[d], &window->intended[d]);
+		}
 		pmb_series_merge(&team->series, &window->series);
 	}
 }
@@ -85,8 +88,10 @@ static int add_entry(struct team *team, size_t first, size_t count, struct pmb_r
 	if (entry.bad_sectors)
 		entry.error = EILSEQ;
 	merge_windows(team, workers, count);
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		pmb_latency_pack(&entry.latency[d], &team->latency[d], arena);
+		pmb_latency_pack(&entry.intended[d], &team->intended[d], arena);
+	}
 	entry.series_count =
 		pmb_series_slice(&team->series, team->end_ns - team->start_ns, team->slices);
 	entry.series = copy_array(arena, team->slices, entry.series_count, sizeof(*entry.series));

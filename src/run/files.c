@@ -29,7 +29,7 @@ int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct 
 	/* Prefaulting for writes fills the holes before the clock starts. */
 	bool filled = !task->io.reads && traits & PMB_ENGINE_MAPPED && task->io.prefault;
 
-	if (target->kind == PMB_TARGET_FILE && !file->fresh && !filled &&
+	if (target->kind == PMB_TARGET_FILE && !file->fresh && !task->io.appends && !filled &&
 	    !(traits & PMB_ENGINE_OWN_FORMAT)) {
 		int fd = open(file->path, O_RDONLY | O_CLOEXEC);
 

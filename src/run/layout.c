@@ -65,9 +65,12 @@ static int begin(struct growth *growth, struct pmb_error *error)
 	if (fd < 0)
 		return pmb_fail_errno(error, errno, "cannot create %s", claim->path);
 	growth->begun = true;
+	/* Appending is to measure allocation. A mapping needs the length, but nothing behind it. */
+	if (claim->task->io.appends && !(claim->task->engine->traits & PMB_ENGINE_MAPPED))
+		growth->to = growth->from;
 	/* On tmpfs that would be the slow part, done by one thread and deaf to a signal. */
-	if (!claim->target.in_memory && fallocate(fd, 0, growth->from, growth->to - growth->from) &&
-	    errno != EOPNOTSUPP)
+	if (growth->pieces && !claim->target.in_memory &&
+	    fallocate(fd, 0, growth->from, growth->to - growth->from) && errno != EOPNOTSUPP)
 		code = errno;
 	if (!code && ftruncate(fd, growth->to))
 		code = errno;
@@ -200,8 +203,10 @@ static int list_growths(struct layout *layout, struct pmb_error *error)
 		if (claim->target.kind == PMB_TARGET_MEMORY &&
 		    make_memory_file(point, claim, error))
 			return -1;
-		growth.pieces = (growth.to - growth.from + PIECE_BYTES - 1) / PIECE_BYTES;
-		layout->expected_bytes += growth.to - growth.from;
+		if (!claim->task->io.appends) {
+			growth.pieces = (growth.to - growth.from + PIECE_BYTES - 1) / PIECE_BYTES;
+			layout->expected_bytes += growth.to - growth.from;
+		}
 		layout->growths = pmb_arena_grow(&point->arena, layout->growths, layout->count,
 						 sizeof(growth));
 		if (!layout->growths)

@@ -116,14 +116,14 @@ static void drop_cached_pages(const struct pmb_worker *worker)
 }
 
 /* Makes and does one batch. Returns how many operations it had: 0 at the end of the quota. */
-PMB_INLINE size_t do_batch(struct pmb_worker *worker, struct pmb_tally *tally)
+PMB_INLINE size_t do_batch(struct pmb_worker *worker, size_t most, struct pmb_tally *tally)
 {
 	const struct pmb_task *task = worker->task;
 	struct pmb_io *io = &worker->io;
 	const bool sampled = io->config.timing == PMB_TIMING_SAMPLED;
 	const bool timed = sampled ? !worker->until_sample : io->config.timing == PMB_TIMING_EACH;
 	const uint64_t pass = pmb_generator_pass(worker->generator);
-	size_t count = PMB_MIN(worker->batch_ops, worker->until_think), done;
+	size_t count = PMB_MIN(most, worker->until_think), done;
 
 	if (sampled)
 		count = timed ? 1 : PMB_MIN(count, worker->until_sample);
@@ -147,6 +147,7 @@ PMB_INLINE size_t do_batch(struct pmb_worker *worker, struct pmb_tally *tally)
 		worker->until_sample =
 			timed ? draw_sample_gap(worker) : worker->until_sample - count;
 	worker->until_think -= count;
+	io->paced_ops += count;
 	return count;
 }
 
@@ -158,6 +159,36 @@ PMB_INLINE void publish(_Atomic uint64_t *meter, const uint64_t amounts[PMB_DIRE
 			      memory_order_relaxed);
 }
 
+/* Waits for what a queued engine has in flight, and takes back any of it that failed. */
+static void settle(struct pmb_worker *worker)
+{
+	struct pmb_tally *tally = &worker->window.tally, *lost = &worker->io.lost;
+
+	if (worker->task->engine->reap)
+		worker->task->engine->reap(&worker->io, true);
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		tally->ops[d] -= lost->ops[d];
+		tally->bytes[d] -= lost->bytes[d];
+	}
+	*lost = (struct pmb_tally){ 0 };
+}
+
+static void book(struct pmb_worker *worker, const struct pmb_tally *tally, uint64_t at_ns)
+{
+	pmb_tally_add(&worker->window.tally, tally);
+	pmb_series_add(&worker->window.series, at_ns, tally);
+	publish(&worker->meter->ops, tally->ops);
+	publish(&worker->meter->bytes, tally->bytes);
+}
+
+static void resize_batch(struct pmb_worker *worker, size_t count, uint64_t took_ns)
+{
+	if (took_ns > 2 * BATCH_NS)
+		worker->batch_ops = (count + 1) / 2;
+	else if (took_ns < BATCH_NS && count == worker->batch_ops)
+		worker->batch_ops = PMB_MIN(2 * count, worker->most_batch_ops);
+}
+
 /* Runs until the quota is used up or @until_ns has come. False if it was cut short instead. */
 static bool run_until(struct pmb_worker *worker, uint64_t origin_ns, uint64_t until_ns)
 {
@@ -165,40 +196,41 @@ static bool run_until(struct pmb_worker *worker, uint64_t origin_ns, uint64_t un
 	const struct pmb_clock clock = worker->io.clock;
 	const uint64_t first_ns = pmb_clock_monotonic_ns(), first_ticks = pmb_clock_peek(clock.tsc);
 	uint64_t now_ns = first_ns;
+	bool stopped;
 
 	worker->until_think = task->think_ns ? task->think_ops : PMB_ENDLESS;
+	pmb_pace_start(worker);
 	do {
+		size_t count = task->pace_ns > 0
+				       ? pmb_pace_wait(worker, until_ns - PMB_MIN(now_ns, until_ns))
+				       : PMB_BATCH_OPS;
 		struct pmb_tally tally = { 0 };
 		uint64_t before_ns = now_ns;
-		size_t count;
 
-		if (pmb_pool_stopping(worker->pool))
-			return false;
-		count = do_batch(worker, &tally);
-		if (!count)
+		stopped = worker->io.failed || pmb_pool_stopping(worker->pool);
+		if (stopped)
 			break;
+		if (count) {
+			count = do_batch(worker, PMB_MIN(count, worker->batch_ops), &tally);
+			if (!count)
+				break;
+		}
 		now_ns = first_ns +
 			 pmb_clock_to_ns(
 				 &clock,
 				 PMB_MAX((int64_t)(pmb_clock_peek(clock.tsc) - first_ticks), 0));
-		pmb_tally_add(&worker->window.tally, &tally);
-		pmb_series_add(&worker->window.series, now_ns - origin_ns, &tally);
-		publish(&worker->meter->ops, tally.ops);
-		publish(&worker->meter->bytes, tally.bytes);
-		if (worker->io.failed)
-			return false;
-
-		if (now_ns - before_ns > 2 * BATCH_NS)
-			worker->batch_ops = (count + 1) / 2;
-		else if (now_ns - before_ns < BATCH_NS && count == worker->batch_ops)
-			worker->batch_ops = PMB_MIN(2 * count, worker->most_batch_ops);
+		book(worker, &tally, now_ns - origin_ns);
+		resize_batch(worker, PMB_MAX(count, 1U), now_ns - before_ns);
 		if (!worker->until_think) {
-			now_ns = PMB_MIN(now_ns + task->think_ns, PMB_MAX(until_ns, now_ns));
+			settle(worker);
+			now_ns = PMB_MIN(pmb_clock_monotonic_ns() + task->think_ns,
+					 PMB_MAX(until_ns, now_ns));
 			pmb_pool_sleep_until(worker->pool, now_ns);
 			worker->until_think = task->think_ops;
 		}
 	} while (now_ns < until_ns);
-	return true;
+	settle(worker);
+	return !stopped && !worker->io.failed;
 }
 
 /* The last sync can take many seconds, which Ctrl-C does not wait for. */

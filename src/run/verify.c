@@ -94,6 +94,10 @@ static int check_op(struct check *check, struct pmb_op op)
 	op.direction = PMB_READ;
 	if (pmb_pool_stopping(check->worker->pool) || io->untimed(io, &op, 1) != 1)
 		return -1;
+	if (check->worker->task->engine->reap)
+		check->worker->task->engine->reap(io, true);
+	if (io->failed)
+		return -1;
 	for (uint32_t at = 0; at < op.length; at += check->worker->task->verify.sector_bytes)
 		if (check_sector(check, op.file, op.offset + at, io->buffers[PMB_READ] + at)) {
 			io->failed = true;

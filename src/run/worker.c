@@ -27,7 +27,8 @@ static bool make_buffers(struct pmb_worker *worker)
 	struct pmb_io *io = &worker->io;
 
 	worker->most_batch_ops = task->refill_buffers || task->verify.on ? 1 : PMB_BATCH_OPS;
-	worker->buffer_bytes = task->io.most_bytes;
+	worker->buffer_bytes =
+		pmb_io_buffer_stride(&task->io) * (task->engine->reap ? task->io.depth + 1 : 1);
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		/* An engine that fills its own files does so through the read buffer. */
 		if (d == PMB_READ ? !task->io.reads && !task->verify.on &&
@@ -71,6 +72,7 @@ static bool equip(struct pmb_worker *worker)
 	io->file_count = task->files_per_clone;
 	io->stop = &worker->pool->stop;
 	io->latency = worker->window.latency;
+	io->intended = worker->window.intended;
 	io->handles = (struct pmb_handle *)(worker + 1);
 	io->dirty = (uint16_t *)(io->handles + io->file_count);
 	for (size_t i = 0; i < io->file_count; i++)

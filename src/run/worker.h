@@ -14,7 +14,7 @@ struct pmb_window {
 	struct pmb_usage usage;
 	uint64_t device_read_bytes;
 	int cpu;
-	struct pmb_histogram latency[PMB_DIRECTIONS];
+	struct pmb_histogram latency[PMB_DIRECTIONS], intended[PMB_DIRECTIONS];
 	struct pmb_series series;
 };
 
@@ -60,6 +60,12 @@ void pmb_worker_work(struct pmb_worker *worker);
 
 /* On a new thread and pool, once all have worked: reads back what it wrote. */
 void pmb_worker_read_back(struct pmb_worker *worker);
+
+/* pace.c */
+
+void pmb_pace_start(struct pmb_worker *worker);
+/* Waits for the next operation's time, but not past @left_ns. Returns how many are due. */
+size_t pmb_pace_wait(struct pmb_worker *worker, uint64_t left_ns);
 
 /* verify.c */
 

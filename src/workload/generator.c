@@ -5,8 +5,11 @@
 #include "pmbench/workload.h"
 
 #include "shuffle.h"
+#include "skew.h"
 
 #include <stdlib.h>
+
+#define SCATTER_KEY UINT64_C(0x2545f4914f6cdd1d)
 
 /* One file's place in the current pass. */
 struct cursor {
@@ -21,7 +24,9 @@ struct cursor {
 struct pmb_generator {
 	struct pmb_pattern pattern;
 	bool plain, sequential, mixed;
-	uint32_t least_bytes;
+	uint32_t least_bytes, slot_bytes;
+	struct pmb_skew skew; /* for the file that was last drawn from */
+	uint64_t run_left;
 	uint64_t pass_bytes;
 	struct pmb_quota quota;
 
@@ -47,6 +52,7 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 	g->sequential = pmb_pattern_is_sequential(pattern);
 	g->mixed = pmb_pattern_has(pattern, PMB_READ) && pmb_pattern_has(pattern, PMB_WRITE);
 	g->least_bytes = pmb_pattern_least_bytes(pattern);
+	g->slot_bytes = g->plain ? g->least_bytes : pmb_pattern_slot_bytes(pattern);
 	g->open = (uint16_t *)(g->cursors + count);
 	g->file_count = count;
 	if (pattern->service == PMB_SERVICE_SEQUENTIAL)
@@ -56,7 +62,7 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 
 		cursor->extent = extents[i];
 		cursor->extent.length = pmb_round_down(extents[i].length, g->least_bytes);
-		cursor->slots = cursor->extent.length / g->least_bytes;
+		cursor->slots = (cursor->extent.length - g->least_bytes) / g->slot_bytes + 1;
 		g->pass_bytes += cursor->extent.length;
 	}
 	return g;
@@ -93,7 +99,7 @@ static void begin_pass(struct pmb_generator *g)
 	}
 	g->open_count = g->file_count;
 	g->turn = g->file_count - 1;
-	g->turn_ops = 0;
+	g->turn_ops = g->run_left = 0;
 	g->pass++;
 }
 
@@ -141,27 +147,64 @@ static void finish_file(struct pmb_generator *g)
 	g->turn_ops = 0;
 }
 
-PMB_INLINE uint64_t pick_slot(const struct pmb_generator *g, struct cursor *cursor,
-			      struct pmb_random *random)
+/* Ranks are scattered over the file, in the same way for every thread, so all share the hot blocks.
+ */
+static uint64_t pick_skewed(struct pmb_generator *g, uint64_t slots, struct pmb_random *random)
 {
-	if (g->pattern.independent)
-		return pmb_random_below(random, cursor->slots);
-	return shuffle_next(&cursor->shuffle, &cursor->counter, cursor->slots);
+	const struct shuffle scatter = shuffle_of(slots, SCATTER_KEY);
+	uint64_t slot;
+
+	if (g->skew.count != slots)
+		g->skew = pmb_skew_of(&g->pattern.distribution, slots);
+	slot = pmb_skew_rank(&g->skew, &g->pattern.distribution, random);
+	do
+		slot = shuffle_scramble(&scatter, slot);
+	while (slot >= slots);
+	return slot;
 }
 
-static uint64_t place_varied(const struct pmb_generator *g, struct cursor *cursor,
+PMB_INLINE uint64_t pick_slot(struct pmb_generator *g, struct cursor *cursor,
+			      struct pmb_random *random)
+{
+	if (!g->pattern.independent)
+		return shuffle_next(&cursor->shuffle, &cursor->counter, cursor->slots);
+	if (g->pattern.distribution.kind)
+		return pick_skewed(g, cursor->slots, random);
+	return pmb_random_below(random, cursor->slots);
+}
+
+static uint32_t pick_length(const struct pmb_pattern *pattern, unsigned direction,
+			    struct pmb_random *random)
+{
+	const struct pmb_sizes *sizes = &pattern->sizes[direction];
+	uint32_t least = pattern->block_bytes[direction];
+	double left;
+	size_t i = 0;
+
+	if (sizes->most_bytes <= least)
+		return least;
+	if (!sizes->count)
+		return least * (1 + pmb_random_below(random, sizes->most_bytes / least));
+	for (left = pmb_random_unit(random); i + 1 < sizes->count && left >= sizes->shares[i]; i++)
+		left -= sizes->shares[i];
+	return sizes->bytes[i];
+}
+
+static uint64_t place_varied(struct pmb_generator *g, struct cursor *cursor,
 			     struct pmb_random *random, struct pmb_op *op)
 {
-	uint64_t align = g->pattern.block_bytes[op->direction];
+	bool in_run = g->run_left;
 	uint64_t last;
 
-	op->length = g->pattern.block_bytes[op->direction];
+	op->length = pick_length(&g->pattern, op->direction, random);
 	if (g->sequential && op->length > cursor->left_bytes)
 		op->length = pmb_round_down(cursor->left_bytes, g->least_bytes);
 	last = cursor->extent.length - op->length;
-	if (!chance(random, g->pattern.random_percent[op->direction]))
+	g->run_left = in_run ? g->run_left - 1 : PMB_MAX(g->pattern.run_ops, 1U) - 1;
+	if (in_run || !chance(random, g->pattern.random_percent[op->direction]))
 		return cursor->position <= last ? cursor->position : 0;
-	return pmb_round_down(PMB_MIN(pick_slot(g, cursor, random) * g->least_bytes, last), align);
+	return pmb_round_down(PMB_MIN(pick_slot(g, cursor, random) * g->slot_bytes, last),
+			      pmb_pattern_align_bytes(&g->pattern, op->direction));
 }
 
 /* Any pattern, one operation at a time. */
@@ -185,7 +228,7 @@ PMB_INLINE size_t fill_stepwise(struct pmb_generator *g, struct pmb_op *ops, siz
 		op.offset = cursor->extent.offset + at;
 		ops[count++] = op;
 
-		cursor->position = at + op.length;
+		cursor->position = at + op.length + g->pattern.stride_bytes;
 		cursor->left_bytes -= PMB_MIN(op.length, cursor->left_bytes);
 		left_bytes -= PMB_MIN(op.length, left_bytes);
 		if (cursor->left_bytes < g->least_bytes)
@@ -255,7 +298,7 @@ size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t mo
 	most = PMB_MIN(most, g->left_ops);
 	if (!g->plain)
 		count = fill_stepwise(g, ops, most, false);
-	else if (g->file_count > 1)
+	else if (g->file_count > 1 || g->pattern.distribution.kind)
 		count = fill_stepwise(g, ops, most, true);
 	else
 		count = fill_one_file(g, ops, most);

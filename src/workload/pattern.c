@@ -15,24 +15,65 @@ void pmb_tally_ops(struct pmb_tally *tally, const struct pmb_op *ops, size_t cou
 	tally->bytes[PMB_WRITE] += written;
 }
 
+struct survey {
+	uint32_t least, most, least_align;
+	uint64_t bits;
+	bool aligned_otherwise; /* than to its own size */
+};
+
+static struct survey survey_sizes(const struct pmb_pattern *pattern)
+{
+	struct survey all = { UINT32_MAX, 0, UINT32_MAX, pattern->stride_bytes };
+
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		const struct pmb_sizes *sizes = &pattern->sizes[d];
+		uint32_t align = pmb_pattern_align_bytes(pattern, d);
+
+		if (!pmb_pattern_has(pattern, d))
+			continue;
+		all.least = PMB_MIN(all.least, pattern->block_bytes[d]);
+		all.most = PMB_MAX(all.most, PMB_MAX(pattern->block_bytes[d], sizes->most_bytes));
+		all.least_align = PMB_MIN(all.least_align, align);
+		all.aligned_otherwise |= align != pattern->block_bytes[d];
+		all.bits |= pattern->block_bytes[d] | align;
+		for (size_t i = 0; i < sizes->count; i++)
+			all.bits |= sizes->bytes[i];
+	}
+	return all;
+}
+
 uint32_t pmb_pattern_least_bytes(const struct pmb_pattern *pattern)
 {
-	uint32_t least = UINT32_MAX;
-
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
-		if (pmb_pattern_has(pattern, d))
-			least = PMB_MIN(least, pattern->block_bytes[d]);
-	return least;
+	return survey_sizes(pattern).least;
 }
 
 uint32_t pmb_pattern_most_bytes(const struct pmb_pattern *pattern)
 {
-	uint32_t most = 0;
+	return survey_sizes(pattern).most;
+}
 
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
-		if (pmb_pattern_has(pattern, d))
-			most = PMB_MAX(most, pattern->block_bytes[d]);
-	return most;
+uint32_t pmb_pattern_slot_bytes(const struct pmb_pattern *pattern)
+{
+	return survey_sizes(pattern).least_align;
+}
+
+uint64_t pmb_pattern_alignment(const struct pmb_pattern *pattern)
+{
+	return survey_sizes(pattern).bits;
+}
+
+double pmb_pattern_mean_bytes(const struct pmb_pattern *pattern, enum pmb_direction direction)
+{
+	const struct pmb_sizes *sizes = &pattern->sizes[direction];
+	uint32_t least = pattern->block_bytes[direction];
+	double mean = 0;
+
+	for (size_t i = 0; i < sizes->count; i++)
+		mean += sizes->bytes[i] * sizes->shares[i];
+	return sizes->count ? mean
+			    : ((double)least +
+			       (double)pmb_round_down(PMB_MAX(least, sizes->most_bytes), least)) /
+				      2;
 }
 
 static bool random_percent_is(const struct pmb_pattern *pattern, unsigned percent)
@@ -50,40 +91,59 @@ bool pmb_pattern_is_sequential(const struct pmb_pattern *pattern)
 
 bool pmb_pattern_is_plain(const struct pmb_pattern *pattern)
 {
-	return pmb_pattern_least_bytes(pattern) == pmb_pattern_most_bytes(pattern) &&
-	       (random_percent_is(pattern, 0) || random_percent_is(pattern, 100));
+	struct survey all = survey_sizes(pattern);
+
+	if (all.least != all.most || pattern->stride_bytes)
+		return false;
+	return random_percent_is(pattern, 0) ||
+	       (random_percent_is(pattern, 100) && !all.aligned_otherwise && pattern->run_ops < 2);
 }
 
 bool pmb_pattern_covers(const struct pmb_pattern *pattern)
 {
-	return pmb_pattern_is_sequential(pattern) ||
-	       (pmb_pattern_is_plain(pattern) && !pattern->independent);
+	if (pmb_pattern_is_sequential(pattern))
+		return !pattern->stride_bytes;
+	return pmb_pattern_is_plain(pattern) && !pattern->independent;
 }
 
-uint64_t pmb_pattern_alignment(const struct pmb_pattern *pattern)
+double pmb_pattern_density(const struct pmb_pattern *pattern)
 {
-	uint64_t bits = 0;
+	struct survey all = survey_sizes(pattern);
+	uint64_t pitch = pmb_pattern_is_sequential(pattern) ? all.most + pattern->stride_bytes
+							    : all.least_align;
 
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
-		if (pmb_pattern_has(pattern, d))
-			bits |= pattern->block_bytes[d];
-	return bits;
+	return pitch > all.most ? (double)all.most / (double)pitch : 1;
+}
+
+static void describe_order(const struct pmb_pattern *pattern, struct pmb_text *out)
+{
+	static const char *const kinds[] = { "", "zipf", "pareto", "normal" };
+	const struct pmb_distribution *distribution = &pattern->distribution;
+
+	if (pmb_pattern_is_sequential(pattern))
+		pmb_append(out->text, sizeof(out->text),
+			   pattern->stride_bytes ? "strided" : "sequential");
+	else if (pattern->dependent)
+		pmb_append(out->text, sizeof(out->text), "dependent");
+	else
+		pmb_append(out->text, sizeof(out->text), "%srandom",
+			   random_percent_is(pattern, 100) && pattern->run_ops < 2 ? ""
+										   : "partly ");
+	if (distribution->kind && !pmb_pattern_is_sequential(pattern))
+		pmb_append(out->text, sizeof(out->text), " (%s %g)", kinds[distribution->kind],
+			   distribution->shape);
 }
 
 struct pmb_text pmb_pattern_describe(const struct pmb_pattern *pattern, bool sizes)
 {
-	uint32_t least = pmb_pattern_least_bytes(pattern), most = pmb_pattern_most_bytes(pattern);
+	struct survey all = survey_sizes(pattern);
 	struct pmb_text out = { "" };
 
-	if (sizes && least != most)
-		pmb_append(out.text, sizeof(out.text), "%s to ", pmb_format_bytes(least).text);
+	if (sizes && all.least != all.most)
+		pmb_append(out.text, sizeof(out.text), "%s to ", pmb_format_bytes(all.least).text);
 	if (sizes)
-		pmb_append(out.text, sizeof(out.text), "%s ", pmb_format_bytes(most).text);
-	if (pmb_pattern_is_sequential(pattern))
-		pmb_append(out.text, sizeof(out.text), "sequential");
-	else
-		pmb_append(out.text, sizeof(out.text), "%srandom",
-			   random_percent_is(pattern, 100) ? "" : "partly ");
+		pmb_append(out.text, sizeof(out.text), "%s ", pmb_format_bytes(all.most).text);
+	describe_order(pattern, &out);
 	if (pattern->read_percent % 100)
 		pmb_append(out.text, sizeof(out.text), " mix of %u%% reads", pattern->read_percent);
 	else

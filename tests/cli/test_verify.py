@@ -242,7 +242,7 @@ def test_a_job_with_a_time_limit_is_checked_as_far_as_it_got(rw):
     job = dict(filename="f", rw=rw, size="1m", runtime=0.05, thinktime="5ms", verify="xxhash")
     written = trace(**job).offsets("pwrite64")
     assert 1 <= len(written) < 256
-    assert f"{256 - len(written)} more hold no write" in pmbench("verify", *flags(job)).stdout
+    assert f"{256 - len(written)} sectors hold no write" in pmbench("verify", *flags(job)).stdout
     with open("f", "r+b") as stream:
         stream.seek(written[0])
         stream.write(bytes(4096))

@@ -32,7 +32,7 @@ struct rig {
 	struct pmb_random random;
 	char path[64];
 	char model[FILE_BYTES], expected[BUFFER_BYTES], on_disk[FILE_BYTES];
-	_Alignas(4096) char buffers[PMB_DIRECTIONS][BUFFER_BYTES];
+	_Alignas(4096) char buffers[PMB_DIRECTIONS][2 * BUFFER_BYTES];
 };
 
 static struct pmb_host host;
@@ -59,7 +59,9 @@ static void make_file(struct rig *rig, const struct pmb_io_config *config)
 	/* The btt engine insists on this. The guest's tests give it the real thing. */
 	snprintf(rig->target.device.namespace_mode, sizeof(rig->target.device.namespace_mode),
 		 "sector");
-	rig->file = (struct pmb_file){ rig->path, &rig->target, { 0, FILE_BYTES }, .fresh = true };
+	rig->file = (struct pmb_file){
+		rig->path, &rig->target, { 0, FILE_BYTES }, .fresh = true, .first = true
+	};
 }
 
 static void start(struct rig *rig, const struct pmb_io_config *config)
@@ -108,7 +110,11 @@ static void do_batch(struct rig *rig, const struct shape *shape, bool timed)
 			memcpy(rig->model + op->offset, rig->buffers[PMB_WRITE], op->length);
 	}
 	assert_int_equal((timed ? rig->io.timed : rig->io.untimed)(&rig->io, ops, count), count);
-	assert_true(!memcmp(rig->buffers[PMB_READ], rig->expected, BUFFER_BYTES));
+	if (rig->engine->reap)
+		assert_int_equal(rig->engine->reap(&rig->io, true), 0);
+	/* A queued engine's own buffer follows the first. */
+	assert_true(!memcmp(rig->buffers[PMB_READ], rig->expected,
+			    rig->engine->reap ? shape->most : BUFFER_BYTES));
 	assert_int_equal(rig->latency[0].moments.count + rig->latency[1].moments.count,
 			 samples + (timed ? count : 0));
 }
@@ -151,6 +157,8 @@ static void conform(const struct pmb_engine *engine, enum pmb_copy copy, enum pm
 			.timing = PMB_TIMING_SAMPLED,
 			.direct = engine->traits & PMB_ENGINE_DIRECT,
 			.sync_every = 50,
+			.depth = 1,
+			.staged = true,
 			.emulate = true,
 			.huge_pages = true,
 			.store = store,

@@ -1,0 +1,7 @@
+#include "engines.h"
+
+const struct pmb_engine pmb_libaio_engine = {
+	.name = "libaio",
+	.summary = "queued I/O at iodepth",
+	.missing_library = "libaio",
+};

@@ -1,0 +1,57 @@
+/* Keeps iodepth operations in flight through an asynchronous interface of the kernel. */
+#ifndef PMBENCH_ENGINE_QUEUE_H
+#define PMBENCH_ENGINE_QUEUE_H
+
+#include "engines.h"
+
+/* The calls that return int give 0, or a negative errno. */
+struct pmb_backend {
+	const char *name;
+	const char *remedy; /* for a failure to open */
+	int (*open)(void **ring, unsigned depth);
+	void (*close)(void *ring);
+	/* Queues @op, or a sync of @fd if @op is NULL, without entering the kernel. */
+	void (*prepare)(void *ring, unsigned slot, int fd, const struct pmb_op *op, char *buffer,
+			bool metadata);
+	/* Submits what is queued, waits for one completion if @wait, and hands over all that have
+	 * come. */
+	int (*enter)(void *ring, bool wait, struct pmb_io *io);
+};
+
+/* For a backend: @result is the bytes done, or a negative errno. It may prepare a sync. */
+void pmb_queue_complete(struct pmb_io *io, unsigned slot, int64_t result, uint64_t now);
+
+/* The hooks of an engine. */
+int pmb_queue_check(const struct pmb_backend *backend, const struct pmb_io_config *config,
+		    const struct pmb_file *file, struct pmb_error *error);
+void pmb_queue_describe(const struct pmb_backend *backend, const struct pmb_io_config *config,
+			const struct pmb_target *target, struct pmb_method *method);
+int pmb_queue_start(const struct pmb_backend *backend, struct pmb_io *io);
+size_t pmb_queue_reap(struct pmb_io *io, bool all);
+void pmb_queue_stop(struct pmb_io *io);
+
+#define PMB_DEFINE_QUEUED_ENGINE(engine, backend, ...)                                             \
+	static int check(const struct pmb_io_config *config, const struct pmb_file *file,          \
+			 struct pmb_error *error)                                                  \
+	{                                                                                          \
+		return pmb_queue_check(&(backend), config, file, error);                           \
+	}                                                                                          \
+	static void describe(const struct pmb_io_config *config, const struct pmb_target *target,  \
+			     struct pmb_method *method)                                            \
+	{                                                                                          \
+		pmb_queue_describe(&(backend), config, target, method);                            \
+	}                                                                                          \
+	static int start(struct pmb_io *io)                                                        \
+	{                                                                                          \
+		return pmb_queue_start(&(backend), io);                                            \
+	}                                                                                          \
+	const struct pmb_engine engine = { __VA_ARGS__,                                            \
+					   .traits = PMB_ENGINE_DESCRIPTORS,                       \
+					   .check = check,                                         \
+					   .describe = describe,                                   \
+					   .start = start,                                         \
+					   .stop = pmb_queue_stop,                                 \
+					   .reap = pmb_queue_reap,                                 \
+					   .finish = pmb_descriptors_finish }
+
+#endif

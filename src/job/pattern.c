@@ -1,0 +1,114 @@
+/* Parsers of the options that shape the access pattern. */
+#include "option.h"
+
+#include <string.h>
+
+int pmb_value_rw(struct pmb_parse *parse, char *text, void *field)
+{
+	const char *word = pmb_text_trim(strsep(&text, ":"));
+
+	if (pmb_read_keyword(parse, "read|write|rw|randread|randwrite|randrw|chase",
+			     strcasecmp(word, "readwrite") ? word : "rw", field))
+		return -1;
+	parse->job->rw_modifier = 0;
+	if (text && (parse->job->rw == PMB_RW_CHASE || strchr(text, '-')))
+		return pmb_fail(parse->error, "remove the colon and what follows it",
+				"chase takes no stride, and no stride goes backwards");
+	if (text && pmb_read_bytes(parse, text, &parse->job->rw_modifier))
+		return -1;
+	if (parse->job->rw_modifier > PMB_MAX_SIZE_BYTES)
+		return pmb_fail(parse->error, "choose a smaller one",
+				"the stride is over the limit");
+	return 0;
+}
+
+int pmb_value_distribution(struct pmb_parse *parse, char *text, void *field)
+{
+	static const struct {
+		double usual, most;
+		const char *range;
+	} shapes[] = { { 0, 0, "" },
+		       { 1.2, 100, "above 0, such as zipf:1.2" },
+		       { 0.2, 0.999999, "between 0 and 1, such as pareto:0.2" },
+		       { 0, 100, "a percentage of the range, such as normal:10" } };
+	struct pmb_job_distribution *distribution = field;
+	const char *word = pmb_text_trim(strsep(&text, ":"));
+
+	if (pmb_read_keyword(parse, "random|zipf|pareto|normal",
+			     strcasecmp(word, "gauss") ? word : "normal", &distribution->kind))
+		return -1;
+	distribution->shape = shapes[distribution->kind].usual;
+	if (text && (!distribution->kind || strchr(text, ':')))
+		return pmb_fail(parse->error, "remove the last part",
+				"random takes no number, and the others no centre: their hot "
+				"blocks are scattered");
+	if (text && pmb_read_percent(parse, pmb_text_trim(text), &distribution->shape))
+		return -1;
+	if (!distribution->kind ||
+	    (distribution->shape > 0 && distribution->shape <= shapes[distribution->kind].most))
+		return 0;
+	pmb_error_set(parse->error, 0, NULL,
+		      "the number after the colon is missing or out of range");
+	pmb_error_remedy(parse->error, "make it %s", shapes[distribution->kind].range);
+	return -1;
+}
+
+/* One value serves both directions; fio's third, for trims, is ignored. */
+static int read_directions(struct pmb_parse *parse, char *text, struct pmb_job_sizes *sizes,
+			   int (*read_one)(struct pmb_parse *, char *, struct pmb_job_sizes *))
+{
+	char *reads = pmb_text_trim(strsep(&text, ",")),
+	     *writes = text ? pmb_text_trim(strsep(&text, ",")) : NULL;
+
+	sizes[PMB_READ] = sizes[PMB_WRITE] = (struct pmb_job_sizes){ 0 };
+	if (*reads && read_one(parse, reads, &sizes[PMB_READ]))
+		return -1;
+	if (!writes)
+		sizes[PMB_WRITE] = sizes[PMB_READ];
+	return writes && *writes ? read_one(parse, writes, &sizes[PMB_WRITE]) : 0;
+}
+
+static int read_range(struct pmb_parse *parse, char *text, struct pmb_job_sizes *sizes)
+{
+	return pmb_value_bytes_range(parse, text, sizes->range_bytes);
+}
+
+/* Sizes without a percentage share what is left of the hundred. */
+static int read_split(struct pmb_parse *parse, char *text, struct pmb_job_sizes *sizes)
+{
+	double total = 0;
+	size_t open = 0;
+
+	for (; text; sizes->count++) {
+		char *share = strsep(&text, ":"), *size = pmb_text_trim(strsep(&share, "/"));
+		double *percent = &sizes->percents[sizes->count];
+
+		if (sizes->count == PMB_MAX_SPLITS)
+			return pmb_fail(parse->error, "list fewer", "there are more than %d sizes",
+					PMB_MAX_SPLITS);
+		*percent = -1;
+		if (pmb_value_bytes(parse, size, &sizes->bytes[sizes->count]) ||
+		    (share && *(share = pmb_text_trim(share)) &&
+		     pmb_read_percent(parse, share, percent)))
+			return -1;
+		open += *percent < 0;
+		total += *percent < 0 ? 0 : *percent;
+	}
+	if (total > 100.001 || (!open && total < 99.999))
+		return pmb_fail(parse->error, "make them add up to 100, as in 4k/70:64k/30",
+				"the percentages add up to %g", total);
+	for (size_t i = 0; i < sizes->count; i++)
+		if (sizes->percents[i] < 0)
+			sizes->percents[i] = (100 - total) / (double)open;
+	return 0;
+}
+
+int pmb_value_bsrange(struct pmb_parse *parse, char *text, void *field)
+{
+	return read_directions(parse, text, field, read_range);
+}
+
+int pmb_value_bssplit(struct pmb_parse *parse, char *text, void *field)
+{
+	return read_directions(parse, text, field, read_split);
+}

@@ -1,0 +1,17 @@
+/* Skewed choices among a number of slots, each in constant time and with no set-up to speak of. */
+#ifndef PMBENCH_WORKLOAD_SKEW_H
+#define PMBENCH_WORKLOAD_SKEW_H
+
+#include "pmbench/workload.h"
+
+struct pmb_skew {
+	uint64_t count;
+	double low, high; /* zipf's range of areas; pareto's exponent is in @low */
+};
+
+struct pmb_skew pmb_skew_of(const struct pmb_distribution *distribution, uint64_t count);
+/* A rank in [0, count): 0 is the likeliest, or for the normal distribution the middle one is. */
+uint64_t pmb_skew_rank(const struct pmb_skew *skew, const struct pmb_distribution *distribution,
+		       struct pmb_random *random);
+
+#endif
