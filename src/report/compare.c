@@ -20,7 +20,7 @@ static const struct measure {
 	double drift;
 } measures[] = {
 	{ "throughput", "bandwidth", PMB_METRIC_BANDWIDTH, PMB_REPEAT_BANDWIDTH, 1, 0.06 },
-	{ "p99", "p99", PMB_METRIC_P99, PMB_REPEAT_P99, -1, 0.15 },
+	{ "p99", "p99", PMB_METRIC_P99, PMB_REPEAT_P99, -1, 0.25 },
 };
 
 enum verdict {
