@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, run
 
 BRIEF = dict(runtime=0.01, ramp_time=0, repeat=1, size="8m")
-ELSEWHERE = {"modes", "power-cut", "smoke", "quickstart"}
+ELSEWHERE = {"modes", "power-cut", "smoke", "quickstart", "wal", "key-value", "scan"}
 
 # The flags that each needs here, and the fewest points that it has.
 CONFIGS = {
@@ -17,6 +17,10 @@ CONFIGS = {
     "dsync": ([], 4),
     "as-a-disk": ([], 12),
     "devices": (["--sweep.directory=a,b"], 12),
+    "stores": (["--emulate=1", "--bs=256"], 4),
+    "loaded-latency": (["--emulate=1", "--numjobs=1"], 16),
+    "matrix": ([], 2),
+    "queue-depth": ([], 1),
 }
 
 
@@ -32,3 +36,11 @@ def test_the_config_runs(name, disk):
     outcome = run(ROOT / f"configs/{name}.ini", *flags, env=dict(MOUNT0="a", MOUNT1="b"), **BRIEF)
     assert len(outcome.jobs) >= points
     assert all(job["read"]["io_bytes"] + job["write"]["io_bytes"] for job in outcome.jobs)
+
+
+def test_loaded_latency_has_a_chase_beside_each_load():
+    jobs = run(ROOT / "configs/loaded-latency.ini", memory_node=0, numjobs=1, **BRIEF).jobs
+    points = {}
+    for job in jobs:
+        points.setdefault(job["pmbench"]["point"], []).append(job["job options"]["rw"])
+    assert list(points.values()) == [["chase", "read"]] * 8

@@ -1,0 +1,98 @@
+"""io_uring and libaio: what they write, how deep they queue, and how they fail."""
+
+import re
+
+import pytest
+
+from support import (
+    DONE,
+    FAILED,
+    KIB,
+    MIB,
+    PMBENCH,
+    REFUSED,
+    changed_blocks,
+    content,
+    execute,
+    inject,
+    make_file,
+    run,
+    run_command,
+    strace,
+)
+
+
+def available(name):
+    outcome = execute([PMBENCH, "run", f"--ioengine={name}", "--size=4k", "--dry-run"])
+    if re.search("does not allow|this build", outcome.stderr):
+        pytest.skip(outcome.stderr.strip())
+    return dict(ioengine=name, filename="f", direct=1, iodepth=16)
+
+
+@pytest.fixture(params=["io_uring", "libaio"])
+def queued(request, disk):
+    return available(request.param)
+
+
+def test_writes_land_and_verify(queued):
+    before = make_file("f", MIB)
+    job = run(rw="randwrite", offset="256k", size="512k", verify="crc32c", **queued).job
+    after = content("f")
+    written = list(range(256 * KIB, 768 * KIB, 512))
+    assert changed_blocks(before, after, 512) == written
+    assert len({after[at : at + 512] for at in written}) == len(written), "a buffer was reused"
+    assert job["pmbench"]["good_sectors"] == 128 and not job["pmbench"]["bad_sectors"]
+    assert job["write"]["io_bytes"] == 512 * KIB
+
+
+def test_iops_times_latency_is_the_depth(queued):
+    make_file("f", 4 * MIB)
+    # Time off the CPU between two operations is in no latency, so take the best of three.
+    jobs = run("--sweep.randseed=1,2,3", rw="randread", time_based=1, runtime=0.2, **queued).jobs
+    depths = [job["read"]["iops"] * job["read"]["lat_ns"]["mean"] / 1e9 for job in jobs]
+    assert 0.9 * 16 <= max(depths) <= 1.01 * 16
+    assert all(job["read"]["lat_ns"]["N"] == job["read"]["total_ios"] for job in jobs)
+
+
+@pytest.mark.parametrize("option, opcode", [("fsync", "FSYNC"), ("fdatasync", "FDSYNC")])
+@pytest.mark.parametrize("every", [1, 8])
+def test_libaio_submits_each_sync(disk, option, opcode, every):
+    make_file("f", 128 * KIB)
+    command = run_command([], {"rw": "write", option: every, **available("libaio")})
+    log = strace(command, arguments=["-s64", "-e", "trace=io_submit"]).expect(DONE).log
+    opcodes = re.findall(r"IOCB_CMD_(\w+)", log)
+    assert sorted(opcodes) == [opcode] * (32 // every) + ["PWRITE"] * 32
+    assert opcodes[:16] == ["PWRITE"] * 16
+
+
+@pytest.mark.parametrize("every, syncs", [(0, 0), (1, 32), (8, 4)])
+def test_io_uring_submits_each_sync(disk, every, syncs):
+    make_file("f", 128 * KIB)
+    command = run_command([], dict(rw="write", fdatasync=every, **available("io_uring")))
+    log = strace(command, arguments=["-e", "trace=io_uring_enter"]).expect(DONE).log
+    submitted = [int(count) for count in re.findall(r"^io_uring_enter.* = (\d+)$", log, re.M)]
+    assert (submitted[0], sum(submitted)) == (16, 32 + syncs)
+
+
+def test_a_failed_write_fails_the_run(queued):
+    make_file("f", MIB)
+    limit = ["sh", "-c", 'trap "" XFSZ; exec prlimit --fsize=524288 "$@"', "sh"]
+    outcome = run(rw="write", under=limit, status=FAILED, **queued).says("too large")
+    assert all(job["write"]["io_bytes"] <= 512 * KIB for job in outcome.jobs)
+
+
+def test_a_failed_submission_fails_the_run(queued):
+    make_file("f", MIB)
+    call = "io_submit" if queued["ioengine"] == "libaio" else "io_uring_enter"
+    outcome = inject(call, "error=EIO:when=2", rw="read", **queued)
+    outcome.expect(FAILED).says(queued["ioengine"], "Input/output error")
+
+
+def test_a_kernel_that_forbids_the_queue_is_explained(queued):
+    before = make_file("f", MIB)
+    call, remedy = {
+        "io_uring": ("io_uring_setup", "io_uring_disabled"),
+        "libaio": ("io_setup", "aio-max-nr"),
+    }[queued["ioengine"]]
+    inject(call, "error=EPERM", rw="write", **queued).expect(REFUSED).says("not allow", remedy)
+    assert content("f") == before

@@ -1,0 +1,120 @@
+"""The stores that `method` names are the ones in the binary; and a chase writes nothing."""
+
+import functools
+import platform
+import re
+from pathlib import Path
+
+import pytest
+
+from support import KIB, MIB, PMBENCH, changed_blocks, content, make_file, refused, run, tool
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="these are x86 stores")
+
+MAPPED = dict(ioengine="fsdax", emulate=1, filename="f")
+FLUSHES = ["clwb", "clflushopt", "clflush"]
+STORES = ["nt", *FLUSHES, "cached"]
+REGISTERS = {"sse2": "xmm", "avx2": "ymm", "avx512": "zmm"}
+FLAGS = {**{name: name for name in [*FLUSHES, "sse2", "avx2"]}, "avx512": "avx512f"}
+MISSING = {
+    name for name, flag in FLAGS.items() if flag not in Path("/proc/cpuinfo").read_text().split()
+}
+
+
+def need_instructions(*names):
+    for name in MISSING.intersection(names):
+        pytest.skip(f"this CPU lacks {name}")
+
+
+@functools.cache
+def loops():
+    """The address and size of each loop, by its source file and its name."""
+    found, source = {}, None
+    for line in tool("objdump", "-t", PMBENCH).splitlines():
+        words = line.split()
+        if "df" in words:
+            source = Path(words[-1]).stem
+        elif re.search(r"_(whole|ragged)_(un)?timed$", line):
+            found[source, words[-1]] = int(words[0], 16), int(words[-2], 16)
+    return found
+
+
+def disassemble(copy, name):
+    """The steps that a loop takes, in the words of `method`."""
+    start, size = loops()[copy, name]
+    span = [f"--start-address={start}", f"--stop-address={start + size}"]
+    code = tool("objdump", "-d", "--no-show-raw-insn", *span, PMBENCH)
+    streamed = set(re.findall(r"\tv?movnt\w+ +%([a-z]+)", code))
+    stored = set(re.findall(r"\tv?mov(?:dq|[au]p)\w+ +%([xyz]mm)\d+,\S*\(", code))
+    # A timed loop's reads, and its bookkeeping, may use narrower cached stores.
+    register, *others = streamed or [max(stored)]
+    assert not others, "non-temporal stores of several widths"
+    (width,) = (key for key, value in REGISTERS.items() if value == register)
+    ordering = [step for step in [*FLUSHES, "sfence", "mfence"] if re.search(rf"\t{step}\b", code)]
+    return [f"{width} {'nt' if streamed else 'cached'}", *ordering]
+
+
+def steps(copy, store, timed):
+    flush = [store] if store in FLUSHES else []
+    kind = "nt" if store == "nt" else "cached"
+    return [f"{copy} {kind}", *flush, "sfence", *(["mfence"] if timed else [])]
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("copy", REGISTERS)
+def test_each_loop_has_its_own_instructions_and_no_others(copy, store):
+    assert disassemble(copy, f"{store}_whole_untimed") == steps(copy, store, False)
+    assert disassemble(copy, f"{store}_whole_timed") == steps(copy, store, True)
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("copy", REGISTERS)
+def test_method_matches_the_disassembly(copy, store):
+    need_instructions(copy, store)
+    before = make_file("f", 64 * KIB)
+    job = dict(rw="write", bs=320, offset=640, size=3200, copy=copy, store=store, **MAPPED)
+    each, off = run("--sweep.timing=each,off", **job).jobs
+    for result, loop in ((each, "timed"), (off, "untimed")):
+        method = result["pmbench"]["method"].split(" + ")
+        assert method == disassemble(copy, f"{store}_whole_{loop}")
+    assert changed_blocks(before, content("f"), 16) == list(range(640, 3840, 16))
+
+
+@pytest.mark.parametrize("store", STORES)
+def test_partial_lines_are_written_exactly(store):
+    need_instructions(store)
+    before = make_file("f", 4 * KIB)
+    outcome = run(rw="write", bs=200, offset=200, size=1000, store=store, **MAPPED)
+    assert changed_blocks(before, content("f"), 8) == list(range(200, 1200, 8))
+    assert ("part lines" in outcome.facts["method"]) == (store == "nt")
+
+
+def test_method_says_how_often_it_fences():
+    job = dict(rw="write", size="64k", timing="off", **MAPPED)
+    never, eighth = (j["pmbench"]["method"] for j in run("--sweep.fence_every=0,8", **job).jobs)
+    assert "fence" not in never
+    assert re.search(r"sfence\D+8", eighth)
+
+
+def test_a_missing_instruction_is_refused():
+    if not MISSING:
+        pytest.skip("this CPU has every instruction")
+    before = make_file("f", 64 * KIB)
+    for name in MISSING:
+        option = "copy" if name in REGISTERS else "store"
+        refused(rw="write", **{option: name}, **MAPPED).says(name, "CPU")
+    assert content("f") == before
+
+
+@pytest.mark.parametrize("timing", ["each", "sampled", "off"])
+def test_a_chase_writes_nothing(timing):
+    before = make_file("f", MIB)
+    modified = Path("f").stat().st_mtime_ns
+    job = run(rw="chase", timing=timing, **MAPPED).job
+    assert (job["read"]["total_ios"], job["read"]["io_bytes"]) == (MIB // 64, MIB)
+    assert job["write"]["total_ios"] == 0
+    assert (content("f"), Path("f").stat().st_mtime_ns) == (before, modified)
+
+
+def test_a_chase_needs_a_mapping():
+    refused(rw="chase", ioengine="psync", size="64k").says("chase")
