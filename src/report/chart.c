@@ -169,6 +169,11 @@ static void draw_line(const struct frame *frame, const struct pmb_chart *chart,
 	size_t stride = (series->count + MOST_MARKERS - 1) / MOST_MARKERS;
 	bool joined = false;
 
+	if (series->reference && series->count && shows(chart, points))
+		fprintf(frame->out,
+			"<path class=\"reference\" stroke=\"%s\" d=\"M%.1f %.1fH%.1f\"/>",
+			pmb_svg_colour(series->style), frame->left, up(frame, points->y),
+			frame->right);
 	fprintf(frame->out, "<path class=\"line\" stroke=\"%s\" d=\"",
 		pmb_svg_colour(series->style));
 	for (size_t i = 0; i < series->count; i++) {

@@ -36,6 +36,7 @@ struct pmb_series {
 	size_t style;
 	struct pmb_chart_point *points;
 	size_t count;
+	bool reference; /* its one point also gets a dashed line across the plot */
 };
 
 struct pmb_chart {

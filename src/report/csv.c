@@ -17,6 +17,7 @@ static const struct column {
 	{ PMB_METRIC_P50, "p50_ns", "p50_ci95_ns" },
 	{ PMB_METRIC_P99, "p99_ns", "p99_ci95_ns" },
 	{ PMB_METRIC_P999, "p99.9_ns", NULL },
+	{ PMB_METRIC_P99_DUE, "p99_due_ns", NULL },
 	{ PMB_METRIC_CPU, "cpu_cores", NULL },
 };
 

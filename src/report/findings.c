@@ -203,12 +203,13 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_legend *findings)
 {
 	struct pmb_survey s = { .rows = rows, .end = rows->rows, .findings = findings };
 	const struct pmb_row *end = rows->rows + rows->count;
-	size_t emulated = 0, partial = 0;
+	size_t emulated = 0, partial = 0, null = 0;
 
 	for (const struct pmb_row *row = rows->rows; row < end; row++) {
 		s.several_files |= row->result != rows->rows->result;
 		emulated += row->entry->emulated;
 		partial += row->entry->partial;
+		null += pmb_survey_is_null(row);
 	}
 	if (emulated)
 		pmb_legend_index(findings,
@@ -229,6 +230,10 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_legend *findings)
 			PMB_SAY(&s,
 				"These findings cover the first %d workloads; the tables have all.",
 				MOST_WORKLOADS));
+	if (null)
+		pmb_legend_index(
+			findings,
+			"The null engine does no I/O, so its rows are left out of these findings.");
 	if (partial)
 		pmb_legend_index(
 			findings,

@@ -2,6 +2,7 @@
 #include "findings.h"
 #include "formats.h"
 #include "html_table.h"
+#include "overview.h"
 #include "svg.h"
 
 #include <inttypes.h>
@@ -28,6 +29,8 @@ static const char head[] =
 	".name{fill:#1c1c1c;stroke:#fff;stroke-width:3;paint-order:stroke}\n"
 	".grid{stroke:#e2e2e2}.line{fill:none;stroke-width:1.8}.interval{fill:none}\n"
 	".marker{stroke:#333;stroke-width:.5}.point:hover .marker{stroke-width:2}\n"
+	".reference{stroke-dasharray:5 4}.light{fill:#fff}.dark{fill:#000}\n"
+	".broad{grid-column:span 2}\n"
 	".key{list-style:none;margin:0;padding:0;display:flex;flex-wrap:wrap;gap:0 14px;"
 	"justify-content:center;font-size:12px}\n"
 	".key svg{width:12px;height:12px;margin-right:4px;vertical-align:-2px}\n"
@@ -142,6 +145,8 @@ static bool write_sections(FILE *out, struct pmb_rows *rows, bool overlaid)
 		      "mean; a single run has none. CPU: 100% is one core. /best: bandwidth "
 		      "against the best row of its table. Hover over a point for its value.</p>\n",
 		      out);
+	if (rows->any_due)
+		fputs("<p class=\"note\">" PMB_DUE_NOTE "</p>\n", out);
 	pmb_legend_free(&plots.names);
 	return written;
 }
@@ -222,7 +227,8 @@ int pmb_html_write(const struct pmb_result *results, size_t count, FILE *out,
 		goto done;
 	fputs(head, out);
 	write_alerts(out, &rows, results, count);
-	if (!write_findings(out, &rows) || !write_sections(out, &rows, count > 1)) {
+	if (!write_findings(out, &rows) || !pmb_loaded_write(&rows, count > 1, out) ||
+	    !pmb_matrix_write(&rows, count > 1, out) || !write_sections(out, &rows, count > 1)) {
 		status = pmb_fail_memory(error);
 		goto done;
 	}

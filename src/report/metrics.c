@@ -68,6 +68,12 @@ static double p999(const struct pmb_row *row)
 	return pmb_latency_percentile_ns(&row->entry->latency[row->direction], 99.9);
 }
 
+/* From when each operation was due under a rate, so that a stall counts against all it delays. */
+static double p99_due(const struct pmb_row *row)
+{
+	return pmb_latency_percentile_ns(&row->entry->intended[row->direction], 99);
+}
+
 /* In cores: 2 is two of them kept busy. */
 static double cpu(const struct pmb_row *row)
 {
@@ -126,6 +132,7 @@ const struct pmb_metric pmb_metrics[] = {
 	[PMB_METRIC_P50] = { "p50", p50, pmb_format_ns, p50_margin },
 	[PMB_METRIC_P99] = { "p99", p99, pmb_format_ns, p99_margin },
 	[PMB_METRIC_P999] = { "p99.9", p999, pmb_format_ns },
+	[PMB_METRIC_P99_DUE] = { "p99 due", p99_due, pmb_format_ns },
 	[PMB_METRIC_CPU] = { "CPU", cpu, format_percent },
 	[PMB_METRIC_OF_BEST] = { "/best", of_best, format_ratio },
 };

@@ -2,6 +2,7 @@
 #include "svg.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Nobody reads more, and a browser would labour over them. */
 #define MOST_PANELS_IN_A_SECTION 12
@@ -77,10 +78,10 @@ static void choose_axes(struct panel *panel)
 static struct pmb_series new_series(struct panel *panel, const char *name, size_t style,
 				    size_t room)
 {
-	return (struct pmb_series){
-		name, style,
-		pmb_arena_array(&panel->layout->arena, room, sizeof(struct pmb_chart_point)), 0
-	};
+	return (struct pmb_series){ name, style,
+				    pmb_arena_array(&panel->layout->arena, room,
+						    sizeof(struct pmb_chart_point)),
+				    0, false };
 }
 
 static void add_point(struct pmb_series *series, struct pmb_chart_point point)
@@ -97,6 +98,9 @@ static void plot_sweep(struct panel *panel, size_t measure)
 		const struct line *line = &panel->lines[i];
 
 		series[i] = new_series(panel, line->rows->name, line->style, line->count);
+		/* An engine without a queue is what the others have to beat, at every depth. */
+		series[i].reference = !strcmp(panel->layout->dimension->key, "iodepth") &&
+				      line->count == 1 && line->rows->x == 1;
 		for (size_t r = 0; r < line->count; r++)
 			add_point(&series[i], measure_row(&line->rows[r], measure));
 	}
@@ -158,8 +162,8 @@ static void plot_percentiles(struct panel *panel)
 static void plot_cpu(struct panel *panel)
 {
 	struct pmb_chart_point user[PMB_STYLES], system[PMB_STYLES];
-	const struct pmb_series series[] = { { "user", 5, user, panel->count },
-					     { "system", 4, system, panel->count } };
+	const struct pmb_series series[] = { { "user", 5, user, panel->count, false },
+					     { "system", 4, system, panel->count, false } };
 
 	for (size_t i = 0; i < panel->count; i++) {
 		const struct pmb_entry *entry = panel->lines[i].sample->entry;

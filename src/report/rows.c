@@ -17,6 +17,32 @@ static bool is_swept(const struct pmb_entry *entry, const char *key)
 	return false;
 }
 
+bool pmb_row_sweeps(const struct pmb_row *row, const char *key)
+{
+	return is_swept(row->entry, key);
+}
+
+bool pmb_row_is_chase(const struct pmb_row *row)
+{
+	return !strncmp(row->entry->pattern, "dependent", strlen("dependent"));
+}
+
+const char *pmb_row_swept_text(const struct pmb_row *row, const char *text,
+			       const char *const *except, struct pmb_arena *arena)
+{
+	for (size_t i = 0; i < row->entry->option_count; i++) {
+		const struct pmb_entry_option *option = &row->entry->options[i];
+		const char *const *key = except, *dot = strrchr(option->key, '.');
+
+		while (*key && strcmp(*key, dot ? dot + 1 : option->key) != 0)
+			key++;
+		if (option->swept && !*key)
+			text = pmb_arena_printf(arena, "%s%s%s=%s", text, *text ? " " : "",
+						option->key, option->value);
+	}
+	return text;
+}
+
 /* Whether the entries that sweep bs have more than one between them. */
 static bool sizes_vary(const struct pmb_result *results, size_t count)
 {
@@ -56,6 +82,7 @@ static void add_rows(struct pmb_rows *rows, const struct pmb_result *result,
 			.order = rows->count,
 		};
 		rows->count++;
+		rows->any_due |= entry->intended[d].moments.count > 0;
 	}
 }
 

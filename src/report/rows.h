@@ -20,12 +20,22 @@ struct pmb_rows {
 	size_t count;
 	const char **keys; /* the swept options that differ between rows */
 	size_t key_count;
+	bool any_due; /* some row has latency from the intended start */
 	struct pmb_arena arena;
 };
 
 int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_t count,
 		  struct pmb_error *error);
 void pmb_rows_free(struct pmb_rows *rows);
+
+bool pmb_row_is_chase(const struct pmb_row *row);
+bool pmb_row_sweeps(const struct pmb_row *row, const char *key);
+/*
+ * @text, then KEY=VALUE for each swept option that is not in @except, which ends with NULL.
+ * "rate" there also stands for "JOB.rate", which a job that ran beside this one swept.
+ */
+const char *pmb_row_swept_text(const struct pmb_row *row, const char *text,
+			       const char *const *except, struct pmb_arena *arena);
 
 enum pmb_metric_id {
 	PMB_METRIC_IOPS,
@@ -34,10 +44,13 @@ enum pmb_metric_id {
 	PMB_METRIC_P50,
 	PMB_METRIC_P99,
 	PMB_METRIC_P999,
+	PMB_METRIC_P99_DUE,
 	PMB_METRIC_CPU,
 	PMB_METRIC_OF_BEST,
 	PMB_METRICS,
 };
+
+#define PMB_DUE_NOTE "p99 due: latency from when the rate made each operation due."
 
 struct pmb_metric {
 	const char *title;

@@ -22,10 +22,15 @@ bool pmb_survey_among(const char *word, const char *const *list)
 	return *list;
 }
 
+bool pmb_survey_is_null(const struct pmb_row *row)
+{
+	return pmb_survey_same(row->entry->engine, "null");
+}
+
 bool pmb_survey_counts(const struct pmb_survey *s, const struct pmb_row *row)
 {
-	return !row->entry->partial && pmb_survey_same(row->entry->timing, s->timing) &&
-	       pmb_survey_rate(row) > 0;
+	return !row->entry->partial && !pmb_survey_is_null(row) &&
+	       pmb_survey_same(row->entry->timing, s->timing) && pmb_survey_rate(row) > 0;
 }
 
 static bool tells_modes_apart(const char *key)
@@ -46,17 +51,27 @@ bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
 	return a->result == b->result && pmb_survey_same(a->entry->name, b->entry->name);
 }
 
+static bool has_one_job(const struct pmb_survey *s)
+{
+	for (const struct pmb_row *row = s->first; row < s->end; row++)
+		if (!pmb_survey_same(row->entry->name, s->first->entry->name))
+			return false;
+	return true;
+}
+
 const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row)
 {
-	const char *text = row->entry->name;
+	const char *text = has_one_job(s) ? "" : row->entry->name;
 
 	for (size_t i = 0; i < s->rows->key_count; i++) {
 		const char *key = s->rows->keys[i], *value = pmb_entry_option(row->entry, key);
 
 		if (value && tells_modes_apart(key))
-			text = PMB_SAY(s, "%s %s=%s", text, key, value);
+			text = PMB_SAY(s, "%s%s%s=%s", text, *text ? " " : "", key, value);
 	}
-	return s->several_files ? PMB_SAY(s, "%s in %s", text, row->result->label) : text;
+	if (s->several_files)
+		return PMB_SAY(s, "%s%s%s", text, *text ? " in " : "", row->result->label);
+	return *text ? text : row->entry->name;
 }
 
 double pmb_survey_block_bytes(const struct pmb_row *row)

@@ -25,6 +25,7 @@ enum pmb_layer {
 double pmb_survey_rate(const struct pmb_row *row);
 bool pmb_survey_same(const char *a, const char *b);
 bool pmb_survey_among(const char *word, const char *const *list);
+bool pmb_survey_is_null(const struct pmb_row *row);
 bool pmb_survey_counts(const struct pmb_survey *s, const struct pmb_row *row);
 bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
 			  const struct pmb_row *b);

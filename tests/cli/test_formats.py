@@ -56,6 +56,7 @@ def saved(*points, path="r.json", **job_options):
             threads=own["threads"] * int(swept.get("numjobs", 1)),
             workload=own["workload"].replace("4 KiB", f"{size // 1024} KiB"),
             warnings=[],
+            engine="mmap",
         )
         own.update(facts)
         result["jobs"].append(job)
@@ -103,7 +104,36 @@ def test_single_runs_give_figures_and_doubt():
 def test_files_may_drift_apart():
     old = saved(point("a", steady(1000)), path="old.json")
     assert "no clear" in findings(old, saved(point("a", steady(1080))))
-    assert "a in r.json" in findings(old, saved(point("a", steady(2000)))).split("fastest")[0]
+    assert ": r.json (" in findings(old, saved(point("a", steady(2000)))).split("fastest")[0]
+
+
+def test_the_null_engine_never_wins():
+    null = point("floor", steady(9000), engine="null")
+    text = findings(saved(null, point("a", steady(2000)), point("b", steady(1000))))
+    assert re.search(r": a \(.*\) is fastest", text)
+    assert "floor" not in text and "null engine" in text
+
+
+def test_a_name_that_all_rows_share_is_left_out():
+    rates = dict(nt=2000, clwb=1000)
+    text = findings(saved(*(point("same", steady(r), dict(store=s)) for s, r in rates.items())))
+    assert ": store=nt (" in text and "same" not in text
+
+
+def test_p99_due_shows_only_with_a_rate():
+    for options in ({}, dict(rate_iops=100000)):
+        outcome = run(**NULL, **options)
+        Path("r.json").write_text(outcome.stdout)
+        for name in ("normal", "markdown", "html"):
+            text = pmbench("report", "r.json", f"--output-format={name}").stdout
+            # Once as a column, and once in the note that explains it.
+            assert text.replace("\n", " ").count("p99 due") == (2 if options else 0)
+        (row,) = records("r.json")
+        if options:
+            due = outcome.jobs[0]["pmbench"]["intended_ns"]["read"]
+            assert float(row["p99_due_ns"]) == due["percentile"]["99.000000"]
+        else:
+            assert row["p99_due_ns"] == ""
 
 
 def test_only_like_is_compared_with_like():

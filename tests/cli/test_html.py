@@ -1,5 +1,6 @@
 """The HTML page, as a parser and a real browser see it."""
 
+import copy
 import json
 import os
 import re
@@ -181,6 +182,86 @@ def test_overlaid_files_get_a_line_each():
     result = run("--sweep.bs=4k,8k", name="j", **NULL).json
     (figure,) = page(result, result).figures("IOPS")
     assert [item.text for item in figure.find("li")] == ["0.json: j", "1.json: j"]
+
+
+def variant(model, number, rate, swept, **facts):
+    """A job of two repeats as point `number`, with `rate` reads of 4 KiB in a second."""
+    job = copy.deepcopy(model)
+    job["job options"].update(swept)
+    job["pmbench"].update(point=number, swept=list(swept), **facts)
+    set_rates(job, [rate, rate])
+    return job
+
+
+def test_loaded_latency_is_plotted_against_the_whole_points_bandwidth():
+    result = run(name="j", repeat=2, **NULL).json
+    (model,) = result["jobs"]
+    chase = dict(pattern="dependent read", workload="64 B dependent read")
+    result["jobs"] = [variant(model, 0, 256, {}, **chase)]
+    assert not page(result).find("loaded")
+    for number, mib in ((1, 7), (2, 3)):
+        result["jobs"].append(variant(model, number, 256, {}, **chase))
+        result["jobs"].append(variant(model, number, 256 * mib, dict(rate=f"{mib}m"), job=1))
+    document = page(result, result)
+    for metric in ("p50", "p99"):
+        (figure,) = document.figures(f"Loaded latency, {metric}")
+        assert [point.text.rsplit(": ", 1)[0] for point in figure.find("point")] == [
+            f"{file}.json: j, rate={mib}m, total bandwidth {mib + 1} MiB/s"
+            for file in (0, 1)
+            for mib in (3, 7)
+        ]
+
+
+def test_the_rates_of_a_real_load_form_one_line():
+    Path("j.ini").write_text(
+        "[global]\nioengine=fsdax\nmemory_node=local\nsize=1m\ntime_based\nruntime=0.05\n"
+        "[latency]\nrw=chase\n[load]\nnew_group\nrw=read\nsweep.rate=10m,100m,0\n"
+    )
+    (figure,) = page(run("j.ini").json).figures("Loaded latency, p99")
+    assert (len(figure.find("line")), len(figure.find("point"))) == (1, 3)
+
+
+@pytest.mark.parametrize("key", ["memory_node", "filename", "directory"])
+def test_a_heat_map_holds_the_best_of_each_pair(key):
+    result = run(repeat=2, **NULL).json
+    (model,) = result["jobs"]
+    targets = ["0", "1", HOSTILE]
+    best = {("0", "0"): 9, ("0", "1"): 4, ("0", HOSTILE): 2, ("1", "0"): 5, ("1", "1"): 8}
+    result["jobs"] = jobs = []
+    for (node, target), mib in best.items():
+        for threads, rate in (("1", 1), ("2", 256 * mib), ("4", 2)):
+            swept = {"numa_cpu_nodes": node, key: target, "numjobs": threads}
+            jobs.append(variant(model, len(jobs), rate, swept))
+    (figure,) = page(result).figures("Best bandwidth")
+    cells = dict(zip([(n, t) for n in "01" for t in targets], figure.find("cell"), strict=True))
+    assert cells["1", HOSTILE].find("title")[0].text.endswith(f"{HOSTILE}: not measured")
+    for pair, mib in best.items():
+        assert cells[pair].find("text")[0].text == f"{mib} MiB/s"
+
+    def lightness(pair):
+        return int(re.findall(r"\d+", cells[pair].find("rect")[0].attributes["fill"])[-1])
+
+    assert sorted(best, key=lightness) == sorted(best, key=best.get, reverse=True)
+
+
+def test_one_node_gets_a_map_of_one_cell():
+    sweeps = "--sweep.numa_cpu_nodes=0", "--sweep.memory_node=0"
+    document = page(run(*sweeps, ioengine="fsdax", rw="chase", size="1m").json)
+    (cell,) = document.figures("p50 latency by memory_node")[0].find("cell")
+    titles = [title.text for title in document.find("th")]
+    assert cell.find("text")[0].text == document.rows()[0].find("td")[titles.index("p50")].text
+
+
+def test_an_engine_without_a_queue_is_the_reference_across_depths():
+    result = run(repeat=2, **NULL).json
+    (model,) = result["jobs"]
+    result["jobs"] = [variant(model, n, 100 * n, dict(iodepth=str(n))) for n in (1, 4, 16)]
+    result["jobs"].append({**variant(model, 17, 400, {}), "jobname": "psync"})
+    (figure,) = page(result).figures("IOPS")
+    assert figure.find("point")[2].text.endswith("iodepth 16: 1.60 k")
+    (reference,) = figure.find("reference")
+    at_depth_four = re.findall(r"[\d.]+", figure.find("line")[0].attributes["d"])[3]
+    assert re.findall(r"[\d.]+", reference.attributes["d"])[1] == at_depth_four
 
 
 def test_plots_are_capped_and_the_table_is_whole():

@@ -1,0 +1,233 @@
+/* Heat maps of the node that a job ran on against the memory or device that it used. */
+#include "legend.h"
+#include "overview.h"
+#include "svg.h"
+
+#include <math.h>
+
+#define CPU_KEY "numa_cpu_nodes"
+#define MOST_MAPS 24
+#define WIDTH 400
+#define LEFT 60
+#define TOP 36
+#define CELL_HEIGHT 36
+#define LEAST_CELL_WIDTH 68
+#define CHARACTER_WIDTH 7
+
+struct map {
+	FILE *out;
+	const char *title, *target_key;
+	enum pmb_metric_id metric;
+	struct pmb_legend nodes, targets;
+	const struct pmb_row **cells; /* by node and target; NULL where nothing ran */
+	double most;
+	size_t cell_width;
+};
+
+/* NULL for a row that belongs on no map. */
+static const char *target_key_of(const struct pmb_row *row)
+{
+	static const char *const keys[] = { "filename", "directory", "memory_node" };
+
+	if (row->entry->partial || !pmb_row_sweeps(row, CPU_KEY))
+		return NULL;
+	for (size_t i = 0; i < PMB_COUNT(keys); i++)
+		if (pmb_row_sweeps(row, keys[i]))
+			return keys[i];
+	return NULL;
+}
+
+static enum pmb_metric_id metric_of(const struct pmb_row *row)
+{
+	return pmb_row_is_chase(row) ? PMB_METRIC_P50 : PMB_METRIC_BANDWIDTH;
+}
+
+/* Rows with the same title share a map, so it holds all that differs but for the thread count. */
+static const char *title_of(const struct pmb_row *row, bool overlaid, struct pmb_arena *arena)
+{
+	const char *key = target_key_of(row), *title;
+
+	if (!key || !isfinite(pmb_metrics[metric_of(row)].value(row)))
+		return NULL;
+	title = pmb_arena_printf(arena, "%s by %s: %s (%s)",
+				 pmb_row_is_chase(row) ? "p50 latency" : "Best bandwidth", key,
+				 row->workload, row->entry->name);
+	title = pmb_row_swept_text(row, title, (const char *[]){ CPU_KEY, key, "numjobs", NULL },
+				   arena);
+	return overlaid ? pmb_arena_printf(arena, "%s in %s", title, row->result->label) : title;
+}
+
+static double value_of(const struct map *map, const struct pmb_row *row)
+{
+	return pmb_metrics[map->metric].value(row);
+}
+
+static bool is_better(const struct map *map, const struct pmb_row *row, const struct pmb_row *other)
+{
+	return map->metric == PMB_METRIC_P50 ? value_of(map, row) < value_of(map, other)
+					     : value_of(map, row) > value_of(map, other);
+}
+
+/* Adds the row's node and target if they are new, which moves the other cells. */
+static size_t cell_of(struct map *map, const struct pmb_row *row)
+{
+	size_t node = pmb_legend_index(&map->nodes, pmb_entry_option(row->entry, CPU_KEY));
+	size_t target =
+		pmb_legend_index(&map->targets, pmb_entry_option(row->entry, map->target_key));
+
+	return node * map->targets.count + target;
+}
+
+static bool fill(struct map *map, const struct pmb_row **members, size_t count,
+		 struct pmb_arena *arena)
+{
+	size_t cell_count;
+
+	for (size_t i = 0; i < count; i++)
+		cell_of(map, members[i]);
+	if (map->nodes.arena.failed || map->targets.arena.failed)
+		return false;
+	cell_count = map->nodes.count * map->targets.count;
+	map->cells = pmb_arena_array(arena, cell_count, sizeof(const struct pmb_row *));
+	if (!map->cells)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const struct pmb_row **cell = &map->cells[cell_of(map, members[i])];
+
+		if (!*cell || is_better(map, members[i], *cell))
+			*cell = members[i];
+	}
+	for (size_t i = 0; i < cell_count; i++)
+		if (map->cells[i])
+			map->most = fmax(map->most, value_of(map, map->cells[i]));
+	return true;
+}
+
+static void describe_cell(const struct map *map, const struct pmb_row *row)
+{
+	const struct pmb_metric *metric = &pmb_metrics[map->metric];
+	size_t threads = row->entry->thread_count;
+
+	fprintf(map->out, "%s", pmb_metric_text(map->metric, row).text);
+	if (isfinite(metric->margin(row)))
+		fprintf(map->out, " &#177; %s", metric->format(metric->margin(row)).text);
+	fprintf(map->out, " with %zu thread%s", threads, threads == 1 ? "" : "s");
+}
+
+/* One hue whose lightness alone carries the value, from zero, so that noise stays faint. */
+static void draw_cell(const struct map *map, size_t node, size_t target)
+{
+	const struct pmb_row *row = map->cells[node * map->targets.count + target];
+	double share = row && map->most > 0 ? value_of(map, row) / map->most : 0;
+	size_t x = LEFT + target * map->cell_width, y = TOP + node * CELL_HEIGHT;
+	FILE *out = map->out;
+
+	pmb_svg_wrap(out, "<g class=\"cell\"><title>CPU node ", map->nodes.texts[node], ", ");
+	pmb_svg_wrap(out, map->target_key, " ", "");
+	pmb_svg_wrap(out, "", map->targets.texts[target], row ? ": " : ": not measured");
+	if (row)
+		describe_cell(map, row);
+	fprintf(out,
+		"</title><rect x=\"%zu\" y=\"%zu\" width=\"%zu\" height=\"%d\" "
+		"fill=\"hsl(210,%d%%,%.0f%%)\"/>",
+		x, y, map->cell_width - 2, CELL_HEIGHT - 2, row ? 70 : 0, 96 - 72 * share);
+	fprintf(out, "<text class=\"x %s\" x=\"%zu\" y=\"%zu\">%s</text></g>\n",
+		share > 0.7 ? "light" : "dark", x + map->cell_width / 2 - 1,
+		y + CELL_HEIGHT / 2 + 3, row ? pmb_metric_text(map->metric, row).text : "-");
+}
+
+static void draw(struct map *map)
+{
+	size_t columns = map->targets.count, width;
+	FILE *out = map->out;
+
+	map->cell_width = PMB_MAX((WIDTH - LEFT) / columns, (size_t)LEAST_CELL_WIDTH);
+	width = LEFT + columns * map->cell_width;
+	pmb_svg_wrap(out,
+		     width > WIDTH ? "<figure class=\"broad\"><figcaption>"
+				   : "<figure><figcaption>",
+		     map->title, "</figcaption>");
+	fprintf(out, "<svg class=\"chart\" viewBox=\"0 0 %zu %zu\"", width,
+		TOP + map->nodes.count * CELL_HEIGHT);
+	pmb_svg_wrap(out, " role=\"img\" aria-label=\"", map->title, "\">\n");
+	fprintf(out,
+		"<text class=\"x\" x=\"%zu\" y=\"14\">%s</text>"
+		"<text class=\"y\" x=\"%d\" y=\"%d\">CPU node</text>",
+		(LEFT + width) / 2, map->target_key, LEFT - 4, TOP - 6);
+	for (size_t target = 0; target < columns; target++) {
+		fprintf(out, "<text class=\"x\" x=\"%zu\" y=\"%d\">",
+			LEFT + target * map->cell_width + map->cell_width / 2, TOP - 6);
+		pmb_svg_short_text(out, map->targets.texts[target],
+				   map->cell_width / CHARACTER_WIDTH);
+		fputs("</text>", out);
+	}
+	for (size_t node = 0; node < map->nodes.count; node++) {
+		fprintf(out, "<text class=\"y\" x=\"%d\" y=\"%zu\">", LEFT - 8,
+			TOP + node * CELL_HEIGHT + CELL_HEIGHT / 2 + 3);
+		pmb_svg_short_text(out, map->nodes.texts[node], LEFT / CHARACTER_WIDTH);
+		fputs("</text>", out);
+		for (size_t target = 0; target < columns; target++)
+			draw_cell(map, node, target);
+	}
+	fputs("</svg></figure>\n", out);
+}
+
+static bool write_map(FILE *out, const char *title, const struct pmb_row **members, size_t count,
+		      struct pmb_arena *arena)
+{
+	struct map map = { .out = out,
+			   .title = title,
+			   .target_key = target_key_of(*members),
+			   .metric = metric_of(*members) };
+	bool filled = fill(&map, members, count, arena);
+
+	if (filled)
+		draw(&map);
+	pmb_legend_free(&map.nodes);
+	pmb_legend_free(&map.targets);
+	return filled;
+}
+
+static void write_maps(FILE *out, const struct pmb_rows *rows, const size_t *map_of,
+		       const struct pmb_legend *titles, struct pmb_arena *arena)
+{
+	const struct pmb_row **members =
+		pmb_arena_array(arena, rows->count, sizeof(const struct pmb_row *));
+
+	fputs("<section id=\"matrix\"><h2>Placement</h2><div class=\"plots\">\n", out);
+	for (size_t m = 0; members && m < PMB_MIN(titles->count, (size_t)MOST_MAPS); m++) {
+		size_t count = 0;
+
+		for (size_t i = 0; i < rows->count; i++)
+			if (map_of[i] == m)
+				members[count++] = &rows->rows[i];
+		if (count && !write_map(out, titles->texts[m], members, count, arena))
+			arena->failed = true;
+	}
+	fputs("</div><p class=\"note\">A cell is the best over the thread counts. Darker is more, "
+	      "from zero to the largest value of its map.",
+	      out);
+	if (titles->count > MOST_MAPS)
+		fprintf(out, " These are the first %d of %zu maps.", MOST_MAPS, titles->count);
+	fputs("</p></section>\n", out);
+}
+
+bool pmb_matrix_write(const struct pmb_rows *rows, bool overlaid, FILE *out)
+{
+	struct pmb_arena arena = { 0 };
+	struct pmb_legend titles = { 0 };
+	size_t *map_of = pmb_arena_array(&arena, rows->count, sizeof(*map_of));
+	bool failed;
+
+	for (size_t i = 0; map_of && i < rows->count; i++) {
+		const char *title = title_of(&rows->rows[i], overlaid, &arena);
+
+		map_of[i] = title ? pmb_legend_index(&titles, title) : SIZE_MAX;
+	}
+	if (map_of && titles.count)
+		write_maps(out, rows, map_of, &titles, &arena);
+	failed = arena.failed || titles.arena.failed;
+	pmb_legend_free(&titles);
+	pmb_arena_free(&arena);
+	return !failed;
+}
