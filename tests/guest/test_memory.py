@@ -3,8 +3,6 @@
 
 from pathlib import Path
 
-import pytest
-
 from support import DESTROY, ROOT, run, tool
 
 BRIEF = dict(ramp_time=0, repeat=1)
@@ -15,11 +13,8 @@ MODES = [
     ("fsdax", "fsdax", True),
     ("devdax", "devdax", True),
 ]
-WORKLOADS = {
-    "wal": (dict(bs=512, size="64k"), (False, True)),
-    "key-value": (dict(numjobs=1, size="2m", runtime=0.2), (True, True)),
-    "scan": (dict(numjobs=1, size="2m", runtime=0.05), (True, False)),
-}
+# Whether each reads, and whether it writes.
+WORKLOADS = {"wal": (False, True), "key-value": (True, True), "scan": (True, False)}
 
 
 def test_the_matrix_puts_threads_on_each_node():
@@ -37,14 +32,16 @@ def test_the_matrix_puts_threads_on_each_node():
     assert cells == {(rw, c, m) for rw in ("chase", "read") for c in (0, 1) for m in (0, 1)}
 
 
-@pytest.mark.parametrize("name", WORKLOADS)
-def test_the_workload_runs_in_each_mode(name):
-    options, directions = WORKLOADS[name]
+def test_each_workload_runs_in_each_mode():
+    # One run for all three, since building the stacks takes most of the time.
+    configs = [ROOT / f"configs/{name}.ini" for name in WORKLOADS]
     stack = dict(namespace="namespace0.0", filesystem="ext4")
-    jobs = run(ROOT / f"configs/{name}.ini", DESTROY, **stack, **options, **BRIEF).jobs
-    facts = [job["pmbench"] for job in jobs]
-    assert sorted((f["engine"], f["namespace_mode"], f["dax"]) for f in facts) == sorted(MODES)
-    for job in jobs:
-        assert (job["read"]["io_bytes"] > 0, job["write"]["io_bytes"] > 0) == directions
-        assert "not-durable" not in {warning["id"] for warning in job["pmbench"]["warnings"]}
+    outcome = run(*configs, DESTROY, numjobs=1, size="2m", runtime=0.1, **stack, **BRIEF)
+    found = set()
+    for job in outcome.jobs:
+        facts = job["pmbench"]
+        directions = (job["read"]["io_bytes"] > 0, job["write"]["io_bytes"] > 0)
+        found.add((directions, (facts["engine"], facts["namespace_mode"], facts["dax"])))
+    assert found == {(directions, mode) for directions in WORKLOADS.values() for mode in MODES}
+    assert "not-durable" not in outcome.warnings
     assert "/dev/pmem" not in tool("mount")
