@@ -56,6 +56,7 @@ static const struct pmb_backend backend = {
 	"io_uring",
 	"see the sysctl kernel.io_uring_disabled and the container's seccomp profile; or use "
 	"ioengine=libaio",
+	NULL,
 	open_ring,
 	close_ring,
 	prepare,

@@ -71,9 +71,14 @@ static int enter(void *opened, bool wait, struct pmb_io *io)
 }
 
 static const struct pmb_backend backend = {
-	"libaio",  "lower iodepth or numjobs, or raise the sysctl fs.aio-max-nr",
-	open_ring, close_ring,
-	prepare,   enter,
+	"libaio",
+	"lower iodepth or numjobs, or raise the sysctl fs.aio-max-nr",
+	"without direct=1, libaio does each operation as it is submitted, so iodepth only makes "
+	"them wait",
+	open_ring,
+	close_ring,
+	prepare,
+	enter,
 };
 
 PMB_DEFINE_QUEUED_ENGINE(

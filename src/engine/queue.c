@@ -163,6 +163,8 @@ void pmb_queue_describe(const struct pmb_backend *backend, const struct pmb_io_c
 
 	snprintf(call, sizeof(call), "%s x%u", backend->name, config->depth);
 	pmb_descriptors_describe(config, target, (const char *[]){ call, call }, method);
+	if (!config->direct && config->depth > 1)
+		method->note = backend->buffered_note;
 }
 
 int pmb_queue_start(const struct pmb_backend *backend, struct pmb_io *io)

@@ -7,7 +7,8 @@
 /* The calls that return int give 0, or a negative errno. */
 struct pmb_backend {
 	const char *name;
-	const char *remedy; /* for a failure to open */
+	const char *remedy;	   /* for a failure to open */
+	const char *buffered_note; /* or NULL */
 	int (*open)(void **ring, unsigned depth);
 	void (*close)(void *ring);
 	/* Queues @op, or a sync of @fd if @op is NULL, without entering the kernel. */

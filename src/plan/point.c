@@ -42,6 +42,11 @@ static void take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 	if (!(task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_OWN_FORMAT)) &&
 	    !(job->prefault && job->huge_pages))
 		note(plan, "prefault and huge_pages have no effect on an engine that maps nothing");
+	if (task->pace_ns > 0 && task->io.reads && task->io.writes)
+		note(plan, "a rate keeps the mix of reads and writes, so one of them may stay "
+			   "under its limit; fio lets each reach its own");
+	if (job->distribution.kind && pmb_pattern_is_sequential(&task->pattern))
+		note(plan, "random_distribution has no effect on a sequential job");
 	if (job->iodepth > task->io.depth)
 		note(plan, "iodepth has no effect on a synchronous engine: each thread has one "
 			   "operation in flight");

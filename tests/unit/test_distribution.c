@@ -1,4 +1,5 @@
-/* Each distribution against its formula. Hot blocks are scattered, so their counts are sorted first. */
+/* Each distribution against its formula. Hot blocks are scattered, so their counts are sorted
+ * first. */
 #include "unit.h"
 
 #include "../../src/workload/skew.h"
@@ -6,11 +7,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SLOTS = 50, DRAWS = 200000 };
+enum {
+	SLOTS = 50,
+	DRAWS = 200000
+};
 
 static double weight(const struct pmb_distribution *distribution, double rank)
 {
-	double shape = distribution->shape, power = log1p(-shape) / log(shape), deviation = shape / 100 * SLOTS * M_SQRT2;
+	double shape = distribution->shape, power = log1p(-shape) / log(shape),
+	       deviation = shape / 100 * SLOTS * M_SQRT2;
 
 	if (distribution->kind == PMB_ZIPF)
 		return pow(rank + 1, -shape);
@@ -20,13 +25,14 @@ static double weight(const struct pmb_distribution *distribution, double rank)
 }
 
 static const struct pmb_distribution distributions[] = {
-	{ PMB_ZIPF, 0.5 }, { PMB_ZIPF, 0.99 }, { PMB_ZIPF, 1 }, { PMB_ZIPF, 2 },
+	{ PMB_ZIPF, 0.5 },   { PMB_ZIPF, 0.99 },  { PMB_ZIPF, 1 },    { PMB_ZIPF, 2 },
 	{ PMB_PARETO, 0.2 }, { PMB_PARETO, 0.4 }, { PMB_NORMAL, 20 }, { PMB_NORMAL, 60 },
 };
 
 TEST(ranks_pass_a_chi_squared_test)
 {
-	for (const struct pmb_distribution *d = distributions; d < distributions + PMB_COUNT(distributions); d++) {
+	for (const struct pmb_distribution *d = distributions;
+	     d < distributions + PMB_COUNT(distributions); d++) {
 		struct pmb_skew skew = pmb_skew_of(d, SLOTS);
 		struct pmb_random random = { 11 };
 		double counts[SLOTS] = { 0 }, total = 0, chi_squared = 0;
@@ -36,7 +42,8 @@ TEST(ranks_pass_a_chi_squared_test)
 		for (int rank = 0; rank < SLOTS; rank++)
 			total += weight(d, rank);
 		for (int rank = 0; rank < SLOTS; rank++)
-			chi_squared += pow(counts[rank] - DRAWS * weight(d, rank) / total, 2) / (DRAWS * weight(d, rank) / total);
+			chi_squared += pow(counts[rank] - DRAWS * weight(d, rank) / total, 2) /
+				       (DRAWS * weight(d, rank) / total);
 		assert_true(chi_squared < 95); /* p = 0.0001, with 49 degrees of freedom */
 	}
 }
@@ -51,13 +58,19 @@ static int ascending(const void *a, const void *b)
 /* Returns the share of the draws that the commonest offset got. */
 static double hottest(uint64_t seed, uint64_t *offset)
 {
-	const struct pmb_pattern pattern = { 100, { 100, 100 }, { 64, 64 }, true, .service_ops = 1, .distribution = { PMB_ZIPF, 1.2 } };
-	struct pmb_generator *generator = pmb_generator_new(&pattern, &(struct pmb_extent){ 0, UINT64_C(1) << 40 }, 1);
+	const struct pmb_pattern pattern = {
+		100,  { 100, 100 },	{ 64, 64 },
+		true, .service_ops = 1, .distribution = { PMB_ZIPF, 1.2 }
+	};
+	struct pmb_generator *generator =
+		pmb_generator_new(&pattern, &(struct pmb_extent){ 0, UINT64_C(1) << 40 }, 1);
 	static struct pmb_op ops[50000];
 	size_t most = 0;
 
 	pmb_generator_start(generator, &(struct pmb_quota){ .loops = 1 }, seed);
-	assert_int_equal(pmb_generator_fill(generator, ops, PMB_COUNT(ops), &(struct pmb_tally){ 0 }), PMB_COUNT(ops));
+	assert_int_equal(
+		pmb_generator_fill(generator, ops, PMB_COUNT(ops), &(struct pmb_tally){ 0 }),
+		PMB_COUNT(ops));
 	pmb_generator_delete(generator);
 	qsort(ops, PMB_COUNT(ops), sizeof(*ops), ascending);
 	for (size_t i = 0, run = 0; i < PMB_COUNT(ops); i++) {
@@ -85,7 +98,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ranks_pass_a_chi_squared_test),
-		cmocka_unit_test(a_terabyte_of_small_blocks_has_the_right_hot_block_for_every_thread),
+		cmocka_unit_test(
+			a_terabyte_of_small_blocks_has_the_right_hot_block_for_every_thread),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -256,7 +256,7 @@ static void other_fio_options_are_refused_by_name(void **state)
 	struct fixture *f = *state;
 
 	line_refused(f, "exec_prerun=true", "exec_prerun is not supported");
-	line_refused(f, "bssplit=4k/50:8k/50", "sweep.bs");
+	line_refused(f, "bs_unaligned=1", "bssplit");
 }
 
 static void the_table_is_consistent(void **state)
