@@ -13,6 +13,7 @@ option(PMBENCH_WERROR "Treat warnings as errors" OFF)
 option(PMBENCH_PMEMBLK "Build the pmemblk engine, if libpmemblk is there" ON)
 option(PMBENCH_IO_URING "Build the io_uring engine, if liburing is there" ON)
 option(PMBENCH_LIBAIO "Build the libaio engine, if libaio is there" ON)
+option(PMBENCH_MPI "Build ranks and the mpiio engine, if MPI is there" ON)
 set(PMBENCH_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)

@@ -19,6 +19,18 @@ optional_part(engine/pmemblk PMBENCH_PMEMBLK libpmemblk.h pmemblk)
 optional_part(engine/io_uring PMBENCH_IO_URING liburing.h uring)
 optional_part(engine/libaio PMBENCH_LIBAIO libaio.h aio)
 
+if(PMBENCH_MPI)
+	find_package(MPI COMPONENTS C)
+endif()
+if(PMBENCH_MPI AND MPI_C_FOUND)
+	list(FILTER sources EXCLUDE REGEX "/(ranks_mpi|mpiio)_absent\\.c$")
+	set_source_files_properties(run/ranks_mpi.c engine/mpiio.c
+		PROPERTIES INCLUDE_DIRECTORIES "${MPI_C_INCLUDE_DIRS}")
+	list(APPEND libraries ${MPI_C_LIBRARIES})
+else()
+	list(FILTER sources EXCLUDE REGEX "/(ranks_mpi|mpiio)\\.c$")
+endif()
+
 list(APPEND sources engine/kernel/libpmem2.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
 	list(APPEND sources engine/kernel/x86.c engine/kernel/sse2.c engine/kernel/avx2.c

@@ -125,6 +125,17 @@ def pmbench(*args, status=DONE, env=None):
     return execute([PMBENCH, *args], env).expect(status)
 
 
+def need_mpi():
+    if "mpiio" not in pmbench("--version").stdout:
+        pytest.skip("this build has no MPI")
+
+
+def mpirun(ranks):
+    need_mpi()
+    need("mpirun")
+    return ["mpirun", "-n", ranks]
+
+
 def run_command(args, options):
     return [PMBENCH, "run", *map(str, args), *flags(options), "--output-format=json"]
 

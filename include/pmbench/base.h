@@ -61,7 +61,8 @@ static inline uint64_t pmb_multiply_capped(uint64_t a, uint64_t b)
  * lower case and have no full stop.
  */
 struct pmb_error {
-	int code; /* errno, or 0 */
+	int code;     /* errno, or 0 */
+	bool located; /* the message names the rank that it came from */
 	char message[768];
 	char remedy[384];
 };

@@ -8,6 +8,7 @@ struct pmb_driver {
 	struct pmb_plan *plan;
 	struct pmb_control control;
 	struct pmb_announcer announcer;
+	int signal;    /* that stopped the run on any rank, or 0 */
 	FILE *journal; /* or NULL */
 	const char *journal_path;
 	/* Set if a namespace could not be put back; an earlier failure does not hide it. */

@@ -37,6 +37,8 @@ enum pmb_copy {
 	PMB_COPY_LIBPMEM2,
 };
 
+#define PMB_MOST_HINT_BYTES 1024
+
 /* What a job asks of its engine. */
 struct pmb_io_config {
 	const struct pmb_host *host;
@@ -56,6 +58,11 @@ struct pmb_io_config {
 	unsigned depth; /* operations in flight */
 	bool staged;	/* the worker fills or checks its one buffer for each operation */
 	bool chase;
+	bool creates; /* opening the file creates it */
+
+	bool collective;
+	uint64_t header_bytes;	    /* which are written alone, even if @collective */
+	const char *hints, *prefix; /* "key=value,..." and "pvfs2:", or NULL */
 
 	bool emulate, prefault, huge_pages;
 	enum pmb_store store;
@@ -126,6 +133,7 @@ struct pmb_io {
 	struct pmb_histogram *intended; /* latency from when it was due */
 	struct pmb_tally lost;		/* accepted into a queue, and then failed */
 	uint64_t stamps[PMB_BATCH_OPS + 1];
+	bool abandoned; /* the other ranks do not answer, so no collective call may be made */
 	bool failed;
 	struct pmb_error error;
 };
@@ -156,6 +164,7 @@ enum pmb_engine_trait {
 	PMB_ENGINE_KERNELS = 1 << 7,	 /* obeys @store, @copy and @fence_every */
 	PMB_ENGINE_SECTOR = 1 << 8,	 /* its stack is in sector mode by default */
 	PMB_ENGINE_DEVDAX = 1 << 9,	 /* its stack is in devdax mode by default */
+	PMB_ENGINE_MPI = 1 << 10,	 /* needs MPI to be started */
 };
 
 /* Only @describe and @start must be there. */

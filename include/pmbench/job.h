@@ -106,6 +106,12 @@ struct pmb_job {
 	struct pmb_job_distribution distribution;
 	uint64_t rate_bytes[PMB_DIRECTIONS], rate_iops[PMB_DIRECTIONS];
 	bool file_append;
+
+	unsigned layout; /* in the order of workload.h */
+	uint64_t segments, particles;
+	bool collective, read_shift;
+	bool phased; /* a layout without rw: one point writes, and the next reads */
+	const char *mpi_hints;
 	uint64_t randseed;
 	uint64_t iodepth;
 
@@ -175,6 +181,7 @@ struct pmb_job_machine {
 	uint64_t page_bytes, memory_bytes;
 	unsigned cpus;
 	cpu_set_t cpu_nodes, memory_nodes;
+	const char *const *variables; /* "NAME=value" up to a NULL; NULL for the environment */
 };
 
 /* All the sections of a run, as text with its origin. Add files and flags, then finish. */
@@ -182,6 +189,14 @@ struct pmb_jobs;
 
 struct pmb_jobs *pmb_jobs_new(const struct pmb_job_machine *machine);
 void pmb_jobs_delete(struct pmb_jobs *jobs);
+/* All the files that were read, for a process on another host to read in their place. */
+struct pmb_transcript {
+	const char *text;
+	size_t bytes;
+	bool replay; /* files come from here, in the same order, and none is opened */
+};
+
+struct pmb_transcript *pmb_jobs_transcript(struct pmb_jobs *jobs);
 /* "-" is standard input. Each file has its own globals, and waits for the file before it. */
 int pmb_jobs_add_file(struct pmb_jobs *jobs, const char *path, struct pmb_error *error);
 int pmb_jobs_add_text(struct pmb_jobs *jobs, const char *name, const char *text, size_t bytes,

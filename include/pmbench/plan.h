@@ -5,6 +5,20 @@
 #include "pmbench/engine.h"
 #include "pmbench/provision.h"
 
+/* This process among the ranks of a run. */
+struct pmb_world {
+	unsigned rank, size;
+	unsigned local_rank, local_size; /* on its host */
+	unsigned most_local_size;
+	unsigned peer_rank, peer_count; /* of those there that may use the same CPUs */
+	const char *host_name;
+};
+
+static inline struct pmb_world pmb_world_alone(const struct pmb_host *host)
+{
+	return (struct pmb_world){ 0, 1, 0, 1, 1, 0, 1, host->name };
+}
+
 /* Where the clones of a task work in one file. */
 struct pmb_span {
 	uint64_t offset; /* of the first clone that uses the file */
@@ -72,7 +86,11 @@ struct pmb_task {
 
 	struct pmb_verify verify;
 
-	unsigned clones;
+	const struct pmb_world *world;
+	unsigned clones;		  /* on this rank */
+	unsigned first_clone, all_clones; /* over all ranks */
+	unsigned shift;		       /* a clone takes the place of the one this many further on */
+	bool phased;		       /* the job's other phase writes this file, or reads it */
 	const struct pmb_stack *stack; /* that it runs on, or NULL */
 	const struct pmb_site *site;
 	struct pmb_placement placement;
@@ -81,6 +99,7 @@ struct pmb_task {
 	struct pmb_span *spans; /* one for each file */
 	size_t file_count, files_per_clone;
 	bool shared;
+	bool across_ranks; /* the other ranks may see the same targets */
 
 	const char *emulation; /* why DRAM stands in for pmem, or NULL */
 	bool overlaps;	       /* some bytes are used by two threads of the point */
@@ -95,6 +114,8 @@ static inline size_t pmb_task_first_file(const struct pmb_task *task, unsigned c
 
 /* Whether group_reporting puts two neighbours in one result. */
 bool pmb_tasks_report_together(const struct pmb_task *a, const struct pmb_task *b);
+/* The clone's place among those of all ranks, which decides its offsets and its files' names. */
+unsigned pmb_task_slot(const struct pmb_task *task, unsigned clone);
 /* @file indexes the task's files. */
 struct pmb_extent pmb_task_extent(const struct pmb_task *task, unsigned clone, size_t file);
 
@@ -127,6 +148,7 @@ struct pmb_point {
 	struct pmb_stack *stacks; /* each once */
 	size_t stack_count;
 	uint64_t layout_bytes;
+	bool ran, cut_short;
 	bool laid_out;	      /* its new files exist */
 	uint64_t duration_ns; /* the part that is known in advance */
 	bool open_ended;      /* it ends after an amount of I/O, not of time */
@@ -150,6 +172,7 @@ struct pmb_jobs;
 /* A plan keeps only a summary of each point, and builds the point again when its turn comes. */
 struct pmb_plan {
 	const struct pmb_host *host;
+	const struct pmb_world *world;
 	struct pmb_jobs *jobs;
 	bool destroy_data;
 	bool verify_only;	     /* its tasks only read back what the jobs wrote */
@@ -159,6 +182,7 @@ struct pmb_plan {
 
 	struct pmb_point_summary *points;
 	size_t point_count;
+	bool needs_mpi;
 	const char **notes; /* for the user, each once */
 	size_t note_count;
 	struct pmb_arena arena;

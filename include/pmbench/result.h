@@ -29,7 +29,9 @@ void pmb_figures_add_after(struct pmb_figures *into, const struct pmb_figures *f
 
 struct pmb_thread {
 	struct pmb_figures figures;
-	int cpu, node; /* where it was when it finished */
+	int cpu, node;	  /* where it was when it finished */
+	int rank;	  /* -1 in fio's */
+	const char *host; /* or NULL */
 };
 
 struct pmb_repeat {
@@ -85,6 +87,11 @@ struct pmb_entry {
 	struct pmb_latency latency[PMB_DIRECTIONS];
 	struct pmb_latency intended[PMB_DIRECTIONS]; /* with a rate: from when each was due */
 	struct pmb_usage usage;
+	/* For a layout: the time that the original would divide by, and a sync that it leaves out.
+	 */
+	const char *tool; /* or NULL */
+	uint64_t tool_ns, sync_ns;
+	bool grouped;			    /* group_reporting made it */
 	uint64_t good_sectors, bad_sectors; /* that verify read back */
 	struct pmb_thread *threads;
 	size_t thread_count;
@@ -109,6 +116,8 @@ enum pmb_repeat_figure {
 struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,
 				   enum pmb_repeat_figure figure, bool logarithm);
 
+/* In the unit that the tool prints, which this names; with the sync if @durable. NAN if unknown. */
+double pmb_entry_tool_rate(const struct pmb_entry *entry, bool durable, const char **unit);
 /* The value in force, or NULL. */
 const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
 /* The clones of one job as one entry. Without memory it fails @arena, and gives the first. */
@@ -124,6 +133,7 @@ struct pmb_evidence {
 	uint64_t working_set_bytes, cache_bytes;
 	bool page_cache_unasked;
 	uint64_t read_bytes, device_read_bytes;
+	bool client_cache;
 	bool sequential_overlap;
 	uint64_t unwritten_bytes;
 	bool oversubscribed;
@@ -185,6 +195,8 @@ int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
 		   struct pmb_error *error);
 /* Takes over the entries of @fresh. One that has run before becomes a repeat of that. */
 int pmb_result_absorb(struct pmb_result *result, struct pmb_result *fresh, struct pmb_error *error);
+/* Merges what group_reporting asks for across ranks, once each rank's entries are absorbed. */
+int pmb_result_join_ranks(struct pmb_result *result, struct pmb_error *error);
 /* Copies the texts. The same job skipped for the same reason is listed once. */
 int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,
 		    struct pmb_error *error);

@@ -3,7 +3,7 @@
 #ifndef PMBENCH_RUN_H
 #define PMBENCH_RUN_H
 
-#include "pmbench/plan.h"
+#include "pmbench/ranks.h"
 #include "pmbench/result.h"
 
 enum pmb_stage {
@@ -24,6 +24,7 @@ struct pmb_progress {
 
 struct pmb_control {
 	struct pmb_clock clock;
+	struct pmb_ranks *ranks;
 	const atomic_int *signal; /* the run stops once this is not 0 */
 	/* Called from the caller's thread, a few times a second. */
 	void (*progress)(void *context, const struct pmb_progress *progress);
@@ -37,9 +38,15 @@ struct pmb_control {
 	void *profiler;
 };
 
+/* Creates and extends the point's files. After a failure or a signal they are as they were. */
+int pmb_run_lay_out(struct pmb_point *point, const struct pmb_control *control,
+		    struct pmb_error *error);
+/* Releases memory targets, and deletes what unlink=1 asks for: only new files, unless it ran. */
+int pmb_run_clean_up(struct pmb_point *point, struct pmb_error *error);
+
 /*
- * Adds the point's entries to @result, even after a failure or a signal if any I/O was measured.
- * A signal is no failure.
+ * Collective. Adds the point's entries to @result, even after a failure or a signal if any I/O was
+ * measured. A signal is no failure.
  */
 int pmb_run_point(struct pmb_point *point, const struct pmb_control *control,
 		  struct pmb_result *result, struct pmb_error *error);

@@ -59,6 +59,25 @@ struct pmb_distribution {
 	double shape; /* theta; the share h; the deviation as a percentage of the range */
 };
 
+#define PMB_PARTICLE_BYTES 38
+
+struct pmb_layout {
+	enum {
+		PMB_LAYOUT_NONE,
+		PMB_LAYOUT_IOR,
+		PMB_LAYOUT_HACC,
+		PMB_LAYOUT_MPI_IO_TEST
+	} kind;
+	uint64_t header_bytes;
+	uint64_t block_bytes;	 /* one task's share of a segment */
+	uint64_t transfer_bytes; /* of each operation, unless there are @particles */
+	uint64_t segments, stride_bytes;
+	uint64_t particles;
+};
+
+/* That every task does. One that writes the header does one more. */
+uint64_t pmb_layout_ops(const struct pmb_layout *layout);
+
 struct pmb_pattern {
 	unsigned read_percent;
 	unsigned random_percent[PMB_DIRECTIONS];
@@ -71,7 +90,8 @@ struct pmb_pattern {
 	uint64_t stride_bytes;		      /* skipped after each sequential operation */
 	uint64_t run_ops;		      /* in sequence from each random offset */
 	struct pmb_distribution distribution; /* other than uniform, it needs @independent */
-	bool dependent; /* each read waits for the one before: the engine sees to that */
+	struct pmb_layout layout; /* which, if there is one, decides every offset and length */
+	bool dependent;		  /* each read waits for the one before: the engine sees to that */
 };
 
 static inline bool pmb_pattern_has(const struct pmb_pattern *pattern, enum pmb_direction direction)

@@ -54,6 +54,7 @@ void pmb_error_set(struct pmb_error *error, int code, const char *remedy, const 
 	vsnprintf(error->message, sizeof(error->message), format, args);
 	va_end(args);
 	error->code = code;
+	error->located = false;
 	if (code)
 		pmb_append(error->message, sizeof(error->message), ": %s", strerror(code));
 	pmb_error_remedy(error, "%s", remedy ? remedy : usual_remedy(code));

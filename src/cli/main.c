@@ -52,6 +52,19 @@ static const struct pmb_command commands[] = {
 
 static atomic_int caught_signal;
 
+/* Merely being linked, some MPI libraries take these signals over before main. */
+static const int taken_signals[] = { SIGHUP, SIGSEGV, SIGBUS, SIGILL, SIGFPE };
+static struct sigaction inherited[PMB_COUNT(taken_signals)];
+
+static void remember_signals(void)
+{
+	for (size_t i = 0; i < PMB_COUNT(taken_signals); i++)
+		sigaction(taken_signals[i], NULL, &inherited[i]);
+}
+
+__attribute__((section(".preinit_array"),
+	       used)) static void (*const before_libraries)(void) = remember_signals;
+
 const struct pmb_command *pmb_command_at(size_t index)
 {
 	return index < PMB_COUNT(commands) ? &commands[index] : NULL;
@@ -146,6 +159,8 @@ int main(int argc, char **argv)
 	struct rlimit files;
 	int status;
 
+	for (size_t i = 0; i < PMB_COUNT(taken_signals); i++)
+		sigaction(taken_signals[i], &inherited[i], NULL);
 	/* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {

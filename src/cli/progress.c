@@ -72,7 +72,7 @@ void pmb_progress_show(void *context, const struct pmb_progress *progress)
 	struct winsize terminal = { 0 };
 	char line[256] = "";
 
-	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal))
+	if (driver->plan->world->rank || ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal))
 		return;
 	pmb_append(line, sizeof(line), "[%zu/%zu] %.24s: %s %.0f%%", driver->steps_done + 1,
 		   driver->step_count, task->name,

@@ -62,7 +62,7 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args, st
 	struct pmb_driver driver = { .plan = &session->plan, .announcer = { announce } };
 	struct pmb_result result = { 0 };
 	struct pmb_error error;
-	bool failed;
+	bool first = !session->ranks.world.rank, failed;
 	int status;
 
 	pmb_session_control(session, &driver, &log);
@@ -70,16 +70,17 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args, st
 		driver.control.profile = pmb_perf_switch;
 		driver.control.profiler = perf;
 	}
-	if (open_journal(&driver, session, args, &error))
-		return pmb_complain(&error, PMB_EXIT_REFUSED);
+	if (pmb_ranks_agree(&session->ranks,
+			    first ? open_journal(&driver, session, args, &error) : 0, &error))
+		return pmb_session_complain(session, &error, PMB_EXIT_REFUSED);
 	failed = pmb_driver_run(&driver, &result, &error);
 	pmb_progress_clear();
 
-	status = deliver(&driver, args, &result);
+	status = first ? deliver(&driver, args, &result) : PMB_EXIT_DONE;
 	if (failed)
-		status = pmb_complain(&error, PMB_EXIT_FAILED);
+		status = pmb_session_complain(session, &error, PMB_EXIT_FAILED);
 	else if (!result.complete)
-		status = PMB_EXIT_SIGNAL + *driver.control.signal;
+		status = PMB_EXIT_SIGNAL + driver.signal;
 	if (driver.restore_failed)
 		status = pmb_complain(&driver.restore_error, PMB_EXIT_FAILED);
 	pmb_result_free(&result);
@@ -109,10 +110,10 @@ int pmb_run_command(const struct pmb_args *args)
 	bool dry = pmb_args_value(args, PMB_FLAG_DRY_RUN);
 	int status;
 
-	if (pmb_session_open(&session, args, &error) || (dry && pmb_dry_run(&session.plan, &error)))
-		status = pmb_complain(&error, PMB_EXIT_REFUSED);
+	if (pmb_session_open(&session, args, &error) ||
+	    (dry && !session.ranks.world.rank && pmb_dry_run(&session.plan, &error)))
+		status = pmb_session_complain(&session, &error, PMB_EXIT_REFUSED);
 	else
 		status = dry ? PMB_EXIT_DONE : run_profiled(&session, args);
-	pmb_session_close(&session);
-	return status;
+	return pmb_session_close(&session, status);
 }

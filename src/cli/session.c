@@ -86,41 +86,80 @@ static int reserve_paths(struct pmb_session *session, const struct pmb_args *arg
 	return 0;
 }
 
+static int make_plan(struct pmb_session *session, const struct pmb_args *args,
+		     struct pmb_error *error)
+{
+	struct pmb_job_machine machine = machine_of(&session->host);
+	struct pmb_ranks *ranks = &session->ranks;
+	struct pmb_plan *plan = &session->plan;
+	bool first = !ranks->world.rank;
+	int status = 0;
+
+	if (pmb_share_machine(session, &machine, error))
+		return -1;
+	plan->jobs = pmb_jobs_new(&machine);
+	if (!plan->jobs)
+		status = pmb_fail_memory(error);
+	else if (first && (pmb_output_check(args, error) || reserve_paths(session, args, error)))
+		status = -1;
+	if (pmb_ranks_agree(ranks, status, error) ||
+	    pmb_share_files(session, first ? read_jobs(plan->jobs, args, error) : 0, error))
+		return -1;
+	status = !first && read_jobs(plan->jobs, args, error) ? -1 : pmb_plan_make(plan, error);
+	if (pmb_ranks_agree(ranks, status, error))
+		return -1;
+	if (pmb_ranks_max(ranks, (int)plan->point_count, 0) != (int)plan->point_count)
+		status = pmb_fail(error, "list the values of the sweep",
+				  "a sweep has fewer values here than on another rank");
+	return pmb_ranks_agree(ranks, status, error);
+}
+
 int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 		     struct pmb_error *error)
 {
 	struct pmb_plan *plan = &session->plan;
-	struct pmb_job_machine machine;
 
-	if (pmb_output_check(args, error) || reserve_paths(session, args, error) ||
-	    pmb_host_read(&session->host, "", error) || pmb_engines_init(error))
-		return -1;
-	machine = machine_of(&session->host);
 	plan->host = &session->host;
+	plan->world = &session->ranks.world;
 	plan->destroy_data = pmb_args_value(args, PMB_FLAG_DESTROY_DATA) != NULL;
 	plan->dry_run = pmb_args_value(args, PMB_FLAG_DRY_RUN) != NULL;
-	plan->jobs = pmb_jobs_new(&machine);
-	if (!plan->jobs)
-		return pmb_fail_memory(error);
-	if (read_jobs(plan->jobs, args, error) || pmb_plan_make(plan, error))
+	if (pmb_host_read(&session->host, "", error) || pmb_engines_init(error) ||
+	    pmb_ranks_open(&session->ranks, &session->host, error))
 		return -1;
-	for (size_t i = 0; i < plan->note_count; i++)
+	if (plan->world->size > 1 && (plan->verify_only || pmb_args_value(args, PMB_FLAG_PERF)))
+		return pmb_fail(error, "leave mpirun out; --numjobs=N covers what N ranks would",
+				"'pmbench verify' and --perf work in one process");
+	if (make_plan(session, args, error) ||
+	    (plan->needs_mpi && !plan->dry_run && pmb_ranks_need_mpi(&session->ranks, error)))
+		return -1;
+	for (size_t i = 0; i < plan->note_count && !plan->world->rank; i++)
 		fprintf(stderr, "pmbench: note: %s\n", plan->notes[i]);
 	return 0;
 }
 
-void pmb_session_close(struct pmb_session *session)
+int pmb_session_complain(const struct pmb_session *session, const struct pmb_error *error,
+			 enum pmb_exit status)
 {
+	return session->ranks.world.rank && !session->ranks.broken ? (int)status
+								   : pmb_complain(error, status);
+}
+
+int pmb_session_close(struct pmb_session *session, int status)
+{
+	fflush(stdout);
+	pmb_ranks_close(&session->ranks, status);
 	pmb_jobs_delete(session->plan.jobs);
 	pmb_plan_free(&session->plan);
 	pmb_host_free(&session->host);
 	pmb_arena_free(&session->arena);
+	return status;
 }
 
-void pmb_session_control(const struct pmb_session *session, struct pmb_driver *driver,
+void pmb_session_control(struct pmb_session *session, struct pmb_driver *driver,
 			 struct pmb_sector_log *log)
 {
-	driver->control = (struct pmb_control){ .signal = pmb_catch_signals(),
+	driver->control = (struct pmb_control){ .ranks = &session->ranks,
+						.signal = pmb_catch_signals(),
 						.progress = pmb_progress_show,
 						.context = driver,
 						.bad_sector = pmb_bad_sector_print,

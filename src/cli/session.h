@@ -5,9 +5,11 @@
 #include "cli.h"
 
 #include "pmbench/driver.h"
+#include "pmbench/job.h"
 
 struct pmb_session {
 	struct pmb_host host;
+	struct pmb_ranks ranks;
 	struct pmb_plan plan;
 	struct pmb_arena arena;
 };
@@ -15,7 +17,17 @@ struct pmb_session {
 /* Fills a zeroed session. Close it even after a failure. */
 int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 		     struct pmb_error *error);
-void pmb_session_close(struct pmb_session *session);
+/* Returns @status, which is the exit status. */
+int pmb_session_close(struct pmb_session *session, int status);
+/* Every rank has the error, and one prints it. Returns @status. */
+int pmb_session_complain(const struct pmb_session *session, const struct pmb_error *error,
+			 enum pmb_exit status);
+
+/* share.c: both are collective */
+int pmb_share_machine(struct pmb_session *session, struct pmb_job_machine *machine,
+		      struct pmb_error *error);
+/* Once rank 0 has read the files, with this @status. */
+int pmb_share_files(struct pmb_session *session, int status, struct pmb_error *error);
 
 /* verify.c */
 
@@ -28,7 +40,7 @@ void pmb_bad_sector_print(void *log, const char *path, uint64_t offset,
 			  enum pmb_sector_state state);
 
 /* Catches signals, and sets the driver's clock and callbacks. */
-void pmb_session_control(const struct pmb_session *session, struct pmb_driver *driver,
+void pmb_session_control(struct pmb_session *session, struct pmb_driver *driver,
 			 struct pmb_sector_log *log);
 
 /* perf.c */

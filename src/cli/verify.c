@@ -63,7 +63,7 @@ int pmb_verify_command(const struct pmb_args *args)
 		status = pmb_fail(&error, "write 'pmbench verify JOBFILE'", "no job is named");
 	else
 		status = pmb_session_open(&session, args, &error);
-	status = status ? pmb_complain(&error, PMB_EXIT_REFUSED) : check(&session);
-	pmb_session_close(&session);
-	return status;
+	return pmb_session_close(&session,
+				 status ? pmb_session_complain(&session, &error, PMB_EXIT_REFUSED)
+					: check(&session));
 }

@@ -1,5 +1,6 @@
 #include "pmbench/driver.h"
 
+#include "gather.h"
 #include "machine.h"
 
 #include <errno.h>
@@ -24,31 +25,70 @@ static int save(const struct pmb_driver *driver, const struct pmb_result *head,
 	return 0;
 }
 
+static int plan_point(struct pmb_driver *driver, size_t index, unsigned repeat,
+		      struct pmb_point *point, struct pmb_result *result, struct pmb_error *error)
+{
+	if (pmb_plan_point(driver->plan, index, repeat, point, error))
+		return -1;
+	for (const struct pmb_skip *skip = point->skips; skip < point->skips + point->skip_count;
+	     skip++)
+		if (pmb_result_skip(result,
+				    &(struct pmb_skipped){ skip->name, skip->reason, skip->remedy },
+				    error))
+			return -1;
+	return 0;
+}
+
+/*
+ * Nobody knows which ranks see the same files. So rank 0 goes first, then the first rank of each
+ * other host, then the rest, and each lays out what it still finds missing.
+ */
+static int set_up(struct pmb_driver *driver, size_t index, unsigned repeat, struct pmb_point *point,
+		  struct pmb_result *result, struct pmb_error *error)
+{
+	struct pmb_ranks *ranks = driver->control.ranks;
+	int status = 0, own_turn = !ranks->world.rank ? 0 : !ranks->world.local_rank ? 1 : 2;
+
+	for (int turn = 0; !status && turn < 3; turn++) {
+		if (turn == own_turn)
+			status = plan_point(driver, index, repeat, point, result, error)
+					 ? -1
+					 : pmb_run_lay_out(point, &driver->control, error);
+		status = pmb_ranks_agree(ranks, status, error);
+	}
+	if (!status && pmb_ranks_max(ranks, (int)point->task_count, 0) != (int)point->task_count)
+		status = pmb_fail(error, "remove optional=1, to see why",
+				  "it skips a job that another rank can run");
+	return pmb_ranks_agree(ranks, status, error);
+}
+
+/* A signal to any rank stops them all. */
+static int stopped(struct pmb_driver *driver)
+{
+	driver->signal = pmb_ranks_max(driver->control.ranks, *driver->control.signal, 0);
+	return driver->signal;
+}
+
 static int run_point(struct pmb_driver *driver, size_t index, unsigned repeat,
 		     struct pmb_result *result, struct pmb_error *error)
 {
 	size_t skipped_count = result->skipped_count;
 	struct pmb_result fresh = { 0 };
+	struct pmb_point point = { 0 };
 	struct pmb_error second;
-	struct pmb_point point;
-	int status = pmb_plan_point(driver->plan, index, repeat, &point, error);
+	int status = set_up(driver, index, repeat, &point, result, error);
 
-	for (size_t i = 0; !status && i < point.skip_count; i++) {
-		const struct pmb_skip *skip = &point.skips[i];
-
-		status = pmb_result_skip(
-			result, &(struct pmb_skipped){ skip->name, skip->reason, skip->remedy },
-			error);
-	}
-	if (!status)
+	if (!status && !stopped(driver))
 		status = pmb_run_point(&point, &driver->control, &fresh, error);
+	status |= pmb_run_clean_up(&point, status ? &second : error);
 	pmb_point_free(&point);
 	/* Whatever went wrong, what was measured is kept in both places. */
+	status |= pmb_gather(driver->control.ranks, result, &fresh, status ? &second : error);
 	status |= save(driver, result->skipped_count > skipped_count ? result : NULL, &fresh,
 		       status ? &second : error);
 	status |= pmb_result_absorb(result, &fresh, status ? &second : error);
 	pmb_result_free(&fresh);
-	return status;
+	return pmb_ranks_agree(driver->control.ranks, status, error);
 }
 
 /* Points that share a stack take turns, so that a drift in the machine favours none of them. */
@@ -58,7 +98,7 @@ static int run_rounds(struct pmb_driver *driver, size_t first, size_t end,
 	const struct pmb_point_summary *points = driver->plan->points;
 
 	for (unsigned repeat = 0, rounds = 1; repeat < rounds; repeat++) {
-		for (size_t i = first; i < end && !*driver->control.signal; i++) {
+		for (size_t i = first; i < end && !stopped(driver); i++) {
 			rounds = PMB_MAX(rounds, points[i].repeats);
 			if (repeat >= points[i].repeats)
 				continue;
@@ -83,7 +123,7 @@ static int run_points(struct pmb_driver *driver, struct pmb_provisioner *provisi
 		driver->later_ns += points[i].repeats * points[i].duration_ns;
 		driver->later_open_ended += points[i].open_ended ? points[i].repeats : 0;
 	}
-	for (size_t first = 0, end = 0; first < count && !*driver->control.signal; first = end) {
+	for (size_t first = 0, end = 0; first < count && !stopped(driver); first = end) {
 		while (end < count && points[end].stacks == points[first].stacks)
 			end++;
 		if (pmb_provisioner_apply(provisioner, points[first].stacks,
@@ -99,15 +139,14 @@ static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 {
 	struct pmb_provisioner *provisioner =
 		pmb_provisioner_new(driver->plan->host, false, driver->announcer);
-	int status;
+	int status = provisioner && !result->arena.failed ? save(driver, result, result, error)
+							  : pmb_fail_memory(error);
 
-	if (!provisioner || result->arena.failed) {
-		pmb_provisioner_delete(provisioner);
-		return pmb_fail_memory(error);
-	}
-	status = save(driver, result, result, error)
-			 ? -1
-			 : run_points(driver, provisioner, result, error);
+	status = pmb_ranks_agree(driver->control.ranks, status, error);
+	if (!provisioner)
+		return -1;
+	if (!status)
+		status = run_points(driver, provisioner, result, error);
 	driver->restore_failed =
 		pmb_provisioner_apply(provisioner, NULL, 0, &driver->restore_error);
 	pmb_provisioner_delete(provisioner);
@@ -125,10 +164,9 @@ int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct 
 	pmb_machine_describe(&result->machine, driver->plan->host, &driver->control.clock,
 			     &result->arena);
 	status = run_and_restore(driver, result, error);
-	if (!status && !*driver->control.signal && !result->entry_count)
+	signal = stopped(driver);
+	if (!status && !signal && !pmb_ranks_max(driver->control.ranks, result->entry_count > 0, 0))
 		status = pmb_fail(error, "see the reasons under 'skipped'", "nothing ran");
-
-	signal = *driver->control.signal;
 	result->complete = !status && !signal;
 	if (status)
 		result->failure = pmb_arena_copy(&result->arena, error->message);

@@ -70,9 +70,10 @@ int pmb_descriptors_open(struct pmb_io *io)
 	int flags = O_CLOEXEC | (config->direct ? O_DIRECT : 0);
 
 	if (config->writes)
-		flags |= (config->reads ? O_RDWR : O_WRONLY) | sync_flags[config->sync];
+		flags |= (config->reads ? O_RDWR : O_WRONLY) | sync_flags[config->sync] |
+			 (config->creates ? O_CREAT : 0);
 	for (size_t i = 0; i < io->file_count; i++) {
-		io->handles[i].fd = open(io->files[i].path, flags);
+		io->handles[i].fd = open(io->files[i].path, flags, 0666);
 		if (io->handles[i].fd < 0)
 			return pmb_fail_errno(&io->error, errno, "cannot open %s",
 					      io->files[i].path);

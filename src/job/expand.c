@@ -153,6 +153,7 @@ static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *g
 
 		if (!first || apply(parse, first))
 			return -1;
+		job->phased |= link->entry == jobs->phases;
 		job->numjobs_fitted |= link->entry->fitted;
 	}
 	return reconcile(parse);

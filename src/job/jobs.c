@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define PHASES "sweep.rw=write,read"
+
 struct pmb_jobs *pmb_jobs_new(const struct pmb_job_machine *machine)
 {
 	struct pmb_jobs *jobs = calloc(1, sizeof(*jobs));
@@ -125,12 +127,32 @@ static int compare_links(const void *a, const void *b)
 	return (rank(a) > rank(b)) - (rank(a) < rank(b));
 }
 
+/* The sweep is the last to be written, so that it varies fastest and each read follows its write.
+ */
+static int add_phases(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error)
+{
+	const struct pmb_link *layout =
+		section->scope.slots[pmb_option_slot(pmb_option_lookup("layout", error))];
+	char *text;
+
+	if (!layout || !strcasecmp(layout->entry->value, "none") ||
+	    section->scope.slots[pmb_option_slot(pmb_option_lookup("rw", error))])
+		return 0;
+	if (!jobs->phases) {
+		text = pmb_text_copy(&jobs->arena, PHASES, strlen(PHASES), error);
+		jobs->phases = text ? pmb_job_entry_new(jobs, text, "layout", error) : NULL;
+	}
+	return jobs->phases ? pmb_scope_put(jobs, &section->scope, jobs->phases, error) : -1;
+}
+
 /* Lays the flags over the section, and packs its scope into the list of what is in force. */
 static int settle(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error)
 {
 	for (size_t i = 0; i < jobs->flag_count; i++)
 		if (pmb_scope_put(jobs, &section->scope, jobs->flags[i], error))
 			return -1;
+	if (add_phases(jobs, section, error))
+		return -1;
 	section->links = section->scope.slots;
 	section->scope.slots = NULL;
 	for (size_t i = 0; i < pmb_option_count; i++)

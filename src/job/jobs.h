@@ -55,6 +55,9 @@ struct pmb_jobs {
 	struct pmb_names selected;
 	struct pmb_group *groups;
 	size_t group_count;
+	struct pmb_transcript transcript;
+	size_t transcript_room;
+	struct pmb_job_entry *phases; /* the sweep of rw that a layout without one gets */
 	bool fits_threads;
 	unsigned cores; /* that sweep.numjobs=auto goes up to, once known */
 };

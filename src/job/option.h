@@ -69,6 +69,6 @@ pmb_parser pmb_value_rw, pmb_value_rwmixwrite, pmb_value_sync, pmb_value_service
 pmb_parser pmb_value_distribution, pmb_value_bsrange, pmb_value_bssplit;
 pmb_parser pmb_value_paths, pmb_value_filename_format, pmb_value_percentiles, pmb_value_kb_base;
 pmb_parser pmb_value_cpus, pmb_value_cpu_nodes, pmb_value_memory_policy, pmb_value_memory_node;
-pmb_parser pmb_value_verify, pmb_value_only_off, pmb_value_alignment;
+pmb_parser pmb_value_hints, pmb_value_verify, pmb_value_only_off, pmb_value_alignment;
 
 #endif

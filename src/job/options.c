@@ -9,6 +9,7 @@
 #define DURABILITY "Durability"
 #define VERIFY "Checking data"
 #define MAPPING "Mapped engines"
+#define HPC "HPC layouts and MPI"
 #define TIME "Time and order"
 #define THREADS "Threads and placement"
 #define REPORT "Measuring and reporting"
@@ -207,6 +208,25 @@ const struct pmb_option pmb_options[] = {
 	    "Warms the page table before the clock starts." }, SETS(bool, prefault) },
 	{ { "huge_pages", NULL, MAPPING, "0|1", "1",
 	    "Allows 2 MiB pages. With 0, the mapping gets 4 KiB ones." }, SETS(bool, huge_pages) },
+
+	{ { "layout", NULL, HPC, "none|ior|hacc|mpi-io-test", "none",
+	    "Does that tool's pattern: a write phase and then a read phase, or the one that rw "
+	    "names. With a filename the file is shared; without, each task has its own. For ior, "
+	    "size is the block and bs the transfer." }, SETS(keyword, layout) },
+	{ { "segments", NULL, HPC, "N", "1",
+	    "Sets the segments of ior, or the iterations of mpi-io-test." },
+	  SETS(count, segments), 1, UINT32_MAX },
+	{ { "particles", NULL, HPC, "N", "1048576",
+	    "Sets the particles of each hacc task. A multiple of 2048 keeps every array aligned." },
+	  SETS(count, particles), 1, PMB_MAX_BLOCK_BYTES / 8 },
+	{ { "read_shift", NULL, HPC, "0|1", "0",
+	    "Has each task read what a task on the next host wrote, as IOR's -C does." },
+	  SETS(bool, read_shift) },
+	{ { "collective", NULL, HPC, "0|1", "0",
+	    "Makes the calls of mpiio collective, in a layout on a shared file." },
+	  SETS(bool, collective) },
+	{ { "mpi_hints", NULL, HPC, "KEY=VALUE[,...]", NULL,
+	    "Passes these hints to MPI-IO." }, SETS(hints, mpi_hints), 0, 1024 },
 
 	{ { "runtime", "timeout", TIME, "TIME", NULL,
 	    "Limits how long the job is measured. A bare number is seconds." },

@@ -48,6 +48,47 @@ static int push_text(struct reader *reader, const char *name, const char *text, 
 	return 0;
 }
 
+/* A transcript is each file's name and text, both ended by a NUL. */
+static int transcribe(struct reader *reader)
+{
+	const struct source *source = &reader->stack[reader->open_count - 1];
+	struct pmb_jobs *jobs = reader->jobs;
+	struct pmb_transcript *transcript = &jobs->transcript;
+	size_t bytes = transcript->bytes + strlen(source->name) + strlen(source->rest) + 2;
+	char *text = (char *)transcript->text;
+
+	if (bytes > jobs->transcript_room) {
+		text = pmb_arena_array(&jobs->arena, 2, bytes);
+		if (!text)
+			return pmb_fail_memory(reader->error);
+		if (transcript->bytes)
+			memcpy(text, transcript->text, transcript->bytes);
+		jobs->transcript_room = 2 * bytes;
+	}
+	stpcpy(stpcpy(text + transcript->bytes, source->name) + 1, source->rest);
+	*transcript = (struct pmb_transcript){ text, bytes };
+	return 0;
+}
+
+static int push_replayed(struct reader *reader)
+{
+	struct pmb_transcript *transcript = &reader->jobs->transcript;
+	const char *name = transcript->text, *text;
+
+	if (!transcript->bytes)
+		return pmb_fail(reader->error, "give every rank the same command line",
+				"rank 0 read fewer job files");
+	text = name + strlen(name) + 1;
+	transcript->text = text + strlen(text) + 1;
+	transcript->bytes -= transcript->text - name;
+	return push_text(reader, name, text, strlen(text));
+}
+
+struct pmb_transcript *pmb_jobs_transcript(struct pmb_jobs *jobs)
+{
+	return &jobs->transcript;
+}
+
 static int push_stream(struct reader *reader, const char *name, FILE *file)
 {
 	size_t room = PMB_MAX_JOB_FILE_BYTES - reader->jobs->text_bytes + 1, bytes;
@@ -73,13 +114,17 @@ static int push_stream(struct reader *reader, const char *name, FILE *file)
 	if (!status)
 		reader->stack[reader->open_count - 1].identity = identity;
 	free(text);
-	return status;
+	return status ? -1 : transcribe(reader);
 }
 
 static int push_file(struct reader *reader, const char *path)
 {
-	FILE *file = fopen(path, "re");
+	FILE *file;
 	int status;
+
+	if (reader->jobs->transcript.replay)
+		return push_replayed(reader);
+	file = fopen(path, "re");
 
 	if (!file)
 		return pmb_fail_errno(reader->error, errno, "cannot open %s", path);
@@ -250,7 +295,9 @@ int pmb_jobs_add_file(struct pmb_jobs *jobs, const char *path, struct pmb_error 
 {
 	struct reader reader = { .jobs = jobs, .error = error };
 
-	if (strcmp(path, "-") ? push_file(&reader, path) : push_stream(&reader, "stdin", stdin))
+	if (strcmp(path, "-") != 0 || jobs->transcript.replay
+		    ? push_file(&reader, path)
+		    : push_stream(&reader, "stdin", stdin))
 		return -1;
 	return read_all(&reader);
 }

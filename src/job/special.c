@@ -221,9 +221,36 @@ int pmb_value_memory_node(struct pmb_parse *parse, char *text, void *field)
 	return 0;
 }
 
+/* Leaves the list without blanks around its parts. */
+int pmb_value_hints(struct pmb_parse *parse, char *text, void *field)
+{
+	char *list = text, *end = text;
+	size_t bytes;
+
+	if (pmb_value_text(parse, text, field))
+		return -1;
+	while (text) {
+		char *value = strsep(&text, ","), *key = pmb_text_trim(strsep(&value, "="));
+
+		value = value ? pmb_text_trim(value) : NULL;
+		if (!value || !*key || !*value || strlen(key) > 32 || strlen(value) > 255)
+			return pmb_fail(parse->error,
+					"write a list such as cb_nodes=4,romio_cb_write=enable",
+					"each hint needs a short key, '=' and a value");
+		bytes = strlen(key);
+		end = (char *)memmove(end, key, bytes) + bytes;
+		*end++ = '=';
+		bytes = strlen(value);
+		end = (char *)memmove(end, value, bytes) + bytes;
+		*end++ = text ? ',' : '\0';
+	}
+	*(const char **)field = list;
+	return 0;
+}
+
 int pmb_value_verify(struct pmb_parse *parse, char *text, void *field)
 {
-	int on = strcasecmp(text, "none") && strcasecmp(text, "null") ? pmb_read_switch(text) : 0;
+	int on = !strcasecmp(text, "none") || !strcasecmp(text, "null") ? 0 : pmb_read_switch(text);
 	unsigned unused;
 
 	*(bool *)field = on != 0;

@@ -6,7 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int put_variable(FILE *out, const char **text, struct pmb_error *error)
+static const char *variable(const struct pmb_job_machine *machine, const char *name)
+{
+	size_t bytes = strlen(name);
+
+	for (const char *const *at = machine->variables; at && *at; at++)
+		if (!strncmp(*at, name, bytes) && (*at)[bytes] == '=')
+			return *at + bytes + 1;
+	return machine->variables ? NULL : getenv(name);
+}
+
+static int put_variable(FILE *out, const struct pmb_job_machine *machine, const char **text,
+			struct pmb_error *error)
 {
 	const char *start = *text + strlen("${"), *end = strchr(start, '}'), *value;
 	char name[256];
@@ -18,7 +29,7 @@ static int put_variable(FILE *out, const char **text, struct pmb_error *error)
 	if (strchr(name, ':'))
 		return pmb_fail(error, "write ${NAME}, and set the variable before the run",
 				"${%s} is shell syntax, which job files do not have", name);
-	value = getenv(name);
+	value = variable(machine, name);
 	if (!value) {
 		pmb_error_set(error, 0, "", "the environment variable %s is not set", name);
 		pmb_error_remedy(error, "set it (export %s=...), or give the option as a flag",
@@ -44,7 +55,7 @@ static int put_text(FILE *out, const struct pmb_job_machine *machine, const char
 {
 	while (*text) {
 		if (!strncmp(text, "${", 2)) {
-			if (put_variable(out, &text, error))
+			if (put_variable(out, machine, &text, error))
 				return -1;
 			if (ftell(out) > (long)PMB_MAX_JOB_FILE_BYTES)
 				return pmb_fail(error, "shorten the variables",

@@ -7,13 +7,24 @@
 /* The null engine has no target to take a size from. */
 #define TARGETLESS_BYTES PMB_GIB
 
-struct pmb_extent pmb_task_extent(const struct pmb_task *task, unsigned clone, size_t file)
+/* The clones that divide a range between them: every rank's, if those share it. */
+static unsigned sharers(const struct pmb_task *task)
+{
+	return task->across_ranks ? task->all_clones : task->clones;
+}
+
+static struct pmb_extent slot_extent(const struct pmb_task *task, unsigned slot, size_t file)
 {
 	const struct pmb_span *span = &task->spans[file];
-	uint64_t offset = pmb_add_capped(span->offset, pmb_multiply_capped(clone, span->step));
+	uint64_t offset = pmb_add_capped(span->offset, pmb_multiply_capped(slot, span->step));
 	uint64_t length = offset < span->end ? PMB_MIN(span->length, span->end - offset) : 0;
 
 	return (struct pmb_extent){ offset, pmb_round_down(length, task->io.least_bytes) };
+}
+
+struct pmb_extent pmb_task_extent(const struct pmb_task *task, unsigned clone, size_t file)
+{
+	return slot_extent(task, pmb_task_slot(task, clone), file);
 }
 
 uint64_t pmb_task_file_bytes(const struct pmb_task *task, size_t file)
@@ -31,8 +42,8 @@ bool pmb_tasks_intersect(const struct pmb_task *a, size_t a_file, const struct p
 	struct pmb_extent x = a->files[a_file].used, y = b->files[b_file].used;
 
 	if (a == b && a_file == b_file)
-		return a->shared && a->clones > 1 &&
-		       a->spans[a_file].step < pmb_task_extent(a, 0, a_file).length;
+		return a->shared && sharers(a) > 1 && !a->pattern.layout.kind &&
+		       a->spans[a_file].step < slot_extent(a, 0, a_file).length;
 	return x.offset < y.offset + y.length && y.offset < x.offset + x.length;
 }
 
@@ -118,7 +129,7 @@ static int choose_span(const struct pmb_task *task, const struct pmb_job *job, s
 	uint64_t whole = whole_bytes(task, job, file);
 	uint64_t step = offset_of(task, job, job->offset_increment, whole);
 	struct pmb_span *span = &task->spans[file];
-	unsigned last = task->shared ? task->clones - 1 : 0;
+	unsigned last = task->shared ? sharers(task) - 1 : 0;
 
 	if (!whole &&
 	    (job->size.percent > 0 || job->offset.percent > 0 || job->offset_increment.percent > 0))
@@ -130,11 +141,13 @@ static int choose_span(const struct pmb_task *task, const struct pmb_job *job, s
 		span->step = step;
 	else
 		span->offset = pmb_add_capped(
-			span->offset, pmb_multiply_capped(step, file / task->files_per_clone));
+			span->offset,
+			pmb_multiply_capped(step,
+					    pmb_task_slot(task, file / task->files_per_clone)));
 	if (choose_length(task, job, file, whole, error))
 		return -1;
 	if (job->range_split) {
-		span->length = pmb_round_down(span->length / task->clones, task->io.most_bytes);
+		span->length = pmb_round_down(span->length / sharers(task), task->io.most_bytes);
 		span->step = task->shared ? span->length : 0;
 	}
 	span->end = PMB_MIN(span->end, pmb_add_capped(pmb_add_capped(span->offset, span->length),
@@ -149,8 +162,8 @@ static int choose_span(const struct pmb_task *task, const struct pmb_job *job, s
 static int use_file(struct pmb_task *task, size_t file, struct pmb_error *error)
 {
 	const struct pmb_span *span = &task->spans[file];
-	struct pmb_extent last = pmb_task_extent(task, task->shared ? task->clones - 1 : 0, file);
-	uint64_t bits = span->offset | (task->clones > 1 ? span->step : 0);
+	struct pmb_extent last = slot_extent(task, task->shared ? sharers(task) - 1 : 0, file);
+	uint64_t bits = span->offset | (sharers(task) > 1 ? span->step : 0);
 	struct pmb_extent *used = &task->files[file].used;
 
 	if (last.length < task->io.most_bytes)
@@ -165,14 +178,14 @@ static int use_file(struct pmb_task *task, size_t file, struct pmb_error *error)
 	*used = (struct pmb_extent){ span->offset, last.offset + last.length - span->offset };
 	/* Clones that end together, from offsets off the grid, each round down differently. */
 	for (unsigned clone = 0;
-	     task->shared && span->step % task->io.least_bytes && clone < task->clones; clone++) {
-		struct pmb_extent extent = pmb_task_extent(task, clone, file);
+	     task->shared && span->step % task->io.least_bytes && clone < sharers(task); clone++) {
+		struct pmb_extent extent = slot_extent(task, clone, file);
 
 		used->length = PMB_MAX(used->length, extent.offset + extent.length - used->offset);
 	}
 	task->io.align_bytes |= bits;
 	task->io.whole_blocks &= !(span->offset % task->io.least_bytes) &&
-				 (task->clones == 1 || !(span->step % task->io.least_bytes));
+				 (sharers(task) == 1 || !(span->step % task->io.least_bytes));
 	task->overlaps |= pmb_tasks_intersect(task, file, task, file);
 	task->working_set_bytes =
 		pmb_add_capped(task->working_set_bytes, task->shared && span->step >= span->length
@@ -217,6 +230,8 @@ static void set_quota(struct pmb_task *task, const struct pmb_job *job)
 
 int pmb_task_measure(struct pmb_task *task, const struct pmb_job *job, struct pmb_error *error)
 {
+	if (job->layout)
+		return pmb_task_measure_layout(task, error);
 	if (job->range_split && given(job->offset_increment))
 		return pmb_fail(error, "keep one of them",
 				"range=split and offset_increment both place the threads");

@@ -62,7 +62,8 @@ static int guard_device(const struct pmb_task *task, size_t index, bool destroy_
 	/* A stack has passed these guards as a whole. */
 	if (!task->io.writes || task->stack)
 		return 0;
-	if (pmb_device_check_idle(task->io.host, file->path, error))
+	/* Two ranks that probed one device at once would each find it held. */
+	if (!task->world->local_rank && pmb_device_check_idle(task->io.host, file->path, error))
 		return -1;
 	if (!destroy_data)
 		return pmb_fail(error, "add --destroy-data if that is what you want",
@@ -115,6 +116,12 @@ int pmb_point_check_limits(const struct pmb_point *point, const struct pmb_host 
 				       ? task->clones * task->files_per_clone
 				       : task->clones;
 	}
+	for (size_t i = 0; point->task_count > 1 && i < point->task_count; i++)
+		if (point->tasks[i].pattern.layout.kind)
+			return pmb_fail(error, "put stonewall between the sections",
+					"job '%s' has a layout, whose barriers allow no other job "
+					"beside it",
+					point->tasks[i].name);
 	if (threads > PMB_MAX_THREADS)
 		return pmb_fail(error, "lower numjobs, or put stonewall between sections",
 				"%" PRIu64 " threads would run at once, and the limit is %d",

@@ -228,7 +228,7 @@ int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct p
 		claim->needed_bytes = PMB_MAX(claim->needed_bytes, pmb_task_file_bytes(task, i));
 		claim->written |= task->io.writes;
 		claim->unlink |= task->unlink && claim->target.kind == PMB_TARGET_FILE &&
-				 (task->io.writes || !claim->target.exists);
+				 (task->io.writes || task->phased || !claim->target.exists);
 		if (!claim->task) {
 			claim->task = task;
 			claim->clone = task->shared ? 0 : i / task->files_per_clone;

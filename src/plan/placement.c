@@ -141,37 +141,58 @@ static unsigned count_cores(const struct pmb_task *task, const struct pmb_host *
 	return CPU_COUNT(&near) ? CPU_COUNT(&near) : CPU_COUNT(&all);
 }
 
-static void seat_task(struct pmb_task *task, struct occupancy *taken, const struct pmb_host *host)
+static void seat_task(struct pmb_task *task, struct occupancy *taken, const struct pmb_host *host,
+		      bool keep)
 {
 	struct pmb_placement *placement = &task->placement;
-	cpu_set_t used;
 
-	placement->core_count = count_cores(task, host);
-	CPU_ZERO(&used);
 	for (unsigned clone = 0; clone < task->clones; clone++) {
 		int home = home_node(task, clone, host);
 		int cpu = best_cpu(placement, taken, home, host);
 
-		placement->seats[clone] =
-			(struct pmb_seat){ cpu, home != PMB_NO_NODE && host->node_of[cpu] != home };
+		if (keep)
+			placement->seats[clone] =
+				(struct pmb_seat){ cpu, home != PMB_NO_NODE &&
+								host->node_of[cpu] != home };
 		taken->cpu[cpu]++;
 		taken->core[host->core_of[cpu]]++;
-		CPU_SET(cpu, &used);
 	}
-	if (!placement->floats)
-		placement->cpus = used;
 }
 
-void pmb_point_seat(struct pmb_point *point, const struct pmb_host *host)
+static void narrow_to_seats(struct pmb_task *task)
+{
+	struct pmb_placement *placement = &task->placement;
+
+	placement->core_count = count_cores(task, task->io.host) / task->world->peer_count;
+	if (placement->floats)
+		return;
+	CPU_ZERO(&placement->cpus);
+	for (unsigned clone = 0; clone < task->clones; clone++)
+		CPU_SET(placement->seats[clone].cpu, &placement->cpus);
+}
+
+/* With @keep unset it only takes the CPUs, for a rank that shares them with this one. */
+static void seat_rank(struct pmb_point *point, struct occupancy *taken, const struct pmb_host *host,
+		      bool keep)
+{
+	/* Those with the least freedom choose first. */
+	for (int freedom = 0; freedom < 3; freedom++)
+		for (struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
+		     task++)
+			if (freedom == (task->placement.asked ? task->placement.floats : 2))
+				seat_task(task, taken, host, keep);
+}
+
+void pmb_point_seat(struct pmb_point *point, const struct pmb_host *host,
+		    const struct pmb_world *world)
 {
 	struct pmb_task *end = point->tasks + point->task_count;
 	struct occupancy taken = { 0 };
 
-	/* Those with the least freedom choose first. */
-	for (int freedom = 0; freedom < 3; freedom++)
-		for (struct pmb_task *task = point->tasks; task < end; task++)
-			if (freedom == (task->placement.asked ? task->placement.floats : 2))
-				seat_task(task, &taken, host);
+	for (unsigned peer = 0; peer < world->peer_count; peer++)
+		seat_rank(point, &taken, host, peer == world->peer_rank);
+	for (struct pmb_task *task = point->tasks; task < end; task++)
+		narrow_to_seats(task);
 	for (struct pmb_task *task = point->tasks; task < end; task++)
 		for (unsigned clone = 0; clone < task->clones; clone++)
 			task->placement.oversubscribed |=

@@ -52,14 +52,18 @@ int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledg
 void pmb_pattern_from_job(struct pmb_pattern *pattern, const struct pmb_job *job);
 /* The nanoseconds from one operation's start to the next one's, or 0 without a rate. */
 double pmb_pace_from_job(const struct pmb_pattern *pattern, const struct pmb_job *job);
+/* layout.c */
+int pmb_layout_from_job(struct pmb_pattern *pattern, const struct pmb_job *job,
+			struct pmb_error *error);
+int pmb_task_measure_layout(struct pmb_task *task, struct pmb_error *error);
 /* task.c: everything that needs no target */
 int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
-		       const struct pmb_host *host, struct pmb_arena *arena,
+		       const struct pmb_plan *plan, struct pmb_arena *arena,
 		       struct pmb_error *error);
 /* targets.c: names the files and finds out what they are */
-int pmb_task_find_targets(struct pmb_task *task, const struct pmb_job *job,
-			  struct pmb_ledger *ledger, struct pmb_arena *arena,
-			  struct pmb_error *error);
+int pmb_task_find_targets(struct pmb_task *task, struct pmb_job *job, struct pmb_ledger *ledger,
+			  struct pmb_arena *arena, struct pmb_error *error);
+
 /* Whether the user chose the files' names. */
 bool pmb_job_names_files(const struct pmb_job *job);
 /* geometry.c: the spans, the quota and the totals */
@@ -85,6 +89,7 @@ int pmb_point_check_verify(const struct pmb_point *point, struct pmb_error *erro
 /* placement.c */
 int pmb_task_confine(struct pmb_task *task, const struct pmb_job *job, struct pmb_arena *arena,
 		     struct pmb_error *error);
-void pmb_point_seat(struct pmb_point *point, const struct pmb_host *host);
+void pmb_point_seat(struct pmb_point *point, const struct pmb_host *host,
+		    const struct pmb_world *world);
 
 #endif

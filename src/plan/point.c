@@ -47,6 +47,10 @@ static void take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 			   "under its limit; fio lets each reach its own");
 	if (job->distribution.kind && pmb_pattern_is_sequential(&task->pattern))
 		note(plan, "random_distribution has no effect on a sequential job");
+	if (job->layout && task->io.writes && !task->files->fresh &&
+	    task->files->target->kind == PMB_TARGET_FILE)
+		note(plan, "a layout's file exists, so it is overwritten, and its creation is not "
+			   "measured; unlink=1 removes it after each read phase");
 	if (job->iodepth > task->io.depth)
 		note(plan, "iodepth has no effect on a synchronous engine: each thread has one "
 			   "operation in flight");
@@ -56,7 +60,7 @@ static void take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 
 /* The steps that depend on this machine, and which an optional job may therefore fail. */
 static int fit_task(const struct pmb_plan *plan, struct pmb_point *point, struct pmb_task *task,
-		    const struct pmb_job *job, struct pmb_ledger *ledger, struct pmb_error *error)
+		    struct pmb_job *job, struct pmb_ledger *ledger, struct pmb_error *error)
 {
 	if (pmb_task_confine(task, job, &point->arena, error) ||
 	    pmb_task_find_stack(task, job, plan, point, ledger, error) ||
@@ -72,7 +76,7 @@ static int fit_task(const struct pmb_plan *plan, struct pmb_point *point, struct
 	return 0;
 }
 
-static int add_task(struct pmb_plan *plan, struct pmb_point *point, const struct pmb_job *job,
+static int add_task(struct pmb_plan *plan, struct pmb_point *point, struct pmb_job *job,
 		    struct pmb_ledger *ledger, struct pmb_error *error)
 {
 	struct pmb_task *task = &point->tasks[point->task_count];
@@ -84,7 +88,7 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, const struct
 		};
 		return 0;
 	}
-	if (pmb_task_configure(task, job, plan->host, &point->arena, error) ||
+	if (pmb_task_configure(task, job, plan, &point->arena, error) ||
 	    (plan->verify_only && pmb_task_make_read_only(task, job, error)))
 		return -1;
 	if (fit_task(plan, point, task, job, ledger, error)) {
@@ -107,6 +111,7 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, const struct
 		if (poison)
 			note(plan, poison);
 	}
+	plan->needs_mpi |= task->engine->traits & PMB_ENGINE_MPI;
 	pmb_point_add_stack(point, task);
 	point->task_count++;
 	point->open_ended |= task->expected_bytes != PMB_ENDLESS;
@@ -208,7 +213,7 @@ int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledg
 	if (agree_on_timing(point, error) || pmb_point_check_verify(point, error) ||
 	    pmb_point_check_limits(point, plan->host, error))
 		return -1;
-	pmb_point_seat(point, plan->host);
+	pmb_point_seat(point, plan->host, plan->world);
 	note_other_sweeps(point, jobs, count);
 	return point->arena.failed || plan->arena.failed ? pmb_fail_memory(error) : 0;
 }

@@ -29,6 +29,29 @@ bool pmb_job_names_files(const struct pmb_job *job)
 	return job->filename.count || pmb_job_setting(job, "filename_format");
 }
 
+/* Whether it is MPI-IO's name for a kind of filesystem, as in pvfs2:/mnt. */
+static bool is_prefix(const char *name)
+{
+	static const char *const kinds[] = { "ufs",    "nfs",  "xfs", "pvfs2",	 "gpfs",  "panfs",
+					     "lustre", "daos", "ime", "quobyte", "testfs" };
+
+	for (size_t i = 0; i < PMB_COUNT(kinds); i++)
+		if (!strcasecmp(name, kinds[i]))
+			return true;
+	return false;
+}
+
+/* The colon split it off as a name of its own. MPI-IO gets it back, and the path serves for the
+ * rest. */
+static void take_prefix(struct pmb_task *task, struct pmb_names *names, struct pmb_arena *arena)
+{
+	if (!(task->engine->traits & PMB_ENGINE_MPI) || names->count < 2 ||
+	    !is_prefix(names->items[0]))
+		return;
+	task->io.prefix = pmb_arena_printf(arena, "%s:", *names->items++);
+	names->count--;
+}
+
 static bool take(const char **text, const char *word)
 {
 	if (strncmp(*text, word, strlen(word)) != 0)
@@ -64,7 +87,7 @@ static bool section_is_device(const struct pmb_job *job)
 static struct pmb_claim *find_file(const struct pmb_task *task, const struct pmb_job *job,
 				   size_t index, struct pmb_ledger *ledger, struct pmb_error *error)
 {
-	unsigned clone = index / task->files_per_clone;
+	unsigned clone = task->shared ? 0 : pmb_task_slot(task, index / task->files_per_clone);
 	char path[PATH_MAX + 1] = "";
 	struct pmb_claim *claim;
 
@@ -162,9 +185,8 @@ static int allocate(struct pmb_task *task, struct pmb_arena *arena, struct pmb_e
 	return arena->failed ? pmb_fail_memory(error) : 0;
 }
 
-int pmb_task_find_targets(struct pmb_task *task, const struct pmb_job *job,
-			  struct pmb_ledger *ledger, struct pmb_arena *arena,
-			  struct pmb_error *error)
+int pmb_task_find_targets(struct pmb_task *task, struct pmb_job *job, struct pmb_ledger *ledger,
+			  struct pmb_arena *arena, struct pmb_error *error)
 {
 	bool targetless = task->engine->traits & PMB_ENGINE_NO_TARGET;
 	bool memory = targetless || job->memory_node != PMB_JOB_NODE_NONE;
@@ -172,10 +194,17 @@ int pmb_task_find_targets(struct pmb_task *task, const struct pmb_job *job,
 
 	if (memory && !targetless && choose_memory_node(task, job, &node, error))
 		return -1;
+	take_prefix(task, &job->directory, arena);
+	take_prefix(task, &job->filename, arena);
+	if (job->layout && job->filename.count > 1)
+		return pmb_fail(error, "name one file",
+				"a layout has one shared file, or one for each task");
 	task->files_per_clone = job->filename.count ? job->filename.count : job->nrfiles;
 	task->shared = memory || (task->stack && task->stack->filesystem == PMB_FILESYSTEM_NONE) ||
 		       job->filename.count || section_is_device(job) ||
 		       (!strstr(job->filename_format, "$jobnum") && job->directory.count < 2);
+	/* Each rank has memory of its own, so it shares no range with another. */
+	task->across_ranks = !memory;
 	if (allocate(task, arena, error))
 		return -1;
 

@@ -70,6 +70,8 @@ static void set_io(struct pmb_task *task, const struct pmb_job *job, const struc
 					    task->engine->traits & PMB_ENGINE_DAX),
 		.prefault = job->prefault && !job->file_append,
 		.huge_pages = job->huge_pages,
+		.collective = job->collective,
+		.hints = job->mpi_hints,
 		.store = job->store,
 		.copy = job->copy,
 		.fence_every = job->fence_every,
@@ -92,6 +94,10 @@ static int check_options(const struct pmb_task *task, const struct pmb_job *job,
 		return pmb_fail(error, "use ioengine=fsdax or devdax",
 				"ioengine=%s cannot do rw=chase, store, fence_every or copy",
 				task->engine->name);
+	if (job->namespace_name && task->world->size > 1)
+		return pmb_fail(error,
+				"set each host's namespace up first, with 'pmbench namespace'",
+				"ranks cannot build stacks");
 	if (task->io.chase && job->verify)
 		return pmb_fail(error, "use rw=randread", "rw=chase keeps no data to verify");
 	if (task->pace_ns > 0 && job->thinktime_ns)
@@ -102,6 +108,9 @@ static int check_options(const struct pmb_task *task, const struct pmb_job *job,
 				 !(job->size.bytes || job->size.percent > 0)))
 		return pmb_fail(error, "give rw=write and a size, and no offset or filesize",
 				"file_append writes size bytes in order, from the end of the file");
+	if (job->file_append && job->filename.count && task->world->size > 1)
+		return pmb_fail(error, "leave filename out, for a file a thread",
+				"ranks cannot append to a shared file");
 	if (job->file_append && (job->time_based || job->loops > 1 || job->ramp_time_ns ||
 				 job->io_size.bytes > job->size.bytes))
 		return pmb_fail(error,
@@ -135,9 +144,11 @@ static int list_options(struct pmb_task *task, const struct pmb_job *job, struct
 }
 
 int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
-		       const struct pmb_host *host, struct pmb_arena *arena,
+		       const struct pmb_plan *plan, struct pmb_arena *arena,
 		       struct pmb_error *error)
 {
+	const struct pmb_world *world = plan->world;
+
 	*task = (struct pmb_task){
 		.name = job->name,
 		.description = job->description,
@@ -150,8 +161,11 @@ int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
 		.runtime_ns = job->runtime_ns,
 		.think_ns = job->thinktime_ns,
 		.think_ops = job->thinktime_blocks,
-		.invalidate = job->invalidate,
-		.unlink = job->unlink,
+		/* The HPC tools leave the cache as it is. */
+		.invalidate =
+			job->invalidate && (!job->layout || pmb_job_setting(job, "invalidate")),
+		.unlink = job->unlink && !(job->phased && job->rw == PMB_RW_WRITE),
+		.phased = job->phased,
 		.exitall = job->exitall,
 		.huge_pages_asked = job->huge_pages && pmb_job_setting(job, "huge_pages"),
 		.zero_buffers = job->zero_buffers,
@@ -159,7 +173,10 @@ int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
 		.verify = { job->verify, job->verify && job->do_verify,
 			    .seeded = job->randrepeat || pmb_job_setting(job, "randseed"),
 			    .cut_by_time = job->runtime_ns || job->exitall },
+		.world = world,
 		.clones = job->numjobs,
+		.first_clone = world->rank * job->numjobs,
+		.all_clones = world->size * job->numjobs,
 	};
 	if (find_engine(task, job, error))
 		return -1;
@@ -169,7 +186,12 @@ int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
 
 	pmb_pattern_from_job(&task->pattern, job);
 	task->pace_ns = pmb_pace_from_job(&task->pattern, job);
-	set_io(task, job, host);
+	if (pmb_layout_from_job(&task->pattern, job, error))
+		return -1;
+	set_io(task, job, plan->host);
+	task->shift = job->read_shift && task->io.reads
+			      ? world->most_local_size * task->clones % task->all_clones
+			      : 0;
 	if (check_options(task, job, error))
 		return -1;
 	task->sample_gap = LEAST_SAMPLE_GAP;

@@ -20,7 +20,7 @@ int pmb_task_make_read_only(struct pmb_task *task, const struct pmb_job *job,
 			error, "verify a job that names its files or its device",
 			"what a job writes to a stack or to memory_node does not outlast its run");
 	task->io.reads = true;
-	task->io.writes = task->io.prefault = task->io.end_fsync = false;
+	task->io.collective = task->io.writes = task->io.prefault = task->io.end_fsync = false;
 	task->unlink = false;
 	task->verify.only = task->verify.checks = true;
 	return 0;

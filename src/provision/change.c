@@ -185,7 +185,7 @@ int pmb_change_check(const struct pmb_host *host, struct pmb_change *change, boo
 {
 	bool create = change->kind == PMB_CHANGE_CREATE,
 	     destroy = change->kind == PMB_CHANGE_DESTROY;
-	struct pmb_namespace now, wanted;
+	struct pmb_namespace now = { 0 }, wanted;
 
 	if (create ? place(change, &now, error) : pmb_namespace_read(change->name, &now, error))
 		return -1;

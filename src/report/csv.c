@@ -19,6 +19,8 @@ static const struct column {
 	{ PMB_METRIC_P999, "p99.9_ns", NULL },
 	{ PMB_METRIC_P99_DUE, "p99_due_ns", NULL },
 	{ PMB_METRIC_CPU, "cpu_cores", NULL },
+	{ PMB_METRIC_TOOL, "tool_rate", NULL },
+	{ PMB_METRIC_DURABLE, "durable_rate", NULL },
 };
 
 /* The same calls make the header and each row, so the two cannot disagree. */

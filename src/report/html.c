@@ -145,8 +145,9 @@ static bool write_sections(FILE *out, struct pmb_rows *rows, bool overlaid)
 		      "mean; a single run has none. CPU: 100% is one core. /best: bandwidth "
 		      "against the best row of its table. Hover over a point for its value.</p>\n",
 		      out);
-	if (rows->any_due)
-		fputs("<p class=\"note\">" PMB_DUE_NOTE "</p>\n", out);
+	for (int id = 0; id < PMB_METRICS; id++)
+		if (pmb_metrics[id].note && rows->shown >> id & 1)
+			fprintf(out, "<p class=\"note\">%s</p>\n", pmb_metrics[id].note);
 	pmb_legend_free(&plots.names);
 	return written;
 }

@@ -11,7 +11,8 @@ struct table {
 	FILE *out;
 	const struct pmb_section *section;
 	struct pmb_legend notes;
-	bool header, show_margin, show_due;
+	bool header, show_margin;
+	unsigned shown;
 };
 
 /* The same calls make the header and each row, so the two cannot disagree. */
@@ -66,8 +67,7 @@ static void write_row(struct table *table, const struct pmb_row *row)
 	}
 	cell(table, "threads", true, pmb_format_count((double)entry->thread_count).text);
 	for (int id = 0; id < PMB_METRICS; id++)
-		if ((id != PMB_METRIC_OF_BEST || !row->alone) &&
-		    (id != PMB_METRIC_P99_DUE || table->show_due) &&
+		if ((id != PMB_METRIC_OF_BEST || !row->alone) && table->shown >> id & 1 &&
 		    (id != PMB_METRIC_MARGIN || table->show_margin))
 			cell(table, pmb_metrics[id].title, true, pmb_metric_text(id, row).text);
 	if (table->header)
@@ -85,10 +85,10 @@ bool pmb_html_table_write(const struct pmb_section *section, FILE *out)
 	struct table table = { .out = out, .section = section, .header = true };
 	bool failed;
 
-	for (size_t i = 0; i < section->count; i++) {
+	for (size_t i = 0; i < section->count; i++)
 		table.show_margin |= section->rows[i].entry->repeat_count > 1;
-		table.show_due |= !isnan(pmb_metrics[PMB_METRIC_P99_DUE].value(&section->rows[i]));
-	}
+	for (int id = 0; id < PMB_METRICS; id++)
+		table.shown |= pmb_metric_is_shown(id, section->rows, section->count) << id;
 	fputs("<div class=\"wide\"><table class=\"figures\"><thead>", out);
 	write_row(&table, section->rows);
 	table.header = false;

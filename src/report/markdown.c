@@ -103,7 +103,7 @@ static void put_line(struct page *page, enum part part, const struct pmb_row *ro
 	}
 	put_cell(out, part, "threads", true, pmb_format_count((double)entry->thread_count).text);
 	for (int id = 0; id < PMB_METRICS; id++)
-		if (id != PMB_METRIC_P99_DUE || page->rows.any_due)
+		if (page->rows.shown >> id & 1)
 			put_cell(out, part, pmb_metrics[id].title, true,
 				 pmb_metric_text(id, row).text);
 	put_cell(out, part, "method", false, entry->methods[row->direction]);
@@ -128,8 +128,9 @@ static void put_tables(struct page *page)
 	fputs("\n## Notes and warnings\n\n"
 	      "+/- is the 95% interval of the repeats' mean. CPU: 100% is one core.\n\n",
 	      page->out);
-	if (page->rows.any_due)
-		fputs(PMB_DUE_NOTE "\n\n", page->out);
+	for (int id = 0; id < PMB_METRICS; id++)
+		if (pmb_metrics[id].note && page->rows.shown >> id & 1)
+			fprintf(page->out, "%s\n\n", pmb_metrics[id].note);
 	for (size_t i = 0; i < page->notes.count; i++) {
 		char marker[32];
 

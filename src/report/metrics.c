@@ -74,6 +74,20 @@ static double p99_due(const struct pmb_row *row)
 	return pmb_latency_percentile_ns(&row->entry->intended[row->direction], 99);
 }
 
+static double tool(const struct pmb_row *row)
+{
+	const char *unit;
+
+	return pmb_entry_tool_rate(row->entry, false, &unit);
+}
+
+static double durable(const struct pmb_row *row)
+{
+	const char *unit;
+
+	return pmb_entry_tool_rate(row->entry, true, &unit);
+}
+
 /* In cores: 2 is two of them kept busy. */
 static double cpu(const struct pmb_row *row)
 {
@@ -95,6 +109,14 @@ static struct pmb_text format_bandwidth(double bytes)
 	struct pmb_text out = pmb_format_bytes(bytes);
 
 	pmb_append(out.text, sizeof(out.text), "/s");
+	return out;
+}
+
+static struct pmb_text format_whole(double value)
+{
+	struct pmb_text out = { "" };
+
+	pmb_append(out.text, sizeof(out.text), "%.*f", value < 100 ? 2 : 0, value);
 	return out;
 }
 
@@ -132,7 +154,13 @@ const struct pmb_metric pmb_metrics[] = {
 	[PMB_METRIC_P50] = { "p50", p50, pmb_format_ns, p50_margin },
 	[PMB_METRIC_P99] = { "p99", p99, pmb_format_ns, p99_margin },
 	[PMB_METRIC_P999] = { "p99.9", p999, pmb_format_ns },
-	[PMB_METRIC_P99_DUE] = { "p99 due", p99_due, pmb_format_ns },
+	[PMB_METRIC_P99_DUE] = { "p99 due", p99_due, pmb_format_ns,
+				 .note = "p99 due: latency from when the rate made each operation "
+					 "due." },
+	[PMB_METRIC_TOOL] = { "tool", tool, format_whole,
+			      .note = "tool: what the original tool would print." },
+	[PMB_METRIC_DURABLE] = { "durable", durable, format_whole,
+				 .note = "durable: the same, with a sync." },
 	[PMB_METRIC_CPU] = { "CPU", cpu, format_percent },
 	[PMB_METRIC_OF_BEST] = { "/best", of_best, format_ratio },
 };
@@ -140,6 +168,21 @@ const struct pmb_metric pmb_metrics[] = {
 struct pmb_text pmb_metric_text(enum pmb_metric_id id, const struct pmb_row *row)
 {
 	double value = pmb_metrics[id].value(row);
+	struct pmb_text out =
+		isnan(value) ? (struct pmb_text){ "-" } : pmb_metrics[id].format(value);
+	const char *unit;
 
-	return isnan(value) ? (struct pmb_text){ "-" } : pmb_metrics[id].format(value);
+	if ((id == PMB_METRIC_TOOL || id == PMB_METRIC_DURABLE) && !isnan(value) &&
+	    !isnan(pmb_entry_tool_rate(row->entry, false, &unit)))
+		pmb_append(out.text, sizeof(out.text), " %s", unit);
+	return out;
+}
+
+bool pmb_metric_is_shown(enum pmb_metric_id id, const struct pmb_row *rows, size_t count)
+{
+	bool shown = !pmb_metrics[id].note;
+
+	for (size_t i = 0; !shown && i < count; i++)
+		shown = !isnan(pmb_metrics[id].value(&rows[i]));
+	return shown;
 }

@@ -82,7 +82,6 @@ static void add_rows(struct pmb_rows *rows, const struct pmb_result *result,
 			.order = rows->count,
 		};
 		rows->count++;
-		rows->any_due |= entry->intended[d].moments.count > 0;
 	}
 }
 
@@ -196,6 +195,8 @@ int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_
 	if (!rows->arena.failed) {
 		form_sections(rows);
 		find_keys(rows);
+		for (int id = 0; id < PMB_METRICS; id++)
+			rows->shown |= pmb_metric_is_shown(id, rows->rows, rows->count) << id;
 	}
 	return rows->arena.failed ? pmb_fail_memory(error) : 0;
 }

@@ -20,7 +20,7 @@ struct pmb_rows {
 	size_t count;
 	const char **keys; /* the swept options that differ between rows */
 	size_t key_count;
-	bool any_due; /* some row has latency from the intended start */
+	unsigned shown; /* a bit for each enum pmb_metric_id that gets a column */
 	struct pmb_arena arena;
 };
 
@@ -45,12 +45,12 @@ enum pmb_metric_id {
 	PMB_METRIC_P99,
 	PMB_METRIC_P999,
 	PMB_METRIC_P99_DUE,
+	PMB_METRIC_TOOL,
+	PMB_METRIC_DURABLE,
 	PMB_METRIC_CPU,
 	PMB_METRIC_OF_BEST,
 	PMB_METRICS,
 };
-
-#define PMB_DUE_NOTE "p99 due: latency from when the rate made each operation due."
 
 struct pmb_metric {
 	const char *title;
@@ -58,10 +58,14 @@ struct pmb_metric {
 	struct pmb_text (*format)(double value);
 	/* Half the width of its 95% interval, or NAN; NULL if it never has one. */
 	double (*margin)(const struct pmb_row *row);
+	const char
+		*note; /* that explains it; one with a note gets a column only where a row has it */
 };
 
 extern const struct pmb_metric pmb_metrics[PMB_METRICS];
 
+/* Whether a table of these rows has a column for it. */
+bool pmb_metric_is_shown(enum pmb_metric_id id, const struct pmb_row *rows, size_t count);
 /* With its unit, or "-". */
 struct pmb_text pmb_metric_text(enum pmb_metric_id id, const struct pmb_row *row);
 

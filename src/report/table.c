@@ -124,8 +124,7 @@ static void fill_line(struct sheet *sheet, const struct pmb_row *row)
 		cell(sheet, "thr", true, pmb_format_count((double)entry->thread_count).text);
 	for (int id = 0; id < PMB_METRICS; id++)
 		if ((id != PMB_METRIC_OF_BEST || sheet->show_ratio) &&
-		    (id != PMB_METRIC_P99_DUE || sheet->rows.any_due) &&
-		    (id != PMB_METRIC_MARGIN || sheet->show_margin))
+		    sheet->rows.shown >> id & 1 && (id != PMB_METRIC_MARGIN || sheet->show_margin))
 			cell(sheet, pmb_metrics[id].title, true, pmb_metric_text(id, row).text);
 	if (sheet->show_timing)
 		cell(sheet, "timing", false, entry->timing);
@@ -263,8 +262,9 @@ static void print_footer(FILE *out, const struct sheet *sheet)
 		pmb_append(text, sizeof(text), "Timing: %s. ", first->timing);
 	if (sheet->show_margin)
 		pmb_append(text, sizeof(text), "+/-: the 95%% interval of the repeats' mean. ");
-	if (sheet->rows.any_due)
-		pmb_append(text, sizeof(text), PMB_DUE_NOTE " ");
+	for (int id = 0; id < PMB_METRICS; id++)
+		if (pmb_metrics[id].note && sheet->rows.shown >> id & 1)
+			pmb_append(text, sizeof(text), "%s ", pmb_metrics[id].note);
 	if (first->timer_floor_ns && !sheet->show_file)
 		pmb_append(text, sizeof(text), "Latency includes the timer's floor of %s. ",
 			   pmb_format_ns(first->timer_floor_ns).text);

@@ -120,7 +120,7 @@ void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 	entry->threads = pmb_arena_array(arena, threads, sizeof(*entry->threads));
 	while (entry->threads && entry->thread_count < threads)
 		entry->threads[entry->thread_count++] =
-			(struct pmb_thread){ .cpu = -1, .node = -1 };
+			(struct pmb_thread){ .cpu = -1, .node = -1, .rank = -1 };
 	read_times(reader, job, entry);
 	name_workload(entry, arena);
 	entry->engine = option_or(entry, "ioengine", NULL, "psync");

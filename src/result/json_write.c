@@ -226,6 +226,45 @@ static void put_intervals(struct pmb_json intervals, const struct pmb_entry *ent
 	}
 }
 
+/* Threads of one rank are adjacent, but a host's ranks need not be. */
+static void put_totals(struct pmb_json list, const struct pmb_entry *entry, bool by_host)
+{
+	const struct pmb_thread *threads = entry->threads, *end = threads + entry->thread_count;
+
+	for (const struct pmb_thread *first = threads; first < end; first++) {
+		struct pmb_figures total = { 0 };
+		struct pmb_json item;
+		bool seen = first > threads && first[-1].rank == first->rank;
+
+		for (const struct pmb_thread *other = threads; !seen && first->host && other < end;
+		     other++) {
+			if (by_host ? other->host && !strcmp(other->host, first->host)
+				    : other->rank == first->rank) {
+				seen = other < first;
+				pmb_figures_add_beside(&total, &other->figures);
+			}
+		}
+		if (seen || !first->host)
+			continue;
+		item = pmb_json_object(list, NULL);
+		if (!by_host)
+			pmb_json_index(item, "rank", first->rank);
+		pmb_json_text(item, "host", first->host);
+		put_fields(item, pmb_figures_fields, &total);
+	}
+}
+
+static void put_tool(struct pmb_json own, const struct pmb_entry *entry)
+{
+	const char *unit;
+
+	if (!entry->tool)
+		return;
+	pmb_json_real(own, "tool_rate", pmb_entry_tool_rate(entry, false, &unit));
+	pmb_json_real(own, "durable_rate", pmb_entry_tool_rate(entry, true, &unit));
+	pmb_json_text(own, "tool_unit", unit);
+}
+
 static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
@@ -244,6 +283,9 @@ static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 		 sizeof(*entry->repeats));
 	put_list(own, "threads", pmb_thread_fields, entry->threads, entry->thread_count,
 		 sizeof(*entry->threads));
+	put_totals(pmb_json_array(own, "ranks"), entry, false);
+	put_totals(pmb_json_array(own, "hosts"), entry, true);
+	put_tool(own, entry);
 	put_list(own, "series", pmb_figures_fields, entry->series, entry->series_count,
 		 sizeof(*entry->series));
 	intended = pmb_json_object(own, "intended_ns");

@@ -32,6 +32,8 @@ static void merge_common(struct pmb_entry *merged, const struct pmb_entry *parts
 static void add_clone(struct pmb_entry *merged, const struct pmb_entry *clone)
 {
 	pmb_figures_add_beside(&merged->total, &clone->total);
+	merged->tool_ns = PMB_MAX(merged->tool_ns, clone->tool_ns);
+	merged->sync_ns = PMB_MAX(merged->sync_ns, clone->sync_ns);
 	for (size_t i = 0; i < clone->thread_count; i++)
 		merged->threads[merged->thread_count++] = clone->threads[i];
 	for (size_t i = 0; i < PMB_MIN(merged->repeat_count, clone->repeat_count); i++) {
@@ -49,15 +51,18 @@ const struct pmb_entry *pmb_entries_merge_clones(const struct pmb_entry *clones,
 						 struct pmb_arena *arena)
 {
 	struct pmb_entry *merged = count > 1 ? pmb_arena_array(arena, 1, sizeof(*merged)) : NULL;
-	size_t threads = 0;
+	size_t threads = 0, slices = 0;
 
 	if (!merged)
 		return clones;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		threads += clones[i].thread_count;
+		slices = PMB_MAX(slices, clones[i].series_count);
+	}
 	*merged = clones[0];
 	merged->total = (struct pmb_figures){ 0 };
 	merged->thread_count = 0;
+	merged->series_count = slices;
 	merged->threads = pmb_arena_array(arena, threads, sizeof(*merged->threads));
 	merged->repeats = pmb_arena_array(arena, merged->repeat_count, sizeof(*merged->repeats));
 	merged->series = pmb_arena_array(arena, merged->series_count, sizeof(*merged->series));
@@ -99,6 +104,8 @@ static int add_repeat(struct pmb_entry *entry, const struct pmb_entry *repeat,
 		return pmb_fail_memory(error);
 	}
 	pmb_figures_add_after(&merged.total, &repeat->total);
+	merged.tool_ns += repeat->tool_ns;
+	merged.sync_ns += repeat->sync_ns;
 	for (size_t i = 0; i < entry->thread_count; i++) {
 		merged.threads[i] = entry->threads[i];
 		if (i < repeat->thread_count)
@@ -114,6 +121,41 @@ static int add_repeat(struct pmb_entry *entry, const struct pmb_entry *repeat,
 	merged.merged = arena;
 	*entry = merged;
 	return 0;
+}
+
+/* A repeat's percentiles are of the whole job, which each rank has seen only a part of. */
+static void set_percentiles(struct pmb_entry *entry, const struct pmb_entry *whole)
+{
+	for (int d = 0; entry->repeat_count && d < PMB_DIRECTIONS; d++) {
+		if (whole->latency[d].bin_count) {
+			entry->repeats->p50_ns[d] =
+				(uint64_t)pmb_latency_percentile_ns(&whole->latency[d], 50);
+			entry->repeats->p99_ns[d] =
+				(uint64_t)pmb_latency_percentile_ns(&whole->latency[d], 99);
+		}
+	}
+}
+
+int pmb_result_join_ranks(struct pmb_result *result, struct pmb_error *error)
+{
+	struct pmb_entry *entries = result->entries;
+	size_t kept = 0;
+
+	for (size_t first = 0, last; first < result->entry_count; first = last) {
+		struct pmb_entry whole;
+		bool grouped = false;
+
+		for (last = first;
+		     last < result->entry_count && entries[last].job == entries[first].job; last++)
+			grouped |= entries[last].grouped;
+		whole = *pmb_entries_merge_clones(&entries[first], last - first, &result->arena);
+		for (size_t i = first; i < (grouped ? first + 1 : last); i++) {
+			entries[kept] = grouped ? whole : entries[i];
+			set_percentiles(&entries[kept++], &whole);
+		}
+	}
+	result->entry_count = kept;
+	return result->arena.failed ? pmb_fail_memory(error) : 0;
 }
 
 static bool comes_before(const struct pmb_entry *a, const struct pmb_entry *b)

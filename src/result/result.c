@@ -55,6 +55,18 @@ const char *pmb_entry_option(const struct pmb_entry *entry, const char *key)
 	return NULL;
 }
 
+double pmb_entry_tool_rate(const struct pmb_entry *entry, bool durable, const char **unit)
+{
+	bool decimal = entry->tool && !strcmp(entry->tool, "mpi-io-test");
+	double ns = (double)entry->tool_ns + (durable ? (double)entry->sync_ns : 0);
+
+	*unit = decimal ? "MB/s" : "MiB/s";
+	if (!entry->tool_ns || entry->partial || (durable && !entry->total.bytes[PMB_WRITE]))
+		return NAN;
+	return ((double)entry->total.bytes[PMB_READ] + (double)entry->total.bytes[PMB_WRITE]) *
+	       1e9 / ns / (decimal ? 1e6 : 0x1p20);
+}
+
 struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,
 				   enum pmb_repeat_figure figure, bool logarithm)
 {

@@ -46,6 +46,9 @@ const struct pmb_field pmb_entry_fields[] = {
 	FIELD("system_ns", COUNT, usage.system_ns),
 	FIELD("good_sectors", COUNT_OR_NULL, good_sectors),
 	FIELD("bad_sectors", COUNT_OR_NULL, bad_sectors),
+	FIELD("tool", TEXT_OR_NULL, tool),
+	FIELD("tool_ns", COUNT_OR_NULL, tool_ns),
+	FIELD("sync_ns", COUNT_OR_NULL, sync_ns),
 	{ NULL },
 };
 #undef OWNER
@@ -54,6 +57,8 @@ const struct pmb_field pmb_entry_fields[] = {
 const struct pmb_field pmb_thread_fields[] = {
 	FIELD("cpu", INDEX, cpu),
 	FIELD("node", INDEX, node),
+	FIELD("rank", INDEX, rank),
+	FIELD("host", TEXT_OR_NULL, host),
 	FIGURES_FIELDS,
 	{ NULL },
 };

@@ -124,6 +124,10 @@ static void judge_medium(struct pmb_entry *entry, const struct pmb_evidence *evi
 static void judge_caches(struct pmb_entry *entry, const struct pmb_evidence *evidence,
 			 struct pmb_arena *arena)
 {
+	if (evidence->client_cache)
+		warn(entry, arena, "cache-resident",
+		     "use invalidate=1 or direct=1; on several hosts, read_shift=1",
+		     "reads can come from the cache of the client that wrote the data");
 	/* A tenth from the page cache is enough to move a median, or to double a mean. */
 	if (evidence->page_cache_unasked &&
 	    evidence->device_read_bytes < evidence->read_bytes / 10 * 9)

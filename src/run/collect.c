@@ -10,6 +10,7 @@ struct team {
 	struct pmb_worker *const *workers;
 	size_t size;
 	uint64_t start_ns, end_ns;
+	const char *host;
 	struct pmb_entry common;
 	struct pmb_repeat repeat;
 	struct pmb_histogram latency[PMB_DIRECTIONS], intended[PMB_DIRECTIONS];
@@ -49,7 +50,9 @@ static void merge_windows(struct team *team, struct pmb_worker *const *workers, 
 static struct pmb_thread thread_of(const struct team *team, const struct pmb_worker *worker)
 {
 	const struct pmb_window *window = &worker->window;
-	struct pmb_thread thread = { .cpu = -1, .node = -1 };
+	struct pmb_thread thread = {
+		.cpu = -1, .node = -1, .rank = worker->task->world->rank, .host = team->host
+	};
 
 	if (!window->opened)
 		return thread;
@@ -63,6 +66,20 @@ static struct pmb_thread thread_of(const struct team *team, const struct pmb_wor
 	return thread;
 }
 
+/* Each tool takes its slowest task. The sync comes after all have closed, so the two times add. */
+static void time_tool(struct pmb_entry *entry, const struct pmb_worker *worker, uint64_t runtime_ns)
+{
+	const struct pmb_window *window = &worker->window;
+
+	if (!worker->task->pattern.layout.kind || !window->finished)
+		return;
+	if (worker->task->pattern.layout.kind == PMB_LAYOUT_MPI_IO_TEST)
+		runtime_ns = (uint64_t)(window->latency[PMB_READ].moments.sum_ns +
+					window->latency[PMB_WRITE].moments.sum_ns);
+	entry->tool_ns = PMB_MAX(entry->tool_ns, runtime_ns);
+	entry->sync_ns = PMB_MAX(entry->sync_ns, window->sync_ns);
+}
+
 static int add_entry(struct team *team, size_t first, size_t count, struct pmb_result *result,
 		     struct pmb_error *error)
 {
@@ -70,7 +87,7 @@ static int add_entry(struct team *team, size_t first, size_t count, struct pmb_r
 	struct pmb_arena *arena = &result->arena;
 	struct pmb_entry entry = team->common;
 
-	entry.clone = first;
+	entry.clone = workers[0]->task->first_clone + first;
 	entry.threads = pmb_arena_array(arena, count, sizeof(*entry.threads));
 	if (!entry.threads)
 		return pmb_fail_memory(error);
@@ -81,6 +98,7 @@ static int add_entry(struct team *team, size_t first, size_t count, struct pmb_r
 		pmb_figures_add_beside(&entry.total, &entry.threads[entry.thread_count].figures);
 		if (worker->window.opened)
 			pmb_usage_add(&entry.usage, &worker->window.usage);
+		time_tool(&entry, worker, entry.threads[entry.thread_count].figures.runtime_ns);
 		entry.good_sectors += worker->sectors[PMB_SECTOR_GOOD];
 		for (int state = PMB_SECTOR_TORN; state < PMB_SECTOR_STATES; state++)
 			entry.bad_sectors += worker->sectors[state];
@@ -164,6 +182,7 @@ int pmb_collect(const struct pmb_point *point, struct pmb_worker *const *workers
 	while (!status && task < end) {
 		memset(team, 0, sizeof(*team));
 		team->workers = workers;
+		team->host = pmb_arena_copy(&result->arena, task->world->host_name);
 		team->common.point = point->index;
 		team->common.job = task->position;
 		team->common.error = code;

@@ -19,6 +19,7 @@ static void mention(const char **known, const char *text, struct pmb_arena *aren
 static void name_entry(struct pmb_entry *entry, const struct pmb_worker *worker,
 		       struct pmb_arena *arena)
 {
+	static const char *const tools[] = { NULL, "IOR", "HACC-IO", "mpi-io-test" };
 	static const char *const timings[] = { "each", "sampled", "off" };
 	const struct pmb_task *task = worker->task;
 
@@ -28,6 +29,8 @@ static void name_entry(struct pmb_entry *entry, const struct pmb_worker *worker,
 	entry->timing = timings[task->io.timing];
 	entry->timer_floor_ns = worker->io.clock.floor_ns;
 	entry->dax = true;
+	entry->tool = tools[task->pattern.layout.kind];
+	entry->grouped = task->group_reporting;
 	entry->device_node = task->files->target->device.node;
 	entry->options = pmb_arena_array(arena, task->option_count, sizeof(*entry->options));
 	entry->percentiles = pmb_arena_array(arena, task->percentile_count, sizeof(double));
@@ -59,7 +62,8 @@ static void describe_targets(struct pmb_entry *entry, const struct pmb_task *tas
 			entry->device_node = PMB_NO_NODE;
 	}
 	entry->emulated |= task->emulation != NULL;
-	entry->working_set_bytes += task->working_set_bytes;
+	entry->working_set_bytes += task->working_set_bytes *
+				    (task->overlaps && task->across_ranks ? 1 : task->world->size);
 }
 
 /* The size that most of the probed stretches had, or 0 if there were none. */
@@ -129,6 +133,8 @@ static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t coun
 		.working_set_bytes = task->working_set_bytes,
 		.cache_bytes = cache_bytes_of(task),
 		.page_cache_unasked = task->method.page_cache && task->invalidate,
+		.client_cache = task->pattern.layout.kind && task->io.reads &&
+				task->method.page_cache && !task->invalidate && !task->shift,
 		.sequential_overlap =
 			real && task->overlaps && pmb_pattern_is_sequential(&task->pattern),
 		.oversubscribed = task->placement.oversubscribed,

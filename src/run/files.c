@@ -39,13 +39,14 @@ int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct 
 			pmb_file_unwritten_bytes(fd, file->used.offset, file->used.length);
 		close(fd);
 	}
-	return task->invalidate && !target->dax && !target->in_memory
+	return task->invalidate && !task->io.creates && !target->dax && !target->in_memory
 		       ? pmb_file_drop_cache(file, error)
 		       : 0;
 }
 
-int pmb_files_clean_up(struct pmb_point *point, bool ran, struct pmb_error *error)
+int pmb_run_clean_up(struct pmb_point *point, struct pmb_error *error)
 {
+	bool ran = point->ran;
 	int status = 0;
 
 	for (struct pmb_claim *claim = point->claims; claim; claim = claim->next) {
@@ -58,6 +59,9 @@ int pmb_files_clean_up(struct pmb_point *point, bool ran, struct pmb_error *erro
 		if (claim->memory_fd >= 0)
 			close(claim->memory_fd);
 		claim->memory_fd = -1;
+		/* The read phase that would delete it will not come. */
+		unfinished |=
+			made && point->cut_short && claim->task->phased && claim->task->io.appends;
 		if ((unfinished || (claim->unlink && (ran || made))) && unlink(claim->path) &&
 		    errno != ENOENT && !status)
 			status = pmb_fail_errno(error, errno, "cannot delete %s", claim->path);

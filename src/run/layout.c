@@ -198,7 +198,8 @@ static int list_growths(struct layout *layout, struct pmb_error *error)
 		struct growth growth = { claim, claim->target.size_bytes, claim->needed_bytes,
 					 layout->pieces };
 
-		if (growth.to <= growth.from || claim->task->files->anonymous)
+		if (growth.to <= growth.from || claim->task->files->anonymous ||
+		    claim->task->io.creates)
 			continue;
 		if (claim->target.kind == PMB_TARGET_MEMORY &&
 		    make_memory_file(point, claim, error))
@@ -231,8 +232,9 @@ static void undo(const struct layout *layout)
 	}
 }
 
-int pmb_files_lay_out(struct pmb_point *point, const struct pmb_control *control,
-		      struct pmb_error *error)
+/* A file that is only partly written would pass for a whole one next time, so it is undone. */
+int pmb_run_lay_out(struct pmb_point *point, const struct pmb_control *control,
+		    struct pmb_error *error)
 {
 	struct layout layout = { .point = point,
 				 .control = control,
@@ -244,6 +246,7 @@ int pmb_files_lay_out(struct pmb_point *point, const struct pmb_control *control
 
 	if (list_growths(&layout, error))
 		return -1;
+	point->laid_out = !layout.count;
 	if (!layout.count)
 		return 0;
 	task.threads = PMB_MIN(CPU_COUNT(&point->tasks->io.host->allowed), MOST_THREADS);

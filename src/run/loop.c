@@ -48,11 +48,12 @@ static void count_window(struct pmb_worker *worker, bool opens)
 	pthread_mutex_unlock(&pool->lock);
 }
 
-static void open_window(struct pmb_worker *worker)
+void pmb_window_open(struct pmb_worker *worker)
 {
 	struct pmb_window *window = &worker->window;
 	struct snapshot now;
 
+	pmb_generator_start(worker->generator, &worker->task->quota, worker->seed);
 	memset(window, 0, sizeof(*window));
 	count_window(worker, true);
 	now = take_snapshot();
@@ -189,8 +190,7 @@ static void resize_batch(struct pmb_worker *worker, size_t count, uint64_t took_
 		worker->batch_ops = PMB_MIN(2 * count, worker->most_batch_ops);
 }
 
-/* Runs until the quota is used up or @until_ns has come. False if it was cut short instead. */
-static bool run_until(struct pmb_worker *worker, uint64_t origin_ns, uint64_t until_ns)
+bool pmb_worker_run(struct pmb_worker *worker, uint64_t origin_ns, uint64_t until_ns)
 {
 	const struct pmb_task *task = worker->task;
 	const struct pmb_clock clock = worker->io.clock;
@@ -199,6 +199,8 @@ static bool run_until(struct pmb_worker *worker, uint64_t origin_ns, uint64_t un
 	bool stopped;
 
 	worker->until_think = task->think_ns ? task->think_ops : PMB_ENDLESS;
+	worker->batch_ops = 1;
+	worker->until_sample = draw_sample_gap(worker);
 	pmb_pace_start(worker);
 	do {
 		size_t count = task->pace_ns > 0
@@ -207,7 +209,14 @@ static bool run_until(struct pmb_worker *worker, uint64_t origin_ns, uint64_t un
 		struct pmb_tally tally = { 0 };
 		uint64_t before_ns = now_ns;
 
-		stopped = worker->io.failed || pmb_pool_stopping(worker->pool);
+		/* What the ranks have agreed to do together is done, whatever happens meanwhile. */
+		if (worker->barriers && !worker->io.failed) {
+			stopped = !pmb_pool_gather(worker->pool);
+			worker->barriers--;
+			count = 1;
+		} else {
+			stopped = worker->io.failed || pmb_pool_stopping(worker->pool);
+		}
 		if (stopped)
 			break;
 		if (count) {
@@ -248,15 +257,13 @@ int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns)
 	struct pmb_io *io = &worker->io;
 	bool finished;
 
-	worker->batch_ops = 1;
-	worker->until_sample = draw_sample_gap(worker);
 	pmb_pool_sleep_until(worker->pool, start_ns + task->delay_ns);
 	if (task->ramp_ns) {
 		/* Its own sequence, or the window would begin with what the ramp left in the
 		 * caches. */
 		pmb_generator_start(worker->generator, &(struct pmb_quota){ .loops = PMB_ENDLESS },
 				    pmb_random_derive(worker->seed, 2));
-		if (!run_until(worker, start_ns, origin_ns))
+		if (!pmb_worker_run(worker, start_ns, origin_ns))
 			return io->failed ? -1 : 0;
 		/* The window must not pay for making the ramp's writes durable. */
 		origin_ns -= pmb_clock_monotonic_ns();
@@ -269,10 +276,9 @@ int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns)
 	if (pmb_pool_stopping(worker->pool))
 		return 0;
 
-	pmb_generator_start(worker->generator, &task->quota, worker->seed);
-	open_window(worker);
-	finished = run_until(worker, PMB_MIN(origin_ns, worker->window.start_ns),
-			     task->runtime_ns ? origin_ns + task->runtime_ns : PMB_ENDLESS);
+	pmb_window_open(worker);
+	finished = pmb_worker_run(worker, PMB_MIN(origin_ns, worker->window.start_ns),
+				  task->runtime_ns ? origin_ns + task->runtime_ns : PMB_ENDLESS);
 	if (io->failed || finish(worker))
 		return -1;
 	pmb_window_close(worker);

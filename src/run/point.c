@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A failure inside a collective call can leave the other ranks waiting in it for ever. */
+#define PATIENCE_NS (20 * PMB_SECOND_NS)
+
 struct crew {
 	struct pmb_pool pool;
 	struct pmb_point *point;
@@ -109,7 +112,13 @@ static void dismiss(struct crew *crew)
 
 static int run_threads(struct crew *crew, void (*each)(void *, size_t), struct pmb_error *error)
 {
-	struct pmb_pool_work job = { crew->size, each, watch, crew, crew->control->signal };
+	struct pmb_pool_work job = { crew->size,
+				     each,
+				     watch,
+				     crew,
+				     crew->control->signal,
+				     crew->control->ranks,
+				     crew->point->tasks->io.collective ? PATIENCE_NS : 0 };
 
 	crew->start_ns = pmb_clock_monotonic_ns();
 	return pmb_pool_run(&crew->pool, &job, error);
@@ -123,8 +132,10 @@ static int run_workers(struct crew *crew, struct pmb_error *error)
 		size += crew->point->tasks[t].clones;
 	crew->workers = calloc(size, sizeof(struct pmb_worker *));
 	crew->meters = aligned_alloc(_Alignof(struct pmb_meter), size * sizeof(*crew->meters));
-	if (!crew->workers || !crew->meters)
-		return pmb_fail_memory(error);
+	if (pmb_ranks_agree(crew->control->ranks,
+			    crew->workers && crew->meters ? 0 : pmb_fail_memory(error), error) ||
+	    !crew->workers || !crew->meters)
+		return -1;
 	memset(crew->meters, 0, size * sizeof(*crew->meters));
 	crew->size = size;
 	return run_threads(crew, work, error);
@@ -144,7 +155,7 @@ static int verify(struct crew *crew, struct pmb_error *error)
 
 	for (size_t t = 0; t < crew->point->task_count; t++)
 		crew->verifying |= crew->point->tasks[t].verify.checks;
-	if (!crew->verifying || *crew->control->signal)
+	if (!crew->verifying || pmb_ranks_max(crew->control->ranks, *crew->control->signal, 0))
 		return 0;
 	if (run_threads(crew, read_back, error))
 		return -1;
@@ -165,20 +176,20 @@ int pmb_run_point(struct pmb_point *point, const struct pmb_control *control,
 	struct crew crew = { .point = point, .control = control };
 	struct pmb_error second;
 	int status, code;
-	bool ran;
 
 	if (!point->task_count)
 		return 0;
-	status = pmb_files_lay_out(point, control, error);
-	if (!status && !*control->signal)
-		status = run_workers(&crew, error) ? -1 : verify(&crew, error);
-	ran = measured_anything(&crew);
+	status = pmb_ranks_agree(control->ranks, run_workers(&crew, error), error);
+	if (!status)
+		status = pmb_ranks_agree(control->ranks, verify(&crew, error), error);
+	point->ran = measured_anything(&crew);
+	point->cut_short = status || *control->signal || pmb_ranks_alarmed(control->ranks);
 	code = !status ? 0 : error->code ? error->code : EIO;
-	if (ran)
-		status |= pmb_collect(point, crew.workers, code, status || *control->signal, result,
+	if (point->ran)
+		status |= pmb_collect(point, crew.workers, code, point->cut_short, result,
 				      status ? &second : error);
 	dismiss(&crew);
-	return status | pmb_files_clean_up(point, ran, status ? &second : error);
+	return status;
 }
 
 int pmb_run_verify(struct pmb_point *point, const struct pmb_control *control,

@@ -42,6 +42,21 @@ void pmb_pool_fail(struct pmb_pool *pool, const struct pmb_error *error)
 	pmb_pool_stop(pool);
 }
 
+/* Every rank comes here equally often: after one has answered "stop", none comes again. */
+static void consult_ranks(struct pmb_pool *pool, bool stop)
+{
+	if (pool->ranks && !pool->ranks_stopped)
+		pool->ranks_stopped =
+			pmb_ranks_max(pool->ranks, stop, stop ? pool->patience_ns : 0);
+}
+
+void pmb_pool_resign(struct pmb_pool *pool)
+{
+	if (pool->ranks && pool->failed)
+		pmb_ranks_raise_alarm(pool->ranks);
+	consult_ranks(pool, true);
+}
+
 bool pmb_pool_gather(struct pmb_pool *pool)
 {
 	uint64_t round;
@@ -50,9 +65,14 @@ bool pmb_pool_gather(struct pmb_pool *pool)
 	pthread_mutex_lock(&pool->lock);
 	round = pool->round;
 	if (!pool->stop && ++pool->waiting == pool->size) {
+		pthread_mutex_unlock(&pool->lock);
+		consult_ranks(pool, false);
+		pthread_mutex_lock(&pool->lock);
 		pool->waiting = 0;
-		pool->round++;
+		pool->round += !pool->ranks_stopped;
 		pool->released_ns = pmb_clock_monotonic_ns();
+		if (pool->ranks_stopped)
+			pool->stop = true;
 		pthread_cond_broadcast(&pool->changed);
 	}
 	while (pool->round == round && !pool->stop)
@@ -130,7 +150,9 @@ static void watch_members(struct pmb_pool *pool, const struct pmb_pool_work *wor
 		if (!pool->running)
 			break;
 		pthread_mutex_unlock(&pool->lock);
-		if (*work->signal)
+		if (*work->signal && work->ranks)
+			pmb_ranks_raise_alarm(work->ranks);
+		if (*work->signal || (work->ranks && pmb_ranks_alarmed(work->ranks)))
 			pmb_pool_stop(pool);
 		work->watch(work->context);
 		pthread_mutex_lock(&pool->lock);
@@ -148,16 +170,21 @@ int pmb_pool_run(struct pmb_pool *pool, const struct pmb_pool_work *work, struct
 		.changed = PTHREAD_COND_INITIALIZER,
 		.finished = PTHREAD_COND_INITIALIZER,
 		.signal = work->signal,
+		.ranks = work->ranks,
+		.patience_ns = work->patience_ns,
 		.size = work->threads,
 		.running = work->threads,
 	};
 	if (!members)
-		return pmb_fail_memory(error);
-	started = start_members(pool, work, members);
+		pool->stop = pool->failed = pmb_fail_memory(&pool->error);
+	started = members ? start_members(pool, work, members) : 0;
 	watch_members(pool, work, work->threads - started);
 	for (size_t i = 0; i < started; i++)
 		pthread_join(members[i].thread, NULL);
 	free(members);
+	if (pool->failed)
+		pmb_pool_resign(pool);
+	consult_ranks(pool, pool->stop);
 	if (pool->failed)
 		*error = pool->error;
 	return pool->failed ? -1 : 0;

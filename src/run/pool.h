@@ -11,6 +11,9 @@ struct pmb_pool {
 	_Alignas(128) atomic_bool stop;
 	_Alignas(128) pthread_mutex_t lock;
 	pthread_cond_t changed, finished;
+	struct pmb_ranks *ranks;
+	uint64_t patience_ns;
+	bool ranks_stopped; /* they have all been told */
 	const atomic_int *signal;
 	size_t size, waiting, running;
 	uint64_t round;
@@ -27,6 +30,9 @@ struct pmb_pool_work {
 	void (*watch)(void *context);
 	void *context;
 	const atomic_int *signal;
+	/* If set, a gathering takes in every rank's pool, and they all stop together. */
+	struct pmb_ranks *ranks;
+	uint64_t patience_ns; /* for the others to hear of a stop, or 0 */
 };
 
 /* Returns when all threads have. */
@@ -35,6 +41,8 @@ int pmb_pool_run(struct pmb_pool *pool, const struct pmb_pool_work *work, struct
 bool pmb_pool_gather(struct pmb_pool *pool);
 /* Sleeps until a time of pmb_clock_monotonic_ns, or until the pool stops. */
 void pmb_pool_sleep_until(struct pmb_pool *pool, uint64_t ns);
+/* Makes sure that the other ranks know of a stop. Only a pool's one thread may call it. */
+void pmb_pool_resign(struct pmb_pool *pool);
 void pmb_pool_stop(struct pmb_pool *pool);
 void pmb_pool_fail(struct pmb_pool *pool, const struct pmb_error *error);
 

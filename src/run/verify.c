@@ -138,7 +138,8 @@ static void replay(struct check *check, uint64_t count)
 	check->replaying = true;
 	pmb_generator_start(worker->generator, &worker->task->quota, worker->seed);
 	while (count-- && pmb_generator_fill(worker->generator, &op, 1, &unused))
-		if (op.direction == PMB_WRITE && check_op(check, op))
+		if ((op.direction == PMB_WRITE || worker->task->pattern.layout.kind) &&
+		    check_op(check, op))
 			return;
 }
 
@@ -205,22 +206,22 @@ int pmb_worker_verify(struct pmb_worker *worker)
 	const struct pmb_task *task = worker->task;
 	const struct pmb_tally *done = &worker->window.tally;
 	struct check check = { worker, true };
+	uint64_t written_bytes = done->bytes[PMB_WRITE];
 	bool only = task->verify.only;
 
 	if (drop_cache(&worker->io))
 		return -1;
-	if (task->pattern.read_percent == 100 ||
-	    wrote_everything(worker, !only			? done->bytes[PMB_WRITE]
-				     : task->verify.cut_by_time ? 0
-								: PMB_ENDLESS)) {
+	if (only)
+		written_bytes = task->verify.cut_by_time ? 0 : PMB_ENDLESS;
+	if (!task->pattern.layout.kind &&
+	    (task->pattern.read_percent == 100 || wrote_everything(worker, written_bytes)))
 		sweep(&check);
-	} else if (!only) {
+	else if (!only)
 		replay(&check, done->ops[PMB_READ] + done->ops[PMB_WRITE]);
-	} else if (task->verify.seeded && !task->verify.cut_by_time) {
+	else if (task->pattern.layout.kind || (task->verify.seeded && !task->verify.cut_by_time))
 		replay(&check, PMB_ENDLESS);
-	} else {
+	else
 		sweep_as_far_as_it_got(&check);
-	}
 	tdestroy(check.reported, free);
 	return worker->io.failed ? -1 : 0;
 }

@@ -64,7 +64,9 @@ static bool equip(struct pmb_worker *worker)
 	struct pmb_task *task = worker->task;
 	struct pmb_io *io = &worker->io;
 
-	worker->seed = pmb_random_derive(task->seed, worker->clone);
+	worker->seed = pmb_random_derive(task->seed, task->first_clone + worker->clone);
+	if (task->io.collective || task->pattern.layout.kind == PMB_LAYOUT_MPI_IO_TEST)
+		worker->barriers = pmb_layout_ops(&task->pattern.layout);
 	worker->random.state = pmb_random_derive(worker->seed, 1);
 	io->config = task->io;
 	io->clock = worker->control->clock;
@@ -204,7 +206,9 @@ static int take_hold(struct pmb_worker *worker)
 		if (io->files[i].mapping && io->config.prefault && prefault(worker, i))
 			return -1;
 	}
-	return worker->task->engine->start(io);
+	return worker->task->pattern.layout.kind && !worker->task->verify.only
+		       ? 0
+		       : worker->task->engine->start(io);
 }
 
 static void live(void *context)
@@ -221,6 +225,8 @@ static void live(void *context)
 	}
 	if (worker->task->verify.only)
 		worker->io.failed = pmb_worker_verify(worker) != 0;
+	else if (worker->task->pattern.layout.kind)
+		worker->io.failed = pmb_worker_measure_phase(worker) != 0;
 	else
 		worker->io.failed = pmb_worker_measure(worker, worker->pool->released_ns) != 0;
 }
@@ -231,7 +237,7 @@ static void read_back(void *context)
 	struct pmb_io *io = &worker->io;
 
 	io->config.reads = true;
-	io->config.writes = false;
+	io->config.writes = io->config.collective = false;
 	io->failed = pin(worker->task, worker->clone, &io->error) ||
 		     worker->task->engine->start(io) || pmb_worker_verify(worker);
 }
@@ -250,6 +256,16 @@ static void explain_sigbus(struct pmb_io *io, const char *address)
 	io->failed = true;
 }
 
+static void report_failure(const struct pmb_worker *worker)
+{
+	struct pmb_error error = worker->io.error;
+
+	if (!worker->io.failed)
+		return;
+	pmb_error_prefix(&error, "job '%s'", worker->task->name);
+	pmb_pool_fail(worker->pool, &error);
+}
+
 /* Calls @use, which starts the engine; then stops that, and reports a failure. */
 static void use_engine(struct pmb_worker *worker, void (*use)(void *worker))
 {
@@ -260,12 +276,18 @@ static void use_engine(struct pmb_worker *worker, void (*use)(void *worker))
 	if (!pmb_survive_sigbus(use, worker, &fault))
 		explain_sigbus(io, fault);
 	pmb_window_close(worker);
+	/* Closing is collective too, so the other ranks must first hear that it has come to that.
+	 */
+	if (io->config.collective &&
+	    (io->failed || !worker->window.finished || pmb_pool_stopping(worker->pool)) &&
+	    io->state) {
+		report_failure(worker);
+		pmb_pool_resign(worker->pool);
+		io->abandoned = worker->control->ranks->broken;
+	}
 	if (task->engine->stop)
 		task->engine->stop(io);
-	if (io->failed) {
-		pmb_error_prefix(&io->error, "job '%s'", task->name);
-		pmb_pool_fail(worker->pool, &io->error);
-	}
+	report_failure(worker);
 }
 
 void pmb_worker_work(struct pmb_worker *worker)

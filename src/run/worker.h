@@ -10,6 +10,7 @@ struct pmb_window {
 	bool opened, closed;
 	bool finished; /* it ran its course */
 	uint64_t start_ns, end_ns;
+	uint64_t sync_ns; /* after a layout's window, to make its writes durable */
 	struct pmb_tally tally;
 	struct pmb_usage usage;
 	uint64_t device_read_bytes;
@@ -40,6 +41,7 @@ struct pmb_worker {
 	uint64_t seed;
 	size_t batch_ops, most_batch_ops;
 	uint64_t until_sample, until_think;
+	uint64_t barriers; /* still to come, one before each operation */
 	size_t buffer_bytes;
 	uint32_t generation;
 	uint64_t sectors[PMB_SECTOR_STATES];
@@ -77,8 +79,17 @@ int pmb_worker_verify(struct pmb_worker *worker);
 
 /* From the common start: the delay, the ramp, and the timed window. */
 int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns);
+/* Opens the timed window, and starts the generator. */
+void pmb_window_open(struct pmb_worker *worker);
+/* Runs until the quota is used up or @until_ns has come. False if it was cut short instead. */
+bool pmb_worker_run(struct pmb_worker *worker, uint64_t origin_ns, uint64_t until_ns);
 /* Ends the timed window now, if it is open. */
 void pmb_window_close(struct pmb_worker *worker);
+
+/* phase.c */
+
+/* In place of the engine's start and pmb_worker_measure, for a layout. */
+int pmb_worker_measure_phase(struct pmb_worker *worker);
 
 /* collect.c */
 

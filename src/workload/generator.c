@@ -4,6 +4,7 @@
  */
 #include "pmbench/workload.h"
 
+#include "layout.h"
 #include "shuffle.h"
 #include "skew.h"
 
@@ -26,7 +27,7 @@ struct pmb_generator {
 	bool plain, sequential, mixed;
 	uint32_t least_bytes, slot_bytes;
 	struct pmb_skew skew; /* for the file that was last drawn from */
-	uint64_t run_left;
+	uint64_t run_left, layout_index;
 	uint64_t pass_bytes;
 	struct pmb_quota quota;
 
@@ -79,7 +80,7 @@ void pmb_generator_start(struct pmb_generator *g, const struct pmb_quota *quota,
 	g->random.state = seed;
 	g->directions.state = pmb_random_derive(seed, 0);
 	g->left_loops = quota->loops;
-	g->pass = g->left_bytes = g->left_ops = 0;
+	g->pass = g->left_bytes = g->left_ops = g->layout_index = 0;
 }
 
 uint64_t pmb_generator_pass(const struct pmb_generator *generator)
@@ -283,11 +284,26 @@ static size_t fill_one_file(struct pmb_generator *g, struct pmb_op *ops, size_t 
 	return count;
 }
 
+static size_t fill_layout(struct pmb_generator *g, struct pmb_op *ops, size_t most,
+			  struct pmb_tally *tally)
+{
+	size_t count = 0;
+
+	for (; count < most; count++, g->layout_index++)
+		if (!pmb_layout_op(&g->pattern.layout, g->cursors->extent.offset, g->layout_index,
+				   !g->pattern.read_percent, &ops[count]))
+			break;
+	pmb_tally_ops(tally, ops, count);
+	return count;
+}
+
 size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t most,
 			  struct pmb_tally *tally)
 {
 	size_t count;
 
+	if (g->pattern.layout.kind)
+		return fill_layout(g, ops, most, tally);
 	if (!g->open_count && !g->quota.bytes)
 		g->left_bytes = 0;
 	if ((!g->left_bytes || !g->left_ops) && !begin_loop(g))

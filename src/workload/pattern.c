@@ -102,7 +102,7 @@ bool pmb_pattern_is_plain(const struct pmb_pattern *pattern)
 bool pmb_pattern_covers(const struct pmb_pattern *pattern)
 {
 	if (pmb_pattern_is_sequential(pattern))
-		return !pattern->stride_bytes;
+		return !pattern->stride_bytes && !pattern->layout.kind;
 	return pmb_pattern_is_plain(pattern) && !pattern->independent;
 }
 
@@ -117,10 +117,13 @@ double pmb_pattern_density(const struct pmb_pattern *pattern)
 
 static void describe_order(const struct pmb_pattern *pattern, struct pmb_text *out)
 {
+	static const char *const tools[] = { "", "IOR", "HACC-IO", "mpi-io-test" };
 	static const char *const kinds[] = { "", "zipf", "pareto", "normal" };
 	const struct pmb_distribution *distribution = &pattern->distribution;
 
-	if (pmb_pattern_is_sequential(pattern))
+	if (pattern->layout.kind)
+		pmb_append(out->text, sizeof(out->text), "%s", tools[pattern->layout.kind]);
+	else if (pmb_pattern_is_sequential(pattern))
 		pmb_append(out->text, sizeof(out->text),
 			   pattern->stride_bytes ? "strided" : "sequential");
 	else if (pattern->dependent)
@@ -139,6 +142,7 @@ struct pmb_text pmb_pattern_describe(const struct pmb_pattern *pattern, bool siz
 	struct survey all = survey_sizes(pattern);
 	struct pmb_text out = { "" };
 
+	sizes &= !pattern->layout.particles;
 	if (sizes && all.least != all.most)
 		pmb_append(out.text, sizeof(out.text), "%s to ", pmb_format_bytes(all.least).text);
 	if (sizes)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support import ROOT, run
+from support import ROOT, mpirun, run
 
 BRIEF = dict(runtime=0.01, ramp_time=0, repeat=1, size="8m")
 ELSEWHERE = {"modes", "power-cut", "smoke", "quickstart", "wal", "key-value", "scan"}
@@ -21,11 +21,17 @@ CONFIGS = {
     "loaded-latency": (["--emulate=1", "--numjobs=1"], 16),
     "matrix": ([], 2),
     "queue-depth": ([], 1),
+    "raw-device": (["--filename=f"], 4),
 }
+LAYOUTS = {"ior": 6, "hacc-io": 2, "mpi-io-test": 10}
 
 
 def test_no_config_is_left_out():
-    assert {path.stem for path in (ROOT / "configs").glob("*.ini")} == {*CONFIGS, *ELSEWHERE}
+    assert {path.stem for path in (ROOT / "configs").glob("*.ini")} == {
+        *CONFIGS,
+        *LAYOUTS,
+        *ELSEWHERE,
+    }
 
 
 @pytest.mark.parametrize("name", CONFIGS)
@@ -44,3 +50,13 @@ def test_loaded_latency_has_a_chase_beside_each_load():
     for job in jobs:
         points.setdefault(job["pmbench"]["point"], []).append(job["job options"]["rw"])
     assert list(points.values()) == [["chase", "read"]] * 8
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_the_layout_runs_on_two_ranks_and_leaves_nothing(name):
+    jobs = run(ROOT / f"configs/{name}.ini", under=mpirun(2), segments=1, particles=2048).jobs
+    assert len(jobs) == LAYOUTS[name]
+    assert all(
+        job["pmbench"]["tool_rate"] > 0 and len(job["pmbench"]["ranks"]) == 2 for job in jobs
+    )
+    assert not os.listdir()

@@ -2,7 +2,7 @@
  */
 #include "unit.h"
 
-#include "pmbench/engine.h"
+#include "pmbench/ranks.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -205,6 +205,7 @@ int main(void)
 	const struct pmb_engine *engine;
 	struct pmb_error error;
 	size_t count = 0;
+	struct pmb_ranks ranks = { .world.size = 1 };
 	int failures;
 
 	if (pmb_host_read(&host, "", &error) || pmb_engines_init(&error))
@@ -213,6 +214,9 @@ int main(void)
 		size_t variants =
 			engine->traits & PMB_ENGINE_KERNELS ? PMB_COUNT(copies) * PMB_STORES : 1;
 
+		if (engine->traits & PMB_ENGINE_MPI && !engine->missing_library &&
+		    pmb_ranks_need_mpi(&ranks, &error))
+			return 1;
 		for (size_t v = 0; v < variants && !(engine->traits & PMB_ENGINE_NO_TARGET); v++) {
 			struct subject *subject = &subjects[count];
 
@@ -225,6 +229,7 @@ int main(void)
 		}
 	}
 	failures = _cmocka_run_group_tests("conformance", tests, count, NULL, NULL);
+	pmb_ranks_close(&ranks, 0);
 	pmb_host_free(&host);
 	return failures;
 }

@@ -1,0 +1,58 @@
+/* A layout's timed window, which runs from opening the file to closing it, as in the original
+ * tools. */
+#include "worker.h"
+
+/* A collective call needs every rank, so first they all agree to make it. */
+static bool agreed(struct pmb_worker *worker)
+{
+	return !worker->io.failed &&
+	       (!worker->io.config.collective || pmb_pool_gather(worker->pool));
+}
+
+static bool open_files(struct pmb_worker *worker)
+{
+	worker->io.failed = worker->task->engine->start(&worker->io) != 0;
+	return agreed(worker);
+}
+
+static bool close_files(struct pmb_worker *worker)
+{
+	const struct pmb_engine *engine = worker->task->engine;
+
+	if (!agreed(worker))
+		return false;
+	worker->io.failed = engine->finish && engine->finish(&worker->io);
+	if (!agreed(worker))
+		return false;
+	if (engine->stop)
+		engine->stop(&worker->io);
+	return !worker->io.failed;
+}
+
+/* The tools stop their clocks with the data still in a cache. This times the sync that they leave
+ * out. */
+static void time_sync(struct pmb_worker *worker)
+{
+	uint64_t start_ns = pmb_clock_monotonic_ns();
+
+	worker->io.config.end_fsync = true;
+	if (open_files(worker) && close_files(worker))
+		worker->window.sync_ns = PMB_MAX(pmb_clock_monotonic_ns() - start_ns, 1U);
+}
+
+int pmb_worker_measure_phase(struct pmb_worker *worker)
+{
+	const struct pmb_task *task = worker->task;
+	bool finished;
+
+	pmb_window_open(worker);
+	finished = open_files(worker) &&
+		   pmb_worker_run(worker, worker->window.start_ns, PMB_ENDLESS) &&
+		   close_files(worker);
+	pmb_window_close(worker);
+	worker->window.finished = finished;
+	/* After all have closed, or one task's sync would slow another's writes. */
+	if (finished && task->io.writes && !task->method.durable && pmb_pool_gather(worker->pool))
+		time_sync(worker);
+	return worker->io.failed ? -1 : 0;
+}

@@ -1,0 +1,153 @@
+"""The HPC layouts put their bytes where the original tools do, with threads and with ranks."""
+
+import os
+import struct
+
+import pytest
+
+from support import FAILED, KIB, MIB, REFUSED, content, mpirun, need_mpi, refused, run, trace
+
+HEADER = 24 * MIB
+PARTICLES = 2048
+ARRAYS = [4] * 7 + [8, 2]
+SHAPES = {
+    "ior": dict(layout="ior", size="16k", bs="4k", segments=3),
+    "hacc": dict(layout="hacc", particles=PARTICLES),
+    "mpi-io-test": dict(layout="mpi-io-test", bs="8k", segments=3),
+}
+
+
+def transfers(layout, task, tasks):
+    """The offset and length of each of a task's transfers, from the published formulas."""
+    if layout == "hacc":
+        start = HEADER + 38 * PARTICLES * task
+        return [(start + sum(ARRAYS[:i]) * PARTICLES, n * PARTICLES) for i, n in enumerate(ARRAYS)]
+    block, size = (16 * KIB, 4 * KIB) if layout == "ior" else (8 * KIB, 8 * KIB)
+    starts = [(segment * tasks + task) * block for segment in range(3)]
+    return [(start + at, size) for start in starts for at in range(0, block, size)]
+
+
+def writer_of(data, offset):
+    """The run number in a stamped sector, which each rank draws for itself."""
+    magic, _, stamped, run_number = struct.unpack_from("<4sIQI", data, offset)
+    assert (magic, stamped) == (b"PMBV", offset)
+    return run_number
+
+
+@pytest.mark.parametrize("layout", SHAPES)
+@pytest.mark.parametrize("shared", [True, False])
+def test_threads_follow_the_formula(layout, shared):
+    outcome = trace(numjobs=3, **SHAPES[layout], **({"filename": "f"} if shared else {}))
+    for name in ("pwrite64", "pread64"):
+        seen = {}
+        for call in outcome.named(name):
+            seen.setdefault(call.thread, []).append((call.offset, call.size))
+        expected = [
+            transfers(layout, task, 3) if shared else transfers(layout, 0, 1) for task in range(3)
+        ]
+        for task in range(1 if shared else 3):
+            expected[task] += [(0, HEADER)] * (layout == "hacc" and name == "pwrite64")
+        assert sorted(seen.values()) == sorted(expected)
+
+
+@pytest.mark.parametrize("layout", SHAPES)
+@pytest.mark.parametrize(
+    "ranks, engine",
+    [
+        (2, dict(ioengine="psync")),
+        (4, dict(ioengine="mpiio")),
+        (2, dict(ioengine="mpiio", collective=1)),
+    ],
+)
+def test_each_rank_writes_its_own_offsets(layout, ranks, engine):
+    options = dict(filename="f", verify="xxhash", group_reporting=1, **SHAPES[layout], **engine)
+    write, read = run(under=mpirun(ranks), **options).jobs
+    data = content("f")
+    parts = [transfers(layout, rank, ranks) for rank in range(ranks)]
+    writers = [{writer_of(data, offset) for offset, _ in part} for part in parts]
+    assert all(len(own) == 1 for own in writers) and len(set().union(*writers)) == ranks
+
+    header = layout == "hacc"
+    total = sum(size for part in parts for _, size in part)
+    assert len(data) == write["write"]["io_bytes"] == total + header * HEADER
+    assert write["write"]["clat_ns"]["N"] == ranks * len(parts[0]) + header
+    assert read["read"]["io_bytes"] == total
+    assert [(r["rank"], r["read_bytes"]) for r in read["pmbench"]["ranks"]] == [
+        (r, total // ranks) for r in range(ranks)
+    ]
+    assert [host["read_bytes"] for host in read["pmbench"]["hosts"]] == [total]
+
+
+@pytest.mark.parametrize("ioengine", ["psync", "direct", "mmap", "fsdax", "io_uring", "mpiio"])
+def test_a_checkpoint_reads_back_through_any_engine(ioengine, disk):
+    if ioengine == "mpiio":
+        need_mpi()
+    options = dict(emulate=1, numjobs=2, verify="xxhash", unlink=1, group_reporting=1, optional=1)
+    outcome = run(ioengine=ioengine, status=(0, REFUSED), **SHAPES["hacc"], **options)
+    if outcome.status == REFUSED:
+        assert ioengine == "io_uring", outcome
+        pytest.skip(outcome.stderr)
+    assert outcome.jobs[1]["pmbench"]["good_sectors"] == 2 * 38 * PARTICLES // 4096
+    assert not os.listdir()
+
+
+def test_the_tools_figure_and_the_durable_one(disk):
+    outcome = trace(filename="f", **SHAPES["ior"])
+    write = outcome.jobs[0]
+    facts = write["pmbench"]
+    assert facts["tool_rate"] == pytest.approx(write["write"]["bw_bytes"] / MIB, rel=1e-3)
+    assert facts["durable_rate"] < facts["tool_rate"] and len(outcome.named("fsync")) == 1
+    assert "client" in outcome.jobs[1]["pmbench"]["warnings"][0]["message"]
+
+    write, read = run(filename="g", fsync=1, invalidate=1, **SHAPES["mpi-io-test"]).jobs
+    facts, calls = write["pmbench"], write["write"]["lat_ns"]
+    summed = 1e3 * write["write"]["io_bytes"] / (calls["mean"] * calls["N"])
+    assert facts["tool_rate"] == facts["durable_rate"] == pytest.approx(summed, rel=1e-3)
+    assert "client" not in str(read["pmbench"]["warnings"])
+
+
+def test_a_layout_refuses_what_it_cannot_honour():
+    refused(layout="ior", runtime=5).says("runtime")
+    refused(layout="ior", size="10k", bs="4k").says("multiple")
+    refused(layout="ior", collective=1).says("mpiio")
+
+
+def test_any_job_spans_ranks_on_different_cores():
+    outcome = run(under=mpirun(2), filename="f", rw="randwrite", size="1m", range="split")
+    assert [job["write"]["io_bytes"] for job in outcome.jobs] == [MIB // 2] * 2
+    cpus = {job["pmbench"]["threads"][0]["cpu"] for job in outcome.jobs}
+    assert len(cpus) == min(2, len(os.sched_getaffinity(0)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        dict(ioengine="mpiio", collective=1, **SHAPES["ior"]),
+        dict(rw="write", size="1m", time_based=1, runtime=50),
+    ],
+)
+def test_one_ranks_failure_stops_all_with_one_message(options):
+    # Only rank 1 runs under strace, which fails its writes.
+    fail = [
+        "strace",
+        "-f",
+        "-o/dev/null",
+        "-P",
+        os.path.abspath("f"),
+        "-einject=pwrite64:error=ENOSPC",
+    ]
+    script = (
+        'n=$1; shift; if [ "$PMI_RANK$OMPI_COMM_WORLD_RANK" != 1 ]; then shift "$n"; fi; exec "$@"'
+    )
+    under = [*mpirun(2), "sh", "-c", script, "sh", len(fail), *fail]
+    env = {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0"}
+    outcome = run(
+        under=under,
+        env=env,
+        status=FAILED,
+        filename="f",
+        mpi_hints="romio_cb_write=disable",
+        **options,
+    )
+    outcome.says(f"rank 1 on {os.uname().nodename}", "space")
+    assert outcome.stderr.count("pmbench: ") == 1 and not outcome.json["pmbench"]["complete"]
