@@ -2,6 +2,10 @@
  * tools. */
 #include "worker.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 /* A collective call needs every rank, so first they all agree to make it. */
 static bool agreed(struct pmb_worker *worker)
 {
@@ -29,14 +33,27 @@ static bool close_files(struct pmb_worker *worker)
 	return !worker->io.failed;
 }
 
-/* The tools stop their clocks with the data still in a cache. This times the sync that they leave
- * out. */
+/* Not through the engine: MPI_File_sync does nothing on a handle that has not written. */
+static bool sync_by_name(struct pmb_io *io)
+{
+	int fd = open(io->files->path, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || fsync(fd))
+		io->failed = pmb_fail_errno(&io->error, errno, "cannot sync %s", io->files->path);
+	if (fd >= 0)
+		close(fd);
+	return !io->failed;
+}
+
+/* The tools stop their clocks with the data still in a cache. This times the sync that they omit.
+ */
 static void time_sync(struct pmb_worker *worker)
 {
 	uint64_t start_ns = pmb_clock_monotonic_ns();
 
 	worker->io.config.end_fsync = true;
-	if (open_files(worker) && close_files(worker))
+	if (worker->task->engine->traits & PMB_ENGINE_DESCRIPTORS ? sync_by_name(&worker->io)
+								  : close_files(worker))
 		worker->window.sync_ns = PMB_MAX(pmb_clock_monotonic_ns() - start_ns, 1U);
 }
 

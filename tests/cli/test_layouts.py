@@ -106,6 +106,13 @@ def test_the_tools_figure_and_the_durable_one(disk):
     assert "client" not in str(read["pmbench"]["warnings"])
 
 
+@pytest.mark.parametrize("options", [{}, dict(end_fsync=1)], ids=str)
+def test_mpi_io_really_syncs_for_its_durable_figure(options, disk):
+    need_mpi()
+    outcome = trace(filename="f", rw="write", ioengine="mpiio", **options, **SHAPES["ior"])
+    assert outcome.named("pwrite64", "fsync")[-1].name == "fsync"
+
+
 def test_a_layout_refuses_what_it_cannot_honour():
     refused(layout="ior", runtime=5).says("runtime")
     refused(layout="ior", size="10k", bs="4k").says("multiple")
