@@ -5,7 +5,19 @@ import struct
 
 import pytest
 
-from support import FAILED, KIB, MIB, REFUSED, content, mpirun, need_mpi, refused, run, trace
+from support import (
+    FAILED,
+    KIB,
+    MIB,
+    REFUSED,
+    content,
+    mpirun,
+    need_mpi,
+    pmbench,
+    refused,
+    run,
+    trace,
+)
 
 HEADER = 24 * MIB
 PARTICLES = 2048
@@ -111,6 +123,12 @@ def test_mpi_io_really_syncs_for_its_durable_figure(options, disk):
     need_mpi()
     outcome = trace(filename="f", rw="write", ioengine="mpiio", **options, **SHAPES["ior"])
     assert outcome.named("pwrite64", "fsync")[-1].name == "fsync"
+
+
+def test_a_build_without_mpi_refuses_to_run_as_several_copies():
+    if "mpiio" in pmbench("--version").stdout:
+        pytest.skip("this build has MPI")
+    refused(ioengine="null", env={"PMI_SIZE": 4}).says("without MPI", "4 copies")
 
 
 def test_a_layout_refuses_what_it_cannot_honour():
