@@ -1,6 +1,10 @@
 add_executable(bare bench/bare.c)
 target_link_libraries(bare PRIVATE Threads::Threads)
 
+# scripts/fuzz links and runs these. Here they are compiled, so that they keep up with the headers.
+add_library(fuzz_targets OBJECT fuzz/job.c fuzz/result.c)
+target_link_libraries(fuzz_targets PRIVATE pmbench_core)
+
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
 	message(STATUS "No tests will be built: cmocka is missing (scripts/deps test installs it)")
