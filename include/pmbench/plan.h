@@ -9,14 +9,17 @@
 struct pmb_world {
 	unsigned rank, size;
 	unsigned local_rank, local_size; /* on its host */
-	unsigned most_local_size;
-	unsigned peer_rank, peer_count; /* of those there that may use the same CPUs */
+	unsigned shift;			 /* ranks to move on by, to come to another host */
+	bool shift_crosses;		 /* it does so for every rank */
+	unsigned peer_rank, peer_count;	 /* of those there that may use the same CPUs */
 	const char *host_name;
 };
 
 static inline struct pmb_world pmb_world_alone(const struct pmb_host *host)
 {
-	return (struct pmb_world){ 0, 1, 0, 1, 1, 0, 1, host->name };
+	return (struct pmb_world){
+		.size = 1, .local_size = 1, .shift = 1, .peer_count = 1, .host_name = host->name
+	};
 }
 
 /* Where the clones of a task work in one file. */

@@ -168,6 +168,7 @@ int main(int argc, char **argv)
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 	status = dispatch(argv + (argc > 0));
+	errno = 0;
 	if (fflush(stdout) || ferror(stdout)) {
 		pmb_error_set(&error, errno, "check where it leads",
 			      "cannot write to standard output");

@@ -47,7 +47,10 @@ static int set_up(struct pmb_driver *driver, size_t index, unsigned repeat, stru
 		  struct pmb_result *result, struct pmb_error *error)
 {
 	struct pmb_ranks *ranks = driver->control.ranks;
-	int status = 0, own_turn = !ranks->world.rank ? 0 : !ranks->world.local_rank ? 1 : 2;
+	int status = 0, which = 0,
+	    own_turn = !ranks->world.rank	  ? 0
+		       : !ranks->world.local_rank ? 1
+						  : 2;
 
 	for (int turn = 0; !status && turn < 3; turn++) {
 		if (turn == own_turn)
@@ -56,9 +59,11 @@ static int set_up(struct pmb_driver *driver, size_t index, unsigned repeat, stru
 					 : pmb_run_lay_out(point, &driver->control, error);
 		status = pmb_ranks_agree(ranks, status, error);
 	}
-	if (!status && pmb_ranks_max(ranks, (int)point->task_count, 0) != (int)point->task_count)
+	for (size_t i = 0; i < point->task_count; i++)
+		which = (int)(pmb_random_derive(which, point->tasks[i].position) >> 33);
+	if (!status && pmb_ranks_max(ranks, which, 0) != which)
 		status = pmb_fail(error, "remove optional=1, to see why",
-				  "it skips a job that another rank can run");
+				  "it does not skip the same jobs as another rank");
 	return pmb_ranks_agree(ranks, status, error);
 }
 

@@ -39,6 +39,11 @@ static int guard_file(const struct pmb_task *task, const struct pmb_job *job, si
 	if (target->exists && grows && task->engine->traits & PMB_ENGINE_OWN_FORMAT)
 		return refuse_short(file, needed_bytes,
 				    "a pool cannot grow: remove it, or lower size", error);
+	if (target->exists && grows && !task->io.writes && task->phased && task->world->size > 1)
+		return refuse_short(file, needed_bytes,
+				    "choose a directory that all ranks share, or leave filename "
+				    "out for a file a task",
+				    error);
 	if (target->exists && grows && !task->io.writes && pmb_job_names_files(job) && !task->stack)
 		return refuse_short(file, needed_bytes,
 				    "a job that only reads leaves your file alone: lower size or "

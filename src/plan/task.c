@@ -152,7 +152,8 @@ int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
 	*task = (struct pmb_task){
 		.name = job->name,
 		.description = job->description,
-		.group_reporting = job->group_reporting,
+		/* The HPC tools have one figure, that of the slowest task. */
+		.group_reporting = job->group_reporting || job->layout,
 		.percentiles = job->percentiles,
 		.percentile_count = job->percentile_count,
 		.seed = job->randseed,
@@ -190,7 +191,7 @@ int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
 		return -1;
 	set_io(task, job, plan->host);
 	task->shift = job->read_shift && task->io.reads
-			      ? world->most_local_size * task->clones % task->all_clones
+			      ? world->shift * task->clones % task->all_clones
 			      : 0;
 	if (check_options(task, job, error))
 		return -1;

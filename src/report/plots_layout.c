@@ -35,6 +35,9 @@ static const struct pmb_dimension dimensions[] = {
 	{ "iodepth", "iodepth", PMB_UNIT_WHOLE, depth, 1e6 },
 };
 
+/* Runs on different numbers of ranks are in different files, and one line joins them. */
+static const struct pmb_dimension scaling = { "numjobs", "tasks", PMB_UNIT_WHOLE, threads, 1e6 };
+
 struct choice {
 	const struct pmb_dimension *dimension;
 	const char *facet_keys[MOST_FACET_KEYS];
@@ -53,7 +56,8 @@ static void name_row(struct pmb_placed_row *placed, const struct pmb_section *se
 		     const struct choice *choice, bool one_job, struct pmb_arena *arena)
 {
 	const struct pmb_row *row = placed->row;
-	const char *file = section->overlaid ? row->result->label : NULL;
+	const char *file =
+		section->overlaid && choice->dimension != &scaling ? row->result->label : NULL;
 
 	placed->name = one_job ? "" : row->entry->name;
 	placed->facet = "";
@@ -183,6 +187,18 @@ static void try_facet(struct pmb_layout *layout, const struct pmb_section *secti
 	settle(layout, &trial, better);
 }
 
+/* Only if no two files meet at one point of a line, where they would need telling apart. */
+static void try_scaling(struct pmb_layout *layout, const struct pmb_section *section)
+{
+	struct pmb_layout trial;
+	size_t steps;
+
+	arrange(&trial, section, &(struct choice){ .dimension = &scaling });
+	steps = count_steps(&trial);
+	settle(layout, &trial,
+	       steps > count_steps(layout) && steps + trial.line_count == trial.count);
+}
+
 void pmb_layout_make(struct pmb_layout *layout, const struct pmb_section *section)
 {
 	struct choice choice = { 0 };
@@ -194,6 +210,8 @@ void pmb_layout_make(struct pmb_layout *layout, const struct pmb_section *sectio
 		arrange(&trial, section, &(struct choice){ .dimension = &dimensions[i] });
 		settle(layout, &trial, count_steps(&trial) > count_steps(layout));
 	}
+	if (section->overlaid)
+		try_scaling(layout, section);
 	choice.dimension = layout->dimension;
 	if (!choice.dimension)
 		return;

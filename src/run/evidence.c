@@ -134,7 +134,8 @@ static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t coun
 		.cache_bytes = cache_bytes_of(task),
 		.page_cache_unasked = task->method.page_cache && task->invalidate,
 		.client_cache = task->pattern.layout.kind && task->io.reads &&
-				task->method.page_cache && !task->invalidate && !task->shift,
+				task->method.page_cache && !task->invalidate &&
+				!(task->shift && task->world->shift_crosses),
 		.sequential_overlap =
 			real && task->overlaps && pmb_pattern_is_sequential(&task->pattern),
 		.oversubscribed = task->placement.oversubscribed,

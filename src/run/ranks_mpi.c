@@ -53,10 +53,30 @@ static int colour_of(const cpu_set_t *cpus)
 	return (int)(hash & INT_MAX);
 }
 
+/* Launchers fill hosts in blocks, or in turn, so the least shift that crosses for all is looked
+ * for. */
+static void find_shift(struct pmb_ranks *ranks, unsigned host_id)
+{
+	struct pmb_world *world = &ranks->world;
+	unsigned most = pmb_ranks_max(ranks, (int)world->local_size, 0), size = world->size, other;
+
+	for (world->shift = 1; world->shift <= most; world->shift++) {
+		MPI_Sendrecv(&host_id, 1, MPI_UNSIGNED,
+			     (int)((world->rank + size - world->shift) % size), TAG_DATA, &other, 1,
+			     MPI_UNSIGNED, (int)((world->rank + world->shift) % size), TAG_DATA,
+			     ranks->state->world, MPI_STATUS_IGNORE);
+		world->shift_crosses = !pmb_ranks_max(ranks, other == host_id, 0);
+		if (world->shift_crosses)
+			return;
+	}
+	world->shift = most;
+}
+
 int pmb_ranks_open(struct pmb_ranks *ranks, const struct pmb_host *host, struct pmb_error *error)
 {
 	struct pmb_world *world = &ranks->world;
 	MPI_Comm local, peers;
+	unsigned host_id;
 
 	*world = pmb_world_alone(host);
 	if (pmb_ranks_launched() < 2)
@@ -73,9 +93,11 @@ int pmb_ranks_open(struct pmb_ranks *ranks, const struct pmb_host *host, struct 
 				pmb_ranks_launched());
 	MPI_Comm_split_type(ranks->state->world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local);
 	MPI_Comm_split(local, colour_of(&host->allowed), 0, &peers);
+	host_id = world->rank;
+	MPI_Bcast(&host_id, 1, MPI_UNSIGNED, 0, local);
 	find_place(&peers, &world->peer_rank, &world->peer_count);
 	find_place(&local, &world->local_rank, &world->local_size);
-	world->most_local_size = pmb_ranks_max(ranks, (int)world->local_size, 0);
+	find_shift(ranks, host_id);
 	return 0;
 }
 
@@ -101,6 +123,9 @@ void pmb_ranks_close(struct pmb_ranks *ranks, int status)
 	pmb_ranks_max(ranks, 0, 0);
 	drain_alarms(ranks->state);
 	MPI_Comm_free(&ranks->state->world);
+	/* MPICH over UCX's TCP can hang here if a peer is still inside the last collective call. */
+	if (ranks->world.size > ranks->world.local_size)
+		nanosleep(&(struct timespec){ 0, 100 * PMB_MILLISECOND_NS }, NULL);
 	MPI_Finalize();
 	free(ranks->state);
 	ranks->state = NULL;

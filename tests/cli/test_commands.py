@@ -130,7 +130,9 @@ def test_the_table_fits_100_columns_and_pipes_get_no_terminal_codes():
 
 def test_the_quickstart_compares_engines_and_leaves_nothing(disk):
     def in_memory():
-        return {name for name in os.listdir("/dev/shm") if not name.startswith("pmbench-test-")}
+        # Other tests, and MPI, use this directory at the same time.
+        names = os.listdir("/dev/shm")
+        return {name for name in names if "pmbench" in name and "-test-" not in name}
 
     before = in_memory()
     jobs = run(*BRIEFLY).jobs

@@ -131,6 +131,13 @@ def test_a_build_without_mpi_refuses_to_run_as_several_copies():
     refused(ioengine="null", env={"PMI_SIZE": 4}).says("without MPI", "4 copies")
 
 
+def test_rank_counts_overlay_as_a_scaling_plot():
+    for ranks in (1, 2):
+        run(f"--output={ranks}.json", under=mpirun(ranks), unlink=1, **SHAPES["ior"])
+    page = pmbench("report", "1.json", "2.json", "--output-format=html").stdout
+    assert ">tasks<" in page and "1.json: job" not in page
+
+
 def test_a_layout_refuses_what_it_cannot_honour():
     refused(layout="ior", runtime=5).says("runtime")
     refused(layout="ior", size="10k", bs="4k").says("multiple")

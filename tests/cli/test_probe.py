@@ -127,6 +127,8 @@ def test_each_verdict_is_what_a_run_finds(path, option):
 
 @pytest.mark.parametrize("path", [[], ["."], ["data"], ["new"]])
 def test_nothing_is_written(path):
+    if os.environ.get("PMBENCH_SANITIZE") == "thread":
+        pytest.skip("TSan makes a temporary file of its own")
     make_file("data", MIB)
     outcome = strace([PMBENCH, "probe", *path], arguments=["-e", "trace=%file,%desc"]).expect(0)
     assert "O_RDONLY" in outcome.log
