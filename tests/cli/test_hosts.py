@@ -75,7 +75,6 @@ def hosts(directory, undo):
     launcher.chmod(0o755)
     return [
         *on(first),
-        # With TCP alone, MPICH over UCX can hang in MPI_Finalize, so shared memory is allowed.
         *["env", f"--chdir={directory}", "UCX_TLS=tcp,self", "UCX_NET_DEVICES=eth0"],
         # On a timeout, the launcher has to end the ranks itself, or they would outlive the test.
         "MPIEXEC_TIMEOUT=20",
