@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(pmbench VERSION 0.1.0 LANGUAGES C
 	DESCRIPTION "Benchmark for persistent-memory I/O modes")
 
@@ -28,12 +28,23 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-	libpmem2 libpmem numa json-c mount blkid smartcols libndctl libdaxctl uuid libxxhash)
+set(required_modules libpmem2 libpmem libndctl libdaxctl numa json-c mount blkid smartcols uuid
+	libxxhash)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET ${required_modules})
 
+include(GNUInstallDirs)
 add_subdirectory(src)
 
 include(CTest)
 if(BUILD_TESTING)
 	add_subdirectory(tests)
 endif()
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "the pmbench authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "xfsprogs, e2fsprogs")
+include(CPack)

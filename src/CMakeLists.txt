@@ -1,6 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
 
+foreach(module ${required_modules})
+	list(APPEND built_with "${module} ${LIBRARIES_${module}_VERSION}")
+endforeach()
+
 # An optional part is NAME.c, or NAME_absent.c where its library is missing or turned off.
 function(optional_part name option header library)
 	find_path(${option}_HEADERS ${header})
@@ -9,6 +13,7 @@ function(optional_part name option header library)
 		list(FILTER sources EXCLUDE REGEX "/${name}_absent\\.c$")
 		set_source_files_properties(${name}.c PROPERTIES INCLUDE_DIRECTORIES ${${option}_HEADERS})
 		set(libraries ${libraries} ${${option}_LIBRARY} PARENT_SCOPE)
+		set(built_with ${built_with} lib${library} PARENT_SCOPE)
 	else()
 		list(FILTER sources EXCLUDE REGEX "/${name}\\.c$")
 	endif()
@@ -27,6 +32,7 @@ if(PMBENCH_MPI AND MPI_C_FOUND)
 	set_source_files_properties(run/ranks_mpi.c engine/mpiio.c
 		PROPERTIES INCLUDE_DIRECTORIES "${MPI_C_INCLUDE_DIRS}")
 	list(APPEND libraries ${MPI_C_LIBRARIES})
+	list(APPEND built_with "MPI ${MPI_C_VERSION}")
 else()
 	list(FILTER sources EXCLUDE REGEX "/(ranks_mpi|mpiio)\\.c$")
 endif()
@@ -57,3 +63,24 @@ add_executable(pmbench ${commands})
 target_include_directories(pmbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(pmbench PRIVATE pmbench_core)
 set_target_properties(pmbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+list(JOIN built_with ", " built_with)
+file(RELATIVE_PATH configs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/pmbench/configs)
+target_compile_definitions(pmbench PRIVATE
+	PMBENCH_LIBRARIES="${built_with}" PMBENCH_CONFIGS="${configs}")
+
+install(TARGETS pmbench)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs DESTINATION ${CMAKE_INSTALL_DATADIR}/pmbench)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+
+# The program prints these itself, so a cross build goes without them.
+if(NOT CMAKE_CROSSCOMPILING)
+	install(CODE "
+		execute_process(COMMAND $<TARGET_FILE:pmbench> help man
+			OUTPUT_FILE ${CMAKE_CURRENT_BINARY_DIR}/pmbench.1 COMMAND_ERROR_IS_FATAL ANY)
+		execute_process(COMMAND $<TARGET_FILE:pmbench> help bash
+			OUTPUT_FILE ${CMAKE_CURRENT_BINARY_DIR}/pmbench.bash COMMAND_ERROR_IS_FATAL ANY)")
+	install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pmbench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+	install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pmbench.bash RENAME pmbench
+		DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()

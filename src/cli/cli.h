@@ -127,6 +127,9 @@ int pmb_compare_command(const struct pmb_args *args);
 int pmb_verify_command(const struct pmb_args *args);
 int pmb_help_command(const struct pmb_args *args);
 extern const char pmb_exit_statuses[], pmb_sweep_help[];
+void pmb_manual_print_roff(void);
+void pmb_manual_print_markdown(void);
+void pmb_manual_print_bash(void);
 void pmb_help_print_command(const struct pmb_command *command);
 
 #endif

@@ -125,6 +125,12 @@ static int explain(const char *topic, struct pmb_error *error)
 	}
 	if (option)
 		print_option(option);
+	else if (!strcmp(topic, "man"))
+		pmb_manual_print_roff();
+	else if (!strcmp(topic, "markdown"))
+		pmb_manual_print_markdown();
+	else if (!strcmp(topic, "bash"))
+		pmb_manual_print_bash();
 	else if (!strcmp(topic, "options"))
 		print_options();
 	else if (!strcmp(topic, "engines") || pmb_engine_find(topic))

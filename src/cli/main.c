@@ -14,7 +14,8 @@
 
 static const struct pmb_command commands[] = {
 	{ "run", "[JOBFILE...] [--KEY=VALUE...]", "Runs jobs.",
-	  "Job files are in fio's dialect. Any job option is a flag too, and overrides the files. "
+	  "Job files are in fio's dialect; a name such as modes means that installed config. Any "
+	  "job option is a flag too, and overrides the files. "
 	  "Flags alone make one job. With no job at all it runs the quickstart, which needs no "
 	  "root "
 	  "and no persistent memory.",
@@ -46,7 +47,8 @@ static const struct pmb_command commands[] = {
 	  "as torn, misplaced, corrupt or never written, and exits 1 if there is one.",
 	  PMB_FLAG(SECTION) | PMB_FLAG(DESTROY_DATA), true, pmb_verify_command },
 	{ "help", "[COMMAND|OPTION|options|engines]", "Explains a command or a job option.",
-	  "'pmbench help options' lists the job options, and 'pmbench help engines' the engines.",
+	  "'pmbench help options' lists the job options, and 'pmbench help engines' the engines. "
+	  "The topics man, markdown and bash print the manual page, the reference and completion.",
 	  0, false, pmb_help_command },
 };
 
@@ -108,7 +110,7 @@ static int print_version(void)
 	for (size_t i = 0; (engine = pmb_engine_at(i)); i++)
 		if (!engine->missing_library)
 			printf(" %s", engine->name);
-	printf("\n");
+	printf("\nlibraries: %s\n", PMBENCH_LIBRARIES);
 	return PMB_EXIT_DONE;
 }
 

@@ -2,8 +2,13 @@
 
 #include "pmbench/job.h"
 
+#include <dirent.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 /* configs/quickstart.ini, which the build turns into a list of bytes. */
 static const char quickstart[] = {
@@ -46,12 +51,50 @@ static struct pmb_job_machine machine_of(const struct pmb_host *host)
 	return machine;
 }
 
+static int is_config(const struct dirent *entry)
+{
+	return strstr(entry->d_name, ".ini") != NULL;
+}
+
+static void offer_configs(const char *directory, struct pmb_error *error)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(directory, &entries, is_config, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		pmb_append(error->remedy, sizeof(error->remedy), "%s %.*s",
+			   i ? "," : "; the installed configs are",
+			   (int)strcspn(entries[i]->d_name, "."), entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+}
+
+/* A bare name that is no file here is an installed config's. Those are found from the program's own
+ * place. */
+static int add_job_file(struct pmb_jobs *jobs, const char *name, struct pmb_error *error)
+{
+	char program[PATH_MAX], directory[PATH_MAX], path[2 * PATH_MAX];
+
+	if (strchr(name, '/') || !strcmp(name, "-") || !access(name, F_OK) ||
+	    !realpath("/proc/self/exe", program))
+		return pmb_jobs_add_file(jobs, name, error);
+	snprintf(directory, sizeof(directory), "%s/%s", dirname(program), PMBENCH_CONFIGS);
+	snprintf(path, sizeof(path), "%s/%s%s", directory, name, strchr(name, '.') ? "" : ".ini");
+	if (!access(path, F_OK))
+		return pmb_jobs_add_file(jobs, path, error);
+	if (!pmb_jobs_add_file(jobs, name, error))
+		return 0;
+	offer_configs(directory, error);
+	return -1;
+}
+
 static int read_jobs(struct pmb_jobs *jobs, const struct pmb_args *args, struct pmb_error *error)
 {
 	const struct pmb_words *sections = &args->flags[PMB_FLAG_SECTION];
 
 	for (size_t i = 0; i < args->operands.count; i++)
-		if (pmb_jobs_add_file(jobs, args->operands.items[i], error))
+		if (add_job_file(jobs, args->operands.items[i], error))
 			return -1;
 	if (!args->operands.count && !flags_make_a_job(&args->job_flags) &&
 	    pmb_jobs_add_text(jobs, "quickstart.ini", quickstart, sizeof(quickstart), error))

@@ -2,9 +2,11 @@
  * The yardstick for scripts/bench: the least code that can do a job on a mapped file. It shares
  * nothing with pmbench, so that a fault there cannot hide here.
  *
- *   bare FILE read|write|chase BYTES SECONDS
+ *   bare FILE MODE BYTES SECONDS [PART PARTS]
  *
- * prints the operations per second. BYTES is a multiple of 64. "write" overwrites FILE.
+ * prints the operations per second. MODE is chase, or [timed-][rand]read or write; "timed-" adds
+ * the fences and the timestamp of timing=each. BYTES is a multiple of 64. It keeps to one part of
+ * FILE, which a write overwrites.
  */
 #include <fcntl.h>
 #include <stdint.h>
@@ -22,7 +24,7 @@
 enum {
 	LINE_BYTES = 64,
 	PAGE_BYTES = 4096,
-	OPS_PER_CLOCK_READ = 4096
+	BYTES_PER_CLOCK_READ = 1 << 20
 };
 
 struct loop {
@@ -30,15 +32,16 @@ struct loop {
 	char *buffer;
 	size_t block_bytes;
 	uint64_t blocks;
-	uint64_t random;
+	uint64_t random, multiplier, increment;
+	int ops;
 };
 
 typedef void loop_fn(struct loop *loop);
 
-/* Knuth's 64-bit linear congruence. Its high bits, the only ones used, are good enough. */
+/* Knuth's linear congruence, of which only the high bits are used; or a step of one block. */
 static inline uint64_t next_random(struct loop *loop)
 {
-	loop->random = loop->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	loop->random = loop->random * loop->multiplier + loop->increment;
 	return loop->random;
 }
 
@@ -54,33 +57,48 @@ static inline char *block_at(const struct loop *loop, uint64_t random)
  * compiler from dropping a read, or from turning it into a call of memcpy.
  */
 /* NOLINTBEGIN(bugprone-macro-parentheses): "vector" is a type */
-#define DEFINE_LOOPS(name, isa, vector, stream)                                                    \
+#define DEFINE_LOOPS(name, isa, vector, stream, timed)                                             \
 	__attribute__((target(isa))) static void read_##name(struct loop *loop)                    \
 	{                                                                                          \
 		struct loop l = *loop;                                                             \
-		for (int op = 0; op < OPS_PER_CLOCK_READ; op++) {                                  \
+		for (int op = 0; op < l.ops; op++) {                                               \
 			const char *from = block_at(&l, next_random(&l));                          \
 			for (size_t i = 0; i < l.block_bytes; i += sizeof(vector))                 \
 				*(volatile vector *)(l.buffer + i) = *(const vector *)(from + i);  \
+			if (timed)                                                                 \
+				__asm__ volatile("rdtscp; lfence"                                  \
+						 :                                                 \
+						 :                                                 \
+						 : "rax", "rdx", "rcx", "memory");                 \
 		}                                                                                  \
 		loop->random = l.random;                                                           \
 	}                                                                                          \
 	__attribute__((target(isa))) static void write_##name(struct loop *loop)                   \
 	{                                                                                          \
 		struct loop l = *loop;                                                             \
-		for (int op = 0; op < OPS_PER_CLOCK_READ; op++) {                                  \
+		for (int op = 0; op < l.ops; op++) {                                               \
 			char *to = block_at(&l, next_random(&l));                                  \
 			for (size_t i = 0; i < l.block_bytes; i += sizeof(vector))                 \
 				stream((void *)(to + i), *(const vector *)(l.buffer + i));         \
 			_mm_sfence();                                                              \
+			if (timed)                                                                 \
+				__asm__ volatile("mfence; rdtscp; lfence"                          \
+						 :                                                 \
+						 :                                                 \
+						 : "rax", "rdx", "rcx", "memory");                 \
 		}                                                                                  \
 		loop->random = l.random;                                                           \
 	}
+#define DEFINE_BOTH(name, isa, vector, stream)                                                     \
+	DEFINE_LOOPS(name, isa, vector, stream, 0)                                                 \
+	DEFINE_LOOPS(timed_##name, isa, vector, stream, 1)                                         \
+	static loop_fn *const name[2][2] = { { read_##name, write_##name },                        \
+					     { read_timed_##name, write_timed_##name } };
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-DEFINE_LOOPS(avx512, "avx512f", __m512i, _mm512_stream_si512)
-DEFINE_LOOPS(avx2, "avx2", __m256i, _mm256_stream_si256)
-DEFINE_LOOPS(sse2, "sse2", __m128i, _mm_stream_si128)
+DEFINE_BOTH(avx512, "avx512f", __m512i, _mm512_stream_si512)
+DEFINE_BOTH(avx2, "avx2", __m256i, _mm256_stream_si256)
+DEFINE_BOTH(sse2, "sse2", __m128i, _mm_stream_si128)
 
 /*
  * Each address needs the word that the last load brought, so no two loads overlap. The random
@@ -91,20 +109,20 @@ static void chase(struct loop *loop)
 	struct loop l = *loop;
 	uint64_t word = 0;
 
-	for (int op = 0; op < OPS_PER_CLOCK_READ; op++)
+	for (int op = 0; op < l.ops; op++)
 		word = *(const volatile uint64_t *)block_at(&l, next_random(&l) ^ word);
 	loop->random = l.random;
 }
 
 static loop_fn *choose_loop(const char *mode)
 {
-	int avx512 = __builtin_cpu_supports("avx512f"), avx2 = __builtin_cpu_supports("avx2");
+	int timed = strstr(mode, "timed-") != NULL, writes = strstr(mode, "write") != NULL;
 
-	if (strcmp(mode, "read") == 0)
-		return avx512 ? read_avx512 : avx2 ? read_avx2 : read_sse2;
-	if (strcmp(mode, "write") == 0)
-		return avx512 ? write_avx512 : avx2 ? write_avx2 : write_sse2;
-	return strcmp(mode, "chase") == 0 ? chase : NULL;
+	if (!writes && !strstr(mode, "read"))
+		return strcmp(mode, "chase") == 0 ? chase : NULL;
+	if (__builtin_cpu_supports("avx512f"))
+		return avx512[timed][writes];
+	return __builtin_cpu_supports("avx2") ? avx2[timed][writes] : sse2[timed][writes];
 }
 
 static double now_s(void)
@@ -122,7 +140,7 @@ static double ops_per_second(loop_fn *run, struct loop *loop, double seconds)
 
 	do {
 		run(loop);
-		ops += OPS_PER_CLOCK_READ;
+		ops += loop->ops;
 		elapsed = now_s() - start;
 	} while (elapsed < seconds);
 	return (double)ops / elapsed;
@@ -155,47 +173,61 @@ static char *map_file(const char *path, int writes, size_t *bytes)
 	return map == MAP_FAILED ? NULL : map;
 }
 
-static int measure(const char *path, loop_fn *run, int writes, size_t block_bytes, double seconds)
+static int measure(const char *path, const char *mode, size_t block_bytes, double seconds,
+		   size_t part, size_t parts)
 {
-	struct loop loop = { .block_bytes = block_bytes, .random = 1 };
+	struct loop loop = { NULL,
+			     NULL,
+			     block_bytes,
+			     0,
+			     part,
+			     6364136223846793005ULL,
+			     1442695040888963407ULL,
+			     1 + BYTES_PER_CLOCK_READ / block_bytes };
+	int status = 1, writes = strstr(mode, "write") != NULL;
+	loop_fn *run = choose_loop(mode);
 	size_t bytes = 0;
-	int status = 1;
+	char *map = map_file(path, writes, &bytes);
 
-	loop.map = map_file(path, writes, &bytes);
-	if (!loop.map) {
+	if (!map) {
 		perror(path);
 		return 1;
 	}
-	loop.blocks = bytes / block_bytes;
+	loop.blocks = bytes / parts / block_bytes;
+	loop.map = map + part * loop.blocks * block_bytes;
 	if (loop.blocks == 0 || posix_memalign((void **)&loop.buffer, PAGE_BYTES, block_bytes)) {
 		fprintf(stderr, "bare: a block of %zu bytes does not fit\n", block_bytes);
 		goto out;
 	}
 	memset(loop.buffer, 0x5a, block_bytes);
-	prefault(loop.map, bytes, writes);
+	prefault(loop.map, loop.blocks * block_bytes, writes);
+	if (run != chase && !strstr(mode, "rand")) {
+		loop.multiplier = 1;
+		loop.increment = UINT64_MAX / loop.blocks + 1;
+	}
 
 	ops_per_second(run, &loop, seconds / 4); /* the warm-up */
 	printf("%.0f\n", ops_per_second(run, &loop, seconds));
 	status = 0;
 out:
 	free(loop.buffer);
-	munmap(loop.map, bytes);
+	munmap(map, bytes);
 	return status;
 }
 
 int main(int argc, char **argv)
 {
-	if (argc == 5) {
-		loop_fn *run = choose_loop(argv[2]);
+	if (argc == 5 || argc == 7) {
 		size_t block_bytes = strtoul(argv[3], NULL, 10);
+		size_t part = argc == 7 ? strtoul(argv[5], NULL, 10) : 0,
+		       parts = argc == 7 ? strtoul(argv[6], NULL, 10) : 1;
 		double seconds = strtod(argv[4], NULL);
-		int writes = strcmp(argv[2], "write") == 0;
 
-		if (run && block_bytes > 0 && block_bytes % LINE_BYTES == 0 && seconds > 0)
-			return measure(argv[1], run, writes, block_bytes, seconds);
+		if (choose_loop(argv[2]) && block_bytes > 0 && block_bytes % LINE_BYTES == 0 &&
+		    seconds > 0 && part < parts)
+			return measure(argv[1], argv[2], block_bytes, seconds, part, parts);
 	}
-	fputs("usage: bare FILE read|write|chase BYTES SECONDS (BYTES: a multiple of 64)\n",
-	      stderr);
+	fputs("usage: bare FILE MODE BYTES SECONDS [PART PARTS]; see bare.c\n", stderr);
 	return 2;
 }
 

@@ -1,0 +1,187 @@
+/* The manual page, the reference page and bash completion, from the tables that the program runs
+ * on. */
+#include "cli.h"
+
+#include "pmbench/engine.h"
+#include "pmbench/job.h"
+
+#include <string.h>
+
+struct markup {
+	void (*heading)(const char *title);
+	/* @value and @usual may be NULL. */
+	void (*item)(const char *lead, const char *name, const char *value, const char *text,
+		     const char *usual);
+};
+
+static void put_roff(const char *text)
+{
+	for (; *text; text++)
+		fputs(*text == '\\'   ? "\\e"
+		      : *text == '-'  ? "\\-"
+		      : *text == '\'' ? "\\(aq"
+				      : (char[]){ *text, 0 },
+		      stdout);
+}
+
+static void roff_heading(const char *title)
+{
+	printf(".SS %s\n", title);
+}
+
+static void roff_item(const char *lead, const char *name, const char *value, const char *text,
+		      const char *usual)
+{
+	char term[256];
+
+	snprintf(term, sizeof(term), "%s%s%s%s", lead, name, value ? "=" : "", value ? value : "");
+	fputs(".TP\n\\fB", stdout);
+	put_roff(term);
+	fputs("\\fR\n\\&", stdout);
+	put_roff(text);
+	if (usual) {
+		fputs(" Default: ", stdout);
+		put_roff(usual);
+	}
+	putchar('\n');
+}
+
+static void markdown_heading(const char *title)
+{
+	printf("\n## %s\n\n", title);
+}
+
+static void markdown_item(const char *lead, const char *name, const char *value, const char *text,
+			  const char *usual)
+{
+	printf("- `%s%s=%s`: %s", lead, name, value, text);
+	printf(usual ? " Default: `%s`.\n" : "\n", usual);
+}
+
+static void print_options(const struct markup *markup)
+{
+	const struct pmb_option_info *option;
+	const char *topic = "";
+
+	for (size_t i = 0; (option = pmb_option_at(i)); i++) {
+		char text[1024];
+
+		if (strcmp(topic, option->topic) != 0)
+			markup->heading(option->topic);
+		topic = option->topic;
+		snprintf(text, sizeof(text), option->alias ? "%s Also called %s." : "%s",
+			 option->help, option->alias);
+		markup->item("", option->name, option->syntax, text, option->default_text);
+	}
+}
+
+void pmb_manual_print_markdown(void)
+{
+	puts("# Job options\n\n`pmbench help markdown` makes this page from the option table. Each "
+	     "option is a flag too, and can\nbe [swept](stacks.md#sweeps).");
+	print_options(&(struct markup){ markdown_heading, markdown_item });
+}
+
+void pmb_manual_print_roff(void)
+{
+	const struct pmb_command *command;
+	const struct pmb_engine *engine;
+	char term[128], text[1024];
+
+	puts(".TH PMBENCH 1 \"\" \"pmbench " PMBENCH_VERSION
+	     "\"\n.SH NAME\npmbench \\- benchmark for persistent\\-memory I/O modes\n"
+	     ".SH SYNOPSIS\n\\fBpmbench\\fR \\fICOMMAND\\fR [\\fIARGUMENT\\fR...]\n.SH COMMANDS");
+	for (size_t i = 0; (command = pmb_command_at(i)); i++) {
+		snprintf(term, sizeof(term), "%s %s", command->name, command->operands);
+		snprintf(text, sizeof(text), "%s %s", command->summary, command->details);
+		roff_item("", term, NULL, text, NULL);
+	}
+	puts(".SH FLAGS");
+	for (int id = 0; id < PMB_FLAGS; id++) {
+		snprintf(text, sizeof(text), "%s For:", pmb_flags[id].help);
+		for (size_t i = 0; (command = pmb_command_at(i)); i++)
+			if (command->flags >> id & 1)
+				pmb_append(text, sizeof(text), " %s", command->name);
+		roff_item("--", pmb_flags[id].name, pmb_flags[id].value, text, NULL);
+	}
+	puts(".SH ENGINES");
+	for (size_t i = 0; (engine = pmb_engine_at(i)); i++)
+		roff_item("", engine->name, NULL, engine->summary, NULL);
+	puts(".SH JOB OPTIONS");
+	roff_item("", "sweep.KEY", "a,b,c", pmb_sweep_help, NULL);
+	print_options(&(struct markup){ roff_heading, roff_item });
+	printf(".SH EXIT STATUS\n%s\n.SH SEE ALSO\n\\fBfio\\fR(1), \\fBndctl\\fR(1)\n",
+	       pmb_exit_statuses);
+}
+
+/* The words of "a|b|c[:N]" that can be typed as they stand. */
+static void print_keywords(const char *name, const char *syntax)
+{
+	if (!syntax || !strchr(syntax, '|'))
+		return;
+	printf("\t--%s) words='", name);
+	for (; *syntax; syntax += strcspn(syntax, "|"), syntax += *syntax != 0)
+		if (*syntax < 'A' || *syntax > 'Z')
+			printf("%.*s ", (int)strcspn(syntax, "|[:"), syntax);
+	puts("' ;;");
+}
+
+static void print_values(void)
+{
+	const struct pmb_option_info *option;
+	const struct pmb_engine *engine;
+	const struct pmb_format *format;
+
+	for (size_t i = 0; (option = pmb_option_at(i)); i++)
+		print_keywords(option->name, option->syntax);
+	for (int id = 0; id < PMB_FLAGS; id++)
+		print_keywords(pmb_flags[id].name, pmb_flags[id].value);
+	printf("\t--ioengine) words='");
+	for (size_t i = 0; (engine = pmb_engine_at(i)); i++)
+		printf("%s ", engine->name);
+	printf("' ;;\n\t--output-format) words='");
+	for (size_t i = 0; (format = pmb_format_at(i)); i++)
+		printf("%s ", format->name);
+	puts("' ;;");
+}
+
+static void print_flags(const struct pmb_command *command)
+{
+	const struct pmb_option_info *option;
+
+	printf("\t%s) words='--help", command->name);
+	for (int id = 0; id < PMB_FLAGS; id++)
+		if (command->flags >> id & 1)
+			printf(" --%s%s", pmb_flags[id].name, pmb_flags[id].value ? "=" : "");
+	for (size_t i = 0; (option = pmb_option_at(i)); i++) {
+		if (command->takes_job_options)
+			printf(" --%s=", option->name);
+		else if (command->run == pmb_help_command)
+			printf(" %s", option->name);
+	}
+	puts(command->run == pmb_namespace_command ? " list create reconfigure destroy' ;;"
+						   : "' ;;");
+}
+
+void pmb_manual_print_bash(void)
+{
+	const struct pmb_command *command;
+
+	/* bash splits --key=value into three words. */
+	puts("# bash completion for pmbench\n_pmbench() {\n\tlocal word=$2 key=${COMP_WORDS[1]} "
+	     "words=\n"
+	     "\tif [ \"$COMP_CWORD\" = 1 ]; then key=''\n\telif [ \"${COMP_WORDS[COMP_CWORD]}\" = "
+	     "= ]; then key=$3 word=\n"
+	     "\telif [ \"$3\" = = ]; then key=${COMP_WORDS[COMP_CWORD-2]}\n\tfi\n\tcase $key in");
+	printf("\t'') words='--version");
+	for (size_t i = 0; (command = pmb_command_at(i)); i++)
+		printf(" %s", command->name);
+	puts("' ;;");
+	for (size_t i = 0; (command = pmb_command_at(i)); i++)
+		print_flags(command);
+	print_values();
+	puts("\tesac\n\t[[ $word || $key != @(run|verify|report|compare|probe) ]] || return 0\n"
+	     "\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
+	     "\t[[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null\n}\ncomplete -o "
+	     "default -F _pmbench pmbench");
+}
