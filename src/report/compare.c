@@ -79,6 +79,14 @@ static enum verdict verdict_of(const struct change changes[PMB_COUNT(measures)])
 	return changes[0].verdict == UNJUDGED && worst != WORSE ? UNJUDGED : worst;
 }
 
+/* A result that came from no file has no label. */
+static const char *side_name(const struct pmb_result results[2], int side)
+{
+	if (results[side].label)
+		return results[side].label;
+	return side ? "NEW" : "OLD";
+}
+
 struct pmb_comparison *pmb_comparison_new(const struct pmb_result results[2], double threshold,
 					  struct pmb_error *error)
 {
@@ -102,7 +110,7 @@ struct pmb_comparison *pmb_comparison_new(const struct pmb_result results[2], do
 			      "compare two runs of one job file; 'pmbench report OLD NEW' shows "
 			      "any two side by side",
 			      "no point of %s has the name and the swept values of one of %s",
-			      results[0].label, results[1].label);
+			      side_name(results, 0), side_name(results, 1));
 		goto fail;
 	}
 	for (size_t i = 0; i < c->matching.count; i++) {
@@ -204,7 +212,7 @@ int pmb_comparison_write_table(const struct pmb_comparison *c, FILE *out, struct
 					  pair->title);
 	for (int side = 0; side < 2; side++)
 		if (!c->results[side].complete)
-			pmb_print_wrapped(out, "Incomplete run: ", c->results[side].label);
+			pmb_print_wrapped(out, "Incomplete run: ", side_name(c->results, side));
 	if (c->unjudged)
 		fprintf(out,
 			"Cannot judge the noise of %zu of %zu points: they ran once, or were cut "

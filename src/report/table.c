@@ -299,8 +299,9 @@ static void print_absences(FILE *out, const struct pmb_result *result)
 {
 	char text[2048];
 
-	for (const struct pmb_skipped *skip = result->skipped;
-	     skip < result->skipped + result->skipped_count; skip++) {
+	for (size_t i = 0; i < result->skipped_count; i++) {
+		const struct pmb_skipped *skip = &result->skipped[i];
+
 		snprintf(text, sizeof(text), "%s: %s\nremedy: %s", skip->name, skip->reason,
 			 skip->remedy);
 		pmb_print_wrapped(out, "Skipped ", text);
