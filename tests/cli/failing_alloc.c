@@ -6,6 +6,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -30,7 +31,7 @@ start_function __libc_start_main;
 /* malloc() takes no context, so the state has to be here. */
 static main_function *real_main;
 static atomic_long allocations, live_blocks, syncs;
-static long doomed;
+static long doomed, lost_by_libc;
 static void *victim;
 
 static bool fails(void *caller)
@@ -88,6 +89,17 @@ int fdatasync(int fd)
 	return status;
 }
 
+/* libc loses a block when it runs out of memory here, which is not pmbench's leak. */
+char *setlocale(int category, const char *name)
+{
+	char *(*real)(int, const char *) = dlsym(RTLD_NEXT, "setlocale");
+	bool struck_before = victim;
+	char *locale = real(category, name);
+
+	lost_by_libc |= victim && !struck_before;
+	return locale;
+}
+
 static void wait_for_tracer(void)
 {
 	fd_set input;
@@ -121,9 +133,9 @@ static int watched_main(int argc, char **argv, char **envp)
 	fflush(stdout);
 	/* What libc caches depends on how far the run got, and is no leak. */
 	__libc_freeres();
-	counts.iov_len =
-		snprintf(line, sizeof(line), "\nshim: %ld %ld %ld %.60s\n", total,
-			 (long)live_blocks, (long)syncs, caller.dli_sname ? caller.dli_sname : "?");
+	counts.iov_len = snprintf(line, sizeof(line), "\nshim: %ld %ld %ld %.60s\n", total,
+				  live_blocks - lost_by_libc, (long)syncs,
+				  caller.dli_sname ? caller.dli_sname : "?");
 	if (writev(STDOUT_FILENO, &counts, 1) < 0)
 		abort();
 	_exit(status);

@@ -60,7 +60,7 @@ def sample(faults):
 def attempt(shim, allocation=0, strace=()):
     """Run in a new directory, with one allocation failing or with strace attached at main()."""
     place = Path(tempfile.mkdtemp(dir=Path.cwd()))
-    env = {"LD_PRELOAD": shim, "FAIL_ALLOCATION": allocation, "LC_ALL": "C"}
+    env = {"LD_PRELOAD": shim, "FAIL_ALLOCATION": allocation}
     if strace:
         env["WAIT_FOR_TRACER"] = 1
     pipe, log = subprocess.PIPE, ""
