@@ -11,6 +11,7 @@ struct pmb_driver {
 	int signal;    /* that stopped the run on any rank, or 0 */
 	FILE *journal; /* or NULL */
 	const char *journal_path;
+	bool only_in_journal; /* a point that is there could not be added to the result */
 	/* Set if a namespace could not be put back; an earlier failure does not hide it. */
 	bool restore_failed;
 	struct pmb_error restore_error;

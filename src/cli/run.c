@@ -49,7 +49,7 @@ static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
 	if (!driver->journal)
 		return status;
 	fclose(driver->journal);
-	if (status)
+	if (status || driver->only_in_journal)
 		fprintf(stderr, "pmbench: the results are still in %s\n", driver->journal_path);
 	else
 		unlink(driver->journal_path);

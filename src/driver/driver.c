@@ -91,7 +91,10 @@ static int run_point(struct pmb_driver *driver, size_t index, unsigned repeat,
 	status |= pmb_gather(driver->control.ranks, result, &fresh, status ? &second : error);
 	status |= save(driver, result->skipped_count > skipped_count ? result : NULL, &fresh,
 		       status ? &second : error);
-	status |= pmb_result_absorb(result, &fresh, status ? &second : error);
+	if (pmb_result_absorb(result, &fresh, status ? &second : error)) {
+		driver->only_in_journal = true;
+		status = -1;
+	}
 	pmb_result_free(&fresh);
 	return pmb_ranks_agree(driver->control.ranks, status, error);
 }

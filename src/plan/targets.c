@@ -18,6 +18,8 @@ struct pmb_text pmb_target_describe(const struct pmb_target *target)
 	else
 		pmb_append(out.text, sizeof(out.text), "%s%s%s", target->filesystem,
 			   *target->filesystem && *device->name ? " on " : "", device->name);
+	if (!*out.text)
+		pmb_append(out.text, sizeof(out.text), "an unknown filesystem");
 	if (*device->namespace_mode)
 		pmb_append(out.text, sizeof(out.text), " (%s%s)", device->namespace_mode,
 			   target->dax && *target->filesystem ? ", DAX" : "");

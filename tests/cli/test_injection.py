@@ -36,9 +36,7 @@ ERRORS = {"mmap": "ENOMEM", "mprotect": "ENOMEM", "madvise": "ENOMEM", "clone3":
 # When these fail to allocate, libc's setenv() and json-c each lose a block of their own.
 LEAKY_LIBRARIES = {"tsearch", "__tsearch", "lh_table_new"}
 KNOWN_DEFECTS = {
-    "crash with no medium": "the table crashes when only some entries know their medium",
-    r"point is lost.*out of memory": "the journal is removed though it holds more than the result",
-    r"cpuinfo.*: leak": "one more block stays allocated when /proc/cpuinfo cannot be read",
+    r"cpuinfo.*: leak": "with no CPU features known, libpmem2 copies, and it leaks a block",
 }
 
 Counts = namedtuple("Counts", "allocations live_blocks syncs victim")
