@@ -59,13 +59,15 @@ string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
 file(CONFIGURE OUTPUT quickstart.inc CONTENT "${bytes}\n")
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
-add_executable(pmbench ${commands})
-target_include_directories(pmbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(pmbench PRIVATE pmbench_core)
+add_library(pmbench_cli OBJECT ${commands})
+target_include_directories(pmbench_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(pmbench_cli PUBLIC pmbench_core)
+add_executable(pmbench)
+target_link_libraries(pmbench PRIVATE pmbench_cli)
 set_target_properties(pmbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 list(JOIN built_with ", " built_with)
 file(RELATIVE_PATH configs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/pmbench/configs)
-target_compile_definitions(pmbench PRIVATE
+target_compile_definitions(pmbench_cli PRIVATE
 	PMBENCH_LIBRARIES="${built_with}" PMBENCH_CONFIGS="${configs}")
 
 install(TARGETS pmbench)

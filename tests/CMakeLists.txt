@@ -34,16 +34,26 @@ foreach(file ${cli_tests})
 	set_tests_properties(cli/${name} PROPERTIES LABELS cli TIMEOUT 600 ENVIRONMENT "${environment}")
 endforeach()
 
-# A guest test's first line lists the layouts that it runs in.
+# Under emulation, merely loading MPI takes over a second, so most guest tests go without it.
+add_executable(pmbench_alone ../src/run/ranks_mpi_absent.c ../src/engine/mpiio_absent.c)
+target_link_libraries(pmbench_alone PRIVATE pmbench_cli)
+target_link_options(pmbench_alone PRIVATE LINKER:--as-needed)
+
+# A guest test's first line lists the layouts that it runs in, and "mpi" if it needs that.
 file(GLOB guest_tests CONFIGURE_DEPENDS guest/test_*.py)
 foreach(file ${guest_tests})
 	get_filename_component(name ${file} NAME_WE)
 	file(STRINGS ${file} line LIMIT_COUNT 1)
 	string(REGEX MATCHALL "nvdimm|memmap|none" layouts "${line}")
+	if(line MATCHES "mpi")
+		set(program pmbench)
+	else()
+		set(program pmbench_alone)
+	endif()
 	foreach(layout ${layouts})
 		add_test(NAME guest/${name}/${layout}
 			COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/run ${layout} ${file})
 		set_tests_properties(guest/${name}/${layout} PROPERTIES LABELS guest TIMEOUT 900
-			SKIP_RETURN_CODE 77 COST 100 ENVIRONMENT "${environment}")
+			SKIP_RETURN_CODE 77 COST 100 ENVIRONMENT PMBENCH=$<TARGET_FILE:${program}>)
 	endforeach()
 endforeach()
