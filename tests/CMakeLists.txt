@@ -39,6 +39,7 @@ add_executable(pmbench_alone ../src/run/ranks_mpi_absent.c ../src/engine/mpiio_a
 target_link_libraries(pmbench_alone PRIVATE pmbench_cli)
 target_link_options(pmbench_alone PRIVATE LINKER:--as-needed)
 
+# A guest has two CPUs, and crawls if it has to share the host's.
 # A guest test's first line lists the layouts that it runs in, and "mpi" if it needs that.
 file(GLOB guest_tests CONFIGURE_DEPENDS guest/test_*.py)
 foreach(file ${guest_tests})
@@ -54,6 +55,6 @@ foreach(file ${guest_tests})
 		add_test(NAME guest/${name}/${layout}
 			COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/run ${layout} ${file})
 		set_tests_properties(guest/${name}/${layout} PROPERTIES LABELS guest TIMEOUT 900
-			SKIP_RETURN_CODE 77 COST 100 ENVIRONMENT PMBENCH=$<TARGET_FILE:${program}>)
+			SKIP_RETURN_CODE 77 PROCESSORS 2 ENVIRONMENT PMBENCH=$<TARGET_FILE:${program}>)
 	endforeach()
 endforeach()

@@ -21,7 +21,7 @@ MIB = 1 << 20
 ROOT = Path(__file__).resolve().parent.parent
 PMBENCH = str(Path(os.environ.get("PMBENCH", ROOT / "build/pmbench")).resolve())
 CPUS = sorted(os.sched_getaffinity(0))
-TIMEOUT_S = 60
+TIMEOUT_S = 240 if "PMBENCH_GUEST" in os.environ else 60
 
 DONE, FAILED, REFUSED = 0, 1, 2
 DESTROY = "--destroy-data"
