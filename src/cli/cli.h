@@ -78,6 +78,8 @@ const char *pmb_args_value(const struct pmb_args *args, enum pmb_flag_id id);
 const struct pmb_command *pmb_command_at(size_t index);
 /* Prints the error and its remedy, and returns @status. */
 int pmb_complain(const struct pmb_error *error, enum pmb_exit status);
+/* Flushes standard output, and keeps the cause of a failure for main to report. */
+void pmb_flush_output(void);
 /* From now on SIGINT, SIGTERM and SIGHUP are noted here, and do not end the process. */
 const atomic_int *pmb_catch_signals(void);
 

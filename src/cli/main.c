@@ -53,6 +53,7 @@ static const struct pmb_command commands[] = {
 };
 
 static atomic_int caught_signal;
+static int output_errno;
 
 /* Merely being linked, some MPI libraries take these signals over before main. */
 static const int taken_signals[] = { SIGHUP, SIGSEGV, SIGBUS, SIGILL, SIGFPE };
@@ -78,6 +79,12 @@ int pmb_complain(const struct pmb_error *error, enum pmb_exit status)
 	if (*error->remedy)
 		fprintf(stderr, "  remedy: %s\n", error->remedy);
 	return status;
+}
+
+void pmb_flush_output(void)
+{
+	if (fflush(stdout) && !output_errno)
+		output_errno = errno;
 }
 
 static void note_signal(int number)
@@ -170,9 +177,9 @@ int main(int argc, char **argv)
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 	status = dispatch(argv + (argc > 0));
-	errno = 0;
-	if (fflush(stdout) || ferror(stdout)) {
-		pmb_error_set(&error, errno, "check where it leads",
+	pmb_flush_output();
+	if (ferror(stdout)) {
+		pmb_error_set(&error, output_errno, "check where it leads",
 			      "cannot write to standard output");
 		return pmb_complain(&error, status ? status : PMB_EXIT_FAILED);
 	}

@@ -45,7 +45,7 @@ static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
 		status = pmb_output_write(args, result, 1, true);
 	else
 		fprintf(stderr, "pmbench: nothing was measured, so %s was not written\n", output);
-	fflush(stdout);
+	pmb_flush_output();
 	if (!driver->journal)
 		return status;
 	fclose(driver->journal);

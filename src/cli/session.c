@@ -189,7 +189,7 @@ int pmb_session_complain(const struct pmb_session *session, const struct pmb_err
 
 int pmb_session_close(struct pmb_session *session, int status)
 {
-	fflush(stdout);
+	pmb_flush_output();
 	pmb_ranks_close(&session->ranks, status);
 	pmb_jobs_delete(session->plan.jobs);
 	pmb_plan_free(&session->plan);
