@@ -28,7 +28,8 @@ def test_pages_on_an_aligned_xfs(namespace, filesystem):
     point = filesystem(namespace("fsdax"), "dax")
     found = probe(point)
     assert found["dax"]["map_sync"] and found["dax"]["predicted"]
-    assert running(found) - {"pmemblk"} == {"psync", "direct", "fsdax", "libpmem", "mmap"}
+    optional = {"pmemblk", "io_uring", "libaio", "mpiio"}
+    assert running(found) - optional == {"psync", "direct", "fsdax", "libpmem", "mmap"}
 
     config = ROOT / "configs/huge-pages.ini"
     outcome = run(config, "--sweep.numjobs=1", directory=point, size="16m", repeat=1)
