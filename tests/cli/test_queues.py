@@ -24,7 +24,7 @@ from support import (
 
 def available(name):
     outcome = execute([PMBENCH, "run", f"--ioengine={name}", "--size=4k", "--dry-run"])
-    if re.search("does not allow|this build", outcome.stderr):
+    if re.search("does not allow|built without", outcome.stderr):
         pytest.skip(outcome.stderr.strip())
     return dict(ioengine=name, filename="f", direct=1, iodepth=16)
 
