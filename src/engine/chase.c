@@ -3,7 +3,7 @@
 
 /*
  * The chain orders the loads by itself, so the timestamps need no fence after them: each waits for
- * its load, while the next load is already on its way.
+ * its load, while a prefetch, which depends on that load too, has the next line on its way.
  */
 PMB_INLINE size_t chase(struct pmb_io *io, const struct pmb_op *ops, size_t count, bool timed)
 {
@@ -21,6 +21,9 @@ PMB_INLINE size_t chase(struct pmb_io *io, const struct pmb_op *ops, size_t coun
 		word = *(const volatile uint64_t *)block;
 		for (uint32_t at = PMB_LINE_BYTES; at < ops[i].length; at += PMB_LINE_BYTES)
 			word |= *(const volatile uint64_t *)(block + at);
+		if (timed && i + 1 < count)
+			__builtin_prefetch(handles[ops[i + 1].file].base + ops[i + 1].offset +
+					   (word & nothing));
 		if (timed)
 			io->stamps[i + 1] = pmb_clock_after_loads(tsc);
 	}

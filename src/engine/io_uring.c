@@ -37,6 +37,11 @@ static void prepare(void *ring, unsigned slot, int fd, const struct pmb_op *op, 
 	entry->user_data = slot;
 }
 
+static int submit(void *ring)
+{
+	return PMB_MIN(io_uring_submit(ring), 0);
+}
+
 static int enter(void *ring, bool wait, struct pmb_io *io)
 {
 	int status = io_uring_submit_and_wait(ring, wait);
@@ -60,6 +65,7 @@ static const struct pmb_backend backend = {
 	open_ring,
 	close_ring,
 	prepare,
+	submit,
 	enter,
 };
 

@@ -49,10 +49,9 @@ static void prepare(void *opened, unsigned slot, int fd, const struct pmb_op *op
 		(metadata ? io_prep_fsync : io_prep_fdsync)(block, fd);
 }
 
-static int enter(void *opened, bool wait, struct pmb_io *io)
+static int submit(void *opened)
 {
 	struct ring *ring = opened;
-	uint64_t now;
 	int count;
 
 	for (unsigned sent = 0; sent < ring->queued; sent += count) {
@@ -61,6 +60,17 @@ static int enter(void *opened, bool wait, struct pmb_io *io)
 			return count ? count : -EAGAIN;
 	}
 	ring->queued = 0;
+	return 0;
+}
+
+static int enter(void *opened, bool wait, struct pmb_io *io)
+{
+	struct ring *ring = opened;
+	int count = submit(ring);
+	uint64_t now;
+
+	if (count)
+		return count;
 	count = io_getevents(ring->context, wait, ring->depth, ring->events,
 			     wait ? NULL : &(struct timespec){ 0 });
 	now = pmb_clock_stamp(io->clock.tsc);
@@ -78,6 +88,7 @@ static const struct pmb_backend backend = {
 	open_ring,
 	close_ring,
 	prepare,
+	submit,
 	enter,
 };
 

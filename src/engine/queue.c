@@ -16,6 +16,7 @@ struct queue {
 	bool broken; /* the kernel refused a call, so nothing more will complete */
 	unsigned *idle;
 	unsigned idle_count;
+	uint64_t freed_at; /* when a full queue last made room, or 0 if it has drained since */
 	struct slot slots[];
 };
 
@@ -70,10 +71,9 @@ void pmb_queue_complete(struct pmb_io *io, unsigned index, int64_t result, uint6
 	queue->idle[queue->idle_count++] = index;
 }
 
-static void enter(struct pmb_io *io, bool wait)
+static void check_call(struct pmb_io *io, int code)
 {
 	struct queue *queue = io->state;
-	int code = -queue->backend->enter(queue->ring, wait, io);
 
 	if (!code || code == EINTR)
 		return;
@@ -81,6 +81,21 @@ static void enter(struct pmb_io *io, bool wait)
 		pmb_error_set(&io->error, code, NULL, "%s failed on %s", queue->backend->name,
 			      io->files->path);
 	io->failed = queue->broken = true;
+}
+
+static void enter(struct pmb_io *io, bool wait)
+{
+	struct queue *queue = io->state;
+
+	check_call(io, -queue->backend->enter(queue->ring, wait, io));
+}
+
+/* Flat out, an operation starts when its place is free: waiting for its submission counts. */
+PMB_INLINE uint64_t start_of(const struct pmb_io *io, bool timed)
+{
+	const struct queue *queue = io->state;
+
+	return !timed || queue->freed_at ? queue->freed_at : pmb_clock_peek(io->clock.tsc);
 }
 
 PMB_INLINE size_t submit(struct pmb_io *io, const struct pmb_op *ops, size_t count, bool timed)
@@ -93,18 +108,26 @@ PMB_INLINE size_t submit(struct pmb_io *io, const struct pmb_op *ops, size_t cou
 		unsigned index;
 		char *buffer;
 
-		while (!queue->idle_count && !io->failed)
+		while (!queue->idle_count && !io->failed) {
 			enter(io, true);
+			queue->freed_at = io->config.staged || io->pace_ticks > 0
+						  ? 0
+						  : pmb_clock_peek(io->clock.tsc);
+		}
 		if (io->failed || atomic_load_explicit(io->stop, memory_order_relaxed))
 			break;
 		index = queue->idle[--queue->idle_count];
 		buffer = buffer_of(io, index, op->direction);
 		if (io->config.staged && op->direction == PMB_WRITE)
 			memcpy(buffer, io->buffers[PMB_WRITE], op->length);
-		queue->slots[index] = (struct slot){ *op, timed ? pmb_clock_peek(io->clock.tsc) : 0,
-						     pmb_io_due(io, done), timed };
+		queue->slots[index] =
+			(struct slot){ *op, start_of(io, timed), pmb_io_due(io, done), timed };
 		queue->backend->prepare(queue->ring, index, io->handles[op->file].fd, op, buffer,
 					false);
+		/* A device should start at once. The page cache gains from taking many in one call.
+		 */
+		if (io->config.direct && queue->idle_count)
+			check_call(io, -queue->backend->submit(queue->ring));
 	}
 	return done;
 }
@@ -123,6 +146,7 @@ size_t pmb_queue_reap(struct pmb_io *io, bool all)
 {
 	struct queue *queue = io->state;
 
+	queue->freed_at = 0;
 	while (queue->idle_count < io->config.depth && !queue->broken) {
 		enter(io, all);
 		if (!all)

@@ -14,7 +14,9 @@ struct pmb_backend {
 	/* Queues @op, or a sync of @fd if @op is NULL, without entering the kernel. */
 	void (*prepare)(void *ring, unsigned slot, int fd, const struct pmb_op *op, char *buffer,
 			bool metadata);
-	/* Submits what is queued, waits for one completion if @wait, and hands over all that have
+	/* Submits what is queued. */
+	int (*submit)(void *ring);
+	/* Does that, waits for one completion if @wait, and hands over all that have
 	 * come. */
 	int (*enter)(void *ring, bool wait, struct pmb_io *io);
 };

@@ -71,7 +71,7 @@ def test_io_uring_submits_each_sync(disk, every, syncs):
     command = run_command([], dict(rw="write", fdatasync=every, **available("io_uring")))
     log = strace(command, arguments=["-e", "trace=io_uring_enter"]).expect(DONE).log
     submitted = [int(count) for count in re.findall(r"^io_uring_enter.* = (\d+)$", log, re.M)]
-    assert (submitted[0], sum(submitted)) == (16, 32 + syncs)
+    assert (submitted[:16], sum(submitted)) == ([1] * 16, 32 + syncs)
 
 
 def test_a_failed_write_fails_the_run(queued):
