@@ -57,7 +57,7 @@ struct pmb_io_config {
 	bool appends;	/* the bytes are not there yet */
 	unsigned depth; /* operations in flight */
 	bool staged;	/* the worker fills or checks its one buffer for each operation */
-	bool chase;
+	bool chase, sequential;
 	bool creates; /* opening the file creates it */
 
 	bool collective;

@@ -76,6 +76,7 @@ static void set_io(struct pmb_task *task, const struct pmb_job *job, const struc
 		.copy = job->copy,
 		.fence_every = job->fence_every,
 		.chase = task->pattern.dependent,
+		.sequential = pmb_pattern_is_sequential(&task->pattern),
 		.appends = job->file_append,
 		.depth = task->engine->reap ? job->iodepth : 1,
 		.staged = task->verify.on || task->refill_buffers,

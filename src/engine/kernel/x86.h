@@ -10,10 +10,10 @@ static inline bool pmb_x86_whole_lines(const struct pmb_io_config *config)
 	return config->align_bytes >= PMB_LINE_BYTES;
 }
 
-/* Whether untimed reads prefetch the start of those that follow. */
+/* Whether untimed reads prefetch the start of those that follow. In order, the CPU does better. */
 static inline bool pmb_x86_reads_ahead(const struct pmb_io_config *config)
 {
-	return pmb_x86_whole_lines(config) && !config->writes &&
+	return pmb_x86_whole_lines(config) && !config->writes && !config->sequential &&
 	       config->timing != PMB_TIMING_EACH && config->most_bytes > 2 * PMB_LINE_BYTES;
 }
 
