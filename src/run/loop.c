@@ -48,12 +48,20 @@ static void count_window(struct pmb_worker *worker, bool opens)
 	pthread_mutex_unlock(&pool->lock);
 }
 
+/* A geometric gap gives every operation the same chance, whatever period the workload has. */
+static uint64_t draw_sample_gap(struct pmb_worker *worker)
+{
+	return (uint64_t)(log1p(-pmb_random_unit(&worker->random)) /
+			  log1p(-1.0 / (double)worker->task->sample_gap));
+}
+
 void pmb_window_open(struct pmb_worker *worker)
 {
 	struct pmb_window *window = &worker->window;
 	struct snapshot now;
 
 	pmb_generator_start(worker->generator, &worker->task->quota, worker->seed);
+	worker->until_sample = draw_sample_gap(worker);
 	memset(window, 0, sizeof(*window));
 	count_window(worker, true);
 	now = take_snapshot();
@@ -89,13 +97,6 @@ void pmb_window_close(struct pmb_worker *worker)
 	window->cpu = sched_getcpu();
 	window->closed = true;
 	count_window(worker, false);
-}
-
-/* A geometric gap gives every operation the same chance, whatever period the workload has. */
-static uint64_t draw_sample_gap(struct pmb_worker *worker)
-{
-	return (uint64_t)(log1p(-pmb_random_unit(&worker->random)) /
-			  log1p(-1.0 / (double)worker->task->sample_gap));
 }
 
 /* As fio does, so that a second pass over a disk does not measure the page cache. */
@@ -200,7 +201,6 @@ bool pmb_worker_run(struct pmb_worker *worker, uint64_t origin_ns, uint64_t unti
 
 	worker->until_think = task->think_ns ? task->think_ops : PMB_ENDLESS;
 	worker->batch_ops = 1;
-	worker->until_sample = draw_sample_gap(worker);
 	pmb_pace_start(worker);
 	do {
 		size_t count = task->pace_ns > 0

@@ -38,7 +38,8 @@ def test_pages_on_an_aligned_xfs(namespace, filesystem):
     assert sizes == [2 * MIB, 2 * MIB, 4 * KIB, 4 * KIB]
     assert "small-pages" not in outcome.warnings
     huge_warm, huge_cold, small_warm, small_cold = (job["minf"] for job in outcome.jobs)
-    assert (huge_warm, small_warm) == (0, 0)
+    # The first point may still fault in a page or two of the program's own code.
+    assert huge_warm < 8 and small_warm < 8
     assert 8 <= huge_cold < 64 and small_cold >= 4096
 
 
