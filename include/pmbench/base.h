@@ -174,6 +174,13 @@ PMB_INLINE uint64_t pmb_clock_to_ns(const struct pmb_clock *clock, uint64_t tick
 	return (uint64_t)(((__uint128_t)ticks * clock->ns_per_tick_q32) >> 32);
 }
 
+/* A thread that moves between sockets can see the TSC step back a little. */
+PMB_INLINE uint64_t pmb_clock_ns_between(const struct pmb_clock *clock, uint64_t start,
+					 uint64_t end)
+{
+	return pmb_clock_to_ns(clock, PMB_MAX((int64_t)(end - start), 0));
+}
+
 /* For deadlines: it neither waits for earlier instructions nor holds up later ones. */
 PMB_INLINE uint64_t pmb_clock_peek(bool tsc)
 {

@@ -109,9 +109,13 @@ struct pmb_io;
 /* Does a batch, and returns how many were done: fewer on a stop, or on an error in @io. */
 typedef size_t pmb_transfer_fn(struct pmb_io *io, const struct pmb_op *ops, size_t count);
 
+/* Does the next @count operations of @walk, untimed. It cannot fail or stop early. */
+typedef void pmb_walk_fn(struct pmb_io *io, struct pmb_walk *walk, size_t count);
+
 /* One worker's side of an engine. */
 struct pmb_io {
 	pmb_transfer_fn *untimed, *timed; /* set by start */
+	pmb_walk_fn *walk; /* optional: for operations so short that a list of them would show */
 	struct pmb_handle *handles;
 	char *buffers[PMB_DIRECTIONS]; /* page-aligned */
 

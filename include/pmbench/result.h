@@ -124,31 +124,6 @@ const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
 const struct pmb_entry *pmb_entries_merge_clones(const struct pmb_entry *clones, size_t count,
 						 struct pmb_arena *arena);
 
-/* What a run knows about one job, for the warning rules. */
-struct pmb_evidence {
-	const char *emulation; /* why DRAM stands in for pmem, or NULL */
-	bool writes, durable, in_memory;
-	const char *durability_remedy;
-	bool through_cpu_cache;
-	uint64_t working_set_bytes, cache_bytes;
-	bool page_cache_unasked;
-	uint64_t read_bytes, device_read_bytes;
-	bool client_cache;
-	bool sequential_overlap;
-	uint64_t unwritten_bytes;
-	bool oversubscribed;
-	bool remote_unasked;
-	int device_node;
-	/* Of the 2 MiB stretches tried, where huge pages were wanted; and what could prevent them.
-	 */
-	uint64_t huge_probes, small_probes;
-	bool anonymous, page_cache_mapping;
-	uint64_t device_align_bytes; /* of a dax device */
-	uint64_t partition_start_bytes;
-};
-
-void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,
-		     struct pmb_arena *arena);
 /* All its warnings, for a report that shows percentiles up to @top_percent. Returns how many. */
 size_t pmb_entry_warnings(const struct pmb_entry *entry, double top_percent,
 			  struct pmb_warning warnings[PMB_MAX_WARNINGS]);

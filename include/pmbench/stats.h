@@ -34,9 +34,8 @@ PMB_INLINE unsigned pmb_bucket_of(uint64_t ns)
 
 uint64_t pmb_bucket_midpoint_ns(unsigned bucket);
 
-PMB_INLINE void pmb_histogram_add(struct pmb_histogram *histogram, uint64_t ns)
+PMB_INLINE void pmb_moments_add(struct pmb_moments *moments, uint64_t ns)
 {
-	struct pmb_moments *moments = &histogram->moments;
 	double value = (double)(int64_t)ns;
 
 	if (!moments->count++ || ns < moments->min_ns)
@@ -44,6 +43,11 @@ PMB_INLINE void pmb_histogram_add(struct pmb_histogram *histogram, uint64_t ns)
 	moments->max_ns = PMB_MAX(moments->max_ns, ns);
 	moments->sum_ns += value;
 	moments->squares += value * value;
+}
+
+PMB_INLINE void pmb_histogram_add(struct pmb_histogram *histogram, uint64_t ns)
+{
+	pmb_moments_add(&histogram->moments, ns);
 	histogram->buckets[pmb_bucket_of(ns)]++;
 }
 

@@ -2,7 +2,7 @@
 #ifndef PMBENCH_WORKLOAD_H
 #define PMBENCH_WORKLOAD_H
 
-#include "pmbench/base.h"
+#include "pmbench/walk.h"
 
 #define PMB_BATCH_OPS 256
 #define PMB_ENDLESS UINT64_MAX
@@ -145,6 +145,13 @@ void pmb_generator_start(struct pmb_generator *generator, const struct pmb_quota
  */
 size_t pmb_generator_fill(struct pmb_generator *generator, struct pmb_op *ops, size_t most,
 			  struct pmb_tally *tally);
+/*
+ * Where every operation has the same file, length and direction, the sequence is a walk, which a
+ * caller may follow itself. Otherwise this is NULL.
+ */
+struct pmb_walk *pmb_generator_walk(struct pmb_generator *generator);
+/* As pmb_generator_fill, but the caller then takes exactly that many steps of the walk. */
+size_t pmb_generator_reserve(struct pmb_generator *generator, size_t most, struct pmb_tally *tally);
 /* The pass that the last batch belongs to, from 1. */
 uint64_t pmb_generator_pass(const struct pmb_generator *generator);
 

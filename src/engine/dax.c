@@ -114,6 +114,7 @@ static int start(struct pmb_io *io)
 	if (io->config.chase) {
 		io->untimed = pmb_chase_untimed;
 		io->timed = pmb_chase_timed;
+		io->walk = NULL;
 	}
 	return 0;
 }

@@ -23,19 +23,29 @@ int pmb_io_fail(struct pmb_io *io, const struct pmb_op *op, int64_t result)
 	return pmb_fail_in(&io->error, "%s", io->files[op->file].path);
 }
 
-/* A thread that moves between sockets can see the TSC step back a little. */
-PMB_INLINE uint64_t ns_between(const struct pmb_clock *clock, uint64_t start, uint64_t end)
-{
-	return pmb_clock_to_ns(clock, PMB_MAX((int64_t)(end - start), 0));
-}
-
 void pmb_io_record_one(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end,
 		       uint64_t due)
 {
-	pmb_histogram_add(&io->latency[op->direction], ns_between(&io->clock, start, end));
+	pmb_histogram_add(&io->latency[op->direction],
+			  pmb_clock_ns_between(&io->clock, start, end));
 	if (io->pace_ticks > 0)
 		pmb_histogram_add(&io->intended[op->direction],
-				  ns_between(&io->clock, PMB_MIN(due, start), end));
+				  pmb_clock_ns_between(&io->clock, PMB_MIN(due, start), end));
+}
+
+/* One histogram takes them all, so its sums can stay in registers. */
+static void record_alike(struct pmb_io *io, struct pmb_histogram *histogram, size_t count)
+{
+	const struct pmb_clock clock = io->clock;
+	struct pmb_moments moments = histogram->moments;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t ns = pmb_clock_ns_between(&clock, io->stamps[i], io->stamps[i + 1]);
+
+		pmb_moments_add(&moments, ns);
+		histogram->buckets[pmb_bucket_of(ns)]++;
+	}
+	histogram->moments = moments;
 }
 
 void pmb_io_record(struct pmb_io *io, const struct pmb_op *ops, size_t count)
@@ -47,10 +57,13 @@ void pmb_io_record(struct pmb_io *io, const struct pmb_op *ops, size_t count)
 		for (size_t i = 0; i < count; i++)
 			pmb_io_record_one(io, &ops[i], io->stamps[i], io->stamps[i + 1],
 					  pmb_io_due(io, i));
+	else if (io->config.reads != io->config.writes)
+		record_alike(io, &latency[io->config.writes ? PMB_WRITE : PMB_READ], count);
 	else
 		for (size_t i = 0; i < count; i++)
-			pmb_histogram_add(&latency[ops[i].direction],
-					  ns_between(&clock, io->stamps[i], io->stamps[i + 1]));
+			pmb_histogram_add(
+				&latency[ops[i].direction],
+				pmb_clock_ns_between(&clock, io->stamps[i], io->stamps[i + 1]));
 }
 
 int pmb_io_sync(struct pmb_io *io, int (*sync)(const struct pmb_io *, const struct pmb_handle *))

@@ -1,6 +1,8 @@
 /* The reasons not to believe a number. */
 #include "warnings.h"
 
+#include "pmbench/evidence.h"
+
 #include <inttypes.h>
 #include <string.h>
 

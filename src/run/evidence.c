@@ -1,6 +1,8 @@
 /* What a result says about its own set-up. */
 #include "worker.h"
 
+#include "pmbench/evidence.h"
+
 #include <string.h>
 
 /* Sections that report together may differ, and then the entry names each variant once. */

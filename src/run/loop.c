@@ -9,6 +9,9 @@
 
 /* A batch grows or shrinks to last about this long, which bounds how late a deadline is seen. */
 #define BATCH_NS (PMB_MILLISECOND_NS / 2)
+/* A walk needs no list, so its batch can be longer; but memory may turn slow in the middle of one.
+ */
+#define MOST_WALK_OPS 4096
 
 struct snapshot {
 	struct pmb_usage usage;
@@ -117,26 +120,21 @@ static void drop_cached_pages(const struct pmb_worker *worker)
 	}
 }
 
-/* Makes and does one batch. Returns how many operations it had: 0 at the end of the quota. */
-PMB_INLINE size_t do_batch(struct pmb_worker *worker, size_t most, struct pmb_tally *tally)
+PMB_INLINE size_t do_list(struct pmb_worker *worker, size_t most, bool timed,
+			  struct pmb_tally *tally)
 {
 	const struct pmb_task *task = worker->task;
 	struct pmb_io *io = &worker->io;
-	const bool sampled = io->config.timing == PMB_TIMING_SAMPLED;
-	const bool timed = sampled ? !worker->until_sample : io->config.timing == PMB_TIMING_EACH;
 	const uint64_t pass = pmb_generator_pass(worker->generator);
-	size_t count = PMB_MIN(most, worker->until_think), done;
+	size_t done, count = pmb_generator_fill(worker->generator, worker->ops,
+						PMB_MIN(most, (size_t)PMB_BATCH_OPS), tally);
 
-	if (sampled)
-		count = timed ? 1 : PMB_MIN(count, worker->until_sample);
-	count = pmb_generator_fill(worker->generator, worker->ops, count, tally);
 	if (!count)
 		return 0;
 	if (pass && pass != pmb_generator_pass(worker->generator))
 		drop_cached_pages(worker);
 	if (task->refill_buffers && worker->ops->direction == PMB_WRITE)
 		pmb_random_fill(&worker->random, io->buffers[PMB_WRITE], worker->ops->length);
-
 	if (task->verify.on && worker->ops->direction == PMB_WRITE)
 		pmb_verify_fill(worker, worker->ops);
 
@@ -145,7 +143,26 @@ PMB_INLINE size_t do_batch(struct pmb_worker *worker, size_t most, struct pmb_ta
 		*tally = (struct pmb_tally){ 0 };
 		pmb_tally_ops(tally, worker->ops, done);
 	}
+	return count;
+}
+
+/* Makes and does one batch. Returns how many operations it had: 0 at the end of the quota. */
+PMB_INLINE size_t do_batch(struct pmb_worker *worker, size_t most, struct pmb_tally *tally)
+{
+	struct pmb_io *io = &worker->io;
+	const bool sampled = io->config.timing == PMB_TIMING_SAMPLED;
+	const bool timed = sampled ? !worker->until_sample : io->config.timing == PMB_TIMING_EACH;
+	size_t count = PMB_MIN(most, worker->until_think);
+
 	if (sampled)
+		count = timed ? 1 : PMB_MIN(count, worker->until_sample);
+	if (worker->walk && !timed) {
+		count = pmb_generator_reserve(worker->generator, count, tally);
+		io->walk(io, worker->walk, count);
+	} else {
+		count = do_list(worker, count, timed, tally);
+	}
+	if (sampled && count)
 		worker->until_sample =
 			timed ? draw_sample_gap(worker) : worker->until_sample - count;
 	worker->until_think -= count;
@@ -183,6 +200,18 @@ static void book(struct pmb_worker *worker, const struct pmb_tally *tally, uint6
 	publish(&worker->meter->bytes, tally->bytes);
 }
 
+static void plan_batches(struct pmb_worker *worker)
+{
+	/* Its one buffer has to be filled before each operation. */
+	const bool singly = worker->task->refill_buffers || worker->task->verify.on;
+
+	worker->walk = worker->io.walk && !singly ? pmb_generator_walk(worker->generator) : NULL;
+	worker->most_batch_ops = worker->walk ? MOST_WALK_OPS : PMB_BATCH_OPS;
+	if (singly)
+		worker->most_batch_ops = 1;
+	worker->batch_ops = 1;
+}
+
 static void resize_batch(struct pmb_worker *worker, size_t count, uint64_t took_ns)
 {
 	if (took_ns > 2 * BATCH_NS)
@@ -200,12 +229,12 @@ bool pmb_worker_run(struct pmb_worker *worker, uint64_t origin_ns, uint64_t unti
 	bool stopped;
 
 	worker->until_think = task->think_ns ? task->think_ops : PMB_ENDLESS;
-	worker->batch_ops = 1;
+	plan_batches(worker);
 	pmb_pace_start(worker);
 	do {
 		size_t count = task->pace_ns > 0
 				       ? pmb_pace_wait(worker, until_ns - PMB_MIN(now_ns, until_ns))
-				       : PMB_BATCH_OPS;
+				       : worker->batch_ops;
 		struct pmb_tally tally = { 0 };
 		uint64_t before_ns = now_ns;
 
@@ -225,9 +254,7 @@ bool pmb_worker_run(struct pmb_worker *worker, uint64_t origin_ns, uint64_t unti
 				break;
 		}
 		now_ns = first_ns +
-			 pmb_clock_to_ns(
-				 &clock,
-				 PMB_MAX((int64_t)(pmb_clock_peek(clock.tsc) - first_ticks), 0));
+			 pmb_clock_ns_between(&clock, first_ticks, pmb_clock_peek(clock.tsc));
 		book(worker, &tally, now_ns - origin_ns);
 		resize_batch(worker, PMB_MAX(count, 1U), now_ns - before_ns);
 		if (!worker->until_think) {

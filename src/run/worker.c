@@ -26,7 +26,6 @@ static bool make_buffers(struct pmb_worker *worker)
 	const struct pmb_task *task = worker->task;
 	struct pmb_io *io = &worker->io;
 
-	worker->most_batch_ops = task->refill_buffers || task->verify.on ? 1 : PMB_BATCH_OPS;
 	worker->buffer_bytes =
 		pmb_io_buffer_stride(&task->io) * (task->engine->reap ? task->io.depth + 1 : 1);
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {

@@ -37,6 +37,7 @@ struct pmb_worker {
 	const struct pmb_control *control;
 	struct pmb_meter *meter;
 	struct pmb_generator *generator;
+	struct pmb_walk *walk; /* the generator's, if the engine follows it for untimed batches */
 	struct pmb_random random; /* for samples and buffers, so that neither changes the offsets */
 	uint64_t seed;
 	size_t batch_ops, most_batch_ops;

@@ -5,7 +5,6 @@
 #include "pmbench/workload.h"
 
 #include "layout.h"
-#include "shuffle.h"
 #include "skew.h"
 
 #include <stdlib.h>
@@ -19,19 +18,21 @@ struct cursor {
 	uint64_t left_bytes;
 	uint64_t position; /* where a sequential operation starts, within the extent */
 	uint64_t counter;
-	struct shuffle shuffle;
+	struct pmb_shuffle shuffle;
 };
 
 struct pmb_generator {
 	struct pmb_pattern pattern;
 	bool plain, sequential, mixed;
+	bool walks; /* plain, uniform and on one file: nothing to decide between operations */
 	uint32_t least_bytes, slot_bytes;
 	struct pmb_skew skew; /* for the file that was last drawn from */
 	uint64_t run_left, layout_index;
 	uint64_t pass_bytes;
 	struct pmb_quota quota;
 
-	struct pmb_random random, directions;
+	struct pmb_walk walk; /* its random numbers serve the other patterns too */
+	struct pmb_random directions;
 	uint64_t pass, left_loops, left_bytes, left_ops;
 	uint16_t *open; /* the files that this pass has not finished */
 	size_t open_count, file_count;
@@ -52,6 +53,7 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 	g->plain = pmb_pattern_is_plain(pattern);
 	g->sequential = pmb_pattern_is_sequential(pattern);
 	g->mixed = pmb_pattern_has(pattern, PMB_READ) && pmb_pattern_has(pattern, PMB_WRITE);
+	g->walks = g->plain && count == 1 && !pattern->distribution.kind && !pattern->layout.kind;
 	g->least_bytes = pmb_pattern_least_bytes(pattern);
 	g->slot_bytes = g->plain ? g->least_bytes : pmb_pattern_slot_bytes(pattern);
 	g->open = (uint16_t *)(g->cursors + count);
@@ -66,6 +68,10 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 		cursor->slots = (cursor->extent.length - g->least_bytes) / g->slot_bytes + 1;
 		g->pass_bytes += cursor->extent.length;
 	}
+	g->walk = (struct pmb_walk){ PMB_ORDER_SEQUENTIAL, extents->offset, g->cursors->slots,
+				     g->least_bytes };
+	if (!g->sequential)
+		g->walk.order = pattern->independent ? PMB_ORDER_DRAWN : PMB_ORDER_SHUFFLED;
 	return g;
 }
 
@@ -77,7 +83,7 @@ void pmb_generator_delete(struct pmb_generator *generator)
 void pmb_generator_start(struct pmb_generator *g, const struct pmb_quota *quota, uint64_t seed)
 {
 	g->quota = *quota;
-	g->random.state = seed;
+	g->walk.random.state = seed;
 	g->directions.state = pmb_random_derive(seed, 0);
 	g->left_loops = quota->loops;
 	g->pass = g->left_bytes = g->left_ops = g->layout_index = 0;
@@ -95,9 +101,11 @@ static void begin_pass(struct pmb_generator *g)
 
 		cursor->left_bytes = cursor->extent.length;
 		cursor->position = cursor->counter = 0;
-		cursor->shuffle = shuffle_of(cursor->slots, pmb_random_next(&g->random));
+		cursor->shuffle = pmb_shuffle_of(cursor->slots, pmb_random_next(&g->walk.random));
 		g->open[i] = i;
 	}
+	g->walk.counter = 0;
+	g->walk.shuffle = g->cursors->shuffle;
 	g->open_count = g->file_count;
 	g->turn = g->file_count - 1;
 	g->turn_ops = g->run_left = 0;
@@ -152,14 +160,14 @@ static void finish_file(struct pmb_generator *g)
  */
 static uint64_t pick_skewed(struct pmb_generator *g, uint64_t slots, struct pmb_random *random)
 {
-	const struct shuffle scatter = shuffle_of(slots, SCATTER_KEY);
+	const struct pmb_shuffle scatter = pmb_shuffle_of(slots, SCATTER_KEY);
 	uint64_t slot;
 
 	if (g->skew.count != slots)
 		g->skew = pmb_skew_of(&g->pattern.distribution, slots);
 	slot = pmb_skew_rank(&g->skew, &g->pattern.distribution, random);
 	do
-		slot = shuffle_scramble(&scatter, slot);
+		slot = pmb_shuffle_scramble(&scatter, slot);
 	while (slot >= slots);
 	return slot;
 }
@@ -168,7 +176,7 @@ PMB_INLINE uint64_t pick_slot(struct pmb_generator *g, struct cursor *cursor,
 			      struct pmb_random *random)
 {
 	if (!g->pattern.independent)
-		return shuffle_next(&cursor->shuffle, &cursor->counter, cursor->slots);
+		return pmb_shuffle_next(&cursor->shuffle, &cursor->counter, cursor->slots);
 	if (g->pattern.distribution.kind)
 		return pick_skewed(g, cursor->slots, random);
 	return pmb_random_below(random, cursor->slots);
@@ -212,7 +220,7 @@ static uint64_t place_varied(struct pmb_generator *g, struct cursor *cursor,
 PMB_INLINE size_t fill_stepwise(struct pmb_generator *g, struct pmb_op *ops, size_t most,
 				bool plain)
 {
-	struct pmb_random random = g->random;
+	struct pmb_random random = g->walk.random;
 	uint64_t left_bytes = g->left_bytes;
 	size_t count = 0;
 
@@ -235,52 +243,55 @@ PMB_INLINE size_t fill_stepwise(struct pmb_generator *g, struct pmb_op *ops, siz
 		if (cursor->left_bytes < g->least_bytes)
 			finish_file(g);
 	}
-	g->random = random;
+	g->walk.random = random;
 	g->left_bytes = left_bytes;
 	return count;
 }
 
-/* A plain pattern on one file needs no decision between operations. */
-static size_t fill_one_file(struct pmb_generator *g, struct pmb_op *ops, size_t count)
+/* Books up to @most steps of the walk. */
+static size_t reserve_steps(struct pmb_generator *g, size_t most)
 {
 	struct cursor *cursor = &g->cursors[0];
-	const struct shuffle shuffle = cursor->shuffle;
-	const uint64_t base = cursor->extent.offset, slots = cursor->slots, block = g->least_bytes;
+	const uint64_t block = g->least_bytes;
 	const uint64_t left_bytes = PMB_MIN(cursor->left_bytes, g->left_bytes);
-	struct pmb_op op = { .length = block, .direction = !g->pattern.read_percent };
-	struct pmb_random random = g->random;
-	uint64_t counter = cursor->counter;
+	const size_t count = most * block > left_bytes ? (left_bytes + block - 1) / block : most;
 
-	if (count * block > left_bytes)
-		count = (left_bytes + block - 1) / block;
-	if (g->sequential) {
+	g->left_bytes -= PMB_MIN(count * block, g->left_bytes);
+	cursor->left_bytes -= count * block;
+	g->open_count = cursor->left_bytes != 0;
+	return count;
+}
+
+static size_t fill_walking(struct pmb_generator *g, struct pmb_op *ops, size_t most)
+{
+	const size_t count = reserve_steps(g, most);
+	struct pmb_op op = { .length = g->least_bytes, .direction = !g->pattern.read_percent };
+	struct pmb_walk walk = g->walk;
+
+	if (walk.order == PMB_ORDER_SEQUENTIAL) {
 		for (size_t i = 0; i < count; i++) {
-			op.offset = base + counter++ * block;
+			op.offset = pmb_walk_next(&walk, PMB_ORDER_SEQUENTIAL);
 			ops[i] = op;
 		}
-	} else if (g->pattern.independent) {
+	} else if (walk.order == PMB_ORDER_DRAWN) {
 		for (size_t i = 0; i < count; i++) {
-			op.offset = base + pmb_random_below(&random, slots) * block;
+			op.offset = pmb_walk_next(&walk, PMB_ORDER_DRAWN);
 			ops[i] = op;
 		}
 	} else {
 		/* Overwriting a reject costs less than a branch that is wrong half the time. */
 		for (size_t i = 0; i < count;) {
-			uint64_t slot = shuffle_scramble(&shuffle, counter++);
+			uint64_t block = pmb_shuffle_scramble(&walk.shuffle, walk.counter++);
 
-			op.offset = base + slot * block;
+			op.offset = walk.offset + block * walk.block_bytes;
 			ops[i] = op;
-			i += slot < slots;
+			i += block < walk.blocks;
 		}
 	}
+	g->walk.counter = walk.counter;
+	g->walk.random = walk.random;
 	for (size_t i = 0; g->mixed && i < count; i++)
 		ops[i].direction = pick_direction(g, &g->directions);
-
-	g->random = random;
-	g->left_bytes -= PMB_MIN(count * block, g->left_bytes);
-	cursor->counter = counter;
-	cursor->left_bytes -= count * block;
-	g->open_count = cursor->left_bytes != 0;
 	return count;
 }
 
@@ -297,6 +308,26 @@ static size_t fill_layout(struct pmb_generator *g, struct pmb_op *ops, size_t mo
 	return count;
 }
 
+/* Starts a loop or a pass where one is due. False once the quota is used up. */
+PMB_INLINE bool goes_on(struct pmb_generator *g)
+{
+	if (!g->open_count && !g->quota.bytes)
+		g->left_bytes = 0;
+	if ((!g->left_bytes || !g->left_ops) && !begin_loop(g))
+		return false;
+	if (!g->open_count)
+		begin_pass(g);
+	return true;
+}
+
+static void tally_alike(const struct pmb_generator *g, size_t count, struct pmb_tally *tally)
+{
+	const unsigned direction = !g->pattern.read_percent;
+
+	tally->ops[direction] += count;
+	tally->bytes[direction] += count * g->least_bytes;
+}
+
 size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t most,
 			  struct pmb_tally *tally)
 {
@@ -304,27 +335,35 @@ size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t mo
 
 	if (g->pattern.layout.kind)
 		return fill_layout(g, ops, most, tally);
-	if (!g->open_count && !g->quota.bytes)
-		g->left_bytes = 0;
-	if ((!g->left_bytes || !g->left_ops) && !begin_loop(g))
+	if (!goes_on(g))
 		return 0;
-	if (!g->open_count)
-		begin_pass(g);
 
 	most = PMB_MIN(most, g->left_ops);
-	if (!g->plain)
-		count = fill_stepwise(g, ops, most, false);
-	else if (g->file_count > 1 || g->pattern.distribution.kind)
+	if (g->walks)
+		count = fill_walking(g, ops, most);
+	else if (g->plain)
 		count = fill_stepwise(g, ops, most, true);
 	else
-		count = fill_one_file(g, ops, most);
+		count = fill_stepwise(g, ops, most, false);
 	g->left_ops -= count;
 
-	if (g->plain && !g->mixed) {
-		tally->ops[ops->direction] += count;
-		tally->bytes[ops->direction] += count * g->least_bytes;
-	} else {
+	if (g->plain && !g->mixed)
+		tally_alike(g, count, tally);
+	else
 		pmb_tally_ops(tally, ops, count);
-	}
+	return count;
+}
+
+struct pmb_walk *pmb_generator_walk(struct pmb_generator *g)
+{
+	return g->walks && !g->mixed ? &g->walk : NULL;
+}
+
+size_t pmb_generator_reserve(struct pmb_generator *g, size_t most, struct pmb_tally *tally)
+{
+	const size_t count = goes_on(g) ? reserve_steps(g, PMB_MIN(most, g->left_ops)) : 0;
+
+	g->left_ops -= count;
+	tally_alike(g, count, tally);
 	return count;
 }

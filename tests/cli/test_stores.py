@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import KIB, MIB, PMBENCH, changed_blocks, content, make_file, refused, run, tool
+from support import KIB, MIB, PMBENCH, changed_blocks, content, make_file, refused, run, tool, trace
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="these are x86 stores")
 
@@ -34,7 +34,7 @@ def loops():
         words = line.split()
         if "df" in words:
             source = Path(words[-1]).stem
-        elif re.search(r"_(whole|ragged)_(un)?timed$", line):
+        elif re.search(r"_(whole_(un)?timed|walk)$", line):
             found[source, words[-1]] = int(words[0], 16), int(words[-2], 16)
     return found
 
@@ -64,6 +64,7 @@ def steps(copy, store, timed):
 @pytest.mark.parametrize("copy", REGISTERS)
 def test_each_loop_has_its_own_instructions_and_no_others(copy, store):
     assert disassemble(copy, f"{store}_whole_untimed") == steps(copy, store, False)
+    assert disassemble(copy, f"{store}_walk") == steps(copy, store, False)
     assert disassemble(copy, f"{store}_whole_timed") == steps(copy, store, True)
 
 
@@ -74,9 +75,9 @@ def test_method_matches_the_disassembly(copy, store):
     before = make_file("f", 64 * KIB)
     job = dict(rw="write", bs=320, offset=640, size=3200, copy=copy, store=store, **MAPPED)
     each, off = run("--sweep.timing=each,off", **job).jobs
-    for result, loop in ((each, "timed"), (off, "untimed")):
+    for result, loop in ((each, "whole_timed"), (off, "walk")):
         method = result["pmbench"]["method"].split(" + ")
-        assert method == disassemble(copy, f"{store}_whole_{loop}")
+        assert method == disassemble(copy, f"{store}_{loop}")
     assert changed_blocks(before, content("f"), 16) == list(range(640, 3840, 16))
 
 
@@ -87,6 +88,17 @@ def test_partial_lines_are_written_exactly(store):
     outcome = run(rw="write", bs=200, offset=200, size=1000, store=store, **MAPPED)
     assert changed_blocks(before, content("f"), 8) == list(range(200, 1200, 8))
     assert ("part lines" in outcome.facts["method"]) == (store == "nt")
+
+
+@pytest.mark.parametrize("order", [dict(), dict(norandommap=1)])
+def test_every_timing_writes_the_blocks_that_strace_sees_psync_write(order):
+    job = dict(rw="randwrite", bs=256, size=3 * MIB, number_ios=5000, filename="f", **order)
+    make_file("f", 3 * MIB)
+    offsets = sorted(set(trace(**job).offsets("pwrite64")))
+    for timing in ("each", "sampled", "off"):
+        before = make_file("f", 3 * MIB)
+        assert run(timing=timing, **{**MAPPED, **job}).job["write"]["total_ios"] == 5000
+        assert changed_blocks(before, content("f"), 256) == offsets
 
 
 def test_method_says_how_often_it_fences():

@@ -96,8 +96,9 @@ static void do_batch(struct rig *rig, const struct shape *shape, bool timed)
 	pmb_random_fill(random, rig->buffers, sizeof(rig->buffers));
 	memcpy(rig->expected, rig->buffers[PMB_READ], BUFFER_BYTES);
 	for (struct pmb_op *op = ops; op < ops + count; op++) {
-		*op = (struct pmb_op){ .direction = rig->io.config.writes &&
-						    pmb_random_below(random, 2) };
+		*op = (struct pmb_op){ .direction = !rig->io.config.reads ||
+						    (rig->io.config.writes &&
+						     pmb_random_below(random, 2)) };
 		op->length =
 			shape->least +
 			pmb_round_down(pmb_random_below(random, shape->most - shape->least + 1),
@@ -117,6 +118,33 @@ static void do_batch(struct rig *rig, const struct shape *shape, bool timed)
 			    rig->engine->reap ? shape->most : BUFFER_BYTES));
 	assert_int_equal(rig->latency[0].moments.count + rig->latency[1].moments.count,
 			 samples + (timed ? count : 0));
+}
+
+static void do_walk(struct rig *rig, uint32_t bytes)
+{
+	const bool writes = rig->io.config.writes;
+	size_t count = 1 + pmb_random_below(&rig->random, BATCH);
+	uint64_t blocks = FILE_BYTES / bytes - 1;
+	struct pmb_walk walk = { writes ? pmb_random_below(&rig->random, 3) : PMB_ORDER_SEQUENTIAL,
+				 bytes,
+				 blocks,
+				 bytes,
+				 pmb_random_below(&rig->random, blocks - count),
+				 rig->random,
+				 pmb_shuffle_of(blocks, count) };
+	struct pmb_walk model = walk;
+
+	pmb_random_fill(&rig->random, rig->buffers, sizeof(rig->buffers));
+	memcpy(rig->expected, rig->buffers[PMB_READ], BUFFER_BYTES);
+	for (size_t i = 0; i < count; i++) {
+		char *block = rig->model + pmb_walk_next(&model, model.order);
+
+		memcpy(writes ? block : rig->expected, writes ? rig->buffers[PMB_WRITE] : block,
+		       bytes);
+	}
+	rig->io.walk(&rig->io, &walk, count);
+	assert_true(!memcmp(rig->buffers[PMB_READ], rig->expected, BUFFER_BYTES));
+	assert_int_equal(pmb_walk_next(&walk, walk.order), pmb_walk_next(&model, model.order));
 }
 
 static void finish(struct rig *rig)
@@ -144,12 +172,14 @@ static void conform(const struct pmb_engine *engine, enum pmb_copy copy, enum pm
 	unsigned runs = 0;
 
 	rig.engine = engine;
-	for (size_t i = 0; i < 2 * PMB_COUNT(shapes); i++) {
-		const struct shape *shape = &shapes[i / 2];
+	/* Each shape is read, read in order, written, and both read and written. */
+	for (size_t i = 0; i < 4 * PMB_COUNT(shapes); i++) {
+		const struct shape *shape = &shapes[i / 4];
 		struct pmb_io_config config = {
 			.host = &host,
-			.reads = true,
-			.writes = i % 2,
+			.reads = i % 4 != 2,
+			.writes = i % 4 >= 2,
+			.sequential = i % 4 == 1,
 			.least_bytes = shape->least,
 			.most_bytes = shape->most,
 			.align_bytes = shape->align,
@@ -171,6 +201,8 @@ static void conform(const struct pmb_engine *engine, enum pmb_copy copy, enum pm
 			start(&rig, &config);
 			for (int batch = 0; batch < 30; batch++)
 				do_batch(&rig, shape, batch % 2);
+			for (int batch = 0; batch < 10 && rig.io.walk; batch++)
+				do_walk(&rig, shape->least);
 			finish(&rig);
 			runs += config.writes;
 		}

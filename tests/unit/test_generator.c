@@ -101,6 +101,50 @@ TEST(a_quota_ends_each_loop)
 	}
 }
 
+/* verify replays the list, so a walk must go the same way, however the two take turns. */
+TEST(a_walk_takes_the_same_steps_as_the_list)
+{
+	struct pmb_random random = { 3 };
+	static struct trial trial;
+	unsigned walks = 0;
+
+	for (int i = 0; i < 2000; i++) {
+		struct pmb_quota quota = { pmb_random_below(&random, 2) * 5000,
+					   pmb_random_below(&random, 2) * 700, 3 };
+		struct pmb_generator *walker, *lister;
+		struct pmb_op op, expected;
+		struct pmb_walk *walk;
+		size_t count;
+
+		draw_trial(&trial, &random);
+		walker = pmb_generator_new(&trial.pattern, trial.extents, trial.files);
+		lister = pmb_generator_new(&trial.pattern, trial.extents, trial.files);
+		pmb_generator_start(walker, &quota, i);
+		pmb_generator_start(lister, &quota, i);
+		walk = pmb_generator_walk(walker);
+		walks += walk != NULL;
+		while (walk &&
+		       (count = pmb_generator_reserve(walker, 1 + pmb_random_below(&random, 900),
+						      &trial.tally))) {
+			while (count--) {
+				assert_true(
+					pmb_generator_fill(lister, &expected, 1, &trial.recount));
+				assert_int_equal(pmb_walk_next(walk, walk->order), expected.offset);
+				assert_int_equal(walk->block_bytes, expected.length);
+			}
+			if (pmb_generator_fill(walker, &op, 1, &trial.tally)) {
+				pmb_generator_fill(lister, &expected, 1, &trial.recount);
+				assert_memory_equal(&op, &expected, sizeof(op));
+			}
+		}
+		assert_true(!walk || !pmb_generator_fill(lister, &op, 1, &trial.recount));
+		assert_memory_equal(&trial.tally, &trial.recount, sizeof(trial.tally));
+		pmb_generator_delete(walker);
+		pmb_generator_delete(lister);
+	}
+	assert_true(walks > 100);
+}
+
 /* A hardware prefetcher would exploit a stride that recurs, and flatter the result. */
 TEST(shuffled_order_is_uniform_and_has_no_favourite_stride)
 {
@@ -160,6 +204,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_covering_pattern_visits_each_byte_once_a_loop),
 		cmocka_unit_test(a_quota_ends_each_loop),
+		cmocka_unit_test(a_walk_takes_the_same_steps_as_the_list),
 		cmocka_unit_test(shuffled_order_is_uniform_and_has_no_favourite_stride),
 		cmocka_unit_test(filler_depends_only_on_its_place_and_has_no_zero_word),
 	};

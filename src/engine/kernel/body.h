@@ -73,53 +73,129 @@ PMB_INLINE void copy_ragged(char *to, const char *from, size_t bytes, const char
 	}
 }
 
-PMB_INLINE void load(const struct pmb_op *op, const char *address, char *buffer, bool whole)
+PMB_INLINE void count_write(uint64_t *unfenced, uint64_t fence_every)
 {
-	if (whole)
-		copy_lines(buffer, address, op->length, PMB_STORE_CACHED);
-	else
-		copy_ragged(buffer, address, op->length, address, PMB_STORE_CACHED,
-			    PMB_STORE_CACHED);
-}
-
-PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer,
-		       enum pmb_store store, bool whole)
-{
-	char *address = io->handles[op->file].base + op->offset;
-
-	if (op->direction == PMB_READ) {
-		load(op, address, buffer, whole);
-		return 0;
-	}
-	if (whole)
-		copy_lines(address, buffer, op->length, store);
-	else
-		copy_ragged(address, buffer, op->length, address, store,
-			    store == PMB_STORE_NT ? pmb_x86_edge_flush(&io->config) : store);
-	if (++io->unsynced == io->config.fence_every) {
-		io->unsynced = 0;
+	if (++*unfenced == fence_every) {
+		*unfenced = 0;
 		_mm_sfence();
 	}
-	return 0;
 }
 
-#define DEFINE_KERNEL(name, store, whole)                                                          \
-	PMB_INLINE int name(struct pmb_io *io, const struct pmb_op *op, char *buffer)              \
-	{                                                                                          \
-		return operate(io, op, buffer, store, whole);                                      \
-	}                                                                                          \
-	PMB_DEFINE_LOOPS(name, name, PMB_LOOP_STORES)
+PMB_INLINE char *address_of(const struct pmb_handle *handles, const struct pmb_op *op)
+{
+	return handles[op->file].base + op->offset;
+}
 
-DEFINE_KERNEL(nt_whole, PMB_STORE_NT, true)
-DEFINE_KERNEL(nt_ragged, PMB_STORE_NT, false)
-DEFINE_KERNEL(clwb_whole, PMB_STORE_CLWB, true)
-DEFINE_KERNEL(clwb_ragged, PMB_STORE_CLWB, false)
-DEFINE_KERNEL(clflushopt_whole, PMB_STORE_CLFLUSHOPT, true)
-DEFINE_KERNEL(clflushopt_ragged, PMB_STORE_CLFLUSHOPT, false)
-DEFINE_KERNEL(clflush_whole, PMB_STORE_CLFLUSH, true)
-DEFINE_KERNEL(clflush_ragged, PMB_STORE_CLFLUSH, false)
-DEFINE_KERNEL(cached_whole, PMB_STORE_CACHED, true)
-DEFINE_KERNEL(cached_ragged, PMB_STORE_CACHED, false)
+/*
+ * Nothing runs ahead of a timestamp, so the next operation is fetched before it, while memory is
+ * busy with this one. Otherwise those loads would be part of every latency.
+ */
+PMB_INLINE size_t transfer(struct pmb_io *io, const struct pmb_op *ops, size_t count,
+			   enum pmb_store store, bool whole, bool timed)
+{
+	const enum pmb_store edge =
+		store == PMB_STORE_NT && !whole ? pmb_x86_edge_flush(&io->config) : store;
+	const struct pmb_handle *handles = io->handles;
+	const uint64_t fence_every = io->config.fence_every;
+	const bool tsc = io->clock.tsc;
+	char *into = io->buffers[PMB_READ], *address = address_of(handles, ops);
+	const char *from = io->buffers[PMB_WRITE];
+	uint64_t unfenced = io->unsynced;
+	uint32_t length = ops->length;
+	bool writes = ops->direction == PMB_WRITE;
+
+	if (timed) {
+		pmb_clock_drain();
+		io->stamps[0] = pmb_clock_stamp(tsc);
+	}
+	for (size_t done = 1; done <= count; done++) {
+		const struct pmb_op *next = &ops[PMB_MIN(done, count - 1)];
+		const bool wrote = writes;
+
+		if (writes && whole)
+			copy_lines(address, from, length, store);
+		else if (writes)
+			copy_ragged(address, from, length, address, store, edge);
+		else if (whole)
+			copy_lines(into, address, length, PMB_STORE_CACHED);
+		else
+			copy_ragged(into, address, length, address, PMB_STORE_CACHED,
+				    PMB_STORE_CACHED);
+		address = address_of(handles, next);
+		length = next->length;
+		writes = next->direction == PMB_WRITE;
+		if (wrote)
+			count_write(&unfenced, fence_every);
+		if (timed && wrote)
+			pmb_clock_drain();
+		if (timed)
+			io->stamps[done] = pmb_clock_stamp(tsc);
+	}
+	io->unsynced = unfenced;
+	if (timed)
+		pmb_io_record(io, ops, count);
+	return count;
+}
+
+/* All that it needs stays in registers, so each address is worked out while memory is busy. */
+PMB_INLINE void write_walk(struct pmb_io *io, struct pmb_walk *walk, size_t count,
+			   enum pmb_store store)
+{
+	const uint64_t fence_every = io->config.fence_every;
+	const char *buffer = io->buffers[PMB_WRITE];
+	char *base = io->handles->base;
+	uint64_t unfenced = io->unsynced;
+	struct pmb_walk here = *walk;
+
+	while (count--) {
+		copy_lines(base + pmb_walk_next(&here, here.order), buffer, here.block_bytes,
+			   store);
+		count_write(&unfenced, fence_every);
+	}
+	io->unsynced = unfenced;
+	walk->counter = here.counter;
+	walk->random = here.random;
+}
+
+#define DEFINE_LOOP(name, store, whole, timed)                                                     \
+	static size_t name(struct pmb_io *io, const struct pmb_op *ops, size_t count)              \
+	{                                                                                          \
+		return transfer(io, ops, count, store, whole, timed);                              \
+	}
+
+#define DEFINE_STORE(name, store)                                                                  \
+	DEFINE_LOOP(name##_whole_untimed, store, true, false)                                      \
+	DEFINE_LOOP(name##_whole_timed, store, true, true)                                         \
+	DEFINE_LOOP(name##_ragged_untimed, store, false, false)                                    \
+	DEFINE_LOOP(name##_ragged_timed, store, false, true)                                       \
+	static void name##_walk(struct pmb_io *io, struct pmb_walk *walk, size_t count)            \
+	{                                                                                          \
+		write_walk(io, walk, count, store);                                                \
+	}
+
+DEFINE_STORE(nt, PMB_STORE_NT)
+DEFINE_STORE(clwb, PMB_STORE_CLWB)
+DEFINE_STORE(clflushopt, PMB_STORE_CLFLUSHOPT)
+DEFINE_STORE(clflush, PMB_STORE_CLFLUSH)
+DEFINE_STORE(cached, PMB_STORE_CACHED)
+
+PMB_INLINE void read_blocks(char *buffer, const char *from, size_t count, size_t bytes)
+{
+	for (; count--; from += bytes)
+		copy_lines(buffer, from, bytes, PMB_STORE_CACHED);
+}
+
+/* Only for reads in order. Random ones gain more from a list, which tells what comes next. */
+static void read_walk(struct pmb_io *io, struct pmb_walk *walk, size_t count)
+{
+	const char *from = io->handles->base + walk->offset + walk->counter * walk->block_bytes;
+
+	if (walk->block_bytes == LINE)
+		read_blocks(io->buffers[PMB_READ], from, count, LINE);
+	else
+		read_blocks(io->buffers[PMB_READ], from, count, walk->block_bytes);
+	walk->counter += count;
+}
 
 /* The fewer instructions a short read takes, the more misses the CPU keeps in flight. */
 PMB_INLINE size_t read_short(struct pmb_io *io, const struct pmb_op *ops, size_t count,
@@ -129,7 +205,7 @@ PMB_INLINE size_t read_short(struct pmb_io *io, const struct pmb_op *ops, size_t
 	char *buffer = io->buffers[PMB_READ];
 
 	for (const struct pmb_op *op = ops; op < ops + count; op++) {
-		const char *from = handles[op->file].base + op->offset;
+		const char *from = address_of(handles, op);
 
 		copy_line(buffer, from, PMB_STORE_CACHED);
 		if (lines == 2)
@@ -160,9 +236,8 @@ static size_t read_ahead(struct pmb_io *io, const struct pmb_op *ops, size_t cou
 
 	for (size_t i = 0; i < count; i++) {
 		for (; !(i % BURST) && asked < PMB_MIN(i + 2 * BURST, count); asked++)
-			__builtin_prefetch(handles[ops[asked].file].base + ops[asked].offset);
-		copy_lines(buffer, handles[ops[i].file].base + ops[i].offset, ops[i].length,
-			   PMB_STORE_CACHED);
+			__builtin_prefetch(address_of(handles, &ops[asked]));
+		copy_lines(buffer, address_of(handles, &ops[i]), ops[i].length, PMB_STORE_CACHED);
 	}
 	return count;
 }
@@ -183,8 +258,19 @@ static void choose(struct pmb_io *io)
 		[PMB_STORE_CLFLUSH] = { LOOPS(clflush_ragged), LOOPS(clflush_whole) },
 		[PMB_STORE_CACHED] = { LOOPS(cached_ragged), LOOPS(cached_whole) },
 	};
+	static pmb_walk_fn *const write_walks[PMB_STORES] = {
+		[PMB_STORE_NT] = nt_walk,
+		[PMB_STORE_CLWB] = clwb_walk,
+		[PMB_STORE_CLFLUSHOPT] = clflushopt_walk,
+		[PMB_STORE_CLFLUSH] = clflush_walk,
+		[PMB_STORE_CACHED] = cached_walk,
+	};
 	bool whole = pmb_x86_whole_lines(&io->config);
 
+	if (whole && !io->config.reads)
+		io->walk = write_walks[io->config.store];
+	else
+		io->walk = whole && !io->config.writes && io->config.sequential ? read_walk : NULL;
 	io->untimed = loops[io->config.store][whole].untimed;
 	io->timed = loops[io->config.store][whole].timed;
 	if (pmb_x86_reads_ahead(&io->config))
