@@ -70,10 +70,16 @@ struct pmb_io_config {
 	uint64_t fence_every;
 };
 
-/* A queued engine has @depth more buffers in each direction, this far apart. */
+/* The room for one buffer. A queued engine has @depth more after the first, in each direction. */
 static inline size_t pmb_io_buffer_stride(const struct pmb_io_config *config)
 {
 	return pmb_round_up(config->most_bytes, 4096);
+}
+
+/* Whether a copy in memory stands between the CPU and the target's own bytes. */
+static inline bool pmb_target_has_page_cache(const struct pmb_target *target)
+{
+	return !target->dax && !target->in_memory;
 }
 
 /* One target of a job, shared by the clones that use it. */

@@ -105,7 +105,7 @@ struct pmb_task {
 	bool across_ranks; /* the other ranks may see the same targets */
 
 	const char *emulation; /* why DRAM stands in for pmem, or NULL */
-	bool overlaps;	       /* some bytes are used by two threads of the point */
+	bool overlaps;	       /* two threads of the point have ranges that meet */
 	uint64_t working_set_bytes;
 	uint64_t expected_bytes; /* by all clones, or PMB_ENDLESS */
 };
@@ -121,6 +121,10 @@ bool pmb_tasks_report_together(const struct pmb_task *a, const struct pmb_task *
 unsigned pmb_task_slot(const struct pmb_task *task, unsigned clone);
 /* @file indexes the task's files. */
 struct pmb_extent pmb_task_extent(const struct pmb_task *task, unsigned clone, size_t file);
+/* All of a clone's extents together. */
+uint64_t pmb_task_pass_bytes(const struct pmb_task *task, unsigned clone);
+/* What each clone needs in one direction, which may be 0. */
+uint64_t pmb_task_buffer_bytes(const struct pmb_task *task, enum pmb_direction direction);
 
 /* What a point needs of one target, however many tasks and names lead to it. */
 struct pmb_claim {
@@ -129,7 +133,7 @@ struct pmb_claim {
 	uint64_t needed_bytes;	  /* a file that is shorter is laid out up to here */
 	struct pmb_task *task;	  /* the first to use it */
 	unsigned clone;
-	bool written, unlink;
+	bool unlink;
 	int memory_fd; /* while a memory target exists as a file, or -1 */
 	struct pmb_claim *next;
 };

@@ -75,6 +75,9 @@ struct pmb_layout {
 	uint64_t particles;
 };
 
+/* The tool that each kind comes from; NULL for none. */
+extern const char *const pmb_layout_tools[];
+
 /* That every task does. One that writes the header does one more. */
 uint64_t pmb_layout_ops(const struct pmb_layout *layout);
 

@@ -60,7 +60,7 @@ void pmb_descriptors_describe(const struct pmb_io_config *config, const struct p
 		pmb_method_add(method, "final fsync", 1);
 	method->durable = config->sync || config->sync_every || config->end_fsync || through_btt;
 	method->durability_remedy = "add fdatasync=1 or sync=dsync";
-	method->page_cache = !config->direct && !target->dax && !target->in_memory;
+	method->page_cache = !config->direct && pmb_target_has_page_cache(target);
 }
 
 int pmb_descriptors_open(struct pmb_io *io)

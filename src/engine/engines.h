@@ -23,6 +23,12 @@ void pmb_method_add(struct pmb_method *method, const char *name, uint64_t every)
 /* Appends the MFENCE that comes before the timestamp of a write by the CPU. */
 void pmb_method_add_drain(struct pmb_method *method, const struct pmb_io_config *config);
 
+/* For an engine without O_SYNC, where sync=1 means a sync after every write. */
+PMB_INLINE uint64_t pmb_io_sync_interval(const struct pmb_io_config *config)
+{
+	return config->sync ? 1 : config->sync_every;
+}
+
 /* Notes a write, and says whether a sync is now due, at one in @every. */
 PMB_INLINE bool pmb_io_wrote(struct pmb_io *io, const struct pmb_op *op, uint64_t every)
 {
@@ -111,6 +117,11 @@ void pmb_mapping_detach(struct pmb_file *file);
 
 /* Whether the platform flushes CPU caches to this target when the power fails. */
 bool pmb_target_has_eadr(const struct pmb_target *target);
+
+/* pages.c */
+
+/* Counts how many of a new mapping's 2 MiB stretches are huge pages. */
+void pmb_mapping_probe_pages(const struct pmb_io *io, struct pmb_file *file);
 
 /* chase.c */
 

@@ -4,11 +4,6 @@
 #include <libpmem.h>
 #include <string.h>
 
-static uint64_t fence_interval(const struct pmb_io_config *config)
-{
-	return config->sync ? 1 : config->sync_every;
-}
-
 PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer)
 {
 	char *address = io->handles[op->file].base + op->offset;
@@ -18,7 +13,7 @@ PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer)
 		memcpy(buffer, address, op->length);
 		return 0;
 	}
-	if (++io->unsynced == fence_interval(&io->config))
+	if (++io->unsynced == pmb_io_sync_interval(&io->config))
 		io->unsynced = 0;
 	else
 		flags |= PMEM_F_MEM_NODRAIN;
@@ -37,7 +32,7 @@ static int start(struct pmb_io *io)
 
 static int finish(struct pmb_io *io)
 {
-	if (io->unsynced && (fence_interval(&io->config) || io->config.end_fsync))
+	if (io->unsynced && (pmb_io_sync_interval(&io->config) || io->config.end_fsync))
 		pmem_drain();
 	io->unsynced = 0;
 	return 0;
@@ -59,9 +54,9 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 
 	*method = (struct pmb_method){
 		.steps = { "memcpy", "libpmem " },
-		.durable = (fence_interval(config) || config->end_fsync) &&
+		.durable = (pmb_io_sync_interval(config) || config->end_fsync) &&
 			   (config->direct || flushes || pmb_target_has_eadr(target)),
-		.durability_remedy = fence_interval(config)
+		.durability_remedy = pmb_io_sync_interval(config)
 					     ? "unset PMEM_NO_FLUSH, or add direct=1"
 					     : "add sync=1, for a fence after each write",
 	};
@@ -69,10 +64,10 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 		   config->direct ? "nt"
 		   : flushes	  ? "cached + flush"
 				  : "cached");
-	if (fence_interval(config))
-		pmb_method_add(method, "sfence", fence_interval(config));
+	if (pmb_io_sync_interval(config))
+		pmb_method_add(method, "sfence", pmb_io_sync_interval(config));
 	pmb_method_add_drain(method, config);
-	if (config->end_fsync && !fence_interval(config))
+	if (config->end_fsync && !pmb_io_sync_interval(config))
 		pmb_method_add(method, "final sfence", 1);
 }
 

@@ -9,10 +9,7 @@
 #include <numaif.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
-
-#define PROBES_PER_WORKER 32
 
 bool pmb_target_has_eadr(const struct pmb_target *target)
 {
@@ -112,54 +109,6 @@ static int map_file(const struct pmb_io_config *config, struct pmb_file *file, i
 	return code ? -1 : 0;
 }
 
-/* Adding nothing, atomically, takes the write fault and cannot undo another thread's store. */
-static void touch(char *address, bool write)
-{
-	char nothing = 0;
-
-	__asm__ volatile("" : "+r"(nothing));
-	if (write)
-		__atomic_fetch_add(address, nothing, __ATOMIC_RELAXED);
-	else
-		(void)*(volatile char *)address;
-}
-
-static long faults(void)
-{
-	struct rusage usage = { 0 };
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_minflt + usage.ru_majflt;
-}
-
-/*
- * A 2 MiB stretch is one page if touching its start makes its middle free of faults. The kernel's
- * fault-around reaches only 64 KiB. smaps would be simpler, but it says 4 KiB for all of fsdax.
- */
-static void probe_pages(const struct pmb_io *io, struct pmb_file *file)
-{
-	uint64_t first = pmb_round_up(file->used.offset, PMB_HUGE_BYTES);
-	uint64_t end = pmb_round_down(file->used.offset + file->used.length, PMB_HUGE_BYTES);
-	uint64_t stretches = end > first ? (end - first) / PMB_HUGE_BYTES : 0;
-	uint64_t probes = PMB_MIN(stretches, PROBES_PER_WORKER / io->file_count + 1);
-	bool write = io->config.writes || file->anonymous;
-
-	for (uint64_t i = 0; i < probes; i++) {
-		char *start = file->base + first + i * stretches / probes * PMB_HUGE_BYTES;
-		long before;
-
-		touch(start, write);
-		before = faults();
-		touch(start + PMB_HUGE_BYTES / 2, write);
-		if (faults() == before)
-			file->huge_probes++;
-		else
-			file->small_probes++;
-	}
-	if (!io->config.prefault)
-		madvise(file->mapping, file->mapping_bytes, MADV_DONTNEED);
-}
-
 static int attach(struct pmb_io *io, struct pmb_file *file, int flags)
 {
 	const struct pmb_io_config *config = &io->config;
@@ -179,14 +128,14 @@ static int attach(struct pmb_io *io, struct pmb_file *file, int flags)
 	if (file->anonymous ? map_memory(config, file) : map_file(config, file, flags))
 		return pmb_fail_errno(&io->error, errno, "cannot map %s", file->path);
 	/* On a disk, probing a cold mapping would read ahead into what is to be measured. */
-	if (!config->appends && (config->prefault || target->dax || target->in_memory))
-		probe_pages(io, file);
+	if (!config->appends && (config->prefault || !pmb_target_has_page_cache(target)))
+		pmb_mapping_probe_pages(io, file);
 	return 0;
 }
 
 int pmb_mapping_attach(struct pmb_io *io, struct pmb_file *file)
 {
-	file->syncs_pages = !file->target->in_memory && !file->target->dax;
+	file->syncs_pages = pmb_target_has_page_cache(file->target);
 	return attach(io, file, MAP_SHARED);
 }
 
@@ -202,41 +151,4 @@ void pmb_mapping_detach(struct pmb_file *file)
 	if (file->mapping)
 		munmap(file->mapping, file->mapping_bytes);
 	file->mapping = file->base = NULL;
-}
-
-/* Asks the kernel where the pages really are: one in each 2 MiB. */
-static int check_node(const struct pmb_io_config *config, const struct pmb_file *file,
-		      struct pmb_extent part, struct pmb_error *error)
-{
-	for (uint64_t at = 0; config->host->node_count > 1 && at < part.length;
-	     at += PMB_HUGE_BYTES) {
-		int node;
-
-		if (get_mempolicy(&node, NULL, 0, file->base + part.offset + at,
-				  MPOL_F_NODE | MPOL_F_ADDR))
-			return pmb_fail_errno(error, errno, "cannot find out where %s is",
-					      file->path);
-		if (node != file->target->device.node)
-			return pmb_fail(error, "check that this process's cpuset allows that node",
-					"a page of %s is on node %d", file->path, node);
-	}
-	return 0;
-}
-
-int pmb_mapping_prefault(const struct pmb_io_config *config, const struct pmb_file *file,
-			 struct pmb_extent part, struct pmb_error *error)
-{
-	uint64_t page = config->host->page_bytes, end = part.offset + part.length;
-	uint64_t from = pmb_round_down(part.offset, page);
-
-	if (file->anonymous) {
-		pmb_filler_write(file->base + part.offset, part.offset, part.length);
-		return check_node(config, file, part, error);
-	}
-	for (uint64_t at = part.offset; at < end; at = pmb_round_down(at + page, page))
-		touch(file->base + at, config->writes);
-	/* The first sync in the timed window must not pay for the pages that this made dirty. */
-	if (config->writes && file->syncs_pages && msync(file->base + from, end - from, MS_SYNC))
-		return pmb_fail_errno(error, errno, "cannot sync %s", file->path);
-	return 0;
 }

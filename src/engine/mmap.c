@@ -8,7 +8,7 @@
 
 static uint64_t sync_interval(const struct pmb_io_config *config)
 {
-	return config->sync || config->direct ? 1 : config->sync_every;
+	return config->direct ? 1 : pmb_io_sync_interval(config);
 }
 
 static int sync_handle(const struct pmb_io *io, const struct pmb_handle *handle)
@@ -77,7 +77,7 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 		.steps = { "mmap memcpy", "mmap memcpy" },
 		.durable = sync_interval(config) || config->end_fsync,
 		.durability_remedy = "add fdatasync=1, for an msync after each write",
-		.page_cache = !target->dax && !target->in_memory,
+		.page_cache = pmb_target_has_page_cache(target),
 	};
 	if (sync_interval(config))
 		pmb_method_add(method, "msync", sync_interval(config));

@@ -39,7 +39,7 @@ PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer)
 	MPI_File file = ((MPI_File *)io->state)[op->file];
 	/* Only one rank writes a shared file's header. */
 	bool together = io->config.collective && op->offset >= io->config.header_bytes;
-	uint64_t every = io->config.sync ? 1 : io->config.sync_every;
+	uint64_t every = pmb_io_sync_interval(&io->config);
 	int length = (int)op->length, code;
 	MPI_Status status;
 
@@ -158,7 +158,7 @@ static int check(const struct pmb_io_config *config, const struct pmb_file *file
 static void describe(const struct pmb_io_config *config, const struct pmb_target *target,
 		     struct pmb_method *method)
 {
-	uint64_t every = config->sync ? 1 : config->sync_every;
+	uint64_t every = pmb_io_sync_interval(config);
 
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		pmb_append(method->steps[d], sizeof(*method->steps), "MPI_File_%s_at%s",
@@ -169,7 +169,7 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 		pmb_method_add(method, "final MPI_File_sync", 1);
 	method->durable = every || config->end_fsync;
 	method->durability_remedy = "add end_fsync=1 or fsync=1";
-	method->page_cache = !target->dax && !target->in_memory;
+	method->page_cache = pmb_target_has_page_cache(target);
 }
 
 const struct pmb_engine pmb_mpiio_engine = {

@@ -13,6 +13,12 @@ static unsigned sharers(const struct pmb_task *task)
 	return task->across_ranks ? task->all_clones : task->clones;
 }
 
+unsigned pmb_task_slot(const struct pmb_task *task, unsigned clone)
+{
+	return task->across_ranks ? (task->first_clone + clone + task->shift) % task->all_clones
+				  : clone;
+}
+
 static struct pmb_extent slot_extent(const struct pmb_task *task, unsigned slot, size_t file)
 {
 	const struct pmb_span *span = &task->spans[file];
@@ -25,6 +31,27 @@ static struct pmb_extent slot_extent(const struct pmb_task *task, unsigned slot,
 struct pmb_extent pmb_task_extent(const struct pmb_task *task, unsigned clone, size_t file)
 {
 	return slot_extent(task, pmb_task_slot(task, clone), file);
+}
+
+uint64_t pmb_task_pass_bytes(const struct pmb_task *task, unsigned clone)
+{
+	size_t first = pmb_task_first_file(task, clone);
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < task->files_per_clone; i++)
+		bytes = pmb_add_capped(bytes, pmb_task_extent(task, clone, first + i).length);
+	return bytes;
+}
+
+uint64_t pmb_task_buffer_bytes(const struct pmb_task *task, enum pmb_direction direction)
+{
+	/* An engine that fills its own files does so through the read buffer. */
+	bool reads =
+		task->io.reads || task->verify.on || task->engine->traits & PMB_ENGINE_OWN_FORMAT;
+
+	if (direction == PMB_READ ? !reads : !task->io.writes)
+		return 0;
+	return pmb_io_buffer_stride(&task->io) * (task->engine->reap ? task->io.depth + 1 : 1);
 }
 
 uint64_t pmb_task_file_bytes(const struct pmb_task *task, size_t file)
@@ -194,19 +221,10 @@ static int use_file(struct pmb_task *task, size_t file, struct pmb_error *error)
 	return 0;
 }
 
-static uint64_t pass_bytes(const struct pmb_task *task)
-{
-	uint64_t bytes = 0;
-
-	for (size_t i = 0; i < task->files_per_clone; i++)
-		bytes = pmb_add_capped(bytes, pmb_task_extent(task, 0, i).length);
-	return bytes;
-}
-
 static void set_quota(struct pmb_task *task, const struct pmb_job *job)
 {
 	struct pmb_quota *quota = &task->quota;
-	uint64_t pass = pass_bytes(task), loop_bytes;
+	uint64_t pass = pmb_task_pass_bytes(task, 0), loop_bytes;
 
 	*quota = (struct pmb_quota){ .ops = job->number_ios, .loops = job->loops };
 	if (given(job->io_size))

@@ -115,8 +115,8 @@ int pmb_point_check_limits(const struct pmb_point *point, const struct pmb_host 
 	for (const struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
 	     task++) {
 		threads += task->clones;
-		buffer_bytes += (uint64_t)task->clones * task->io.most_bytes * task->io.depth *
-				(task->io.reads + task->io.writes);
+		buffer_bytes += task->clones * (pmb_task_buffer_bytes(task, PMB_READ) +
+						pmb_task_buffer_bytes(task, PMB_WRITE));
 		descriptors += task->engine->traits & PMB_ENGINE_DESCRIPTORS
 				       ? task->clones * task->files_per_clone
 				       : task->clones;

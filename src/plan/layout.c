@@ -79,12 +79,6 @@ int pmb_layout_from_job(struct pmb_pattern *pattern, const struct pmb_job *job,
 	return 0;
 }
 
-unsigned pmb_task_slot(const struct pmb_task *task, unsigned clone)
-{
-	return task->across_ranks ? (task->first_clone + clone + task->shift) % task->all_clones
-				  : clone;
-}
-
 int pmb_task_measure_layout(struct pmb_task *task, struct pmb_error *error)
 {
 	struct pmb_layout *layout = &task->pattern.layout;

@@ -28,6 +28,9 @@ struct pmb_claim *pmb_ledger_find_on(struct pmb_ledger *ledger, const struct pmb
 				     const char *name, struct pmb_error *error);
 /* A new claim, for memory on @node or for no target at all. It lives as long as @arena. */
 struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struct pmb_arena *arena);
+
+/* booking.c */
+
 /* Books the task's files into the point, or refuses them all for lack of space. */
 int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct pmb_task *task,
 		    struct pmb_error *error);
@@ -48,6 +51,9 @@ void pmb_ledger_settle_stacks(struct pmb_ledger *ledger, const struct pmb_point 
 /* point.c: fills a zeroed point, whose claims live in @ledger */
 int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledger,
 		    struct pmb_point *point, struct pmb_error *error);
+/* notes.c */
+void pmb_plan_take_notes(struct pmb_plan *plan, const struct pmb_task *task,
+			 const struct pmb_job *job, struct pmb_arena *scratch);
 /* pattern.c */
 void pmb_pattern_from_job(struct pmb_pattern *pattern, const struct pmb_job *job);
 /* The nanoseconds from one operation's start to the next one's, or 0 without a rate. */

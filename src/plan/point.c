@@ -10,54 +10,6 @@ void pmb_point_free(struct pmb_point *point)
 	*point = (struct pmb_point){ 0 };
 }
 
-static void note(struct pmb_plan *plan, const char *text)
-{
-	const char **notes;
-
-	for (size_t i = 0; i < plan->note_count; i++)
-		if (!strcmp(plan->notes[i], text))
-			return;
-	notes = pmb_arena_grow(&plan->arena, plan->notes, plan->note_count, sizeof(*notes));
-	if (!notes)
-		return;
-	notes[plan->note_count++] = pmb_arena_copy(&plan->arena, text);
-	plan->notes = notes;
-}
-
-static void take_notes(struct pmb_plan *plan, const struct pmb_task *task,
-		       const struct pmb_job *job)
-{
-	for (size_t i = 0; i < job->notes.count; i++)
-		note(plan, job->notes.items[i]);
-	if (task->method.note)
-		note(plan, task->method.note);
-	if (task->refill_buffers && task->io.writes)
-		note(plan, "refill_buffers makes new bytes before each write, which lowers IOPS "
-			   "but is not part of the latency");
-	if (task->stack && plan->dry_run && !plan->destroy_data)
-		note(plan, "a real run needs --destroy-data, since it erases the namespace");
-	if (task->verify.on && task->io.writes)
-		note(plan, "verify stamps the bytes before each write, which lowers IOPS but is "
-			   "not part of the latency");
-	if (!(task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_OWN_FORMAT)) &&
-	    !(job->prefault && job->huge_pages))
-		note(plan, "prefault and huge_pages have no effect on an engine that maps nothing");
-	if (task->pace_ns > 0 && task->io.reads && task->io.writes)
-		note(plan, "a rate keeps the mix of reads and writes, so one of them may stay "
-			   "under its limit; fio lets each reach its own");
-	if (job->distribution.kind && pmb_pattern_is_sequential(&task->pattern))
-		note(plan, "random_distribution has no effect on a sequential job");
-	if (job->layout && task->io.writes && !task->files->fresh &&
-	    task->files->target->kind == PMB_TARGET_FILE)
-		note(plan, "a layout's file exists, so it is overwritten, and its creation is not "
-			   "measured; unlink=1 removes it after each read phase");
-	if (job->iodepth > task->io.depth)
-		note(plan, "iodepth has no effect on a synchronous engine: each thread has one "
-			   "operation in flight");
-	if (job->filename.count && job->directory.count > 1)
-		note(plan, "files named by filename all go in the first directory, as in fio");
-}
-
 /* The steps that depend on this machine, and which an optional job may therefore fail. */
 static int fit_task(const struct pmb_plan *plan, struct pmb_point *point, struct pmb_task *task,
 		    struct pmb_job *job, struct pmb_ledger *ledger, struct pmb_error *error)
@@ -103,14 +55,7 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, struct pmb_j
 	task->position = point->task_count + point->skip_count;
 	task->seed = pmb_random_derive(task->seed, (uint64_t)point->repeat << 32 | task->position);
 	point->repeats = PMB_MAX(point->repeats, (unsigned)job->repeat);
-	take_notes(plan, task, job);
-	for (size_t i = 0; i < task->file_count; i++) {
-		const char *poison =
-			pmb_file_poison_note(&task->files[i], plan->host, &point->arena);
-
-		if (poison)
-			note(plan, poison);
-	}
+	pmb_plan_take_notes(plan, task, job, &point->arena);
 	plan->needs_mpi |= task->engine->traits & PMB_ENGINE_MPI;
 	pmb_point_add_stack(point, task);
 	point->task_count++;

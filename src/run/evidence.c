@@ -21,7 +21,6 @@ static void mention(const char **known, const char *text, struct pmb_arena *aren
 static void name_entry(struct pmb_entry *entry, const struct pmb_worker *worker,
 		       struct pmb_arena *arena)
 {
-	static const char *const tools[] = { NULL, "IOR", "HACC-IO", "mpi-io-test" };
 	static const char *const timings[] = { "each", "sampled", "off" };
 	const struct pmb_task *task = worker->task;
 
@@ -31,7 +30,7 @@ static void name_entry(struct pmb_entry *entry, const struct pmb_worker *worker,
 	entry->timing = timings[task->io.timing];
 	entry->timer_floor_ns = worker->io.clock.floor_ns;
 	entry->dax = true;
-	entry->tool = tools[task->pattern.layout.kind];
+	entry->tool = pmb_layout_tools[task->pattern.layout.kind];
 	entry->grouped = task->group_reporting;
 	entry->device_node = task->files->target->device.node;
 	entry->options = pmb_arena_array(arena, task->option_count, sizeof(*entry->options));

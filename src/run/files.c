@@ -22,6 +22,16 @@ int pmb_file_drop_cache(const struct pmb_file *file, struct pmb_error *error)
 		    : 0;
 }
 
+int pmb_file_sync(const char *path, struct pmb_error *error)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int code = fd < 0 || fsync(fd) ? errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	return code ? pmb_fail_errno(error, code, "cannot sync %s", path) : 0;
+}
+
 int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct pmb_error *error)
 {
 	const struct pmb_target *target = file->target;
@@ -39,7 +49,7 @@ int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct 
 			pmb_file_unwritten_bytes(fd, file->used.offset, file->used.length);
 		close(fd);
 	}
-	return task->invalidate && !task->io.creates && !target->dax && !target->in_memory
+	return task->invalidate && !task->io.creates && pmb_target_has_page_cache(target)
 		       ? pmb_file_drop_cache(file, error)
 		       : 0;
 }

@@ -7,5 +7,6 @@
 int pmb_file_drop_cache(const struct pmb_file *file, struct pmb_error *error);
 /* Counts a file's unwritten bytes and drops it from the page cache, where the task needs that. */
 int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct pmb_error *error);
+int pmb_file_sync(const char *path, struct pmb_error *error);
 
 #endif

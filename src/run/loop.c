@@ -1,55 +1,14 @@
-/* The measuring loop. Everything here happens once a batch, never once an operation. */
+/* The measuring loop, which goes round once a batch. */
 #include "worker.h"
 
 #include <fcntl.h>
 #include <math.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <time.h>
 
 /* A batch grows or shrinks to last about this long, which bounds how late a deadline is seen. */
 #define BATCH_NS (PMB_MILLISECOND_NS / 2)
 /* A walk needs no list, so its batch can be longer; but memory may turn slow in the middle of one.
  */
 #define MOST_WALK_OPS 4096
-
-struct snapshot {
-	struct pmb_usage usage;
-	uint64_t device_read_bytes;
-};
-
-static uint64_t to_ns(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * PMB_SECOND_NS + (uint64_t)time.tv_usec * 1000;
-}
-
-static struct snapshot take_snapshot(void)
-{
-	struct rusage usage = { 0 };
-	struct timespec unused;
-
-	/* This brings the thread's CPU time up to date; getrusage alone can lag by a tick. */
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &unused);
-	getrusage(RUSAGE_THREAD, &usage);
-	return (struct snapshot){
-		{ 0, to_ns(usage.ru_utime), to_ns(usage.ru_stime), usage.ru_nvcsw + usage.ru_nivcsw,
-		  usage.ru_minflt, usage.ru_majflt },
-		(uint64_t)usage.ru_inblock * 512,
-	};
-}
-
-static void count_window(struct pmb_worker *worker, bool opens)
-{
-	const struct pmb_control *control = worker->control;
-	struct pmb_pool *pool = worker->pool;
-
-	if (!control->profile)
-		return;
-	pthread_mutex_lock(&pool->lock);
-	if (opens ? !pool->open_windows++ : !--pool->open_windows)
-		control->profile(control->profiler, opens);
-	pthread_mutex_unlock(&pool->lock);
-}
 
 /* A geometric gap gives every operation the same chance, whatever period the workload has. */
 static uint64_t draw_sample_gap(struct pmb_worker *worker)
@@ -58,48 +17,10 @@ static uint64_t draw_sample_gap(struct pmb_worker *worker)
 			  log1p(-1.0 / (double)worker->task->sample_gap));
 }
 
-void pmb_window_open(struct pmb_worker *worker)
+void pmb_worker_rewind(struct pmb_worker *worker)
 {
-	struct pmb_window *window = &worker->window;
-	struct snapshot now;
-
 	pmb_generator_start(worker->generator, &worker->task->quota, worker->seed);
 	worker->until_sample = draw_sample_gap(worker);
-	memset(window, 0, sizeof(*window));
-	count_window(worker, true);
-	now = take_snapshot();
-	window->usage = now.usage;
-	window->device_read_bytes = now.device_read_bytes;
-	window->opened = true;
-	window->start_ns = pmb_clock_monotonic_ns();
-}
-
-void pmb_window_close(struct pmb_worker *worker)
-{
-	struct pmb_window *window = &worker->window;
-	const struct pmb_usage then = window->usage;
-	struct snapshot now;
-
-	if (!window->opened || window->closed)
-		return;
-	window->end_ns = pmb_clock_monotonic_ns();
-	now = take_snapshot();
-	window->usage = (struct pmb_usage){
-		window->end_ns - window->start_ns,
-		now.usage.user_ns - then.user_ns,
-		now.usage.system_ns - then.system_ns,
-		now.usage.switches - then.switches,
-		now.usage.minor_faults - then.minor_faults,
-		now.usage.major_faults - then.major_faults,
-	};
-	/* The snapshots lie just outside the window, which shows in a very short one. */
-	window->usage.user_ns = PMB_MIN(window->usage.user_ns, window->usage.thread_ns);
-	window->usage.system_ns =
-		PMB_MIN(window->usage.system_ns, window->usage.thread_ns - window->usage.user_ns);
-	window->device_read_bytes = now.device_read_bytes - window->device_read_bytes;
-	window->cpu = sched_getcpu();
-	window->closed = true;
-	count_window(worker, false);
 }
 
 /* As fio does, so that a second pass over a disk does not measure the page cache. */

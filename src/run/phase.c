@@ -2,9 +2,7 @@
  * tools. */
 #include "worker.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include "files.h"
 
 /* A collective call needs every rank, so first they all agree to make it. */
 static bool agreed(struct pmb_worker *worker)
@@ -36,12 +34,7 @@ static bool close_files(struct pmb_worker *worker)
 /* Not through the engine: MPI_File_sync does nothing on a handle that has not written. */
 static bool sync_by_name(struct pmb_io *io)
 {
-	int fd = open(io->files->path, O_WRONLY | O_CLOEXEC);
-
-	if (fd < 0 || fsync(fd))
-		io->failed = pmb_fail_errno(&io->error, errno, "cannot sync %s", io->files->path);
-	if (fd >= 0)
-		close(fd);
+	io->failed = pmb_file_sync(io->files->path, &io->error) != 0;
 	return !io->failed;
 }
 

@@ -143,23 +143,11 @@ static void replay(struct check *check, uint64_t count)
 			return;
 }
 
-static uint64_t pass_bytes(const struct pmb_worker *worker)
-{
-	const struct pmb_task *task = worker->task;
-	uint64_t bytes = 0;
-
-	for (size_t file = 0; file < task->files_per_clone; file++)
-		bytes += pmb_task_extent(task, worker->clone,
-					 pmb_task_first_file(task, worker->clone) + file)
-				 .length;
-	return bytes;
-}
-
 /* Whether the job, given @written_bytes in all, leaves no block of its range out. */
 static bool wrote_everything(const struct pmb_worker *worker, uint64_t written_bytes)
 {
 	const struct pmb_task *task = worker->task;
-	uint64_t pass = pass_bytes(worker);
+	uint64_t pass = pmb_task_pass_bytes(task, worker->clone);
 
 	return !task->pattern.read_percent && pmb_pattern_covers(&task->pattern) &&
 	       written_bytes >= pass && (!task->quota.bytes || task->quota.bytes >= pass) &&
@@ -194,7 +182,7 @@ static int drop_cache(struct pmb_io *io)
 	for (size_t i = 0; i < io->file_count; i++) {
 		const struct pmb_file *file = &io->files[i];
 
-		if (!file->target->dax && !file->target->in_memory &&
+		if (pmb_target_has_page_cache(file->target) &&
 		    pmb_file_drop_cache(file, &io->error))
 			return -1;
 	}

@@ -43,16 +43,12 @@ struct pmb_worker {
 	size_t batch_ops, most_batch_ops;
 	uint64_t until_sample, until_think;
 	uint64_t barriers; /* still to come, one before each operation */
-	size_t buffer_bytes;
 	uint32_t generation;
 	uint64_t sectors[PMB_SECTOR_STATES];
 	struct pmb_window window;
 };
 
 /* worker.c */
-
-/* How often the workers gather before they measure. */
-#define PMB_WORKER_PREPARATIONS 3
 
 /* Pins the calling thread and makes its worker, which outlives it; or fails the pool. */
 struct pmb_worker *pmb_worker_new(struct pmb_task *task, unsigned clone, struct pmb_pool *pool,
@@ -63,6 +59,21 @@ void pmb_worker_work(struct pmb_worker *worker);
 
 /* On a new thread and pool, once all have worked: reads back what it wrote. */
 void pmb_worker_read_back(struct pmb_worker *worker);
+
+/* prepare.c */
+
+/* How often the workers gather before they measure. */
+#define PMB_WORKER_PREPARATIONS 3
+
+/* False if it failed, or the pool is stopping. */
+bool pmb_worker_prepare(struct pmb_worker *worker);
+
+/* window.c */
+
+/* Rewinds the worker, and opens its timed window. */
+void pmb_window_open(struct pmb_worker *worker);
+/* Ends the timed window now, if it is open. */
+void pmb_window_close(struct pmb_worker *worker);
 
 /* pace.c */
 
@@ -80,12 +91,10 @@ int pmb_worker_verify(struct pmb_worker *worker);
 
 /* From the common start: the delay, the ramp, and the timed window. */
 int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns);
-/* Opens the timed window, and starts the generator. */
-void pmb_window_open(struct pmb_worker *worker);
+/* Goes to the start of the job's sequence. */
+void pmb_worker_rewind(struct pmb_worker *worker);
 /* Runs until the quota is used up or @until_ns has come. False if it was cut short instead. */
 bool pmb_worker_run(struct pmb_worker *worker, uint64_t origin_ns, uint64_t until_ns);
-/* Ends the timed window now, if it is open. */
-void pmb_window_close(struct pmb_worker *worker);
 
 /* phase.c */
 

@@ -4,6 +4,8 @@
 /* Where each of HACC's nine arrays starts, in bytes a particle: seven floats, an id and a mask. */
 static const unsigned array_starts[] = { 0, 4, 8, 12, 16, 20, 24, 28, 36, PMB_PARTICLE_BYTES };
 
+const char *const pmb_layout_tools[] = { NULL, "IOR", "HACC-IO", "mpi-io-test" };
+
 static uint64_t ops_a_block(const struct pmb_layout *layout)
 {
 	return layout->particles ? PMB_COUNT(array_starts) - 1

@@ -117,12 +117,12 @@ double pmb_pattern_density(const struct pmb_pattern *pattern)
 
 static void describe_order(const struct pmb_pattern *pattern, struct pmb_text *out)
 {
-	static const char *const tools[] = { "", "IOR", "HACC-IO", "mpi-io-test" };
 	static const char *const kinds[] = { "", "zipf", "pareto", "normal" };
 	const struct pmb_distribution *distribution = &pattern->distribution;
 
 	if (pattern->layout.kind)
-		pmb_append(out->text, sizeof(out->text), "%s", tools[pattern->layout.kind]);
+		pmb_append(out->text, sizeof(out->text), "%s",
+			   pmb_layout_tools[pattern->layout.kind]);
 	else if (pmb_pattern_is_sequential(pattern))
 		pmb_append(out->text, sizeof(out->text),
 			   pattern->stride_bytes ? "strided" : "sequential");

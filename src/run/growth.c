@@ -1,3 +1,4 @@
+/* Lays out what a point's files lack, with several threads. */
 #include "files.h"
 #include "pool.h"
 
@@ -114,16 +115,6 @@ static int fill_piece(struct layout *layout, const struct growth *growth, uint64
 	return code ? pmb_fail_errno(error, code, "cannot lay out %s", path) : 0;
 }
 
-static int sync_file(const struct growth *growth, struct pmb_error *error)
-{
-	int fd = open(growth->claim->path, O_WRONLY | O_CLOEXEC);
-	int code = fd < 0 || fsync(fd) ? errno : 0;
-
-	if (fd >= 0)
-		close(fd);
-	return code ? pmb_fail_errno(error, code, "cannot sync %s", growth->claim->path) : 0;
-}
-
 static int share_work(struct layout *layout, size_t index, char *buffer, struct pmb_error *error)
 {
 	struct pmb_pool *pool = &layout->pool;
@@ -144,7 +135,7 @@ static int share_work(struct layout *layout, size_t index, char *buffer, struct 
 	if (!pmb_pool_gather(pool))
 		return 0;
 	for (next = index; next < layout->count && !pmb_pool_stopping(pool); next += pool->size)
-		if (sync_file(&layout->growths[next], error))
+		if (pmb_file_sync(layout->growths[next].claim->path, error))
 			return -1;
 	return 0;
 }

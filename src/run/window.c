@@ -1,0 +1,87 @@
+/* Opens and closes a worker's timed window, and notes what the thread used within it. */
+#include "worker.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+struct snapshot {
+	struct pmb_usage usage;
+	uint64_t device_read_bytes;
+};
+
+static uint64_t to_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * PMB_SECOND_NS + (uint64_t)time.tv_usec * 1000;
+}
+
+static struct snapshot take_snapshot(void)
+{
+	struct rusage usage = { 0 };
+	struct timespec unused;
+
+	/* This brings the thread's CPU time up to date; getrusage alone can lag by a tick. */
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &unused);
+	getrusage(RUSAGE_THREAD, &usage);
+	return (struct snapshot){
+		{ 0, to_ns(usage.ru_utime), to_ns(usage.ru_stime), usage.ru_nvcsw + usage.ru_nivcsw,
+		  usage.ru_minflt, usage.ru_majflt },
+		(uint64_t)usage.ru_inblock * 512,
+	};
+}
+
+static void count_window(struct pmb_worker *worker, bool opens)
+{
+	const struct pmb_control *control = worker->control;
+	struct pmb_pool *pool = worker->pool;
+
+	if (!control->profile)
+		return;
+	pthread_mutex_lock(&pool->lock);
+	if (opens ? !pool->open_windows++ : !--pool->open_windows)
+		control->profile(control->profiler, opens);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+void pmb_window_open(struct pmb_worker *worker)
+{
+	struct pmb_window *window = &worker->window;
+	struct snapshot now;
+
+	pmb_worker_rewind(worker);
+	memset(window, 0, sizeof(*window));
+	count_window(worker, true);
+	now = take_snapshot();
+	window->usage = now.usage;
+	window->device_read_bytes = now.device_read_bytes;
+	window->opened = true;
+	window->start_ns = pmb_clock_monotonic_ns();
+}
+
+void pmb_window_close(struct pmb_worker *worker)
+{
+	struct pmb_window *window = &worker->window;
+	const struct pmb_usage then = window->usage;
+	struct snapshot now;
+
+	if (!window->opened || window->closed)
+		return;
+	window->end_ns = pmb_clock_monotonic_ns();
+	now = take_snapshot();
+	window->usage = (struct pmb_usage){
+		window->end_ns - window->start_ns,
+		now.usage.user_ns - then.user_ns,
+		now.usage.system_ns - then.system_ns,
+		now.usage.switches - then.switches,
+		now.usage.minor_faults - then.minor_faults,
+		now.usage.major_faults - then.major_faults,
+	};
+	/* The snapshots lie just outside the window, which shows in a very short one. */
+	window->usage.user_ns = PMB_MIN(window->usage.user_ns, window->usage.thread_ns);
+	window->usage.system_ns =
+		PMB_MIN(window->usage.system_ns, window->usage.thread_ns - window->usage.user_ns);
+	window->device_read_bytes = now.device_read_bytes - window->device_read_bytes;
+	window->cpu = sched_getcpu();
+	window->closed = true;
+	count_window(worker, false);
+}
