@@ -12,6 +12,14 @@ from support import MIB, execute, make_file, need, tool  # noqa: E402
 
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 
+ENGINES = {
+    "psync": {},
+    "direct": {},
+    "mmap": {},
+    "fsdax": dict(emulate=1),
+    "libpmem": dict(emulate=1, direct=1, sync=1),
+}
+
 
 @pytest.fixture(autouse=True)
 def directory(monkeypatch):
@@ -33,6 +41,14 @@ def disk(directory):
     kind = tool("stat", "-f", "-c", "%T", directory).strip()
     if kind not in ("ext2/ext3", "xfs", "btrfs", "overlayfs"):
         pytest.skip(f"{directory} is on {kind}, which may lack direct I/O")
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    """The options for each engine that works on an ordinary file."""
+    if request.param == "direct":
+        request.getfixturevalue("disk")
+    return {"ioengine": request.param, **ENGINES[request.param]}
 
 
 @pytest.fixture

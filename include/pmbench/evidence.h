@@ -10,12 +10,16 @@ struct pmb_evidence {
 	const char *durability_remedy;
 	bool through_cpu_cache;
 	uint64_t working_set_bytes, cache_bytes;
+	bool quota_narrows; /* the working set is less than the range */
 	bool page_cache_unasked;
-	uint64_t read_bytes, device_read_bytes;
+	uint64_t uncached_read_bytes; /* what the device would have read, had no read hit a cache */
+	uint64_t device_read_bytes;
 	bool client_cache;
 	bool sequential_overlap;
 	uint64_t unwritten_bytes;
 	bool oversubscribed;
+	double waited_share; /* the most of its window that any thread spent waiting for its CPU */
+	bool unoptimised;
 	bool remote_unasked;
 	int device_node;
 	/* Of the 2 MiB stretches tried, where huge pages were wanted; and what could prevent them.

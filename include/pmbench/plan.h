@@ -92,8 +92,9 @@ struct pmb_task {
 	const struct pmb_world *world;
 	unsigned clones;		  /* on this rank */
 	unsigned first_clone, all_clones; /* over all ranks */
-	unsigned shift;		       /* a clone takes the place of the one this many further on */
-	bool phased;		       /* the job's other phase writes this file, or reads it */
+	unsigned shift;	  /* a clone takes the place of the one this many further on */
+	bool makes_files; /* a layout whose files were missing when the run was planned */
+	bool phased;	  /* the job's other phase writes this file, or reads it */
 	const struct pmb_stack *stack; /* that it runs on, or NULL */
 	const struct pmb_site *site;
 	struct pmb_placement placement;
@@ -107,6 +108,7 @@ struct pmb_task {
 	const char *emulation; /* why DRAM stands in for pmem, or NULL */
 	bool overlaps;	       /* two threads of the point have ranges that meet */
 	uint64_t working_set_bytes;
+	bool quota_narrows;	 /* every loop goes over the same first part of the range */
 	uint64_t expected_bytes; /* by all clones, or PMB_ENDLESS */
 };
 
@@ -131,7 +133,7 @@ struct pmb_claim {
 	const char *path;
 	struct pmb_target target; /* as it is when the point begins */
 	uint64_t needed_bytes;	  /* a file that is shorter is laid out up to here */
-	struct pmb_task *task;	  /* the first to use it */
+	struct pmb_task *task;	  /* one that appends to it, or else the first to use it */
 	unsigned clone;
 	bool unlink;
 	int memory_fd; /* while a memory target exists as a file, or -1 */
@@ -167,6 +169,7 @@ void pmb_point_free(struct pmb_point *point);
 struct pmb_point_summary {
 	size_t group, step;
 	unsigned first_group_id, repeats;
+	bool makes_files;		/* its one task writes a layout to files that are all new */
 	bool idle;			/* every job is skipped */
 	const struct pmb_stack *stacks; /* the same array as the point before, if they are equal */
 	size_t stack_count;

@@ -41,6 +41,7 @@ struct pmb_control {
 /* Creates and extends the point's files. After a failure or a signal they are as they were. */
 int pmb_run_lay_out(struct pmb_point *point, const struct pmb_control *control,
 		    struct pmb_error *error);
+int pmb_run_remove_files(const struct pmb_point *point, struct pmb_error *error);
 /* Releases memory targets, and deletes what unlink=1 asks for: only new files, unless it ran. */
 int pmb_run_clean_up(struct pmb_point *point, struct pmb_error *error);
 

@@ -39,6 +39,25 @@ static int plan_point(struct pmb_driver *driver, size_t index, unsigned repeat,
 	return 0;
 }
 
+/* A layout measures making its files, so each repeat starts without those that the first made. */
+static int start_afresh(struct pmb_driver *driver, size_t index, unsigned repeat,
+			struct pmb_error *error)
+{
+	struct pmb_point point = { 0 };
+	int status = 0;
+
+	if (!repeat)
+		return 0;
+	if (driver->plan->points[index].makes_files)
+		status = pmb_plan_point(driver->plan, index, repeat, &point, error);
+	/* No file may vanish while another rank is looking at it. */
+	status = pmb_ranks_agree(driver->control.ranks, status, error);
+	if (!status)
+		status = pmb_run_remove_files(&point, error);
+	pmb_point_free(&point);
+	return pmb_ranks_agree(driver->control.ranks, status, error);
+}
+
 /*
  * Nobody knows which ranks see the same files. So rank 0 goes first, then the first rank of each
  * other host, then the rest, and each lays out what it still finds missing.
@@ -47,7 +66,7 @@ static int set_up(struct pmb_driver *driver, size_t index, unsigned repeat, stru
 		  struct pmb_result *result, struct pmb_error *error)
 {
 	struct pmb_ranks *ranks = driver->control.ranks;
-	int status = 0, which = 0,
+	int status = start_afresh(driver, index, repeat, error), which = 0,
 	    own_turn = !ranks->world.rank	  ? 0
 		       : !ranks->world.local_rank ? 1
 						  : 2;

@@ -111,7 +111,6 @@ int pmb_descriptors_finish(struct pmb_io *io)
 		return -1;
 	for (size_t i = 0; io->config.end_fsync && i < io->file_count; i++)
 		if (fsync(io->handles[i].fd))
-			return pmb_fail_errno(&io->error, errno, "%s: sync failed",
-					      io->files[i].path);
+			return pmb_io_fail_sync(io, i, errno);
 	return 0;
 }

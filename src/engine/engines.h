@@ -12,6 +12,7 @@ extern const struct pmb_engine pmb_psync_engine, pmb_direct_engine, pmb_btt_engi
 
 /* Records the failure of @op: @result is a short count, or a negative errno. Returns -1. */
 int pmb_io_fail(struct pmb_io *io, const struct pmb_op *op, int64_t result);
+int pmb_io_fail_sync(struct pmb_io *io, unsigned file, int code);
 /* Adds the gaps between the stamps of a timed batch to the histograms. */
 void pmb_io_record(struct pmb_io *io, const struct pmb_op *ops, size_t count);
 void pmb_io_record_one(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end,

@@ -23,6 +23,12 @@ int pmb_io_fail(struct pmb_io *io, const struct pmb_op *op, int64_t result)
 	return pmb_fail_in(&io->error, "%s", io->files[op->file].path);
 }
 
+int pmb_io_fail_sync(struct pmb_io *io, unsigned file, int code)
+{
+	io->failed = true;
+	return pmb_fail_errno(&io->error, code, "%s: sync failed", io->files[file].path);
+}
+
 void pmb_io_record_one(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end,
 		       uint64_t due)
 {
@@ -73,11 +79,8 @@ int pmb_io_sync(struct pmb_io *io, int (*sync)(const struct pmb_io *, const stru
 		unsigned file = io->dirty[--io->dirty_count];
 
 		io->handles[file].dirty = false;
-		if (sync(io, &io->handles[file])) {
-			io->failed = true;
-			return pmb_fail_errno(&io->error, errno, "%s: sync failed",
-					      io->files[file].path);
-		}
+		if (sync(io, &io->handles[file]))
+			return pmb_io_fail_sync(io, file, errno);
 	}
 	return 0;
 }

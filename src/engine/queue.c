@@ -7,7 +7,7 @@
 struct slot {
 	struct pmb_op op;
 	uint64_t start, due; /* in ticks */
-	bool timed, syncing;
+	bool timed, busy, syncing;
 };
 
 struct queue {
@@ -27,47 +27,54 @@ static char *buffer_of(const struct pmb_io *io, unsigned slot, unsigned directio
 }
 
 /* A write is complete only after its sync, which takes the write's place in the queue. */
-static bool begin_sync(struct pmb_io *io, unsigned index)
+static void begin_sync(struct pmb_io *io, unsigned index)
 {
 	struct queue *queue = io->state;
 	struct slot *slot = &queue->slots[index];
 	struct pmb_handle *handle = &io->handles[slot->op.file];
 
-	if (slot->syncing || slot->op.direction != PMB_WRITE ||
-	    !pmb_io_wrote(io, &slot->op, io->config.sync_every))
-		return false;
-	if (io->dirty_count > 1) {
-		pmb_descriptors_sync(io);
-		return false;
-	}
 	io->unsynced = io->dirty_count = 0;
 	handle->dirty = false;
 	slot->syncing = true;
 	queue->backend->prepare(queue->ring, index, handle->fd, NULL, NULL,
 				io->config.sync_metadata);
-	return true;
+}
+
+static bool succeeded(struct pmb_io *io, const struct slot *slot, int64_t result)
+{
+	if (result == (slot->syncing ? 0 : slot->op.length))
+		return true;
+	if (!io->failed && slot->syncing)
+		pmb_io_fail_sync(io, slot->op.file, (int)-result);
+	else if (!io->failed)
+		pmb_io_fail(io, &slot->op, result);
+	return false;
 }
 
 void pmb_queue_complete(struct pmb_io *io, unsigned index, int64_t result, uint64_t now)
 {
 	struct queue *queue = io->state;
-	const struct slot *slot = &queue->slots[index];
+	struct slot *slot = &queue->slots[index];
 	const struct pmb_op *op = &slot->op;
+	bool done = succeeded(io, slot, result);
 
-	if (result != (slot->syncing ? 0 : op->length)) {
-		if (!io->failed)
-			pmb_io_fail(io, op, result);
-		pmb_tally_ops(&io->lost, op, 1);
-	} else if (begin_sync(io, index)) {
-		return;
-	} else if (slot->timed) {
-		/* A sync of several files has just held this thread, and is part of this write. */
-		pmb_io_record_one(io, op, slot->start,
-				  io->config.sync_every > 1 ? pmb_clock_stamp(io->clock.tsc) : now,
-				  slot->due);
+	if (done && !slot->syncing && op->direction == PMB_WRITE &&
+	    pmb_io_wrote(io, op, io->config.sync_every)) {
+		if (io->dirty_count == 1) {
+			begin_sync(io, index);
+			return;
+		}
+		/* A sync of several files holds this thread, and is part of this write. */
+		done = !pmb_descriptors_sync(io);
+		now = pmb_clock_stamp(io->clock.tsc);
 	}
+	if (!done)
+		pmb_tally_ops(&io->lost, op, 1);
+	else if (slot->timed)
+		pmb_io_record_one(io, op, slot->start, now, slot->due);
 	if (io->config.staged && op->direction == PMB_READ)
 		memcpy(io->buffers[PMB_READ], buffer_of(io, index, PMB_READ), op->length);
+	slot->busy = false;
 	queue->idle[queue->idle_count++] = index;
 }
 
@@ -80,6 +87,9 @@ static void check_call(struct pmb_io *io, int code)
 	if (!io->failed)
 		pmb_error_set(&io->error, code, NULL, "%s failed on %s", queue->backend->name,
 			      io->files->path);
+	for (unsigned i = 0; i < io->config.depth && !queue->broken; i++)
+		if (queue->slots[i].busy)
+			pmb_tally_ops(&io->lost, &queue->slots[i].op, 1);
 	io->failed = queue->broken = true;
 }
 
@@ -88,6 +98,17 @@ static void enter(struct pmb_io *io, bool wait)
 	struct queue *queue = io->state;
 
 	check_call(io, -queue->backend->enter(queue->ring, wait, io));
+}
+
+PMB_INLINE void make_room(struct pmb_io *io)
+{
+	struct queue *queue = io->state;
+
+	while (!queue->idle_count && !io->failed) {
+		enter(io, true);
+		queue->freed_at =
+			io->config.staged || io->pace_ticks > 0 ? 0 : pmb_clock_peek(io->clock.tsc);
+	}
 }
 
 /* Flat out, an operation starts when its place is free: waiting for its submission counts. */
@@ -108,20 +129,15 @@ PMB_INLINE size_t submit(struct pmb_io *io, const struct pmb_op *ops, size_t cou
 		unsigned index;
 		char *buffer;
 
-		while (!queue->idle_count && !io->failed) {
-			enter(io, true);
-			queue->freed_at = io->config.staged || io->pace_ticks > 0
-						  ? 0
-						  : pmb_clock_peek(io->clock.tsc);
-		}
+		make_room(io);
 		if (io->failed || atomic_load_explicit(io->stop, memory_order_relaxed))
 			break;
 		index = queue->idle[--queue->idle_count];
 		buffer = buffer_of(io, index, op->direction);
 		if (io->config.staged && op->direction == PMB_WRITE)
 			memcpy(buffer, io->buffers[PMB_WRITE], op->length);
-		queue->slots[index] =
-			(struct slot){ *op, start_of(io, timed), pmb_io_due(io, done), timed };
+		queue->slots[index] = (struct slot){ *op, start_of(io, timed), pmb_io_due(io, done),
+						     timed, true };
 		queue->backend->prepare(queue->ring, index, io->handles[op->file].fd, op, buffer,
 					false);
 		/* A device should start at once. The page cache gains from taking many in one call.
@@ -129,6 +145,11 @@ PMB_INLINE size_t submit(struct pmb_io *io, const struct pmb_op *ops, size_t cou
 		if (io->config.direct && queue->idle_count)
 			check_call(io, -queue->backend->submit(queue->ring));
 	}
+	/* The worker goes on to fill its next buffer, which no operation should wait for. */
+	if (io->config.staged && queue->idle_count && !io->failed)
+		enter(io, false);
+	else if (io->config.staged)
+		make_room(io);
 	return done;
 }
 

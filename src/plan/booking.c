@@ -70,10 +70,37 @@ static int check_space(struct pmb_ledger *ledger, const struct pmb_task *task,
 static void note_overlap(struct pmb_point *point, struct pmb_task *task, size_t file)
 {
 	for (struct pmb_task *other = point->tasks; other < task; other++)
-		for (size_t i = 0; i < other->file_count; i++)
+		for (size_t i = 0; i < other->file_count && !(other->overlaps && task->overlaps);
+		     i++)
 			if (other->spans[i].claim == task->spans[file].claim &&
 			    pmb_tasks_intersect(other, i, task, file))
 				other->overlaps = task->overlaps = true;
+}
+
+/* Bytes that one task appends must not be laid out for another. */
+static int check_appends(const struct pmb_task *task, struct pmb_error *error)
+{
+	for (size_t i = 0; i < task->file_count; i++) {
+		const struct pmb_claim *claim = task->spans[i].claim;
+		uint64_t filled =
+			task->io.appends ? claim->needed_bytes : pmb_task_file_bytes(task, i);
+
+		if (claim->task && claim->task->io.appends != task->io.appends &&
+		    filled > claim->target.size_bytes)
+			return pmb_fail(error,
+					"put stonewall between them, or lower the other's size",
+					"of this job and '%s', one appends to %s while the other "
+					"uses bytes past its end",
+					claim->task->name, claim->path);
+	}
+	return 0;
+}
+
+/* An appender keeps the new bytes from being filled, and a mapped one needs the length set. */
+static bool decides_growth(const struct pmb_task *task, const struct pmb_task *earlier)
+{
+	return task->io.appends &&
+	       (!earlier->io.appends || task->engine->traits & PMB_ENGINE_MAPPED);
 }
 
 int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct pmb_task *task,
@@ -81,7 +108,7 @@ int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct p
 {
 	if (task->engine->traits & PMB_ENGINE_NO_TARGET)
 		return 0;
-	if (check_space(ledger, task, error))
+	if (check_appends(task, error) || check_space(ledger, task, error))
 		return -1;
 	for (size_t i = 0; i < task->file_count; i++) {
 		struct pmb_claim *claim = task->spans[i].claim;
@@ -93,12 +120,14 @@ int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct p
 		claim->unlink |= task->unlink && claim->target.kind == PMB_TARGET_FILE &&
 				 (task->io.writes || task->phased || !claim->target.exists);
 		if (!claim->task) {
-			claim->task = task;
-			claim->clone = task->shared ? 0 : i / task->files_per_clone;
 			claim->next = point->claims;
 			point->claims = claim;
-		} else if (claim->task != task && !task->overlaps) {
+		} else if (claim->task != task) {
 			note_overlap(point, task, i);
+		}
+		if (!claim->task || decides_growth(task, claim->task)) {
+			claim->task = task;
+			claim->clone = task->shared ? 0 : i / task->files_per_clone;
 		}
 	}
 	return 0;

@@ -244,6 +244,12 @@ static void set_quota(struct pmb_task *task, const struct pmb_job *job)
 			PMB_MIN(loop_bytes, pmb_multiply_capped(quota->ops, task->io.most_bytes));
 	task->expected_bytes =
 		pmb_multiply_capped(pmb_multiply_capped(loop_bytes, quota->loops), task->clones);
+	if (quota->loops == 1 || loop_bytes >= pass || !pmb_pattern_is_sequential(&task->pattern))
+		return;
+	task->quota_narrows = true;
+	if (!task->shared || task->spans->step)
+		loop_bytes = pmb_multiply_capped(loop_bytes, task->clones);
+	task->working_set_bytes = PMB_MIN(task->working_set_bytes, loop_bytes);
 }
 
 int pmb_task_measure(struct pmb_task *task, const struct pmb_job *job, struct pmb_error *error)

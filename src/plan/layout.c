@@ -117,7 +117,8 @@ int pmb_task_measure_layout(struct pmb_task *task, struct pmb_error *error)
 	/* Only a new file has its allocation measured, and only one that descriptors create, its
 	 * creation. */
 	task->io.appends = task->io.writes && task->files->target->kind == PMB_TARGET_FILE &&
-			   task->files->fresh && !(task->engine->traits & PMB_ENGINE_OWN_FORMAT);
+			   (task->files->fresh || task->makes_files) &&
+			   !(task->engine->traits & PMB_ENGINE_OWN_FORMAT);
 	task->io.creates = task->io.appends && task->engine->traits & PMB_ENGINE_DESCRIPTORS;
 	task->io.prefault &= !task->io.appends;
 	return 0;

@@ -32,6 +32,9 @@ void pmb_plan_take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 	if (task->verify.on && task->io.writes)
 		note(plan, "verify stamps the bytes before each write, which lowers IOPS but is "
 			   "not part of the latency");
+	if (task->io.staged && task->io.writes && task->io.depth > 1)
+		note(plan, "with iodepth over 1, an operation that ends while a buffer is being "
+			   "filled is seen only after that, and so seems longer");
 	if (!(task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_OWN_FORMAT)) &&
 	    !(job->prefault && job->huge_pages))
 		note(plan, "prefault and huge_pages have no effect on an engine that maps nothing");
@@ -40,7 +43,7 @@ void pmb_plan_take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 			   "under its limit; fio lets each reach its own");
 	if (job->distribution.kind && pmb_pattern_is_sequential(&task->pattern))
 		note(plan, "random_distribution has no effect on a sequential job");
-	if (job->layout && task->io.writes && !task->files->fresh &&
+	if (job->layout && task->io.writes && !task->files->fresh && !task->makes_files &&
 	    task->files->target->kind == PMB_TARGET_FILE)
 		note(plan, "a layout's file exists, so it is overwritten, and its creation is not "
 			   "measured; unlink=1 removes it after each read phase");

@@ -50,6 +50,16 @@ static bool same_stacks(const struct pmb_point_summary *summary, const struct pm
 	return same;
 }
 
+static bool makes_files(const struct pmb_point *point)
+{
+	bool all_new =
+		point->task_count && point->tasks->pattern.layout.kind && point->tasks->io.appends;
+
+	for (const struct pmb_claim *claim = point->claims; claim; claim = claim->next)
+		all_new &= !claim->target.exists;
+	return all_new;
+}
+
 static int summarise(struct pmb_plan *plan, const struct pmb_point *point, struct pmb_error *error)
 {
 	struct pmb_point_summary *summary = &plan->points[point->index];
@@ -58,6 +68,7 @@ static int summarise(struct pmb_plan *plan, const struct pmb_point *point, struc
 	summary->duration_ns = point->duration_ns;
 	summary->open_ended = point->open_ended;
 	summary->repeats = PMB_MAX(point->repeats, 1U);
+	summary->makes_files = makes_files(point);
 	summary->idle = !point->task_count;
 	if (point->index && (summary->idle || same_stacks(summary - 1, point))) {
 		summary->stacks = summary[-1].stacks;
@@ -160,6 +171,7 @@ int pmb_plan_point(struct pmb_plan *plan, size_t index, unsigned repeat, struct 
 
 	*point = (struct pmb_point){ .repeat = repeat };
 	status = pmb_point_build(plan, index, &ledger, point, error);
+	plan->points[index].idle = !point->task_count;
 	/* The point's claims are in the ledger's memory. */
 	pmb_arena_adopt(&point->arena, &ledger.arena);
 	pmb_ledger_free(&ledger);

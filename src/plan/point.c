@@ -43,6 +43,11 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, struct pmb_j
 	if (pmb_task_configure(task, job, plan, &point->arena, error) ||
 	    (plan->verify_only && pmb_task_make_read_only(task, job, error)))
 		return -1;
+	/* Under MPI, another rank may have made a shared file by now. */
+	task->makes_files = job->layout && ledger->standing && ledger->standing->makes_files;
+	/* A read phase deletes only what its write phase wrote. */
+	if (task->phased && !task->io.writes && point->index && plan->points[point->index - 1].idle)
+		task->phased = false;
 	if (fit_task(plan, point, task, job, ledger, error)) {
 		if (!job->optional || point->arena.failed || ledger->arena.failed)
 			return -1;

@@ -132,14 +132,17 @@ static void judge_caches(struct pmb_entry *entry, const struct pmb_evidence *evi
 		     "reads can come from the cache of the client that wrote the data");
 	/* A tenth from the page cache is enough to move a median, or to double a mean. */
 	if (evidence->page_cache_unasked &&
-	    evidence->device_read_bytes < evidence->read_bytes / 10 * 9)
+	    evidence->device_read_bytes < evidence->uncached_read_bytes / 10 * 9)
 		warn(entry, arena, "cache-resident",
 		     "use direct=1 to measure the device, or invalidate=0 if you mean the page "
 		     "cache",
 		     "reads were served from the page cache, not by the device");
 	if (evidence->through_cpu_cache && evidence->working_set_bytes < 2 * evidence->cache_bytes)
 		warn(entry, arena, "cache-resident",
-		     pmb_arena_printf(arena, "raise size to %s or more",
+		     pmb_arena_printf(arena, "raise %s to %s or more",
+				      evidence->quota_narrows
+					      ? "a loop's bytes (io_size, number_ios and size)"
+					      : "size",
 				      pmb_format_bytes(8.0 * (double)evidence->cache_bytes).text),
 		     "the working set is under twice the last-level cache (%s), so much of it is "
 		     "served from there",
@@ -164,6 +167,12 @@ static void judge_placement(struct pmb_entry *entry, const struct pmb_evidence *
 		warn(entry, arena, "oversubscribed", "lower numjobs, or widen cpus_allowed",
 		     "there are more threads than CPUs for them, so latency includes waiting for a "
 		     "CPU");
+	else if (evidence->waited_share > 0.1)
+		warn(entry, arena, "cpu-busy",
+		     "stop the other work, or choose idle CPUs with cpus_allowed",
+		     "a thread waited for its CPU for %.0f%% of the time, while other work ran "
+		     "there",
+		     100 * PMB_MIN(evidence->waited_share, 1.0));
 }
 
 static void judge_pages(struct pmb_entry *entry, const struct pmb_evidence *evidence,
@@ -204,6 +213,9 @@ static void judge_pages(struct pmb_entry *entry, const struct pmb_evidence *evid
 void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,
 		     struct pmb_arena *arena)
 {
+	if (evidence->unoptimised)
+		warn(entry, arena, "unoptimised", "build it with -DCMAKE_BUILD_TYPE=RelWithDebInfo",
+		     "this pmbench was compiled without optimisation, so its own loops are slow");
 	judge_medium(entry, evidence, arena);
 	judge_caches(entry, evidence, arena);
 	judge_placement(entry, evidence, arena);

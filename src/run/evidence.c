@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* Any machine takes a CPU away for a time slice or two now and then. */
+#define LEAST_WAIT_NS (20 * PMB_MILLISECOND_NS)
+
 /* Sections that report together may differ, and then the entry names each variant once. */
 static void mention(const char **known, const char *text, struct pmb_arena *arena)
 {
@@ -114,6 +117,23 @@ static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *t
 	}
 }
 
+static void examine_window(struct pmb_evidence *evidence, const struct pmb_task *task,
+			   const struct pmb_window *window)
+{
+	const struct pmb_pattern *pattern = &task->pattern;
+	uint64_t window_ns = window->end_ns - window->start_ns;
+	uint64_t jumps = window->tally.ops[PMB_READ] * pattern->random_percent[PMB_READ] / 100 /
+			 PMB_MAX(pattern->run_ops, 1U);
+
+	/* However short a read is, a miss fetches a page. */
+	evidence->uncached_read_bytes +=
+		PMB_MAX(window->tally.bytes[PMB_READ], jumps * task->io.host->page_bytes);
+	evidence->device_read_bytes += window->device_read_bytes;
+	if (window->waited_ns >= LEAST_WAIT_NS)
+		evidence->waited_share = PMB_MAX(evidence->waited_share,
+						 (double)window->waited_ns / (double)window_ns);
+}
+
 static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t count)
 {
 	const struct pmb_task *task = workers[0]->task;
@@ -132,6 +152,7 @@ static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t coun
 			 task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_DAX) ||
 			 (task->method.page_cache && task->io.reads && !task->invalidate)),
 		.working_set_bytes = task->working_set_bytes,
+		.quota_narrows = task->quota_narrows,
 		.cache_bytes = cache_bytes_of(task),
 		.page_cache_unasked = task->method.page_cache && task->invalidate,
 		.client_cache = task->pattern.layout.kind && task->io.reads &&
@@ -152,12 +173,12 @@ static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t coun
 				task->files[pmb_task_first_file(task, clone)].target->device.node;
 		}
 	}
-	for (size_t i = 0; i < count; i++) {
-		if (workers[i]->window.opened) {
-			evidence.read_bytes += workers[i]->window.tally.bytes[PMB_READ];
-			evidence.device_read_bytes += workers[i]->window.device_read_bytes;
-		}
-	}
+	for (size_t i = 0; i < count; i++)
+		if (workers[i]->window.opened)
+			examine_window(&evidence, task, &workers[i]->window);
+#ifndef __OPTIMIZE__
+	evidence.unoptimised = true;
+#endif
 	return evidence;
 }
 

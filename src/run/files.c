@@ -22,6 +22,14 @@ int pmb_file_drop_cache(const struct pmb_file *file, struct pmb_error *error)
 		    : 0;
 }
 
+/* Another rank may have come first. */
+static int remove_file(const struct pmb_claim *claim, struct pmb_error *error)
+{
+	if (unlink(claim->path) && errno != ENOENT)
+		return pmb_fail_errno(error, errno, "cannot delete %s", claim->path);
+	return 0;
+}
+
 int pmb_file_sync(const char *path, struct pmb_error *error)
 {
 	int fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -54,9 +62,18 @@ int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct 
 		       : 0;
 }
 
+int pmb_run_remove_files(const struct pmb_point *point, struct pmb_error *error)
+{
+	for (const struct pmb_claim *claim = point->claims; claim; claim = claim->next)
+		if (remove_file(claim, error))
+			return -1;
+	return 0;
+}
+
 int pmb_run_clean_up(struct pmb_point *point, struct pmb_error *error)
 {
 	bool ran = point->ran;
+	struct pmb_error second;
 	int status = 0;
 
 	for (struct pmb_claim *claim = point->claims; claim; claim = claim->next) {
@@ -72,9 +89,8 @@ int pmb_run_clean_up(struct pmb_point *point, struct pmb_error *error)
 		/* The read phase that would delete it will not come. */
 		unfinished |=
 			made && point->cut_short && claim->task->phased && claim->task->io.appends;
-		if ((unfinished || (claim->unlink && (ran || made))) && unlink(claim->path) &&
-		    errno != ENOENT && !status)
-			status = pmb_fail_errno(error, errno, "cannot delete %s", claim->path);
+		if (unfinished || (claim->unlink && (ran || made)))
+			status |= remove_file(claim, status ? &second : error);
 	}
 	return status;
 }

@@ -23,8 +23,22 @@ void pmb_worker_rewind(struct pmb_worker *worker)
 	worker->until_sample = draw_sample_gap(worker);
 }
 
+/* Waits for what a queued engine has in flight, and takes back any of it that failed. */
+static void settle(struct pmb_worker *worker)
+{
+	struct pmb_tally *tally = &worker->window.tally, *lost = &worker->io.lost;
+
+	if (worker->task->engine->reap)
+		worker->task->engine->reap(&worker->io, true);
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		tally->ops[d] -= lost->ops[d];
+		tally->bytes[d] -= lost->bytes[d];
+	}
+	*lost = (struct pmb_tally){ 0 };
+}
+
 /* As fio does, so that a second pass over a disk does not measure the page cache. */
-static void drop_cached_pages(const struct pmb_worker *worker)
+static void drop_cached_pages(struct pmb_worker *worker)
 {
 	const struct pmb_task *task = worker->task;
 	size_t first = pmb_task_first_file(task, worker->clone);
@@ -32,6 +46,7 @@ static void drop_cached_pages(const struct pmb_worker *worker)
 	if (!task->invalidate || !task->method.page_cache || !task->io.reads ||
 	    task->pattern.independent)
 		return;
+	settle(worker);
 	for (size_t i = 0; i < worker->io.file_count; i++) {
 		struct pmb_extent extent = pmb_task_extent(task, worker->clone, first + i);
 
@@ -97,20 +112,6 @@ PMB_INLINE void publish(_Atomic uint64_t *meter, const uint64_t amounts[PMB_DIRE
 			      atomic_load_explicit(meter, memory_order_relaxed) +
 				      amounts[PMB_READ] + amounts[PMB_WRITE],
 			      memory_order_relaxed);
-}
-
-/* Waits for what a queued engine has in flight, and takes back any of it that failed. */
-static void settle(struct pmb_worker *worker)
-{
-	struct pmb_tally *tally = &worker->window.tally, *lost = &worker->io.lost;
-
-	if (worker->task->engine->reap)
-		worker->task->engine->reap(&worker->io, true);
-	for (int d = 0; d < PMB_DIRECTIONS; d++) {
-		tally->ops[d] -= lost->ops[d];
-		tally->bytes[d] -= lost->bytes[d];
-	}
-	*lost = (struct pmb_tally){ 0 };
 }
 
 static void book(struct pmb_worker *worker, const struct pmb_tally *tally, uint64_t at_ns)
@@ -213,12 +214,12 @@ int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns)
 				    pmb_random_derive(worker->seed, 2));
 		if (!pmb_worker_run(worker, start_ns, origin_ns))
 			return io->failed ? -1 : 0;
-		/* The window must not pay for making the ramp's writes durable. */
-		origin_ns -= pmb_clock_monotonic_ns();
+		/* No window may pay for making the ramp's writes durable: not another thread's
+		 * either. */
 		if (finish(worker))
 			return -1;
 		drop_cached_pages(worker);
-		origin_ns += pmb_clock_monotonic_ns();
+		origin_ns = pmb_pool_meet(worker->pool, worker->after_ramp);
 		worker->meter->ops = worker->meter->bytes = 0;
 	}
 	if (pmb_pool_stopping(worker->pool))

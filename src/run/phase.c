@@ -42,9 +42,15 @@ static bool sync_by_name(struct pmb_io *io)
  */
 static void time_sync(struct pmb_worker *worker)
 {
-	uint64_t start_ns = pmb_clock_monotonic_ns();
+	const struct pmb_target *target = worker->io.files->target;
+	struct pmb_method method = { 0 };
+	uint64_t start_ns;
 
 	worker->io.config.end_fsync = true;
+	worker->task->engine->describe(&worker->io.config, target, &method);
+	if (!method.durable)
+		return;
+	start_ns = pmb_clock_monotonic_ns();
 	if (worker->task->engine->traits & PMB_ENGINE_DESCRIPTORS ? sync_by_name(&worker->io)
 								  : close_files(worker))
 		worker->window.sync_ns = PMB_MAX(pmb_clock_monotonic_ns() - start_ns, 1U);

@@ -16,10 +16,21 @@ struct crew {
 	size_t size;
 	struct pmb_worker **workers;
 	struct pmb_meter *meters;
+	struct pmb_meeting *meetings; /* one a task, of which those of meeting_of are used */
 	uint64_t start_ns;
 	struct pmb_progress last;
 	bool verifying;
 };
+
+static struct pmb_meeting *meeting_of(const struct crew *crew, const struct pmb_task *task)
+{
+	const struct pmb_task *first = crew->point->tasks;
+
+	while (first < task && (!first->ramp_ns ||
+				first->delay_ns + first->ramp_ns != task->delay_ns + task->ramp_ns))
+		first++;
+	return &crew->meetings[first - crew->point->tasks];
+}
 
 static void work(void *context, size_t index)
 {
@@ -31,8 +42,10 @@ static void work(void *context, size_t index)
 		clone -= task->clones;
 	crew->workers[index] =
 		pmb_worker_new(task, clone, &crew->pool, &crew->meters[index], crew->control);
-	if (crew->workers[index])
-		pmb_worker_work(crew->workers[index]);
+	if (!crew->workers[index])
+		return;
+	crew->workers[index]->after_ramp = meeting_of(crew, task);
+	pmb_worker_work(crew->workers[index]);
 }
 
 static void read_back(void *context, size_t index)
@@ -108,6 +121,7 @@ static void dismiss(struct crew *crew)
 	}
 	free(crew->workers);
 	free(crew->meters);
+	free(crew->meetings);
 }
 
 static int run_threads(struct crew *crew, void (*each)(void *, size_t), struct pmb_error *error)
@@ -126,16 +140,22 @@ static int run_threads(struct crew *crew, void (*each)(void *, size_t), struct p
 
 static int run_workers(struct crew *crew, struct pmb_error *error)
 {
+	const struct pmb_task *tasks = crew->point->tasks;
 	size_t size = 0;
+	bool ready;
 
 	for (size_t t = 0; t < crew->point->task_count; t++)
-		size += crew->point->tasks[t].clones;
+		size += tasks[t].clones;
+	crew->meetings = calloc(crew->point->task_count, sizeof(*crew->meetings));
 	crew->workers = calloc(size, sizeof(struct pmb_worker *));
 	crew->meters = aligned_alloc(_Alignof(struct pmb_meter), size * sizeof(*crew->meters));
-	if (pmb_ranks_agree(crew->control->ranks,
-			    crew->workers && crew->meters ? 0 : pmb_fail_memory(error), error) ||
-	    !crew->workers || !crew->meters)
+	ready = crew->workers && crew->meters && crew->meetings;
+	if (pmb_ranks_agree(crew->control->ranks, ready ? 0 : pmb_fail_memory(error), error) ||
+	    !ready)
 		return -1;
+	for (size_t t = 0; t < crew->point->task_count; t++)
+		if (tasks[t].ramp_ns)
+			meeting_of(crew, &tasks[t])->missing += tasks[t].clones;
 	memset(crew->meters, 0, size * sizeof(*crew->meters));
 	crew->size = size;
 	return run_threads(crew, work, error);

@@ -79,6 +79,21 @@ bool pmb_pool_gather(struct pmb_pool *pool)
 	return released;
 }
 
+uint64_t pmb_pool_meet(struct pmb_pool *pool, struct pmb_meeting *meeting)
+{
+	uint64_t ended_ns;
+
+	pthread_mutex_lock(&pool->lock);
+	meeting->ended_ns = pmb_clock_monotonic_ns();
+	if (!--meeting->missing)
+		pthread_cond_broadcast(&pool->changed);
+	while (meeting->missing && !pool->stop)
+		pthread_cond_wait(&pool->changed, &pool->lock);
+	ended_ns = meeting->ended_ns;
+	pthread_mutex_unlock(&pool->lock);
+	return ended_ns;
+}
+
 void pmb_pool_sleep_until(struct pmb_pool *pool, uint64_t ns)
 {
 	uint64_t now;

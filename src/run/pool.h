@@ -35,10 +35,18 @@ struct pmb_pool_work {
 	uint64_t patience_ns; /* for the others to hear of a stop, or 0 */
 };
 
+/* Where some of a pool's threads wait for each other, once. */
+struct pmb_meeting {
+	size_t missing;
+	uint64_t ended_ns;
+};
+
 /* Returns when all threads have. */
 int pmb_pool_run(struct pmb_pool *pool, const struct pmb_pool_work *work, struct pmb_error *error);
 /* Waits for all the threads. False if the pool is stopping instead. */
 bool pmb_pool_gather(struct pmb_pool *pool);
+/* Returns the time at which the last one came, or at once if the pool is stopping. */
+uint64_t pmb_pool_meet(struct pmb_pool *pool, struct pmb_meeting *meeting);
 /* Sleeps until a time of pmb_clock_monotonic_ns, or until the pool stops. */
 void pmb_pool_sleep_until(struct pmb_pool *pool, uint64_t ns);
 /* Makes sure that the other ranks know of a stop. Only a pool's one thread may call it. */

@@ -1,9 +1,12 @@
 /* Opens and closes a worker's timed window, and notes what the thread used within it. */
 #include "worker.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 struct snapshot {
 	struct pmb_usage usage;
@@ -13,6 +16,19 @@ struct snapshot {
 static uint64_t to_ns(struct timeval time)
 {
 	return (uint64_t)time.tv_sec * PMB_SECOND_NS + (uint64_t)time.tv_usec * 1000;
+}
+
+/* The scheduler's second figure for this thread; 0 on a kernel that keeps none. */
+static uint64_t read_waited_ns(void)
+{
+	int fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+	char text[80] = "";
+
+	if (fd < 0)
+		return 0;
+	(void)!read(fd, text, sizeof(text) - 1);
+	close(fd);
+	return strtoull(text + strcspn(text, " "), NULL, 10);
 }
 
 static struct snapshot take_snapshot(void)
@@ -51,6 +67,7 @@ void pmb_window_open(struct pmb_worker *worker)
 	pmb_worker_rewind(worker);
 	memset(window, 0, sizeof(*window));
 	count_window(worker, true);
+	window->waited_ns = read_waited_ns();
 	now = take_snapshot();
 	window->usage = now.usage;
 	window->device_read_bytes = now.device_read_bytes;
@@ -63,6 +80,7 @@ void pmb_window_close(struct pmb_worker *worker)
 	struct pmb_window *window = &worker->window;
 	const struct pmb_usage then = window->usage;
 	struct snapshot now;
+	uint64_t waited_ns;
 
 	if (!window->opened || window->closed)
 		return;
@@ -81,6 +99,8 @@ void pmb_window_close(struct pmb_worker *worker)
 	window->usage.system_ns =
 		PMB_MIN(window->usage.system_ns, window->usage.thread_ns - window->usage.user_ns);
 	window->device_read_bytes = now.device_read_bytes - window->device_read_bytes;
+	waited_ns = read_waited_ns();
+	window->waited_ns = waited_ns - PMB_MIN(window->waited_ns, waited_ns);
 	window->cpu = sched_getcpu();
 	window->closed = true;
 	count_window(worker, false);

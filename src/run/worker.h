@@ -14,6 +14,7 @@ struct pmb_window {
 	struct pmb_tally tally;
 	struct pmb_usage usage;
 	uint64_t device_read_bytes;
+	uint64_t waited_ns; /* ready to run, while its CPU ran something else */
 	int cpu;
 	struct pmb_histogram latency[PMB_DIRECTIONS], intended[PMB_DIRECTIONS];
 	struct pmb_series series;
@@ -36,6 +37,7 @@ struct pmb_worker {
 	struct pmb_pool *pool;
 	const struct pmb_control *control;
 	struct pmb_meter *meter;
+	struct pmb_meeting *after_ramp; /* of all whose ramps end together; set before it works */
 	struct pmb_generator *generator;
 	struct pmb_walk *walk; /* the generator's, if the engine follows it for untimed batches */
 	struct pmb_random random; /* for samples and buffers, so that neither changes the offsets */

@@ -99,10 +99,26 @@ bool pmb_pattern_is_plain(const struct pmb_pattern *pattern)
 	       (random_percent_is(pattern, 100) && !all.aligned_otherwise && pattern->run_ops < 2);
 }
 
+static bool sizes_are_multiples(const struct pmb_pattern *pattern, uint32_t unit)
+{
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		if (!pmb_pattern_has(pattern, d))
+			continue;
+		if (pattern->block_bytes[d] % unit)
+			return false;
+		for (size_t i = 0; i < pattern->sizes[d].count; i++)
+			if (pattern->sizes[d].bytes[i] % unit)
+				return false;
+	}
+	return true;
+}
+
 bool pmb_pattern_covers(const struct pmb_pattern *pattern)
 {
+	/* A pass ends with less than the least block left, which is nothing only on its grid. */
 	if (pmb_pattern_is_sequential(pattern))
-		return !pattern->stride_bytes && !pattern->layout.kind;
+		return sizes_are_multiples(pattern, survey_sizes(pattern).least) &&
+		       !pattern->stride_bytes && !pattern->layout.kind;
 	return pmb_pattern_is_plain(pattern) && !pattern->independent;
 }
 

@@ -24,21 +24,6 @@ from support import (
     trace,
 )
 
-ENGINES = {
-    "psync": {},
-    "direct": {},
-    "mmap": {},
-    "fsdax": dict(emulate=1),
-    "libpmem": dict(emulate=1, direct=1, sync=1),
-}
-
-
-@pytest.fixture(params=ENGINES)
-def engine(request):
-    if request.param == "direct":
-        request.getfixturevalue("disk")
-    return {"ioengine": request.param, **ENGINES[request.param]}
-
 
 @pytest.mark.parametrize("timing", ["each", "sampled", "off"])
 @pytest.mark.parametrize("rw", ["write", "randwrite"])

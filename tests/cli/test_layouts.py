@@ -1,21 +1,26 @@
 """The HPC layouts put their bytes where the original tools do, with threads and with ranks."""
 
 import os
+import re
 import struct
 
 import pytest
 
 from support import (
+    DONE,
     FAILED,
     KIB,
     MIB,
     REFUSED,
     content,
+    make_file,
     mpirun,
     need_mpi,
     pmbench,
     refused,
     run,
+    run_command,
+    strace,
     trace,
 )
 
@@ -123,6 +128,32 @@ def test_mpi_io_really_syncs_for_its_durable_figure(options, disk):
     need_mpi()
     outcome = trace(filename="f", rw="write", ioengine="mpiio", **options, **SHAPES["ior"])
     assert outcome.named("pwrite64", "fsync")[-1].name == "fsync"
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_each_repeat_makes_the_file_anew_unless_it_was_the_users(ranks):
+    def removals():
+        command = run_command([], dict(filename="f", repeat=3, **SHAPES["ior"]))
+        under = mpirun(ranks) if ranks > 1 else []
+        log = strace([*under, *command], arguments=["-s9", "-e", "trace=unlink,unlinkat"])
+        return len(re.findall(r'"f".* = 0', log.expect(DONE).log))
+
+    assert removals() == 2
+    assert removals() == 0
+
+
+def test_no_rank_faults_a_new_shared_file_in_before_the_clock(memory_directory):
+    job = dict(layout="ior", rw="write", ioengine="mmap", size="1m", segments=4)
+    outcome = run(under=mpirun(2), filename=memory_directory / "f", **job)
+    assert outcome.job["minf"] >= 8 * MIB // os.sysconf("SC_PAGE_SIZE")
+
+
+def test_a_file_stays_if_its_write_phase_was_skipped():
+    before = make_file("f", MIB)
+    # libpmem2 cannot be held to one flush instruction, which matters only to the write phase.
+    engine = dict(ioengine="fsdax", emulate=1, copy="libpmem2", store="clwb")
+    assert run(layout="ior", filename="f", unlink=1, optional=1, **engine).job["read"]["io_bytes"]
+    assert content("f") == before
 
 
 def test_a_build_without_mpi_refuses_to_run_as_several_copies():

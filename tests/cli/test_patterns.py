@@ -15,8 +15,12 @@ from support import (
     content,
     finish,
     fio_command,
+    inject,
+    job_file,
     make_file,
+    refused,
     run,
+    run_command,
     strace,
     trace,
     writing,
@@ -107,6 +111,28 @@ def test_appending_keeps_what_was_there(engine):
     assert after[: 64 * KIB] == before
     assert len(changed_blocks(bytes(32 * KIB), after[64 * KIB :], 512)) == 64
     assert job["write"]["io_bytes"] == 32 * KIB
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_reader_beside_an_appender_lays_nothing_out(order):
+    make_file("f", 64 * KIB)
+    sections = ["[r] rw=read", "[a] rw=write file_append=1"][::order]
+    command = run_command([job_file(" ".join(sections))], dict(filename="f", size="64k"))
+    log = strace(command, arguments=["-e", "trace=fallocate,pwritev"]).expect(DONE).log
+    assert "fallocate" not in log and "pwritev" not in log
+    assert len(content("f")) == 128 * KIB
+    refused("job.fio", filename="g", size="64k").says("appends", "stonewall")
+
+
+def test_threads_leave_their_ramp_together(memory_directory):
+    """One thread's sync of the ramp's writes takes 2 s, which is in nobody's window."""
+    job = dict(directory=memory_directory, rw="write", size="64k", numjobs=2, group_reporting=1)
+    run(**job)
+    slow = memory_directory / "job.0.0"
+    timed = dict(ramp_time="20ms", runtime="20ms", time_based=1, end_fsync=1)
+    outcome = inject("fsync", "delay_exit=2000000:when=1", slow, **job, **timed).expect(DONE)
+    assert "DELAYED" in outcome.log
+    assert outcome.job["write"]["runtime"] < 1900
 
 
 @pytest.mark.parametrize(

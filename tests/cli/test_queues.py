@@ -54,6 +54,20 @@ def test_iops_times_latency_is_the_depth(queued):
     assert all(job["read"]["lat_ns"]["N"] == job["read"]["total_ios"] for job in jobs)
 
 
+def test_latency_includes_the_submission(queued):
+    make_file("f", 64 * KIB)
+    call = "io_submit" if queued["ioengine"] == "libaio" else "io_uring_enter"
+    outcome = inject(call, "delay_enter=20000", **{**queued, "iodepth": 1, "bs": "16k"})
+    assert outcome.expect(DONE).job["read"]["clat_ns"]["min"] >= 20e6
+
+
+def test_latency_leaves_out_the_stamping(queued, memory_directory):
+    job = {**queued, "direct": 0, "iodepth": 1, "directory": memory_directory, "do_verify": 0}
+    jobs = run("--sweep.randseed=1,2,3", rw="write", bs="1m", size="16m", verify="md5", **job).jobs
+    # If it did not, the latencies would add up to the whole window.
+    assert min(j["write"]["iops"] * j["write"]["lat_ns"]["mean"] / 1e9 for j in jobs) < 0.85
+
+
 @pytest.mark.parametrize("option, opcode", [("fsync", "FSYNC"), ("fdatasync", "FDSYNC")])
 @pytest.mark.parametrize("every", [1, 8])
 def test_libaio_submits_each_sync(disk, option, opcode, every):

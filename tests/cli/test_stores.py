@@ -39,11 +39,15 @@ def loops():
     return found
 
 
-def disassemble(copy, name):
-    """The steps that a loop takes, in the words of `method`."""
+def code_of(copy, name):
     start, size = loops()[copy, name]
     span = [f"--start-address={start}", f"--stop-address={start + size}"]
-    code = tool("objdump", "-d", "--no-show-raw-insn", *span, PMBENCH)
+    return tool("objdump", "-d", "--no-show-raw-insn", *span, PMBENCH)
+
+
+def disassemble(copy, name):
+    """The steps that a loop takes, in the words of `method`."""
+    code = code_of(copy, name)
     streamed = set(re.findall(r"\tv?movnt\w+ +%([a-z]+)", code))
     stored = set(re.findall(r"\tv?mov(?:dq|[au]p)\w+ +%([xyz]mm)\d+,\S*\(", code))
     # A timed loop's reads, and its bookkeeping, may use narrower cached stores.
@@ -79,6 +83,19 @@ def test_method_matches_the_disassembly(copy, store):
         method = result["pmbench"]["method"].split(" + ")
         assert method == disassemble(copy, f"{store}_{loop}")
     assert changed_blocks(before, content("f"), 16) == list(range(640, 3840, 16))
+
+
+@pytest.mark.parametrize("copy", REGISTERS)
+def test_every_timestamp_is_fenced(copy):
+    """A bare RDTSC does not wait for the load, and shows DRAM at 20 ns."""
+    stamps = re.findall(r"\t(rdtscp?)\s*\n.*\t(\w+)", code_of(copy, "nt_whole_timed"))
+    assert set(stamps) == {("rdtscp", "lfence")}
+
+
+def test_clocksource_cpu_does_not_unfence_the_timer():
+    job = dict(rw="randread", bs=128, size="64k", **MAPPED)
+    plain, cpu = (run(**job, **clock).json["pmbench"] for clock in ({}, dict(clocksource="cpu")))
+    assert cpu["host"]["timer"] == plain["host"]["timer"] in ("rdtscp + lfence", "clock_gettime")
 
 
 @pytest.mark.parametrize("store", STORES)

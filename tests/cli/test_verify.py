@@ -21,6 +21,7 @@ from support import (
     flags,
     inject,
     is_intact,
+    job_file,
     make_file,
     pmbench,
     refused,
@@ -33,13 +34,6 @@ SECTOR = 4 * KIB
 AT = 37 * SECTOR
 JOB = dict(filename="f", rw="write", bs="16k", size="256k", verify="xxhash")
 SECTORS = 64
-ENGINES = {
-    "psync": {},
-    "direct": {},
-    "mmap": {},
-    "fsdax": dict(emulate=1),
-    "libpmem": dict(emulate=1, direct=1, sync=1),
-}
 KINDS = ("good", "torn", "misplaced", "corrupt", "never written")
 
 
@@ -79,11 +73,9 @@ def flip_a_bit(path, offset):
     patch(path, offset, bytes([content(path)[offset] ^ 1]))
 
 
-@pytest.fixture(params=ENGINES)
-def job(request):
-    if request.param == "direct":
-        request.getfixturevalue("disk")
-    return {**JOB, "ioengine": request.param, **ENGINES[request.param]}
+@pytest.fixture
+def job(engine):
+    return {**JOB, **engine}
 
 
 def test_each_engine_stamps_every_sector_and_finds_damage(job):
@@ -249,3 +241,15 @@ def test_a_job_with_a_time_limit_is_checked_as_far_as_it_got(rw):
     # With a single write, nothing is left; with more, the first is a gap.
     outcome = pmbench("verify", *flags(job), status=1)
     assert len(written) == 1 or f"offset {written[0]}: never written" in outcome.stdout
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_tail_that_mixed_sizes_leave_is_not_missed(seed):
+    job = dict(filename="f", rw="write", bssplit="4k/50:4608/50", size="1m", verify="xxhash")
+    run(randseed=seed, **job)
+    assert counts(verify(randseed=seed, **job)) == {"good": len(stamped("f", 512))}
+
+
+def test_a_second_writer_is_refused_even_if_its_own_threads_overlap():
+    path = job_file("[a] verify=xxhash [b] numjobs=2")
+    refused(path, filename="f", rw="write", size="1m").says("cannot verify")

@@ -5,12 +5,13 @@ test_reports.py has noisy. The guest's tests have remote-node, and small-pages o
 """
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from support import FAILED, MIB, REFUSED, execute, make_file, need, run, tool
+from support import CPUS, FAILED, MIB, REFUSED, execute, make_file, need, run, tool
 
 PR_SET_THP_DISABLE = 41
 WITHOUT_HUGE_PAGES = [
@@ -49,6 +50,35 @@ def test_cache_resident_in_the_page_cache(disk, cure):
     job = dict(filename="f", rw="randread", norandommap=1)
     assert "page cache" in run(**job).warnings["cache-resident"]["message"]
     assert "page cache" not in str(run(**job, **cure).warnings.get("cache-resident"))
+
+
+def test_reads_of_less_than_a_page_come_from_the_page_cache(disk):
+    make_file("f", MIB)
+    warning = run(filename="f", rw="randread", bs=512).warnings["cache-resident"]
+    assert "page cache" in warning["message"]
+    assert "cache-resident" not in run(filename="f", rw="read", bs=512).warnings
+
+
+@pytest.mark.parametrize("limit", [dict(io_size="64k"), dict(number_ios=16)])
+def test_loops_over_the_start_of_a_large_file_stay_in_the_cache(limit):
+    with open("f", "wb") as stream:
+        stream.truncate(1 << 36)
+    job = dict(ioengine="fsdax", emulate=1, filename="f", prefault=0, loops=5, **limit)
+    assert "io_size" in run(rw="read", **job).warnings["cache-resident"]["remedy"]
+    assert "cache-resident" not in run(rw="randread", **job).warnings
+
+
+def test_cpu_busy():
+    if not Path("/proc/self/schedstat").exists():
+        pytest.skip("this kernel keeps no scheduler statistics")
+    job = dict(ioengine="null", cpus_allowed=CPUS[0], time_based=1, runtime="300ms")
+    with subprocess.Popen(["taskset", "-c", str(CPUS[0]), "sha1sum", "/dev/zero"]) as rival:
+        try:
+            assert "cpus_allowed" in run(**job).warnings["cpu-busy"]["remedy"]
+        finally:
+            rival.kill()
+    assert "cpu-busy" not in run(numjobs=2, **job).warnings, "oversubscribed says it better"
+    assert "cpu-busy" not in run(thinktime="1s", **{**job, "runtime": 1}).warnings
 
 
 def test_small_pages():
