@@ -7,14 +7,15 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The tree holds the keys, and so is searched with a plain string. */
 struct name {
-	const char *key;
 	struct pmb_claim *claim;
+	char key[];
 };
 
-static int compare_names(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b)
 {
-	return strcmp(((const struct name *)a)->key, ((const struct name *)b)->key);
+	return strcmp(a, b);
 }
 
 void pmb_ledger_free(struct pmb_ledger *ledger)
@@ -26,19 +27,22 @@ void pmb_ledger_free(struct pmb_ledger *ledger)
 
 static struct pmb_claim *recall(struct pmb_ledger *ledger, const char *key)
 {
-	struct name **found = tfind(&(struct name){ key }, &ledger->names, compare_names);
+	char **found = tfind(key, &ledger->names, compare_keys);
 
-	return found ? (*found)->claim : NULL;
+	return found ? ((struct name *)(*found - offsetof(struct name, key)))->claim : NULL;
 }
 
-static bool remember(struct pmb_ledger *ledger, const char *key, struct pmb_claim *claim)
+/* Returns its own copy of @key, or NULL. */
+static const char *remember(struct pmb_ledger *ledger, const char *key, struct pmb_claim *claim)
 {
-	struct name *name = pmb_arena_array(&ledger->arena, 1, sizeof(*name));
+	size_t bytes = strlen(key) + 1;
+	struct name *name = pmb_arena_array(&ledger->arena, 1, sizeof(*name) + bytes);
 
 	if (!name)
-		return false;
-	*name = (struct name){ pmb_arena_copy(&ledger->arena, key), claim };
-	return !ledger->arena.failed && tsearch(name, &ledger->names, compare_names);
+		return NULL;
+	name->claim = claim;
+	memcpy(name->key, key, bytes);
+	return tsearch(name->key, &ledger->names, compare_keys) ? name->key : NULL;
 }
 
 /* The same for all the names of one target. It starts with a character that no path does here. */
@@ -84,12 +88,18 @@ struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const char *path,
 		return NULL;
 	identify(path, &target, identity, sizeof(identity));
 	claim = recall(ledger, identity);
-	if (!claim)
-		claim = new_claim(&ledger->arena, path, &target);
-	if (!claim || !remember(ledger, identity, claim) || !remember(ledger, path, claim)) {
+	if (!claim) {
+		claim = new_claim(&ledger->arena, NULL, &target);
+		if (claim && !remember(ledger, identity, claim))
+			claim = NULL;
+	}
+	path = claim ? remember(ledger, path, claim) : NULL;
+	if (!path) {
 		(void)pmb_fail_memory(error);
 		return NULL;
 	}
+	if (!claim->path)
+		claim->path = path;
 	ledger->last_probed = &claim->target;
 	return claim;
 }

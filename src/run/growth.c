@@ -184,7 +184,13 @@ static int make_memory_file(struct pmb_point *point, struct pmb_claim *claim,
 static int list_growths(struct layout *layout, struct pmb_error *error)
 {
 	struct pmb_point *point = layout->point;
+	size_t most = 1;
 
+	for (const struct pmb_claim *claim = point->claims; claim; claim = claim->next)
+		most++;
+	layout->growths = calloc(most, sizeof(*layout->growths));
+	if (!layout->growths)
+		return pmb_fail_memory(error);
 	for (struct pmb_claim *claim = point->claims; claim; claim = claim->next) {
 		struct growth growth = { claim, claim->target.size_bytes, claim->needed_bytes,
 					 layout->pieces };
@@ -199,10 +205,6 @@ static int list_growths(struct layout *layout, struct pmb_error *error)
 			growth.pieces = (growth.to - growth.from + PIECE_BYTES - 1) / PIECE_BYTES;
 			layout->expected_bytes += growth.to - growth.from;
 		}
-		layout->growths = pmb_arena_grow(&point->arena, layout->growths, layout->count,
-						 sizeof(growth));
-		if (!layout->growths)
-			return pmb_fail_memory(error);
 		layout->growths[layout->count++] = growth;
 		layout->pieces += growth.pieces;
 	}
@@ -233,19 +235,17 @@ int pmb_run_lay_out(struct pmb_point *point, const struct pmb_control *control,
 	struct pmb_pool_work task = {
 		.work = work, .watch = watch, .context = &layout, .signal = control->signal
 	};
-	int status;
+	int status = list_growths(&layout, error);
 
-	if (list_growths(&layout, error))
-		return -1;
-	point->laid_out = !layout.count;
-	if (!layout.count)
-		return 0;
-	task.threads = PMB_MIN(CPU_COUNT(&point->tasks->io.host->allowed), MOST_THREADS);
-	task.threads = PMB_MIN(task.threads, PMB_MAX(layout.pieces, layout.count));
-	status = pmb_pool_run(&layout.pool, &task, error);
+	if (!status && layout.count) {
+		task.threads = PMB_MIN(CPU_COUNT(&point->tasks->io.host->allowed), MOST_THREADS);
+		task.threads = PMB_MIN(task.threads, PMB_MAX(layout.pieces, layout.count));
+		status = pmb_pool_run(&layout.pool, &task, error);
+	}
 	if (layout.pool.stop)
 		undo(&layout);
 	else if (!status)
 		point->laid_out = true;
+	free(layout.growths);
 	return status;
 }

@@ -39,6 +39,15 @@ def test_memory_does_not_grow_with_the_target():
     assert peak < 16 * MIB + 256 * KIB + MIB
 
 
+@unsanitized
+def test_a_file_costs_under_850_bytes(memory_directory):
+    job = dict(ioengine="mmap", directory=memory_directory, filesize="4k", rw="write")
+    _, least = peak_bytes(**job)
+    outcome, peak = peak_bytes(nrfiles=10000, **job)
+    assert outcome.job["write"]["total_ios"] == 10000
+    assert peak - least - 10000 * 4 * KIB < 10000 * 850
+
+
 def test_each_of_many_files_is_written(memory_directory):
     count = min(2000, resource.getrlimit(resource.RLIMIT_NOFILE)[1] // 2)
     outcome = run(directory=memory_directory, nrfiles=count, filesize="4k", bs="4k", rw="write")
