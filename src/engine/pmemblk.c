@@ -10,6 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* PMDK 1.13 marks every call of the library. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 /* The library's settings are global, and apply to the next pool that any thread opens. */
 static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
 

@@ -170,9 +170,8 @@ static void judge_placement(struct pmb_entry *entry, const struct pmb_evidence *
 	else if (evidence->waited_share > 0.1)
 		warn(entry, arena, "cpu-busy",
 		     "stop the other work, or choose idle CPUs with cpus_allowed",
-		     "a thread waited for its CPU for %.0f%% of the time, while other work ran "
-		     "there",
-		     100 * PMB_MIN(evidence->waited_share, 1.0));
+		     "a thread waited for its CPU for over a tenth of the time, while other work "
+		     "ran there");
 }
 
 static void judge_pages(struct pmb_entry *entry, const struct pmb_evidence *evidence,
