@@ -107,7 +107,7 @@ def symbols(path):
 
 def test_a_profile_has_the_timed_window_and_not_the_lay_out(memory_directory):
     need("perf")
-    if execute(["perf", "record", "-Nq", "-o", "trial.data", "true"]).status != 0:
+    if execute(["perf", "record", "-Nqg", "-o", "trial.data", "true"]).status != 0:
         pytest.skip("perf cannot record here; see /proc/sys/kernel/perf_event_paranoid")
     job = dict(directory=memory_directory, size="64m", unlink=1, time_based=1, runtime="200ms")
     run(under=["perf", "record", "-Nqg", "-o", "whole.data", "--"], **job)
