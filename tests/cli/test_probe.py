@@ -130,13 +130,13 @@ def test_nothing_is_written(path):
     if os.environ.get("PMBENCH_SANITIZE") == "thread":
         pytest.skip("TSan makes a temporary file of its own")
     make_file("data", MIB)
-    outcome = strace([PMBENCH, "probe", *path], arguments=["-e", "trace=%file,%desc"]).expect(0)
-    # Some MPI libraries start a thread as they load, which they name and wake.
-    log = re.sub(r".*(/task/\d+/comm|<pipe:.*, 1\)|<socket:).*", "", outcome.log)
-    assert "O_RDONLY" in log
-    assert not re.search("O_WRONLY|O_RDWR|O_CREAT|O_TMPFILE|O_TRUNC", log)
-    assert not re.search(r"^(mkdir|unlink|rename|f?truncate|fallocate|pwrite)", log, re.M)
-    assert set(re.findall(r"^write\((\d+)", log, re.M)) == {"1"}
+    # Otherwise UCX, which MPI may bring along, makes a directory of its own as it loads.
+    env = {"UCX_VFS_ENABLE": "n"}
+    outcome = strace([PMBENCH, "probe", *path], env, ["-e", "trace=%file,%desc"]).expect(0)
+    assert "O_RDONLY" in outcome.log
+    assert not re.search("O_WRONLY|O_RDWR|O_CREAT|O_TMPFILE|O_TRUNC", outcome.log)
+    assert not re.search(r"^(mkdir|unlink|rename|f?truncate|fallocate|pwrite)", outcome.log, re.M)
+    assert set(re.findall(r"^write\((\d+)", outcome.log, re.M)) == {"1"}
     assert tool("ls", "-A").split() == ["data"]
 
 
