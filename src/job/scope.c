@@ -1,0 +1,59 @@
+/* Which entries are in force in a section. */
+#include "jobs.h"
+
+#include <string.h>
+
+int pmb_scope_init(struct pmb_jobs *jobs, struct pmb_scope *scope, const struct pmb_scope *parent,
+		   struct pmb_error *error)
+{
+	scope->slots = pmb_arena_array(&jobs->arena, pmb_option_count, sizeof(void *));
+	if (!scope->slots)
+		return pmb_fail_memory(error);
+	if (parent)
+		memcpy(scope->slots, parent->slots, pmb_option_count * sizeof(void *));
+	return 0;
+}
+
+int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_job_entry *entry,
+		  struct pmb_error *error)
+{
+	struct pmb_link *link = pmb_arena_array(&jobs->arena, 1, sizeof(*link));
+	const struct pmb_link **slot = &scope->slots[pmb_option_slot(entry->option)];
+	const struct pmb_link *base = *slot;
+
+	if (!link)
+		return pmb_fail_memory(error);
+	if (base && base->entry->sweep)
+		base = base->base;
+	if (base && pmb_job_entry_sets(entry, PMB_FIELD(filename)) &&
+	    (entry->sweep || entry->flag != base->entry->flag))
+		base = NULL;
+	*link = (struct pmb_link){ entry, base };
+	*slot = link;
+	return 0;
+}
+
+struct pmb_section *pmb_section_add(struct pmb_jobs *jobs, const char *name, const char *origin,
+				    const struct pmb_scope *globals, struct pmb_error *error)
+{
+	struct pmb_section *section;
+
+	if (jobs->section_count == PMB_MAX_SECTIONS) {
+		pmb_error_set(error, 0, "use a sweep, or split the run",
+			      "there are more than %d sections", PMB_MAX_SECTIONS);
+		return NULL;
+	}
+	section =
+		pmb_arena_grow(&jobs->arena, jobs->sections, jobs->section_count, sizeof(*section));
+	if (!section) {
+		(void)pmb_fail_memory(error);
+		return NULL;
+	}
+	jobs->sections = section;
+	section += jobs->section_count;
+	*section = (struct pmb_section){ .name = name, .origin = origin };
+	if (pmb_scope_init(jobs, &section->scope, globals, error))
+		return NULL;
+	jobs->section_count++;
+	return section;
+}
