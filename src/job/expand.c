@@ -149,8 +149,12 @@ static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *g
 		const struct pmb_link *link = section->links[i];
 		const char *step =
 			link->entry->sweep ? pmb_sweep_step(group, link->entry, point) : NULL;
-		const struct part *first = gather(jobs, parse, link, step);
+		const struct part *first;
 
+		/* The phases apply last, so this point's layout is known. Without one, it reads. */
+		if (link->entry == jobs->phases && !job->layout)
+			continue;
+		first = gather(jobs, parse, link, step);
 		if (!first || apply(parse, first))
 			return -1;
 		job->phased |= link->entry == jobs->phases;

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PHASES "sweep.rw=write,read"
-
 struct pmb_jobs *pmb_jobs_new(const struct pmb_job_machine *machine)
 {
 	struct pmb_jobs *jobs = calloc(1, sizeof(*jobs));
@@ -127,31 +125,18 @@ static int compare_links(const void *a, const void *b)
 	return (rank(a) > rank(b)) - (rank(a) < rank(b));
 }
 
-/* The sweep is the last to be written, so that it varies fastest and each read follows its write.
- */
-static int add_phases(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error)
-{
-	const struct pmb_link *layout =
-		section->scope.slots[pmb_option_slot(pmb_option_lookup("layout", error))];
-	char *text;
-
-	if (!layout || !strcasecmp(layout->entry->value, "none") ||
-	    section->scope.slots[pmb_option_slot(pmb_option_lookup("rw", error))])
-		return 0;
-	if (!jobs->phases) {
-		text = pmb_text_copy(&jobs->arena, PHASES, strlen(PHASES), error);
-		jobs->phases = text ? pmb_job_entry_new(jobs, text, "layout", error) : NULL;
-	}
-	return jobs->phases ? pmb_scope_put(jobs, &section->scope, jobs->phases, error) : -1;
-}
-
-/* Lays the flags over the section, and packs its scope into the list of what is in force. */
-static int settle(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error)
+static int lay_flags(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error)
 {
 	for (size_t i = 0; i < jobs->flag_count; i++)
 		if (pmb_scope_put(jobs, &section->scope, jobs->flags[i], error))
 			return -1;
-	if (add_phases(jobs, section, error))
+	return 0;
+}
+
+/* Packs the section's scope into the list of what is in force. */
+static int settle(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error)
+{
+	if (pmb_phases_add(jobs, section, error))
 		return -1;
 	section->links = section->scope.slots;
 	section->scope.slots = NULL;
@@ -165,19 +150,17 @@ static int settle(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb
 static int read_stonewall(struct pmb_jobs *jobs, const struct pmb_section *section, bool *wall,
 			  struct pmb_error *error)
 {
-	for (size_t i = 0; i < section->link_count; i++) {
-		const struct pmb_job_entry *entry = section->links[i]->entry;
-		struct pmb_parse parse = { .option = entry->option, .error = error };
-		char *value;
+	const struct pmb_job_entry *entry = pmb_scope_find(&section->scope, PMB_FIELD(stonewall));
+	char *value;
 
-		if (!pmb_job_entry_sets(entry, PMB_FIELD(stonewall)))
-			continue;
-		value = pmb_job_entry_resolve(jobs, entry, &jobs->arena, error);
-		if (!value)
-			return -1;
-		if (pmb_value_bool(&parse, value, wall))
-			return pmb_job_entry_blame(entry, value, error);
-	}
+	if (!entry)
+		return 0;
+	value = pmb_job_entry_resolve(jobs, entry, &jobs->arena, error);
+	if (!value)
+		return -1;
+	if (pmb_value_bool(&(struct pmb_parse){ .option = entry->option, .error = error }, value,
+			   wall))
+		return pmb_job_entry_blame(entry, value, error);
 	return 0;
 }
 
@@ -194,11 +177,14 @@ static int form_groups(struct pmb_jobs *jobs, struct pmb_error *error)
 		struct pmb_section section = jobs->sections[i];
 		bool wall = false;
 
-		if (settle(jobs, &section, error) || read_stonewall(jobs, &section, &wall, error))
+		if (lay_flags(jobs, &section, error) ||
+		    read_stonewall(jobs, &section, &wall, error))
 			return -1;
 		pending |= wall || section.starts_file;
 		if (!is_selected(jobs, &section))
 			continue;
+		if (settle(jobs, &section, error))
+			return -1;
 		if (pending)
 			jobs->groups[jobs->group_count++].sections = &jobs->sections[kept];
 		pending = false;
@@ -214,7 +200,8 @@ static int count_points(struct pmb_jobs *jobs, struct pmb_error *error)
 	size_t points = 0;
 
 	for (size_t i = 0; i < jobs->group_count; i++) {
-		if (pmb_sweep_group(jobs, i, error))
+		if (pmb_sweep_group(jobs, i, error) ||
+		    pmb_phases_prune(jobs, &jobs->groups[i], error))
 			return -1;
 		points = pmb_add_capped(points, jobs->groups[i].point_count);
 		if (points > PMB_MAX_POINTS)

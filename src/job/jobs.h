@@ -12,7 +12,7 @@ struct pmb_job_entry {
 	size_t order; /* later entries have higher numbers, and flags the highest */
 	bool flag, sweep;
 	bool fitted;		/* it is sweep.numjobs=auto */
-	struct pmb_names steps; /* of a sweep, once finished */
+	struct pmb_names steps; /* its values, once pmb_sweep_read has read them */
 	size_t group_seen;	/* 1 + the last group that counted this sweep among its axes */
 };
 
@@ -31,6 +31,7 @@ struct pmb_section {
 	const char *name, *origin;
 	struct pmb_scope scope;
 	bool starts_file;
+	const struct pmb_job_entry *phased; /* the layout that gave it phases, or NULL */
 	/* Once finished: what is in force, in the order in which it applies. */
 	const struct pmb_link **links;
 	size_t link_count;
@@ -41,6 +42,7 @@ struct pmb_group {
 	size_t section_count;
 	const struct pmb_job_entry **axes; /* the slowest first */
 	size_t axis_count, point_count;
+	const size_t *kept; /* each point's combination of steps; NULL if all of them run */
 };
 
 struct pmb_jobs {
@@ -75,16 +77,25 @@ char *pmb_job_entry_resolve(const struct pmb_jobs *jobs, const struct pmb_job_en
 /* Starts as a copy of @parent, if there is one. */
 int pmb_scope_init(struct pmb_jobs *jobs, struct pmb_scope *scope, const struct pmb_scope *parent,
 		   struct pmb_error *error);
+/* The entry in force for a PMB_FIELD(), or NULL. */
+struct pmb_job_entry *pmb_scope_find(const struct pmb_scope *scope, size_t offset);
 int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_job_entry *entry,
 		  struct pmb_error *error);
 struct pmb_section *pmb_section_add(struct pmb_jobs *jobs, const char *name, const char *origin,
 				    const struct pmb_scope *globals, struct pmb_error *error);
 
+/* Fills in the entry's steps, resolved. A plain entry has one. */
+int pmb_sweep_read(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct pmb_error *error);
 /* Finds the group's sweeps, reads their values and counts its points. */
 int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error);
 /* The value that @entry, one of the group's sweeps, has at @point. */
 const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_job_entry *entry,
 			   size_t point);
+
+/* Gives a section that has a layout and no rw the sweep of its two phases. */
+int pmb_phases_add(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error);
+/* Drops the write phase from the points at which a sweep turns every layout off. */
+int pmb_phases_prune(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_error *error);
 
 int pmb_defaults_init(struct pmb_jobs *jobs, struct pmb_error *error);
 

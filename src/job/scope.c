@@ -14,6 +14,14 @@ int pmb_scope_init(struct pmb_jobs *jobs, struct pmb_scope *scope, const struct 
 	return 0;
 }
 
+struct pmb_job_entry *pmb_scope_find(const struct pmb_scope *scope, size_t offset)
+{
+	for (size_t i = 0; i < pmb_option_count; i++)
+		if (scope->slots[i] && pmb_options[i].offset == offset)
+			return scope->slots[i]->entry;
+	return NULL;
+}
+
 int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_job_entry *entry,
 		  struct pmb_error *error)
 {

@@ -124,13 +124,33 @@ static int read_steps(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct
 	return check_distinct(jobs, entry, error);
 }
 
+int pmb_sweep_read(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct pmb_error *error)
+{
+	const char **value;
+
+	if (entry->steps.count)
+		return 0;
+	if (entry->sweep)
+		return read_steps(jobs, entry, error)
+			       ? pmb_job_entry_blame(entry, entry->value, error)
+			       : 0;
+	value = pmb_arena_array(&jobs->arena, 1, sizeof(*value));
+	if (!value)
+		return pmb_fail_memory(error);
+	*value = pmb_job_entry_resolve(jobs, entry, &jobs->arena, error);
+	if (!*value)
+		return -1;
+	entry->steps = (struct pmb_names){ value, 1 };
+	return 0;
+}
+
 static int add_axis(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_job_entry *entry,
 		    struct pmb_error *error)
 {
 	const struct pmb_job_entry **axes;
 
-	if (!entry->steps.count && read_steps(jobs, entry, error))
-		return pmb_job_entry_blame(entry, entry->value, error);
+	if (pmb_sweep_read(jobs, entry, error))
+		return -1;
 	/* A single value steps nothing, and leaving it out keeps the axes few. */
 	if (entry->steps.count == 1)
 		return 0;
@@ -157,6 +177,7 @@ int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error
 
 	group->point_count = 1;
 	group->axis_count = 0;
+	group->kept = NULL;
 	for (size_t i = 0; i < group->section_count; i++) {
 		const struct pmb_section *section = &group->sections[i];
 
@@ -178,6 +199,8 @@ int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error
 const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_job_entry *entry,
 			   size_t point)
 {
+	if (group->kept)
+		point = group->kept[point];
 	for (size_t i = group->axis_count; i && group->axes[i - 1] != entry; i--)
 		point /= group->axes[i - 1]->steps.count;
 	return entry->steps.items[point % entry->steps.count];

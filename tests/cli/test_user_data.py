@@ -126,3 +126,22 @@ def test_a_range_beyond_the_device_is_refused(loop_device):
 def test_direct_blocks_smaller_than_a_sector_are_refused(loop_device):
     device = loop_device(sector_bytes=4096)
     refused(filename=device, direct=1, bs=512).says(r"\b512\b", size_pattern(4096))
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["--layout=${L}", '--layout="none"', "--layout= 'None' ", '--sweep.layout="${L}"'],
+)
+def test_no_layout_however_spelled_only_reads(flag):
+    before = make_file("f", 64 * KIB)
+    job = run(flag, filename="f", env={"L": "none"}).job
+    assert (job["read"]["io_bytes"], job["write"]["io_bytes"]) == (64 * KIB, 0)
+    assert is_intact("f", before)
+
+
+def test_a_sweep_of_layouts_does_not_write_where_there_is_none():
+    jobs = run("--sweep.layout=none,ior", "--sweep.bs=4k,8k", filename="f", size="64k").jobs
+    assert [(job["job options"]["layout"], job["write"]["io_bytes"]) for job in jobs] == [
+        *[("none", 0)] * 2,
+        *[("ior", 64 * KIB), ("ior", 0)] * 2,
+    ]
