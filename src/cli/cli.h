@@ -83,6 +83,13 @@ void pmb_flush_output(void);
 /* From now on SIGINT, SIGTERM and SIGHUP are noted here, and do not end the process. */
 const atomic_int *pmb_catch_signals(void);
 
+/* stream.c */
+
+/* Whether @path is "-", a pipe, a device, or a name for a descriptor, such as /dev/stderr. */
+bool pmb_is_stream(const char *path);
+/* The descriptor of this process that @path names, or -1. */
+int pmb_stream_descriptor(const char *path);
+
 /* output.c */
 
 typedef int pmb_writer(const void *subject, FILE *out, struct pmb_error *error);
@@ -92,7 +99,7 @@ struct pmb_document {
 	const void *subject;
 };
 
-/* "-" is standard output. */
+/* Replaces a file, or adds to a stream. */
 int pmb_output_save(const char *path, const struct pmb_document *document, struct pmb_error *error);
 /* Whether --output and --output-format can be obeyed, so that no run is made in vain. */
 int pmb_output_check(const struct pmb_args *args, struct pmb_error *error);

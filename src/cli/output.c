@@ -17,6 +17,19 @@ static void resolve(const char *path, char resolved[PATH_MAX])
 		snprintf(resolved, PATH_MAX, "%s", path);
 }
 
+static int check_stream(const char *path, struct pmb_error *error)
+{
+	int fd = pmb_stream_descriptor(path);
+
+	if (fd < 0)
+		return access(path, W_OK) ? pmb_fail_errno(error, errno, "cannot write %s", path)
+					  : 0;
+	if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		return pmb_fail(error, "name a file, or a stream that is open for writing",
+				"%s is open only for reading", path);
+	return 0;
+}
+
 static int check_path(const char *path, struct pmb_error *error)
 {
 	char resolved[PATH_MAX];
@@ -29,11 +42,23 @@ static int check_path(const char *path, struct pmb_error *error)
 		   : path[strlen(path) - 1] == '/')
 		return pmb_fail(error, "name a file", "--output=%s is a directory or a device",
 				path);
+	if (pmb_is_stream(path))
+		return check_stream(path, error);
 	resolve(path, resolved);
-	if ((exists && access(path, W_OK)) ||
-	    ((!exists || S_ISREG(status.st_mode)) && access(dirname(resolved), W_OK | X_OK)))
+	if ((exists && access(path, W_OK)) || access(dirname(resolved), W_OK | X_OK))
 		return pmb_fail_errno(error, errno, "cannot write %s", path);
 	return 0;
+}
+
+/* perf renames or truncates what it is given, which would be the file behind the stream. */
+static int check_profile(const char *path, struct pmb_error *error)
+{
+	struct stat status;
+
+	if (pmb_is_stream(path) && !stat(path, &status) && S_ISREG(status.st_mode))
+		return pmb_fail(error, "name a file, such as --perf=perf.data",
+				"--perf=%s would replace the file that this stream leads to", path);
+	return check_path(path, error);
 }
 
 static int check_inputs(const char *path, const struct pmb_words *inputs, struct pmb_error *error)
@@ -59,7 +84,7 @@ int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
 	if (format && !pmb_format_find(format, error))
 		return -1;
 	if (profile &&
-	    (check_path(profile, error) || check_inputs(profile, &args->operands, error)))
+	    (check_profile(profile, error) || check_inputs(profile, &args->operands, error)))
 		return -1;
 	for (size_t i = 0; i < paths->count; i++)
 		if (strcmp(paths->items[i], "-") != 0 &&
@@ -89,18 +114,26 @@ static int write_and_close(int fd, bool sync, const char *path, const struct pmb
 	return status;
 }
 
-int pmb_output_save(const char *path, const struct pmb_document *document, struct pmb_error *error)
+/* A descriptor is shared and not opened again, so that what its owner writes next follows on. */
+static int add_to_stream(const char *path, const struct pmb_document *document,
+			 struct pmb_error *error)
+{
+	int fd = pmb_stream_descriptor(path);
+
+	if (fd == STDOUT_FILENO)
+		return document->write(document->subject, stdout, error);
+	pmb_flush_output();
+	fd = fd < 0 ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return write_and_close(fd, false, path, document, error);
+}
+
+static int replace_file(const char *path, const struct pmb_document *document,
+			struct pmb_error *error)
 {
 	char resolved[PATH_MAX], temporary[PATH_MAX + 32];
 	struct stat old;
 	bool exists = !stat(path, &old);
 	int fd, status;
-
-	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
-		return document->write(document->subject, stdout, error);
-	if (exists && !S_ISREG(old.st_mode))
-		return write_and_close(open(path, O_WRONLY | O_CLOEXEC), false, path, document,
-				       error);
 
 	resolve(path, resolved);
 	snprintf(temporary, sizeof(temporary), "%s.%d.tmp", resolved, getpid());
@@ -112,6 +145,12 @@ int pmb_output_save(const char *path, const struct pmb_document *document, struc
 	if (status && fd >= 0)
 		unlink(temporary);
 	return status;
+}
+
+int pmb_output_save(const char *path, const struct pmb_document *document, struct pmb_error *error)
+{
+	return pmb_is_stream(path) ? add_to_stream(path, document, error)
+				   : replace_file(path, document, error);
 }
 
 size_t pmb_output_count(const struct pmb_args *args)
@@ -153,8 +192,7 @@ int pmb_output_write(const struct pmb_args *args, const struct pmb_result *resul
 		struct pmb_output output = pmb_output_at(args, i);
 		struct rendering rendering = { output.format, results, count };
 
-		table_too &=
-			strcmp(output.path, "-") != 0 && strcmp(output.path, "/dev/stdout") != 0;
+		table_too &= pmb_stream_descriptor(output.path) != STDOUT_FILENO;
 		if (pmb_output_save(output.path, &(struct pmb_document){ render, &rendering },
 				    &error))
 			status = pmb_complain(&error, PMB_EXIT_FAILED);

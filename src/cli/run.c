@@ -1,7 +1,6 @@
 #include "session.h"
 
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 static void announce(void *context, const char *action)
@@ -17,10 +16,8 @@ static int open_journal(struct pmb_driver *driver, struct pmb_session *session,
 {
 	const struct pmb_words *outputs = &args->flags[PMB_FLAG_OUTPUT];
 	const char *output = outputs->count ? outputs->items[0] : "-";
-	struct stat status;
 
-	if (!strcmp(output, "-") || !strncmp(output, "/dev/std", strlen("/dev/std")) ||
-	    (!stat(output, &status) && !S_ISREG(status.st_mode)))
+	if (pmb_is_stream(output))
 		return 0;
 	driver->journal_path = pmb_arena_printf(&session->arena, "%s.journal", output);
 	for (int number = 2; !(driver->journal = fopen(driver->journal_path, "wxe")); number++) {

@@ -1,6 +1,8 @@
 """pmbench changes nothing that it was not told to change."""
 
+import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -145,3 +147,41 @@ def test_a_sweep_of_layouts_does_not_write_where_there_is_none():
         *[("none", 0)] * 2,
         *[("ior", 64 * KIB), ("ior", 0)] * 2,
     ]
+
+
+def redirected(redirection):
+    return ["sh", "-c", f'exec "$@" {redirection}', "sh"]
+
+
+@pytest.mark.parametrize(
+    "output, fd",
+    [("/dev/stdout", 1), ("/dev/fd/1", 1), ("/dev/stderr", 2), ("/proc/self/fd/2", 2)]
+    + [("/dev/fd/7", 7), ("links/stream", 2)],
+)
+def test_output_to_a_stream_keeps_the_log_behind_it(output, fd):
+    os.mkdir("links")
+    os.symlink("/dev/stderr", "links/stderr")
+    os.symlink("stderr", "links/stream")
+    Path("log").write_text("keep\n")
+    run(ioengine="null", size="1m", output=output, under=redirected(f"{fd}>>log"))
+    first, rest = Path("log").read_text().split("\n", 1)
+    assert first == "keep"
+    assert json.loads(rest)["jobs"][0]["read"]["io_bytes"] == MIB
+    assert sorted(os.listdir()) == ["links", "log"]
+
+
+def test_output_to_the_descriptor_of_another_process_is_appended():
+    Path("log").write_text("keep\n")
+    with open("log", "a") as log:
+        run(ioengine="null", size="1m", output=f"/proc/{os.getpid()}/fd/{log.fileno()}")
+    assert Path("log").read_text().startswith("keep\n{")
+
+
+@pytest.mark.parametrize(
+    "flag, redirection, cause",
+    [("--output=/dev/fd/0", "<log", "reading"), ("--perf=/dev/fd/7", "7>>log", "replace")],
+)
+def test_a_stream_that_cannot_be_added_to_is_refused(flag, redirection, cause):
+    before = make_file("log", KIB)
+    refused(flag, ioengine="null", size="1m", under=redirected(redirection)).says(cause)
+    assert is_intact("log", before)
