@@ -43,14 +43,9 @@ int pmb_defaults_init(struct pmb_jobs *jobs, struct pmb_error *error)
 /* File lists join, and a pair with an empty half keeps that half of the value before it. */
 static bool builds_on_base(const struct pmb_job_entry *entry, const char *value)
 {
-	const char *comma = strchr(value, ',');
-	pmb_parser *parser = entry->option->parse;
-
-	if (parser != pmb_value_bytes_pair && parser != pmb_value_share_pair)
-		return pmb_job_entry_sets(entry, PMB_FIELD(filename));
-	if (!comma)
-		return false;
-	return comma == value || strchr(",", comma[1 + pmb_text_leading_bytes(comma + 1)]);
+	if (pmb_option_is_pair(entry->option))
+		return !pmb_pair_fills_both(value);
+	return pmb_job_entry_sets(entry, PMB_FIELD(filename));
 }
 
 static struct part *gather(const struct pmb_jobs *jobs, struct pmb_parse *parse,
@@ -92,20 +87,42 @@ static const char *join_lists(struct pmb_arena *arena, const struct part *first)
 	return joined;
 }
 
+/* The halves that are in force: "1000,500" after 1000 and then ",500". */
+static const char *join_halves(struct pmb_arena *arena, const struct part *first,
+			       const struct pmb_option *option)
+{
+	struct pmb_half halves[PMB_DIRECTIONS] = { { "" }, { "" } };
+
+	for (const struct part *part = first; part; part = part->next) {
+		for (int d = 0; d < PMB_DIRECTIONS; d++) {
+			struct pmb_half half = pmb_pair_half(part->value, d);
+
+			if (half.bytes)
+				halves[d] = part->entry->option == option ? half
+									  : (struct pmb_half){ "" };
+		}
+	}
+	return pmb_arena_printf(arena, "%.*s,%.*s", halves[PMB_READ].bytes, halves[PMB_READ].text,
+				halves[PMB_WRITE].bytes, halves[PMB_WRITE].text);
+}
+
 static int apply(struct pmb_parse *parse, const struct part *first)
 {
 	struct pmb_setting *setting = &parse->job->settings[parse->job->setting_count++];
+	const struct pmb_job_entry *entry = first->entry;
 
 	for (const struct part *part = first; part; part = part->next) {
-		const struct pmb_job_entry *entry = part->entry;
-
+		entry = part->entry;
 		if (parse_value(parse, entry->option, part->value))
 			return pmb_job_entry_blame(entry, part->value, parse->error);
 		*setting = (struct pmb_setting){ entry->option->info.name, part->value,
 						 entry->origin, entry->sweep };
 	}
-	if (first->next && pmb_job_entry_sets(first->entry, PMB_FIELD(filename)))
+	if (first->next && pmb_job_entry_sets(entry, PMB_FIELD(filename)))
 		setting->value = join_lists(parse->arena, first);
+	/* A swept value names its point, so it stays as it was written. */
+	else if (first->next && !entry->sweep)
+		setting->value = join_halves(parse->arena, first, entry->option);
 	return 0;
 }
 

@@ -56,6 +56,11 @@ bool pmb_option_is_switch(const struct pmb_option *option)
 	return option->parse == pmb_value_bool || option->parse == pmb_value_inverse;
 }
 
+bool pmb_option_is_pair(const struct pmb_option *option)
+{
+	return strstr(option->info.syntax, "[,") && option->parse != pmb_value_hints;
+}
+
 bool pmb_option_is_verbatim(const struct pmb_option *option)
 {
 	return option->parse == pmb_value_text || option->parse == pmb_value_paths ||

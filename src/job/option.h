@@ -34,6 +34,8 @@ const struct pmb_option *pmb_option_lookup(const char *name, struct pmb_error *e
 /* The index of the first row that sets the same field. */
 size_t pmb_option_slot(const struct pmb_option *option);
 bool pmb_option_is_switch(const struct pmb_option *option);
+/* Whether it takes READ,WRITE. */
+bool pmb_option_is_pair(const struct pmb_option *option);
 /* Whether letter case and the kind of blank matter in its values. */
 bool pmb_option_is_verbatim(const struct pmb_option *option);
 /* Fails if @name is an option of fio's that pmbench lacks. Otherwise offers those to @guess. */
@@ -52,6 +54,15 @@ int pmb_read_keyword(struct pmb_parse *parse, const char *words, const char *tex
 int pmb_read_switch(const char *text);
 /* Adds a remark for the user, unless the job has it already. */
 int pmb_parse_note(struct pmb_parse *parse, const char *note);
+
+/* What a pair's text says about one direction. It is empty where the earlier value stays. */
+struct pmb_half {
+	const char *text;
+	int bytes;
+};
+
+struct pmb_half pmb_pair_half(const char *value, enum pmb_direction direction);
+bool pmb_pair_fills_both(const char *value);
 
 /* General parsers, by the type of their field. */
 pmb_parser pmb_value_bool, pmb_value_inverse;		      /* bool */

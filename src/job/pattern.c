@@ -53,14 +53,18 @@ int pmb_value_distribution(struct pmb_parse *parse, char *text, void *field)
 	return -1;
 }
 
-/* One value serves both directions; fio's third, for trims, is ignored. */
+/* One value serves both directions, and an empty one keeps the earlier. fio's third is for trims.
+ */
 static int read_directions(struct pmb_parse *parse, char *text, struct pmb_job_sizes *sizes,
 			   int (*read_one)(struct pmb_parse *, char *, struct pmb_job_sizes *))
 {
 	char *reads = pmb_text_trim(strsep(&text, ",")),
 	     *writes = text ? pmb_text_trim(strsep(&text, ",")) : NULL;
 
-	sizes[PMB_READ] = sizes[PMB_WRITE] = (struct pmb_job_sizes){ 0 };
+	if (*reads)
+		sizes[PMB_READ] = (struct pmb_job_sizes){ 0 };
+	if (writes && *writes)
+		sizes[PMB_WRITE] = (struct pmb_job_sizes){ 0 };
 	if (*reads && read_one(parse, reads, &sizes[PMB_READ]))
 		return -1;
 	if (!writes)

@@ -160,6 +160,21 @@ int pmb_value_amount(struct pmb_parse *parse, char *text, void *field)
 	return pmb_value_bytes(parse, text, &amount->bytes);
 }
 
+struct pmb_half pmb_pair_half(const char *value, enum pmb_direction direction)
+{
+	const char *comma = strchr(value, ',');
+
+	if (comma && direction == PMB_WRITE)
+		value = comma + 1;
+	value += pmb_text_leading_bytes(value);
+	return (struct pmb_half){ value, (int)strcspn(value, ",") };
+}
+
+bool pmb_pair_fills_both(const char *value)
+{
+	return pmb_pair_half(value, PMB_READ).bytes && pmb_pair_half(value, PMB_WRITE).bytes;
+}
+
 /* An empty slot keeps the earlier value. fio's third slot is for trims, which no job here does. */
 static int value_pair(struct pmb_parse *parse, char *text, uint64_t *pair, pmb_parser *parse_one)
 {

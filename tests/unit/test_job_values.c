@@ -334,6 +334,24 @@ static void random_noise_is_read_or_explained(void **state)
 	}
 }
 
+static void half_a_pair_keeps_the_other_half(void **state)
+{
+	struct fixture *f = *state;
+	const struct pmb_job *job = jobs_of(f, NULL, FLAGS("rate_iops=1000", "rate_iops=,500"));
+
+	assert_int_equal(job->rate_iops[PMB_READ], 1000);
+	assert_int_equal(job->rate_iops[PMB_WRITE], 500);
+	assert_string_equal(pmb_job_setting(job, "rate_iops")->value, "1000,500");
+	job = job_with(f, "bssplit=8k/100\nbssplit=,1k/100");
+	assert_int_equal(job->sizes[PMB_READ].bytes[0], 8192);
+	assert_int_equal(job->sizes[PMB_WRITE].bytes[0], 1024);
+	assert_int_equal(job->sizes[PMB_WRITE].count, 1);
+	job = job_with(f, "bsrange=8k-16k\nbsrange=1k-2k,");
+	assert_int_equal(job->sizes[PMB_READ].range_bytes[1], 2048);
+	assert_int_equal(job->sizes[PMB_WRITE].range_bytes[1], 16384);
+	assert_string_equal(pmb_job_setting(job, "bsrange")->value, "1k-2k,8k-16k");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -362,6 +380,7 @@ int main(void)
 		JOB_TEST(random_sizes_match_integer_arithmetic),
 		JOB_TEST(random_times_are_exact),
 		JOB_TEST(random_noise_is_read_or_explained),
+		JOB_TEST(half_a_pair_keeps_the_other_half),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
