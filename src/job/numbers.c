@@ -150,14 +150,7 @@ static int scan_digits(struct scan *scan, struct fraction *value)
 
 static bool listed(const char *word, size_t bytes, const char *list)
 {
-	while (*list) {
-		size_t length = strcspn(list, "|");
-
-		if (length == bytes && !strncasecmp(word, list, bytes))
-			return true;
-		list += length + !!list[length];
-	}
-	return false;
+	return pmb_words_find(list, word, bytes) >= 0;
 }
 
 static uint64_t time_unit_ns(const char *word, size_t bytes)

@@ -180,3 +180,34 @@ void pmb_guess_offer(struct pmb_guess *guess, const char *candidate)
 	guess->distance = distance;
 	snprintf(guess->best.text, sizeof(guess->best.text), "%s", candidate);
 }
+
+/* The length of the first word of @words, which then moves on to the next. */
+static size_t pass_word(const char **words)
+{
+	size_t bytes = strcspn(*words, "|");
+
+	*words += bytes + !!(*words)[bytes];
+	return bytes;
+}
+
+int pmb_words_find(const char *words, const char *text, size_t bytes)
+{
+	for (int index = 0; *words; index++) {
+		const char *word = words;
+
+		if (pass_word(&words) == bytes && !strncasecmp(word, text, bytes))
+			return index;
+	}
+	return -1;
+}
+
+void pmb_guess_offer_words(struct pmb_guess *guess, const char *words)
+{
+	while (*words) {
+		const char *word = words;
+		char candidate[LONGEST_WORD + 1];
+
+		snprintf(candidate, sizeof(candidate), "%.*s", (int)pass_word(&words), word);
+		pmb_guess_offer(guess, candidate);
+	}
+}

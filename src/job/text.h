@@ -35,4 +35,8 @@ struct pmb_guess {
 
 void pmb_guess_offer(struct pmb_guess *guess, const char *candidate);
 
+/* These take "a|b|c". The first gives the position of @bytes of @text, in any case, or -1. */
+int pmb_words_find(const char *words, const char *text, size_t bytes);
+void pmb_guess_offer_words(struct pmb_guess *guess, const char *words);
+
 #endif

@@ -267,26 +267,14 @@ int pmb_value_bytes_range(struct pmb_parse *parse, char *text, void *field)
 
 int pmb_read_keyword(struct pmb_parse *parse, const char *words, const char *text, unsigned *index)
 {
+	int found = pmb_words_find(words, text, strlen(text));
 	struct pmb_guess guess = { .typed = text };
-	const char *word = words;
 
-	for (unsigned i = 0; *word; i++) {
-		size_t bytes = strcspn(word, "|");
-
-		if (!strncasecmp(text, word, bytes) && !text[bytes]) {
-			*index = i;
-			return 0;
-		}
-		word += bytes + !!word[bytes];
+	if (found >= 0) {
+		*index = (unsigned)found;
+		return 0;
 	}
-	for (word = words; *word; word += !!*word) {
-		size_t bytes = strcspn(word, "|");
-		char candidate[64];
-
-		snprintf(candidate, sizeof(candidate), "%.*s", (int)bytes, word);
-		pmb_guess_offer(&guess, candidate);
-		word += bytes;
-	}
+	pmb_guess_offer_words(&guess, words);
 	pmb_error_set(parse->error, 0, "choose one of those", "pmbench supports only %s", words);
 	if (*guess.best.text)
 		pmb_error_remedy(parse->error, "did you mean %s?", guess.best.text);
@@ -298,10 +286,11 @@ int pmb_value_keyword(struct pmb_parse *parse, char *text, void *field)
 {
 	const char *words = parse->option->info.syntax;
 	int on = pmb_read_switch(text);
+	const char *digit = on ? "1" : "0";
 
-	if (on >= 0 && strstr(words, on ? "|1" : "|0"))
-		return pmb_read_keyword(parse, words, on ? "1" : "0", field);
-	return pmb_read_keyword(parse, words, text, field);
+	return pmb_read_keyword(parse, words,
+				on >= 0 && pmb_words_find(words, digit, 1) >= 0 ? digit : text,
+				field);
 }
 
 int pmb_value_text(struct pmb_parse *parse, char *text, void *field)

@@ -352,6 +352,17 @@ static void half_a_pair_keeps_the_other_half(void **state)
 	assert_string_equal(pmb_job_setting(job, "bsrange")->value, "1k-2k,8k-16k");
 }
 
+static void a_keyword_that_lists_digits_takes_any_switch(void **state)
+{
+	struct fixture *f = *state;
+
+	assert_int_equal(job_with(f, "fadvise_hint=false")->fadvise_hint, 0);
+	assert_int_equal(job_with(f, "fadvise_hint=Yes")->fadvise_hint, 1);
+	assert_string_equal(pmb_job_setting(job_with(f, "unit_base=off"), "unit_base")->value,
+			    "off");
+	line_refused(f, "timing=no", "each|sampled|off");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -381,6 +392,7 @@ int main(void)
 		JOB_TEST(random_times_are_exact),
 		JOB_TEST(random_noise_is_read_or_explained),
 		JOB_TEST(half_a_pair_keeps_the_other_half),
+		JOB_TEST(a_keyword_that_lists_digits_takes_any_switch),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
