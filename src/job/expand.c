@@ -151,6 +151,16 @@ static int reconcile(struct pmb_parse *parse)
 		"time_based has no effect without runtime, so the job ends when its work is done");
 }
 
+/* Only the last value of bs outranks the mix of sizes, which has been applied before it. */
+static void unmix(struct pmb_job *job, const struct part *bs)
+{
+	while (bs->next)
+		bs = bs->next;
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		if (pmb_pair_half(bs->value, d).bytes)
+			job->sizes[d] = (struct pmb_job_sizes){ 0 };
+}
+
 static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *group,
 			  const struct pmb_section *section, size_t point, struct pmb_parse *parse)
 {
@@ -174,9 +184,13 @@ static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *g
 		first = gather(jobs, parse, link, step);
 		if (!first || apply(parse, first))
 			return -1;
+		if (section->bs_over_mix && pmb_job_entry_sets(link->entry, PMB_FIELD(bs_bytes)))
+			unmix(job, first);
 		job->phased |= link->entry == jobs->phases;
 		job->numjobs_fitted |= link->entry->fitted;
 	}
+	if (section->note && pmb_parse_note(parse, section->note))
+		return -1;
 	return reconcile(parse);
 }
 

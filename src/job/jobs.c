@@ -136,7 +136,7 @@ static int lay_flags(struct pmb_jobs *jobs, struct pmb_section *section, struct 
 /* Packs the section's scope into the list of what is in force. */
 static int settle(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error)
 {
-	if (pmb_phases_add(jobs, section, error))
+	if (pmb_block_sizes_settle(jobs, section, error) || pmb_phases_add(jobs, section, error))
 		return -1;
 	section->links = section->scope.slots;
 	section->scope.slots = NULL;

@@ -49,7 +49,8 @@ const struct pmb_option pmb_options[] = {
 	    "Sets how many operations of a random job jump; the rest follow the one before. Two "
 	    "values are for reads and writes." }, SETS(share_pair, percentage_random) },
 	{ { "bs", "blocksize", PATTERN, "SIZE[,SIZE]", "4k",
-	    "Sets the bytes in one operation. Two values are for reads and writes." },
+	    "Sets the bytes in one operation. Two values are for reads and writes. bssplit and "
+	    "bsrange replace it, as in fio, unless it is a flag over a file or a later sweep." },
 	  SETS(bytes_pair, bs_bytes), 1, PMB_MAX_BLOCK_BYTES },
 	{ { "bsrange", "blocksize_range", PATTERN, "SIZE-SIZE[,SIZE-SIZE]", NULL,
 	    "Draws each size from the multiples of the first, up to the second." },

@@ -7,6 +7,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 from support import CPUS, MIB, PMBENCH, job_file, pmbench, refused, run, tool, trace
 
 NULL = dict(ioengine="null", size="1m", group_reporting=1)
@@ -78,3 +80,58 @@ def test_the_journal_survives_a_kill_and_the_next_run():
 
     pmbench("run", *command, "--runtime=0.01")
     assert sorted(os.listdir()) == ["r.json", "r.json.journal"]
+
+
+def block_sizes(outcome, direction="read"):
+    return [job[direction]["io_bytes"] / job[direction]["total_ios"] for job in outcome.jobs]
+
+
+@pytest.mark.parametrize("mix", ["bssplit=8k/100", "bsrange=8k-8k"])
+@pytest.mark.parametrize(
+    "lines, args, sizes, loser",
+    [
+        ("MIX", "--bs=1k", [1024], "MIX"),
+        ("MIX", "--sweep.bs=1k,2k", [1024, 2048], "MIX"),
+        ("MIX sweep.bs=1k,2k", "", [1024, 2048], "MIX"),
+        ("", "--MIX --sweep.bs=1k,2k", [1024, 2048], "MIX"),
+        ("sweep.MIX", "--bs=1k", [1024], "sweep.MIX"),
+        ("MIX bs=1k", "", [8192], "bs"),
+        ("", "--MIX --bs=1k", [8192], "bs"),
+        ("sweep.bs=1k,2k MIX", "", [8192], "sweep.bs"),
+        ("sweep.bs=1k,2k", "--MIX", [8192], "sweep.bs"),
+    ],
+)
+def test_bs_against_a_mix_of_sizes(mix, lines, args, sizes, loser):
+    path = job_file("[a] " + lines.replace("MIX", mix))
+    outcome = run(path, *args.replace("MIX", mix).split(), **NULL)
+    assert block_sizes(outcome) == sizes
+    assert values(outcome, "bs") == [(f"{size // 1024}k",) for size in sizes]
+    outcome.says(f"so {loser.replace('MIX', mix.split('=')[0])} has no effect")
+
+
+def test_half_a_bs_flag_replaces_half_a_mix():
+    outcome = run(job_file("[a] bs=2k bssplit=8k/100"), bs=",1k", rw="rw", **NULL)
+    assert block_sizes(outcome) + block_sizes(outcome, "write") == [8192, 1024]
+    assert values(outcome, "bs") == [("8k,1k",)]
+
+
+@pytest.mark.parametrize(
+    "options, listed",
+    [
+        ({}, "4k"),
+        (dict(kb_base=1000), "4096"),
+        (dict(rw="chase"), "64"),
+        (dict(bssplit="512/50:8k/50"), "512-8k"),
+        (dict(bsrange="1k-2k,4k-16k", rw="rw"), "1k-2k,4k-16k"),
+        (dict(layout="ior", rw="read"), "256k"),
+        (dict(layout="mpi-io-test", rw="read"), "16m"),
+        (dict(layout="hacc", rw="read", particles=2048), "4k-16k"),
+        (dict(layout="hacc", rw="read", particles=2048, bs="1m"), "4k-16k"),
+    ],
+)
+def test_the_result_lists_the_block_size_that_ran(options, listed):
+    assert values(run(**NULL, **options), "bs") == [(listed,)]
+
+
+def test_hacc_says_that_it_has_no_use_for_bs():
+    run(layout="hacc", particles=2048, bs="1m", **NULL).says("bs has no effect")

@@ -1,0 +1,47 @@
+/*
+ * bs against bssplit and bsrange. As in fio, those two win wherever they stand, unless bs is a flag
+ * over a file or a later sweep.
+ */
+#include "jobs.h"
+
+static bool bs_prevails(const struct pmb_job_entry *bs, const struct pmb_job_entry *mix)
+{
+	return bs->order > mix->order && (bs->sweep || bs->flag != mix->flag);
+}
+
+static bool covers_both_directions(const struct pmb_job_entry *entry)
+{
+	for (size_t i = 0; i < entry->steps.count; i++)
+		if (!pmb_pair_fills_both(entry->steps.items[i]))
+			return false;
+	return true;
+}
+
+static const char *prefix(const struct pmb_job_entry *entry)
+{
+	return entry->sweep ? "sweep." : "";
+}
+
+int pmb_block_sizes_settle(struct pmb_jobs *jobs, struct pmb_section *section,
+			   struct pmb_error *error)
+{
+	struct pmb_job_entry *bs = pmb_scope_find(&section->scope, PMB_FIELD(bs_bytes));
+	struct pmb_job_entry *mix = pmb_scope_find(&section->scope, PMB_FIELD(sizes));
+	struct pmb_job_entry *winner, *loser;
+
+	if (!bs || !mix)
+		return 0;
+	winner = bs_prevails(bs, mix) ? bs : mix;
+	loser = winner == bs ? mix : bs;
+	if (pmb_sweep_read(jobs, winner, error))
+		return -1;
+	if (!covers_both_directions(winner)) {
+		section->bs_over_mix = winner == bs;
+		return 0;
+	}
+	section->scope.slots[pmb_option_slot(loser->option)] = NULL;
+	section->note = pmb_arena_printf(
+		&jobs->arena, "%s%s sets the block sizes, so %s%s has no effect", prefix(winner),
+		winner->option->info.name, prefix(loser), loser->option->info.name);
+	return 0;
+}
