@@ -51,6 +51,13 @@ enum pmb_job_service {
 	PMB_JOB_RANDOM,
 };
 
+enum pmb_job_layout {
+	PMB_JOB_LAYOUT_NONE,
+	PMB_JOB_LAYOUT_IOR,
+	PMB_JOB_LAYOUT_HACC,
+	PMB_JOB_LAYOUT_MPI_IO_TEST,
+};
+
 enum pmb_job_sync {
 	PMB_JOB_SYNC_NONE,
 	PMB_JOB_SYNC_SYNC,
@@ -107,7 +114,7 @@ struct pmb_job {
 	uint64_t rate_bytes[PMB_DIRECTIONS], rate_iops[PMB_DIRECTIONS];
 	bool file_append;
 
-	unsigned layout; /* in the order of workload.h */
+	unsigned layout; /* enum pmb_job_layout, which is in the order of workload.h */
 	uint64_t segments, particles;
 	bool collective, read_shift;
 	bool phased; /* a layout without rw: one point writes, and the next reads */

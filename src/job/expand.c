@@ -143,6 +143,9 @@ static int reconcile(struct pmb_parse *parse)
 	if (job->disable_lat && job->disable_clat &&
 	    (outranks_timing(job, "disable_lat") || outranks_timing(job, "disable_clat")))
 		job->timing = PMB_JOB_TIMING_OFF;
+	if (job->layout == PMB_JOB_LAYOUT_HACC && pmb_job_setting(job, "bs") &&
+	    pmb_parse_note(parse, "particles sets the sizes of layout=hacc, so bs has no effect"))
+		return -1;
 	if (!job->time_based || job->runtime_ns)
 		return 0;
 	job->time_based = false;

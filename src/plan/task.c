@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/random.h>
 
@@ -122,6 +123,43 @@ static int check_options(const struct pmb_task *task, const struct pmb_job *job,
 	return 0;
 }
 
+/* Exact, and as a job file would have it. */
+static const char *size_text(uint64_t bytes, const struct pmb_job *job, struct pmb_arena *arena)
+{
+	const char *unit = " kmg";
+
+	for (; job->kb_base == PMB_KIB && unit[1] && !(bytes % PMB_KIB); unit++)
+		bytes /= PMB_KIB;
+	return pmb_arena_printf(arena, "%" PRIu64 "%.*s", bytes, *unit != ' ', unit);
+}
+
+/* The sizes that run: "64", or "512-4k" for a mix, or one such for reads and one for writes. */
+static const char *sizes_text(const struct pmb_pattern *pattern, const struct pmb_job *job,
+			      struct pmb_arena *arena)
+{
+	const char *text = NULL;
+
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		uint64_t least = pattern->block_bytes[d], most = pattern->sizes[d].most_bytes;
+		const char *own;
+
+		if (!pmb_pattern_has(pattern, d))
+			continue;
+		own = size_text(least, job, arena);
+		if (most > least)
+			own = pmb_arena_printf(arena, "%s-%s", own, size_text(most, job, arena));
+		text = text && strcmp(text, own) != 0 ? pmb_arena_printf(arena, "%s,%s", text, own)
+						      : own;
+	}
+	return text;
+}
+
+static bool bs_runs_as_given(const struct pmb_job *job)
+{
+	return pmb_job_setting(job, "bs") && job->layout != PMB_LAYOUT_HACC &&
+	       !pmb_job_setting(job, "bssplit") && !pmb_job_setting(job, "bsrange");
+}
+
 /* The options that were given, and those that fio's tools look for in any result. */
 static int list_options(struct pmb_task *task, const struct pmb_job *job, struct pmb_arena *arena)
 {
@@ -141,6 +179,9 @@ static int list_options(struct pmb_task *task, const struct pmb_job *job, struct
 			task->options[task->option_count++] = (struct pmb_task_option){
 				always[i], pmb_option_find(always[i], &unused)->default_text
 			};
+	for (size_t i = 0; i < task->option_count; i++)
+		if (!strcmp(task->options[i].key, "bs") && !bs_runs_as_given(job))
+			task->options[i].value = sizes_text(&task->pattern, job, arena);
 	return 0;
 }
 
