@@ -177,6 +177,10 @@ static struct pmb_namespace outcome_of(const struct pmb_change *change,
 	struct pmb_namespace wanted = pmb_namespace_with(now, &change->config);
 
 	wanted.whole_bytes = change->whole_bytes;
+	/* Sector mode's sector size is a setting of that mode, and goes with it. */
+	if (change->kind == PMB_CHANGE_RECONFIGURE && now->label_sector_bytes &&
+	    now->config.mode != PMB_MODE_SECTOR && wanted.config.mode != PMB_MODE_SECTOR)
+		wanted.label_sector_bytes = now->label_sector_bytes;
 	return wanted;
 }
 

@@ -171,3 +171,9 @@ def test_several_namespaces_in_a_labelled_region():
     stack = [f"--namespace={SECOND}", "--ioengine=fsdax", "--filesystem=ext4", "--size=2m"]
     pmbench("run", DESTROY, *stack)
     assert listing() == before
+
+    name = json.loads(tool("ndctl", "create-namespace", "-r1", "-s64M", "-mfsdax", "-l4096"))["dev"]
+    for flag in ("--map=mem", "--mode=raw"):
+        assert change("reconfigure", name, flag)["sector_size"] == 4096
+    change("reconfigure", name, "--mode=sector")
+    assert change("reconfigure", name, "--mode=fsdax")["sector_size"] == 512
