@@ -40,7 +40,8 @@ static const struct pmb_command commands[] = {
 	  OUTPUT_FLAGS, false, pmb_report_command },
 	{ "compare", "OLD NEW", "Says what changed between two results, beyond the noise.",
 	  "It exits 3 if throughput or p99 got worse by more than both the threshold and the "
-	  "noise. To judge the noise, both runs need repeat=3 or more.",
+	  "noise. To judge the noise, both runs need repeat=2 or more; repeat=5 finds much "
+	  "smaller changes.",
 	  OUTPUT_FLAGS | PMB_FLAG(THRESHOLD), false, pmb_compare_command },
 	{ "verify", "JOBFILE [--KEY=VALUE...]", "Checks what an earlier run with verify= wrote.",
 	  "Give it the files and flags that the run had. It writes nothing, lists each bad sector "
