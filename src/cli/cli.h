@@ -80,6 +80,11 @@ const struct pmb_command *pmb_command_at(size_t index);
 int pmb_complain(const struct pmb_error *error, enum pmb_exit status);
 /* Flushes standard output, and keeps the cause of a failure for main to report. */
 void pmb_flush_output(void);
+
+/* signals.c */
+
+/* Takes back the signals that libraries took over before main. */
+void pmb_restore_signals(void);
 /* From now on SIGINT, SIGTERM and SIGHUP are noted here, and do not end the process. */
 const atomic_int *pmb_catch_signals(void);
 
@@ -120,6 +125,13 @@ int pmb_output_check_plain(const struct pmb_args *args, struct pmb_error *error)
 int pmb_output_write_plain(const struct pmb_args *args, const void *subject, pmb_writer *table,
 			   pmb_writer *json);
 
+/* results.c */
+
+/* Checks the outputs, and loads each operand. Unload what it returns, also if it @failed. */
+struct pmb_result *pmb_results_load(const struct pmb_args *args, bool *failed,
+				    struct pmb_error *error);
+void pmb_results_unload(struct pmb_result *results, size_t count);
+
 /* namespace_list.c */
 
 struct pmb_host;
@@ -127,7 +139,8 @@ struct pmb_host;
 /* Shows one namespace, or all if @name is NULL. Returns the exit status. */
 int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host, const char *name);
 
-/* One file a command. */
+/* The commands, each in the file of its name. They return the exit status. */
+
 int pmb_namespace_command(const struct pmb_args *args);
 int pmb_probe_command(const struct pmb_args *args);
 int pmb_run_command(const struct pmb_args *args);
@@ -135,10 +148,16 @@ int pmb_report_command(const struct pmb_args *args);
 int pmb_compare_command(const struct pmb_args *args);
 int pmb_verify_command(const struct pmb_args *args);
 int pmb_help_command(const struct pmb_args *args);
+
+/* help.c */
+
 extern const char pmb_exit_statuses[], pmb_sweep_help[];
+void pmb_help_print_command(const struct pmb_command *command);
+
+/* manual.c */
+
 void pmb_manual_print_roff(void);
 void pmb_manual_print_markdown(void);
 void pmb_manual_print_bash(void);
-void pmb_help_print_command(const struct pmb_command *command);
 
 #endif

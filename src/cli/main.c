@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <locale.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -53,21 +52,7 @@ static const struct pmb_command commands[] = {
 	  0, false, pmb_help_command },
 };
 
-static atomic_int caught_signal;
 static int output_errno;
-
-/* Merely being linked, some MPI libraries take these signals over before main. */
-static const int taken_signals[] = { SIGHUP, SIGSEGV, SIGBUS, SIGILL, SIGFPE };
-static struct sigaction inherited[PMB_COUNT(taken_signals)];
-
-static void remember_signals(void)
-{
-	for (size_t i = 0; i < PMB_COUNT(taken_signals); i++)
-		sigaction(taken_signals[i], NULL, &inherited[i]);
-}
-
-__attribute__((section(".preinit_array"),
-	       used)) static void (*const before_libraries)(void) = remember_signals;
 
 const struct pmb_command *pmb_command_at(size_t index)
 {
@@ -86,28 +71,6 @@ void pmb_flush_output(void)
 {
 	if (fflush(stdout) && !output_errno)
 		output_errno = errno;
-}
-
-static void note_signal(int number)
-{
-	int none = 0;
-
-	atomic_compare_exchange_strong(&caught_signal, &none, number);
-}
-
-const atomic_int *pmb_catch_signals(void)
-{
-	struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART }, hangup;
-
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	/* nohup asks for the run to go on. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaction(SIGHUP, &action, NULL);
-	/* A closed pipe or a file size limit is then an error that can be reported. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	return &caught_signal;
 }
 
 static int print_version(void)
@@ -169,8 +132,7 @@ int main(int argc, char **argv)
 	struct rlimit files;
 	int status;
 
-	for (size_t i = 0; i < PMB_COUNT(taken_signals); i++)
-		sigaction(taken_signals[i], &inherited[i], NULL);
+	pmb_restore_signals();
 	/* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
