@@ -36,16 +36,6 @@ static const char *usual_remedy(int code)
 	}
 }
 
-void pmb_append(char *buffer, size_t size, const char *format, ...)
-{
-	size_t used = strlen(buffer);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(buffer + used, size - used, format, args);
-	va_end(args);
-}
-
 void pmb_error_set(struct pmb_error *error, int code, const char *remedy, const char *format, ...)
 {
 	va_list args;

@@ -8,7 +8,6 @@
 /* Deeper than any real stack; it ends the walk on a sysroot with a loop in it. */
 #define MAX_STACK_DEPTH 16
 
-#define SET_TEXT(field, value) snprintf(field, sizeof(field), "%s", value)
 #define KEEP_IF_SAME(field, other) ((field)[0] = strcmp(field, other) ? '\0' : (field)[0])
 
 static void clear(struct pmb_device *device)
@@ -53,10 +52,10 @@ static void read_namespace(const struct pmb_host *host, const char *owner,
 
 	if (!mode)
 		return;
-	SET_TEXT(device->namespace_mode, mode);
+	PMB_SET_TEXT(device->namespace_mode, mode);
 	if (!pmb_sysfs_text(owner, "namespace", device->namespace_name,
 			    sizeof(device->namespace_name)))
-		SET_TEXT(device->namespace_name, pmb_path_name(owner));
+		PMB_SET_TEXT(device->namespace_name, pmb_path_name(owner));
 	device->align_bytes = (uint64_t)pmb_sysfs_number(owner, "align", 0);
 	pmb_sysfs_text(owner, "../persistence_domain", device->persistence_domain,
 		       sizeof(device->persistence_domain));
@@ -72,7 +71,7 @@ static void read_bottom(const struct pmb_host *host, const struct pmb_path *disk
 {
 	struct pmb_path owner;
 
-	SET_TEXT(device->disk, pmb_path_name(disk->text));
+	PMB_SET_TEXT(device->disk, pmb_path_name(disk->text));
 	if (!realpath(pmb_path_format("%s/device", disk->text).text, owner.text))
 		return;
 	device->node = read_node(owner);
@@ -141,7 +140,7 @@ void pmb_device_read_block(const struct pmb_host *host, dev_t number, struct pmb
 	disk = disk_of(own);
 	read_stack(host, &disk, 0, device);
 	device->number = number;
-	SET_TEXT(device->name, pmb_path_name(own.text));
+	PMB_SET_TEXT(device->name, pmb_path_name(own.text));
 	device->start_bytes = read_sectors_as_bytes(own.text, "start");
 	device->size_bytes = read_sectors_as_bytes(own.text, "size");
 	device->read_only = pmb_sysfs_number(own.text, "ro", 0);
@@ -166,8 +165,8 @@ bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_d
 	pmb_path_ascend(&parent);
 	read_namespace(host, parent.text, device);
 	device->number = number;
-	SET_TEXT(device->name, pmb_path_name(own.text));
-	SET_TEXT(device->disk, device->name);
+	PMB_SET_TEXT(device->name, pmb_path_name(own.text));
+	PMB_SET_TEXT(device->disk, device->name);
 	device->node = read_node(own);
 	device->supports_dax = true;
 	device->size_bytes = (uint64_t)pmb_sysfs_number(own.text, "size", 0);

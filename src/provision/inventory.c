@@ -10,8 +10,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define SET_TEXT(field, value) snprintf(field, sizeof(field), "%s", value)
-
 int pmb_handle_start(struct pmb_handle *handle, struct pmb_error *error)
 {
 	int status;
@@ -146,13 +144,13 @@ static void describe_region(struct ndctl_region *region, struct pmb_namespace *o
 {
 	enum ndctl_persistence_domain domain = ndctl_region_get_persistence_domain(region);
 
-	SET_TEXT(out->region, ndctl_region_get_devname(region));
+	PMB_SET_TEXT(out->region, ndctl_region_get_devname(region));
 	out->labelled = pmb_region_has_labels(region);
 	out->memmap = !strcmp(ndctl_bus_get_provider(ndctl_region_get_bus(region)), "e820");
 	if (domain == PERSISTENCE_CPU_CACHE)
-		SET_TEXT(out->persistence_domain, "cpu_cache");
+		PMB_SET_TEXT(out->persistence_domain, "cpu_cache");
 	else if (domain == PERSISTENCE_MEM_CTRL)
-		SET_TEXT(out->persistence_domain, "memory_controller");
+		PMB_SET_TEXT(out->persistence_domain, "memory_controller");
 }
 
 void pmb_namespace_describe(struct ndctl_namespace *ndns, struct pmb_namespace *out)
@@ -165,10 +163,10 @@ void pmb_namespace_describe(struct ndctl_namespace *ndns, struct pmb_namespace *
 				       .node = PMB_MAX(ndctl_namespace_get_numa_node(ndns),
 						       PMB_NO_NODE),
 				       .enabled = ndctl_namespace_is_active(ndns) };
-	SET_TEXT(out->name, ndctl_namespace_get_devname(ndns));
+	PMB_SET_TEXT(out->name, ndctl_namespace_get_devname(ndns));
 	describe_region(ndctl_namespace_get_region(ndns), out);
 	if (out->labelled) {
-		SET_TEXT(out->alias, ndctl_namespace_get_alt_name(ndns));
+		PMB_SET_TEXT(out->alias, ndctl_namespace_get_alt_name(ndns));
 		out->label_sector_bytes = pmb_label_sector_bytes(ndns);
 	}
 	if (btt)

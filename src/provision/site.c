@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define SET_TEXT(field, value) snprintf(field, sizeof(field), "%s", value)
-
 bool pmb_stack_equal(const struct pmb_stack *a, const struct pmb_stack *b)
 {
 	return !strcmp(a->name, b->name) && pmb_config_equal(&a->config, &b->config) &&
@@ -42,9 +40,9 @@ static struct pmb_device predict_device(const struct pmb_host *host,
 	if (config->mode != PMB_MODE_DEVDAX)
 		device.sector_bytes = PMB_MAX(config->sector_bytes, 512U);
 	predict_name(wanted, &device);
-	SET_TEXT(device.namespace_name, wanted->name);
-	SET_TEXT(device.namespace_mode, pmb_mode_name(config->mode));
-	SET_TEXT(device.persistence_domain, wanted->persistence_domain);
+	PMB_SET_TEXT(device.namespace_name, wanted->name);
+	PMB_SET_TEXT(device.namespace_mode, pmb_mode_name(config->mode));
+	PMB_SET_TEXT(device.persistence_domain, wanted->persistence_domain);
 	return device;
 }
 
@@ -67,8 +65,8 @@ static void predict_site(const struct pmb_host *host, const struct pmb_stack *st
 	target->kind = PMB_TARGET_DIRECTORY;
 	target->free_bytes =
 		pmb_filesystem_predict_free_bytes(stack->filesystem, wanted->size_bytes);
-	SET_TEXT(target->filesystem, pmb_filesystem_type(stack->filesystem));
-	SET_TEXT(site->path, pmb_mount_point(stack).text);
+	PMB_SET_TEXT(target->filesystem, pmb_filesystem_type(stack->filesystem));
+	PMB_SET_TEXT(site->path, pmb_mount_point(stack).text);
 }
 
 static int check_layers(const struct pmb_stack *stack, struct pmb_error *error)
@@ -112,7 +110,7 @@ int pmb_stack_locate(const struct pmb_host *host, const struct pmb_stack *stack,
 	if (pmb_namespace_read(stack->name, &now, error))
 		return -1;
 	site->whole_bytes = now.whole_bytes;
-	SET_TEXT(site->path, mounted ? pmb_mount_point(stack).text : now.device);
+	PMB_SET_TEXT(site->path, mounted ? pmb_mount_point(stack).text : now.device);
 	if (pmb_target_probe(host, site->path, NULL, &site->target, error))
 		return -1;
 	if (strcmp(target->device.namespace_name, stack->name) != 0 ||

@@ -1,9 +1,21 @@
+/* Building and printing text. */
 #include "pmbench/base.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <string.h>
 
 #define WIDTH 100
+
+void pmb_append(char *buffer, size_t size, const char *format, ...)
+{
+	size_t used = strlen(buffer);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(buffer + used, size - used, format, args);
+	va_end(args);
+}
 
 void pmb_print_wrapped(FILE *out, const char *lead, const char *text)
 {
