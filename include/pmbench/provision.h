@@ -104,6 +104,8 @@ struct pmb_namespace {
 	bool enabled, labelled, memmap;
 };
 
+/* Whether the user's @name means @region: "region1" is also "1". */
+bool pmb_region_is_named(const char *region, const char *name);
 /* In order of name, in @arena. It needs no root. */
 int pmb_namespace_list(struct pmb_arena *arena, struct pmb_namespace **items, size_t *count,
 		       struct pmb_error *error);

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <libsmartcols/libsmartcols.h>
 #include <stdlib.h>
-#include <string.h>
 #include <uuid/uuid.h>
 
 struct listing {
@@ -69,10 +68,7 @@ static int write_json(const void *subject, FILE *out, struct pmb_error *error)
 
 	for (size_t i = 0; i < listing->count; i++)
 		add_entry(pmb_json_object(entries, NULL), &listing->items[i], listing->users[i]);
-	if (pmb_json_print(document, PMB_JSON_PRETTY, out, error))
-		return -1;
-	fputc('\n', out);
-	return 0;
+	return pmb_json_print(document, PMB_JSON_DOCUMENT, out, error);
 }
 
 static bool add_line(struct libscols_table *table, const struct pmb_namespace *item,
@@ -120,17 +116,13 @@ static int write_table(const void *subject, FILE *out, struct pmb_error *error)
 	return good ? 0 : pmb_fail_memory(error);
 }
 
-/* The format for @path must be one that a listing has. */
 static int keep_region(struct listing *listing, const char *region, struct pmb_error *error)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < listing->count; i++) {
-		const char *own = listing->items[i].region;
-
-		if (!strcmp(own, region) || !strcmp(own + strlen("region"), region))
+	for (size_t i = 0; i < listing->count; i++)
+		if (pmb_region_is_named(listing->items[i].region, region))
 			listing->items[kept++] = listing->items[i];
-	}
 	listing->count = kept;
 	return kept ? 0
 		    : pmb_fail(error, "leave --region out to see them all",

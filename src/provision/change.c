@@ -128,13 +128,6 @@ static int place_in(struct ndctl_region *region, struct pmb_change *change,
 	return 0;
 }
 
-static bool is_named(struct ndctl_region *region, const char *name)
-{
-	const char *own = ndctl_region_get_devname(region);
-
-	return !name || !strcmp(name, own) || !strcmp(name, own + strlen("region"));
-}
-
 /* The region that @name allows with the lowest number from @least on, or NULL. */
 static struct ndctl_region *next_region(struct ndctl_ctx *library, const char *name, unsigned least)
 {
@@ -143,7 +136,9 @@ static struct ndctl_region *next_region(struct ndctl_ctx *library, const char *n
 
 	ndctl_bus_foreach(library, bus)
 		ndctl_region_foreach(bus, region)
-			if (is_named(region, name) && ndctl_region_get_id(region) >= least &&
+			if ((!name ||
+			     pmb_region_is_named(ndctl_region_get_devname(region), name)) &&
+			    ndctl_region_get_id(region) >= least &&
 			    (!best || ndctl_region_get_id(region) < ndctl_region_get_id(best)))
 				best = region;
 	return best;

@@ -261,3 +261,8 @@ int pmb_namespace_lock(const char *name, struct pmb_error *error)
 	close(fd);
 	return pmb_fail(error, "wait for it to end", "%s is in use by another pmbench", name);
 }
+
+bool pmb_region_is_named(const char *region, const char *name)
+{
+	return !strcmp(name, region) || !strcmp(name, region + strlen("region"));
+}
