@@ -91,13 +91,6 @@ static void merge(struct pmb_device *whole, const struct pmb_device *part)
 	whole->asynchronous |= part->asynchronous;
 }
 
-static struct pmb_path disk_of(struct pmb_path directory)
-{
-	if (pmb_sysfs_has(directory.text, "partition"))
-		pmb_path_ascend(&directory);
-	return directory;
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion): devices stack, and @depth bounds it */
 static void read_stack(const struct pmb_host *host, const struct pmb_path *disk, int depth,
 		       struct pmb_device *device)
@@ -114,7 +107,7 @@ static void read_stack(const struct pmb_host *host, const struct pmb_path *disk,
 
 		clear(&part);
 		if (realpath(pmb_path_format("%s/slaves/%s", disk->text, name).text, slave.text)) {
-			slave = disk_of(slave);
+			pmb_sysfs_ascend_to_disk(&slave);
 			read_stack(host, &slave, depth + 1, &part);
 		}
 		if (i)
@@ -137,7 +130,8 @@ void pmb_device_read_block(const struct pmb_host *host, dev_t number, struct pmb
 	clear(device);
 	if (!pmb_sysfs_find_device(host, "block", number, &own))
 		return;
-	disk = disk_of(own);
+	disk = own;
+	pmb_sysfs_ascend_to_disk(&disk);
 	read_stack(host, &disk, 0, device);
 	device->number = number;
 	PMB_SET_TEXT(device->name, pmb_path_name(own.text));

@@ -1,52 +1,24 @@
 /* The parts of a file that read as zeros without touching the media. */
+#include "fiemap.h"
+
 #include "pmbench/host.h"
 
 #include <errno.h>
-#include <linux/fiemap.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-#define EXTENTS_PER_CALL 128
-
-static uint64_t overlap_bytes(const struct fiemap_extent *extent, uint64_t start, uint64_t end)
+static void subtract_written(void *context, const struct fiemap_extent *extent)
 {
-	uint64_t from = PMB_MAX(extent->fe_logical, start);
-	uint64_t to = PMB_MIN(extent->fe_logical + extent->fe_length, end);
+	uint64_t *unwritten = context;
 
-	return to > from ? to - from : 0;
+	if (!(extent->fe_flags & FIEMAP_EXTENT_UNWRITTEN))
+		*unwritten -= extent->fe_length;
 }
 
 static bool count_by_fiemap(int fd, uint64_t start, uint64_t end, uint32_t flags,
 			    uint64_t *unwritten)
 {
-	union {
-		struct fiemap map;
-		char room[sizeof(struct fiemap) + EXTENTS_PER_CALL * sizeof(struct fiemap_extent)];
-	} request = { .room = "" };
-	struct fiemap *map = &request.map;
-
 	*unwritten = end - start;
-	while (start < end) {
-		uint64_t before = start;
-
-		map->fm_start = start;
-		map->fm_length = end - start;
-		map->fm_flags = flags;
-		map->fm_extent_count = EXTENTS_PER_CALL;
-		if (ioctl(fd, FS_IOC_FIEMAP, map))
-			return false;
-		for (uint32_t i = 0; i < map->fm_mapped_extents; i++) {
-			const struct fiemap_extent *extent = &map->fm_extents[i];
-
-			if (!(extent->fe_flags & FIEMAP_EXTENT_UNWRITTEN))
-				*unwritten -= overlap_bytes(extent, start, end);
-			start = PMB_MAX(start, extent->fe_logical + extent->fe_length);
-		}
-		if (start == before)
-			break;
-	}
-	return true;
+	return pmb_fiemap_walk(fd, start, end, flags, subtract_written, unwritten);
 }
 
 static uint64_t count_by_seeking(int fd, uint64_t start, uint64_t end)

@@ -46,8 +46,7 @@ static void add_relatives(struct family *family)
 
 	if (!pmb_sysfs_find_device(family->host, "block", family->node->st_rdev, &own))
 		return;
-	if (pmb_sysfs_has(own.text, "partition")) {
-		pmb_path_ascend(&own);
+	if (pmb_sysfs_ascend_to_disk(&own)) {
 		add_member(family, own.text);
 		return;
 	}

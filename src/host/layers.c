@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 
 /* Deeper than any real stack; it ends the walk on a sysroot with a loop in it. */
 #define MAX_DEPTH 16
@@ -24,8 +23,7 @@ static void descend(const struct walk *walk, const struct pmb_device *layer, uns
 	if (!walk->visit(walk->context, layer, depth) || !layer->sector_bytes ||
 	    depth == MAX_DEPTH || !pmb_sysfs_find_device(walk->host, "block", layer->number, &own))
 		return;
-	if (pmb_sysfs_has(own.text, "partition")) {
-		pmb_path_ascend(&own);
+	if (pmb_sysfs_ascend_to_disk(&own)) {
 		pmb_device_read_block(walk->host, pmb_sysfs_device_number(own.text), &below);
 		if (below.number)
 			descend(walk, &below, depth + 1);
@@ -63,14 +61,11 @@ static bool note_pmem(void *context, const struct pmb_device *layer, unsigned de
 static bool read_if_pmem(const struct pmb_host *host, bool block, const char *name,
 			 struct pmb_device *device)
 {
-	char *colon;
-	unsigned long high = strtoul(name, &colon, 10);
+	dev_t number = pmb_sysfs_parse_device(name);
 	bool found = false;
-	dev_t number;
 
-	if (*colon != ':')
+	if (!number)
 		return false;
-	number = makedev(high, strtoul(colon + 1, NULL, 10));
 	if (!block)
 		return pmb_device_read_dax(host, number, device);
 	pmb_device_read_block(host, number, device);

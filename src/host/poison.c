@@ -1,15 +1,12 @@
 /* Places the kernel's known bad blocks in a file or a device. */
+#include "fiemap.h"
 #include "sysfs.h"
 
 #include <fcntl.h>
-#include <linux/fiemap.h>
-#include <linux/fs.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-#define EXTENTS_PER_CALL 128
 /* The kernel keeps at most 512 ranges, each a line of two numbers. */
 #define LIST_BYTES (512 * 32)
 
@@ -17,6 +14,7 @@ struct search {
 	const struct pmb_host *host;
 	char list[LIST_BYTES]; /* lines of "SECTOR COUNT" */
 	uint64_t from, to;     /* the range, in the target's offsets */
+	uint64_t start_bytes;  /* of a file's partition, on the list's device */
 	struct pmb_poison found;
 };
 
@@ -63,35 +61,13 @@ static void place(struct search *search, uint64_t offset, uint64_t start, uint64
 	found->bytes += bytes;
 }
 
-static bool place_extents(struct search *search, int fd, uint64_t start_bytes)
+static void place_extent(void *context, const struct fiemap_extent *extent)
 {
-	union {
-		struct fiemap map;
-		char room[sizeof(struct fiemap) + EXTENTS_PER_CALL * sizeof(struct fiemap_extent)];
-	} request = { .room = "" };
-	struct fiemap *map = &request.map;
-	uint64_t at = search->from;
+	struct search *search = context;
 
-	while (at < search->to) {
-		uint64_t before = at;
-
-		map->fm_start = at;
-		map->fm_length = search->to - at;
-		map->fm_extent_count = EXTENTS_PER_CALL;
-		if (ioctl(fd, FS_IOC_FIEMAP, map))
-			return false;
-		for (uint32_t i = 0; i < map->fm_mapped_extents; i++) {
-			const struct fiemap_extent *extent = &map->fm_extents[i];
-
-			if (!(extent->fe_flags & FIEMAP_EXTENT_UNKNOWN))
-				place(search, extent->fe_logical, start_bytes + extent->fe_physical,
-				      extent->fe_length);
-			at = PMB_MAX(at, extent->fe_logical + extent->fe_length);
-		}
-		if (at == before)
-			break;
-	}
-	return true;
+	if (!(extent->fe_flags & FIEMAP_EXTENT_UNKNOWN))
+		place(search, extent->fe_logical, search->start_bytes + extent->fe_physical,
+		      extent->fe_length);
 }
 
 /* Elsewhere, as on btrfs, FIEMAP's addresses need not be those of the device. */
@@ -106,7 +82,8 @@ static bool place_in_file(struct search *search, const char *path, const struct 
 	fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	placed = place_extents(search, fd, target->device.start_bytes);
+	search->start_bytes = target->device.start_bytes;
+	placed = pmb_fiemap_walk(fd, search->from, search->to, 0, place_extent, search);
 	close(fd);
 	/* A file that has to grow may be given any free block. */
 	return placed && (search->found.bytes || search->to <= target->size_bytes);
@@ -119,8 +96,7 @@ static bool read_block_list(struct search *search, const struct pmb_device *devi
 
 	if (!pmb_sysfs_find_device(search->host, "block", device->number, &own))
 		return false;
-	if (pmb_sysfs_has(own.text, "partition"))
-		pmb_path_ascend(&own);
+	pmb_sysfs_ascend_to_disk(&own);
 	return pmb_sysfs_text(own.text, "badblocks", search->list, sizeof(search->list));
 }
 

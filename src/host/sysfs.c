@@ -100,14 +100,25 @@ bool pmb_sysfs_links_to(const char *directory, const char *name, const char *exp
 	return !strcmp(pmb_path_name(target), expected);
 }
 
+dev_t pmb_sysfs_parse_device(const char *text)
+{
+	char *colon;
+	unsigned long high = strtoul(text, &colon, 10);
+
+	return *colon == ':' ? makedev(high, strtoul(colon + 1, NULL, 10)) : 0;
+}
+
 dev_t pmb_sysfs_device_number(const char *directory)
 {
-	char text[32], *end;
-	unsigned long high;
+	char text[32];
 
 	pmb_sysfs_text(directory, "dev", text, sizeof(text));
-	high = strtoul(text, &end, 10);
-	return *end == ':' ? makedev(high, strtoul(end + 1, NULL, 10)) : 0;
+	return pmb_sysfs_parse_device(text);
+}
+
+bool pmb_sysfs_ascend_to_disk(struct pmb_path *directory)
+{
+	return pmb_sysfs_has(directory->text, "partition") && pmb_path_ascend(directory);
 }
 
 bool pmb_sysfs_find_device(const struct pmb_host *host, const char *type, dev_t number,

@@ -31,6 +31,10 @@ int64_t pmb_sysfs_number(const char *directory, const char *name, int64_t absent
 bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set);
 /* Whether the link @name ends in the component @expected. */
 bool pmb_sysfs_links_to(const char *directory, const char *name, const char *expected);
+/* Turns a partition's directory into its disk's. False, with no change, for any other device. */
+bool pmb_sysfs_ascend_to_disk(struct pmb_path *directory);
+/* "MAJOR:MINOR", or 0. */
+dev_t pmb_sysfs_parse_device(const char *text);
 /* The "dev" attribute, or 0. */
 dev_t pmb_sysfs_device_number(const char *directory);
 /* The real directory of a device whose @type is "block" or "char". */
