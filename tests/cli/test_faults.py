@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -79,9 +80,22 @@ def test_a_bus_error_names_the_file_and_keeps_the_results(ioengine):
     with writing("data", JSON, ioengine=ioengine, **threads, **emulate) as child:
         os.truncate("data", 0)
         outcome = finish(child)
-    outcome.expect(FAILED).says("data", "offset|byte")
+    outcome.expect(FAILED).says(r"data: SIGBUS at offset \d+")
     assert outcome.json["pmbench"]["complete"] is False
     assert outcome.job["write"]["total_ios"] > 0
+
+
+@pytest.mark.parametrize("ioengine", ["mmap", "fsdax", "libpmem"])
+def test_a_bus_error_gives_the_offset_in_the_file(ioengine):
+    emulate = {} if ioengine == "mmap" else {"emulate": 1}
+    # The range is one page, so no other can fault.
+    page = os.sysconf("SC_PAGESIZE")
+    one_page = dict(offset=5 * page, size=page, bs=page)
+    with writing("data", ioengine=ioengine, **one_page, **emulate) as child:
+        os.truncate("data", 0)
+        outcome = finish(child).expect(FAILED)
+    (offset,) = re.findall(r"data: SIGBUS at offset (\d+)", outcome.stderr)
+    assert int(offset) // page == 5
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

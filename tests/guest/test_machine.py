@@ -34,9 +34,11 @@ def test_a_bad_block_under_a_mapping(namespace, filesystem):
     path = filesystem(device, "dax") / "data"
     make_file(path, 2 * MIB)
     os.sync()
-    first_sector = tool("xfs_bmap", path).split()[3].split("..")[0]
-    Path(f"/sys/block/{Path(device).name}/badblocks").write_text(f"{first_sector} 8")
-    run(ioengine="fsdax", filename=path, status=FAILED).says("data", "offset|byte")
+    bad_bytes = 5 * 4096
+    sector = int(tool("xfs_bmap", path).split()[3].split("..")[0]) + bad_bytes // 512
+    Path(f"/sys/block/{Path(device).name}/badblocks").write_text(f"{sector} 8")
+    outcome = run(ioengine="fsdax", filename=path, status=FAILED)
+    outcome.says(rf"data: SIGBUS at offset {bad_bytes}\b")
 
 
 @pytest.mark.parametrize("ioengine, mode", [("btt", "sector"), ("devdax", "devdax")])
@@ -59,7 +61,7 @@ def test_a_partition_that_starts_at_one_mebibyte(namespace, filesystem):
     point = filesystem(f"{device}p1", "dax")
     outcome = run(ioengine="fsdax", directory=point, bs="64k", size="16m")
     assert outcome.facts["page_size"] == 4096
-    assert "partition" in str(outcome.warnings["small-pages"])
+    assert "partition starts at sector 2048," in outcome.warnings["small-pages"]["message"]
     assert_on_node(outcome, node_of(0))
     refused(DESTROY, filename=device, rw="write", size="1m").says("mounted")
 
