@@ -4,7 +4,7 @@
  */
 #include "jobs.h"
 
-static bool bs_prevails(const struct pmb_job_entry *bs, const struct pmb_job_entry *mix)
+bool pmb_bs_prevails(const struct pmb_job_entry *bs, const struct pmb_job_entry *mix)
 {
 	return bs->order > mix->order && (bs->sweep || bs->flag != mix->flag);
 }
@@ -31,12 +31,12 @@ int pmb_block_sizes_settle(struct pmb_jobs *jobs, struct pmb_section *section,
 
 	if (!bs || !mix)
 		return 0;
-	winner = bs_prevails(bs, mix) ? bs : mix;
+	winner = pmb_bs_prevails(bs, mix) ? bs : mix;
 	loser = winner == bs ? mix : bs;
 	if (pmb_sweep_read(jobs, winner, error))
 		return -1;
 	if (!covers_both_directions(winner)) {
-		section->bs_over_mix = winner == bs;
+		section->mix = mix;
 		return 0;
 	}
 	section->scope.slots[pmb_option_slot(loser->option)] = NULL;

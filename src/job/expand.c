@@ -154,14 +154,13 @@ static int reconcile(struct pmb_parse *parse)
 		"time_based has no effect without runtime, so the job ends when its work is done");
 }
 
-/* Only the last value of bs outranks the mix of sizes, which has been applied before it. */
-static void unmix(struct pmb_job *job, const struct part *bs)
+/* A bs that outranks the mix of sizes applies after it, and ends it in the directions it names. */
+static void unmix(struct pmb_job *job, const struct part *bs, const struct pmb_job_entry *mix)
 {
-	while (bs->next)
-		bs = bs->next;
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
-		if (pmb_pair_half(bs->value, d).bytes)
-			job->sizes[d] = (struct pmb_job_sizes){ 0 };
+	for (; bs; bs = bs->next)
+		for (int d = 0; d < PMB_DIRECTIONS; d++)
+			if (pmb_bs_prevails(bs->entry, mix) && pmb_pair_half(bs->value, d).bytes)
+				job->sizes[d] = (struct pmb_job_sizes){ 0 };
 }
 
 static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *group,
@@ -187,8 +186,8 @@ static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *g
 		first = gather(jobs, parse, link, step);
 		if (!first || apply(parse, first))
 			return -1;
-		if (section->bs_over_mix && pmb_job_entry_sets(link->entry, PMB_FIELD(bs_bytes)))
-			unmix(job, first);
+		if (section->mix && pmb_job_entry_sets(link->entry, PMB_FIELD(bs_bytes)))
+			unmix(job, first, section->mix);
 		job->phased |= link->entry == jobs->phases;
 		job->numjobs_fitted |= link->entry->fitted;
 	}

@@ -31,8 +31,8 @@ struct pmb_section {
 	const char *name, *origin;
 	struct pmb_scope scope;
 	bool starts_file;
-	bool bs_over_mix; /* bs replaces bssplit or bsrange in the directions that it names */
-	const char *note; /* about an entry that another put out of force, or NULL */
+	const struct pmb_job_entry *mix; /* a bssplit or bsrange that bs stands beside, or NULL */
+	const char *note;		 /* about an entry that another put out of force, or NULL */
 	const struct pmb_job_entry *phased; /* the layout that gave it phases, or NULL */
 	/* Once finished: what is in force, in the order in which it applies. */
 	const struct pmb_link **links;
@@ -94,6 +94,8 @@ int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error
 const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_job_entry *entry,
 			   size_t point);
 
+/* Whether an entry of bs outranks one of bssplit or bsrange. */
+bool pmb_bs_prevails(const struct pmb_job_entry *bs, const struct pmb_job_entry *mix);
 /* Where a section has bs and also bssplit or bsrange, takes out the one that has no effect. */
 int pmb_block_sizes_settle(struct pmb_jobs *jobs, struct pmb_section *section,
 			   struct pmb_error *error);

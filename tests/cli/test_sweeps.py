@@ -113,6 +113,8 @@ def test_half_a_bs_flag_replaces_half_a_mix():
     outcome = run(job_file("[a] bs=2k bssplit=8k/100"), bs=",1k", rw="rw", **NULL)
     assert block_sizes(outcome) + block_sizes(outcome, "write") == [8192, 1024]
     assert values(outcome, "bs") == [("8k,1k",)]
+    outcome = run("job.fio", "--bs=512", "--bs=,1k", rw="rw", **NULL)
+    assert block_sizes(outcome) + block_sizes(outcome, "write") == [512, 1024]
 
 
 @pytest.mark.parametrize(
