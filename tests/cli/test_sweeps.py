@@ -83,7 +83,9 @@ def test_the_journal_survives_a_kill_and_the_next_run():
 
 
 def block_sizes(outcome, direction="read"):
-    return [job[direction]["io_bytes"] / job[direction]["total_ios"] for job in outcome.jobs]
+    """Each job's mean, to the nearest 512: a mix may shorten the last block of its range."""
+    sides = [job[direction] for job in outcome.jobs]
+    return [512 * round(side["io_bytes"] / side["total_ios"] / 512) for side in sides]
 
 
 @pytest.mark.parametrize("mix", ["bssplit=8k/100", "bsrange=8k-8k"])
