@@ -18,12 +18,16 @@ struct pmb_figures {
 	uint64_t ops[PMB_DIRECTIONS];
 	uint64_t bytes[PMB_DIRECTIONS];
 	uint64_t runtime_ns;
+	/* The part of it after a direction's last thread ended, while the other's went on. */
+	uint64_t idle_ns[PMB_DIRECTIONS];
 };
 
+/* The time for which a direction ran. As in fio, its rates are over that. */
+uint64_t pmb_figures_ns(const struct pmb_figures *figures, enum pmb_direction direction);
 /* Both are 0 if no time passed. */
 double pmb_figures_iops(const struct pmb_figures *figures, enum pmb_direction direction);
 double pmb_figures_bandwidth(const struct pmb_figures *figures, enum pmb_direction direction);
-/* Work done at the same time adds up within the longer time. */
+/* Work done at the same time adds up within the longer time, for each direction apart. */
 void pmb_figures_add_beside(struct pmb_figures *into, const struct pmb_figures *from);
 void pmb_figures_add_after(struct pmb_figures *into, const struct pmb_figures *from);
 
@@ -39,6 +43,9 @@ struct pmb_repeat {
 	/* Over all the clones of the job, even in one clone's entry; 0 if nothing was timed. */
 	uint64_t p50_ns[PMB_DIRECTIONS], p99_ns[PMB_DIRECTIONS];
 };
+
+void pmb_repeat_set_percentiles(struct pmb_repeat *repeat,
+				const struct pmb_latency latency[PMB_DIRECTIONS]);
 
 /* Within the timed window, summed over the threads. */
 struct pmb_usage {
@@ -118,6 +125,9 @@ struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direc
 
 /* In the unit that the tool prints, which this names; with the sync if @durable. NAN if unknown. */
 double pmb_entry_tool_rate(const struct pmb_entry *entry, bool durable, const char **unit);
+/* Whether a direction ran for long enough in a slice of the series to have a rate there. */
+bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,
+			    enum pmb_direction direction);
 /* The value in force, or NULL. */
 const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
 /* The clones of one job as one entry. Without memory it fails @arena, and gives the first. */

@@ -189,8 +189,7 @@ static void add_slices(struct pmb_series *series, const struct pmb_row *row)
 		const struct pmb_figures *slice = &row->entry->series[i];
 
 		seconds += (double)slice->runtime_ns / 1e9;
-		/* The sliver that ends a run has too few operations to give a rate. */
-		if (slice->runtime_ns >= row->entry->series->runtime_ns / 10)
+		if (pmb_entry_slice_counts(row->entry, i, row->direction))
 			add_point(series,
 				  (struct pmb_chart_point){
 					  .x = seconds,

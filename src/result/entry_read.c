@@ -130,6 +130,30 @@ static void mark_swept(struct pmb_reader *reader, struct json_object *own, struc
 	}
 }
 
+/*
+ * A result without the idle times has them in its threads' times, but only as sums over the
+ * repeats.
+ */
+static void recover_idle_times(struct pmb_entry *entry, struct pmb_arena *arena)
+{
+	static const struct pmb_warning shared = {
+		"shared-runtime",
+		"the group's reads and writes ended at different times, and the rate of the "
+		"earlier is too low, because this result divides both by the longer time",
+		"run the job again"
+	};
+	struct pmb_figures sum = { 0 };
+
+	for (size_t i = 0; i < entry->thread_count; i++)
+		pmb_figures_add_beside(&sum, &entry->threads[i].figures);
+	if (entry->repeat_count == 1) {
+		memcpy(entry->total.idle_ns, sum.idle_ns, sizeof(sum.idle_ns));
+		memcpy(entry->repeats->figures.idle_ns, sum.idle_ns, sizeof(sum.idle_ns));
+	} else if (PMB_MAX(sum.idle_ns[PMB_READ], sum.idle_ns[PMB_WRITE]) > sum.runtime_ns / 100) {
+		pmb_entry_warn(entry, &shared, arena);
+	}
+}
+
 static void read_own(struct pmb_reader *reader, struct json_object *own, struct pmb_entry *entry)
 {
 	const struct pmb_warning *warnings;
@@ -147,6 +171,8 @@ static void read_own(struct pmb_reader *reader, struct json_object *own, struct 
 				 &count);
 	for (size_t i = 0; i < count; i++)
 		pmb_entry_warn(entry, &warnings[i], reader->arena);
+	if (!json_object_object_get_ex(own, "read_idle_ns", NULL))
+		recover_idle_times(entry, reader->arena);
 	if (entry->series_count > PMB_MAX_SERIES)
 		reader->bad_key = "series";
 }

@@ -94,23 +94,25 @@ static void put_spread(struct pmb_json object, const struct pmb_entry *entry, in
 	};
 	size_t count =
 		direction < PMB_DIRECTIONS && entry->total.ops[direction] ? entry->series_count : 0;
-	double least = count ? INFINITY : 0, most = 0;
+	double least = INFINITY, most = 0;
 	struct pmb_sample rates = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		double rate = bandwidth ? pmb_figures_bandwidth(&entry->series[i], direction) / 1024
 					: pmb_figures_iops(&entry->series[i], direction);
 
+		if (!pmb_entry_slice_counts(entry, i, direction))
+			continue;
 		least = fmin(least, rate);
 		most = fmax(most, rate);
 		pmb_sample_add(&rates, rate);
 	}
-	pmb_json_count(object, keys[bandwidth][0], to_count(least));
+	pmb_json_count(object, keys[bandwidth][0], rates.count ? to_count(least) : 0);
 	pmb_json_count(object, keys[bandwidth][1], to_count(most));
 	pmb_json_real(object, keys[bandwidth][2], rates.mean);
 	pmb_json_real(object, keys[bandwidth][3],
-		      count > 1 ? sqrt(pmb_sample_variance(&rates)) : 0);
-	pmb_json_count(object, keys[bandwidth][4], count);
+		      rates.count > 1 ? sqrt(pmb_sample_variance(&rates)) : 0);
+	pmb_json_count(object, keys[bandwidth][4], rates.count);
 }
 
 static uint64_t to_ms(uint64_t ns)
@@ -133,7 +135,7 @@ static void put_direction(struct pmb_json object, const struct pmb_entry *entry,
 	pmb_json_count(object, "bw_bytes", to_count(pmb_figures_bandwidth(total, d)));
 	pmb_json_count(object, "bw", to_count(pmb_figures_bandwidth(total, d) / 1024));
 	pmb_json_real(object, "iops", pmb_figures_iops(total, d));
-	pmb_json_count(object, "runtime", to_ms(total->runtime_ns));
+	pmb_json_count(object, "runtime", to_ms(pmb_figures_ns(total, d)));
 	pmb_json_count(object, "total_ios", total->ops[d]);
 	pmb_json_count(object, "short_ios", 0);
 	pmb_json_count(object, "drop_ios", 0);

@@ -123,19 +123,6 @@ static int add_repeat(struct pmb_entry *entry, const struct pmb_entry *repeat,
 	return 0;
 }
 
-/* A repeat's percentiles are of the whole job, which each rank has seen only a part of. */
-static void set_percentiles(struct pmb_entry *entry, const struct pmb_entry *whole)
-{
-	for (int d = 0; entry->repeat_count && d < PMB_DIRECTIONS; d++) {
-		if (whole->latency[d].bin_count) {
-			entry->repeats->p50_ns[d] =
-				(uint64_t)pmb_latency_percentile_ns(&whole->latency[d], 50);
-			entry->repeats->p99_ns[d] =
-				(uint64_t)pmb_latency_percentile_ns(&whole->latency[d], 99);
-		}
-	}
-}
-
 int pmb_result_join_ranks(struct pmb_result *result, struct pmb_error *error)
 {
 	struct pmb_entry *entries = result->entries;
@@ -151,7 +138,10 @@ int pmb_result_join_ranks(struct pmb_result *result, struct pmb_error *error)
 		whole = *pmb_entries_merge_clones(&entries[first], last - first, &result->arena);
 		for (size_t i = first; i < (grouped ? first + 1 : last); i++) {
 			entries[kept] = grouped ? whole : entries[i];
-			set_percentiles(&entries[kept++], &whole);
+			/* They are of the whole job, which each rank has seen only a part of. */
+			if (entries[kept].repeat_count)
+				pmb_repeat_set_percentiles(entries[kept].repeats, whole.latency);
+			kept++;
 		}
 	}
 	result->entry_count = kept;

@@ -10,14 +10,19 @@ static double per_second(uint64_t amount, uint64_t ns)
 	return ns ? (double)amount * 1e9 / (double)ns : 0;
 }
 
+uint64_t pmb_figures_ns(const struct pmb_figures *figures, enum pmb_direction direction)
+{
+	return figures->runtime_ns - PMB_MIN(figures->idle_ns[direction], figures->runtime_ns);
+}
+
 double pmb_figures_iops(const struct pmb_figures *figures, enum pmb_direction direction)
 {
-	return per_second(figures->ops[direction], figures->runtime_ns);
+	return per_second(figures->ops[direction], pmb_figures_ns(figures, direction));
 }
 
 double pmb_figures_bandwidth(const struct pmb_figures *figures, enum pmb_direction direction)
 {
-	return per_second(figures->bytes[direction], figures->runtime_ns);
+	return per_second(figures->bytes[direction], pmb_figures_ns(figures, direction));
 }
 
 void pmb_figures_add_after(struct pmb_figures *into, const struct pmb_figures *from)
@@ -25,16 +30,40 @@ void pmb_figures_add_after(struct pmb_figures *into, const struct pmb_figures *f
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		into->ops[d] += from->ops[d];
 		into->bytes[d] += from->bytes[d];
+		into->idle_ns[d] += from->idle_ns[d];
 	}
 	into->runtime_ns += from->runtime_ns;
 }
 
+/* A part that did nothing in a direction does not lengthen the time of one that did. */
+static uint64_t ns_beside(const struct pmb_figures *a, const struct pmb_figures *b,
+			  enum pmb_direction direction)
+{
+	if (!a->ops[direction] != !b->ops[direction])
+		return pmb_figures_ns(a->ops[direction] ? a : b, direction);
+	return PMB_MAX(pmb_figures_ns(a, direction), pmb_figures_ns(b, direction));
+}
+
 void pmb_figures_add_beside(struct pmb_figures *into, const struct pmb_figures *from)
 {
-	uint64_t runtime_ns = PMB_MAX(into->runtime_ns, from->runtime_ns);
+	struct pmb_figures sum = *into;
 
-	pmb_figures_add_after(into, from);
-	into->runtime_ns = runtime_ns;
+	pmb_figures_add_after(&sum, from);
+	sum.runtime_ns = PMB_MAX(into->runtime_ns, from->runtime_ns);
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		sum.idle_ns[d] = sum.runtime_ns - ns_beside(into, from, d);
+	*into = sum;
+}
+
+void pmb_repeat_set_percentiles(struct pmb_repeat *repeat,
+				const struct pmb_latency latency[PMB_DIRECTIONS])
+{
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		if (latency[d].bin_count) {
+			repeat->p50_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency[d], 50);
+			repeat->p99_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency[d], 99);
+		}
+	}
 }
 
 void pmb_usage_add(struct pmb_usage *into, const struct pmb_usage *from)
@@ -85,6 +114,14 @@ struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direc
 			pmb_sample_add(&sample, logarithm ? log(values[figure]) : values[figure]);
 	}
 	return sample;
+}
+
+bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,
+			    enum pmb_direction direction)
+{
+	uint64_t ns = pmb_figures_ns(&entry->series[slice], direction);
+
+	return ns && ns >= pmb_figures_ns(entry->series, direction) / 10;
 }
 
 int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,

@@ -16,7 +16,14 @@
 		FIGURES("read_bytes", bytes[PMB_READ]), FIGURES("write_ios", ops[PMB_WRITE]),      \
 		FIGURES("write_bytes", bytes[PMB_WRITE])
 
-const struct pmb_field pmb_figures_fields[] = { FIGURES_FIELDS, { NULL } };
+#define OWNER pmb_figures
+const struct pmb_field pmb_figures_fields[] = {
+	FIGURES_FIELDS,
+	FIELD("read_idle_ns", COUNT_OR_NULL, idle_ns[PMB_READ]),
+	FIELD("write_idle_ns", COUNT_OR_NULL, idle_ns[PMB_WRITE]),
+	{ NULL },
+};
+#undef OWNER
 
 #define OWNER pmb_entry
 const struct pmb_field pmb_entry_fields[] = {
@@ -41,6 +48,8 @@ const struct pmb_field pmb_entry_fields[] = {
 	FIELD("page_size", COUNT_OR_NULL, page_bytes),
 	FIELD("working_set_bytes", COUNT, working_set_bytes),
 	FIELD("runtime_ns", COUNT, total.runtime_ns),
+	FIELD("read_idle_ns", COUNT_OR_NULL, total.idle_ns[PMB_READ]),
+	FIELD("write_idle_ns", COUNT_OR_NULL, total.idle_ns[PMB_WRITE]),
 	FIELD("thread_ns", COUNT, usage.thread_ns),
 	FIELD("user_ns", COUNT, usage.user_ns),
 	FIELD("system_ns", COUNT, usage.system_ns),
@@ -67,6 +76,8 @@ const struct pmb_field pmb_thread_fields[] = {
 #define OWNER pmb_repeat
 const struct pmb_field pmb_repeat_fields[] = {
 	FIGURES_FIELDS,
+	FIELD("read_idle_ns", COUNT_OR_NULL, figures.idle_ns[PMB_READ]),
+	FIELD("write_idle_ns", COUNT_OR_NULL, figures.idle_ns[PMB_WRITE]),
 	FIELD("read_p50_ns", COUNT_OR_NULL, p50_ns[PMB_READ]),
 	FIELD("read_p99_ns", COUNT_OR_NULL, p99_ns[PMB_READ]),
 	FIELD("write_p50_ns", COUNT_OR_NULL, p50_ns[PMB_WRITE]),

@@ -10,6 +10,7 @@ struct team {
 	struct pmb_worker *const *workers;
 	size_t size;
 	uint64_t start_ns, end_ns;
+	struct pmb_figures total;
 	const char *host;
 	struct pmb_entry common;
 	struct pmb_repeat repeat;
@@ -110,8 +111,7 @@ static int add_entry(struct team *team, size_t first, size_t count, struct pmb_r
 		pmb_latency_pack(&entry.latency[d], &team->latency[d], arena);
 		pmb_latency_pack(&entry.intended[d], &team->intended[d], arena);
 	}
-	entry.series_count =
-		pmb_series_slice(&team->series, team->end_ns - team->start_ns, team->slices);
+	entry.series_count = pmb_series_slice(&team->series, &team->total, team->slices);
 	entry.series = copy_array(arena, team->slices, entry.series_count, sizeof(*entry.series));
 	team->repeat.figures = entry.total;
 	entry.repeats = copy_array(arena, &team->repeat, 1, sizeof(*entry.repeats));
@@ -121,6 +121,7 @@ static int add_entry(struct team *team, size_t first, size_t count, struct pmb_r
 
 static int survey(struct team *team, struct pmb_error *error)
 {
+	struct pmb_latency latency[PMB_DIRECTIONS];
 	struct pmb_arena scratch = { 0 };
 	bool failed;
 
@@ -133,16 +134,15 @@ static int survey(struct team *team, struct pmb_error *error)
 			team->end_ns = PMB_MAX(team->end_ns, window->end_ns);
 		}
 	}
-	merge_windows(team, team->workers, team->size);
-	for (int d = 0; d < PMB_DIRECTIONS; d++) {
-		struct pmb_latency latency;
+	for (size_t i = 0; i < team->size; i++) {
+		struct pmb_thread thread = thread_of(team, team->workers[i]);
 
-		pmb_latency_pack(&latency, &team->latency[d], &scratch);
-		if (latency.moments.count) {
-			team->repeat.p50_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency, 50);
-			team->repeat.p99_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency, 99);
-		}
+		pmb_figures_add_beside(&team->total, &thread.figures);
 	}
+	merge_windows(team, team->workers, team->size);
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		pmb_latency_pack(&latency[d], &team->latency[d], &scratch);
+	pmb_repeat_set_percentiles(&team->repeat, latency);
 	failed = scratch.failed;
 	pmb_arena_free(&scratch);
 	return failed ? pmb_fail_memory(error) : 0;

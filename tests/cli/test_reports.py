@@ -176,3 +176,12 @@ def test_a_dead_or_unfinished_run_does_not_pass():
         Path(old).read_text().replace('"complete": true', '"complete": false')
     )
     compare(old, "cut.json", status=1).says("did not end")
+
+
+def test_a_group_stored_with_one_runtime_is_corrected_or_flagged():
+    outcome = report(SAMPLES / "result-1-group.json", "--output-format=json")
+    reader = outcome.facts["threads"][0]
+    assert outcome.job["read"]["iops"] == pytest.approx(256e9 / reader["runtime_ns"])
+    assert "shared-runtime" not in outcome.warnings
+    repeats = report(SAMPLES / "result-1-group-repeats.json", "--output-format=json")
+    assert "shared-runtime" in repeats.warnings

@@ -1,7 +1,10 @@
 """The JSON has fio's shape, its numbers agree with each other, and its warnings are earned."""
 
+import csv
 import json
 import os
+import statistics
+from pathlib import Path
 
 import pytest
 
@@ -13,11 +16,13 @@ from support import (
     flags,
     job_file,
     make_file,
+    mpirun,
     pmbench,
     refused,
     run,
     run_command,
     strace,
+    tool,
     trace,
 )
 
@@ -185,3 +190,41 @@ def test_a_group_is_measured_in_one_window():
 def test_read_ahead_follows_the_pattern(rw, advice):
     command = run_command([], dict(filename="f", rw=rw, size="64k"))
     assert f"POSIX_FADV_{advice}" in strace(command, arguments=["-e", "trace=fadvise64"]).log
+
+
+UNEVEN = (
+    "[global] ioengine=null size=64k group_reporting [r] rw=read "
+    "[w] rw=write time_based runtime=300ms"
+)
+
+
+def csv_rows(outcome):
+    Path("r.json").write_text(outcome.stdout)
+    text = pmbench("report", "r.json", "--output-format=csv").stdout
+    return list(csv.DictReader(text.splitlines()))
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_each_direction_of_a_group_has_its_own_runtime(ranks):
+    outcome = run(job_file(UNEVEN), under=mpirun(ranks) if ranks > 1 else ())
+    for name, row in zip(("read", "write"), csv_rows(outcome), strict=True):
+        side, threads = outcome.job[name], outcome.facts["threads"]
+        ns = max(thread["runtime_ns"] for thread in threads if thread[f"{name}_ios"])
+        assert side["runtime"] == pytest.approx(ns / 1e6, abs=1)
+        for iops in (side["iops"], side["iops_mean"], float(row["iops"])):
+            assert iops == pytest.approx(side["total_ios"] * 1e9 / ns)
+
+
+def test_a_groups_runtimes_differ_as_fios_do():
+    theirs = json.loads(tool("fio", job_file(UNEVEN), "--output-format=json"))
+    for job in (*theirs["jobs"], run(job_file(UNEVEN)).job):
+        assert job["read"]["runtime"] < job["write"]["runtime"]
+
+
+def test_each_repeat_of_a_group_has_its_own_runtimes():
+    outcome = run(job_file(UNEVEN), repeat=2)
+    times = [each["runtime_ns"] - each["read_idle_ns"] for each in outcome.facts["repeats"]]
+    assert sum(times) == outcome.facts["threads"][0]["runtime_ns"]
+    assert outcome.job["read"]["iops"] == pytest.approx(32e9 / sum(times))
+    mean = statistics.mean(16e9 / ns for ns in times)
+    assert float(csv_rows(outcome)[0]["iops"]) == pytest.approx(mean)
