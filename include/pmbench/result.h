@@ -130,6 +130,10 @@ bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,
 			    enum pmb_direction direction);
 /* The value in force, or NULL. */
 const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
+/* A plain number, or one such as 4k. @otherwise if it is not set; NAN for any other spelling. */
+double pmb_entry_number(const struct pmb_entry *entry, const char *key, double otherwise);
+/* Whether it is set, and to neither a zero nor a word for off. */
+bool pmb_entry_is_on(const struct pmb_entry *entry, const char *key);
 /* The clones of one job as one entry. Without memory it fails @arena, and gives the first. */
 const struct pmb_entry *pmb_entries_merge_clones(const struct pmb_entry *clones, size_t count,
 						 struct pmb_arena *arena);

@@ -24,9 +24,7 @@ static double block_bytes(const struct pmb_row *row)
 
 static double depth(const struct pmb_row *row)
 {
-	const char *text = pmb_entry_option(row->entry, "iodepth");
-
-	return text ? strtod(text, NULL) : 1;
+	return pmb_entry_number(row->entry, "iodepth", 1);
 }
 
 static const struct pmb_dimension dimensions[] = {

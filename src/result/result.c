@@ -76,14 +76,6 @@ void pmb_usage_add(struct pmb_usage *into, const struct pmb_usage *from)
 	into->major_faults += from->major_faults;
 }
 
-const char *pmb_entry_option(const struct pmb_entry *entry, const char *key)
-{
-	for (size_t i = 0; i < entry->option_count; i++)
-		if (!strcmp(entry->options[i].key, key))
-			return entry->options[i].value;
-	return NULL;
-}
-
 double pmb_entry_tool_rate(const struct pmb_entry *entry, bool durable, const char **unit)
 {
 	bool decimal = entry->tool && !strcmp(entry->tool, "mpi-io-test");

@@ -306,3 +306,10 @@ def test_plain_fio_json_is_plotted_from_its_percentiles():
     (figure,) = page(result).figures("Latency by percentile")
     shown = [re.search(r"percentile p([\d.]+):", point.text)[1] for point in figure.find("point")]
     assert shown == [f"{mark:g}" for mark in marks if mark >= 50]
+
+
+@pytest.mark.parametrize("text, depth", [("1k", "1024"), ("0x200", "512"), ("0.5K", "512")])
+def test_a_depth_is_plotted_at_its_value(text, depth):
+    (figure,) = page(run(f"--sweep.iodepth=256,{text}", **NULL).json).figures("IOPS")
+    depths = [re.search("iodepth (.*):", point.text)[1] for point in figure.find("point")]
+    assert depths == ["256", depth]
