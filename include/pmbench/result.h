@@ -18,7 +18,7 @@ struct pmb_figures {
 	uint64_t ops[PMB_DIRECTIONS];
 	uint64_t bytes[PMB_DIRECTIONS];
 	uint64_t runtime_ns;
-	/* The part of it after a direction's last thread ended, while the other's went on. */
+	/* The part of it in which only the other direction ran. */
 	uint64_t idle_ns[PMB_DIRECTIONS];
 };
 
@@ -27,6 +27,8 @@ uint64_t pmb_figures_ns(const struct pmb_figures *figures, enum pmb_direction di
 /* Both are 0 if no time passed. */
 double pmb_figures_iops(const struct pmb_figures *figures, enum pmb_direction direction);
 double pmb_figures_bandwidth(const struct pmb_figures *figures, enum pmb_direction direction);
+/* The mean size of an operation, or NAN if there was none. */
+double pmb_figures_block_bytes(const struct pmb_figures *figures, enum pmb_direction direction);
 /* Work done at the same time adds up within the longer time, for each direction apart. */
 void pmb_figures_add_beside(struct pmb_figures *into, const struct pmb_figures *from);
 void pmb_figures_add_after(struct pmb_figures *into, const struct pmb_figures *from);
@@ -101,7 +103,7 @@ struct pmb_entry {
 	bool grouped;			    /* group_reporting made it */
 	uint64_t good_sectors, bad_sectors; /* that verify read back */
 	struct pmb_thread *threads;
-	size_t thread_count;
+	size_t thread_count; /* 0 if fio's result does not show it */
 	struct pmb_repeat *repeats;
 	size_t repeat_count;
 	struct pmb_figures *series; /* consecutive slices of the timed window: seconds, or longer */

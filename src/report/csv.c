@@ -89,10 +89,8 @@ static void put_line(struct line *line, const struct pmb_legend *keys, const str
 		else
 			put_text(line, "", pmb_entry_option(entry, keys->texts[i]));
 	}
-	put_number(line, "block_bytes",
-		   (double)entry->total.bytes[row->direction] /
-			   (double)entry->total.ops[row->direction]);
-	put_number(line, "threads", (double)entry->thread_count);
+	put_number(line, "block_bytes", pmb_figures_block_bytes(&entry->total, row->direction));
+	put_number(line, "threads", pmb_row_threads(row));
 	put_number(line, "repeats", (double)PMB_MAX(entry->repeat_count, (size_t)1));
 	for (const struct column *column = columns; column < columns + PMB_COUNT(columns);
 	     column++) {

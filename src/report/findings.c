@@ -21,6 +21,8 @@ static bool rivals(const struct pmb_survey *s, const struct pmb_row *a, const st
 
 	if (rivalry == OTHER_MODE)
 		return size && !mode;
+	if (!a->entry->thread_count || !b->entry->thread_count)
+		return false;
 	return mode && (rivalry == OTHER_THREADS ? size && !threads : threads && !size);
 }
 
@@ -79,11 +81,9 @@ static double setting(const struct pmb_row *row, enum rivalry axis)
 
 static const char *setting_text(struct pmb_survey *s, const struct pmb_row *row, enum rivalry axis)
 {
-	size_t threads = row->entry->thread_count;
-
 	return axis == OTHER_SIZE
 		       ? PMB_SAY(s, "%s blocks", pmb_format_bytes(pmb_survey_block_bytes(row)).text)
-		       : PMB_SAY(s, "%zu thread%s", threads, threads == 1 ? "" : "s");
+		       : PMB_SAY(s, "%s", pmb_row_threads_phrase(row).text);
 }
 
 static void tell_peak(struct pmb_survey *s, const struct pmb_row *top, enum rivalry axis)

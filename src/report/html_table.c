@@ -65,7 +65,7 @@ static void write_row(struct table *table, const struct pmb_row *row)
 		if (strcmp(key, "numjobs") != 0 && strcmp(key, "timing") != 0)
 			cell(table, key, false, value ? value : "-");
 	}
-	cell(table, "threads", true, pmb_format_count((double)entry->thread_count).text);
+	cell(table, "threads", true, pmb_row_threads_text(row).text);
 	for (int id = 0; id < PMB_METRICS; id++)
 		if ((id != PMB_METRIC_OF_BEST || !row->alone) && table->shown >> id & 1 &&
 		    (id != PMB_METRIC_MARGIN || table->show_margin))

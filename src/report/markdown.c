@@ -101,7 +101,7 @@ static void put_line(struct page *page, enum part part, const struct pmb_row *ro
 		if (strcmp(key, "numjobs") != 0)
 			put_cell(out, part, key, false, pmb_entry_option(entry, key));
 	}
-	put_cell(out, part, "threads", true, pmb_format_count((double)entry->thread_count).text);
+	put_cell(out, part, "threads", true, pmb_row_threads_text(row).text);
 	for (int id = 0; id < PMB_METRICS; id++)
 		if (page->rows.shown >> id & 1)
 			put_cell(out, part, pmb_metrics[id].title, true,

@@ -106,12 +106,11 @@ static bool fill(struct map *map, const struct pmb_row **members, size_t count,
 static void describe_cell(const struct map *map, const struct pmb_row *row)
 {
 	const struct pmb_metric *metric = &pmb_metrics[map->metric];
-	size_t threads = row->entry->thread_count;
 
 	fprintf(map->out, "%s", pmb_metric_text(map->metric, row).text);
 	if (isfinite(metric->margin(row)))
 		fprintf(map->out, " &#177; %s", metric->format(metric->margin(row)).text);
-	fprintf(map->out, " with %zu thread%s", threads, threads == 1 ? "" : "s");
+	fprintf(map->out, " with %s", pmb_row_threads_phrase(row).text);
 }
 
 /* One hue whose lightness alone carries the value, from zero, so that noise stays faint. */

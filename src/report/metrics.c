@@ -93,7 +93,7 @@ static double cpu(const struct pmb_row *row)
 {
 	const struct pmb_entry *entry = row->entry;
 
-	if (!entry->total.runtime_ns)
+	if (!entry->total.runtime_ns || !entry->usage.thread_ns)
 		return NAN;
 	return (double)(entry->usage.user_ns + entry->usage.system_ns) /
 	       (double)entry->total.runtime_ns;

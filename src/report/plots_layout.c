@@ -8,18 +8,9 @@
 
 #define MOST_FACET_KEYS 8
 
-static double threads(const struct pmb_row *row)
-{
-	return (double)row->entry->thread_count;
-}
-
 static double block_bytes(const struct pmb_row *row)
 {
-	const struct pmb_figures *total = &row->entry->total;
-
-	return total->ops[row->direction]
-		       ? (double)total->bytes[row->direction] / (double)total->ops[row->direction]
-		       : NAN;
+	return pmb_figures_block_bytes(&row->entry->total, row->direction);
 }
 
 static double depth(const struct pmb_row *row)
@@ -28,13 +19,14 @@ static double depth(const struct pmb_row *row)
 }
 
 static const struct pmb_dimension dimensions[] = {
-	{ "numjobs", "threads", PMB_UNIT_WHOLE, threads, 1e6 },
+	{ "numjobs", "threads", PMB_UNIT_WHOLE, pmb_row_threads, 1e6 },
 	{ "bs", "block size", PMB_UNIT_BYTES, block_bytes, 4096 },
 	{ "iodepth", "iodepth", PMB_UNIT_WHOLE, depth, 1e6 },
 };
 
 /* Runs on different numbers of ranks are in different files, and one line joins them. */
-static const struct pmb_dimension scaling = { "numjobs", "tasks", PMB_UNIT_WHOLE, threads, 1e6 };
+static const struct pmb_dimension scaling = { "numjobs", "tasks", PMB_UNIT_WHOLE, pmb_row_threads,
+					      1e6 };
 
 struct choice {
 	const struct pmb_dimension *dimension;

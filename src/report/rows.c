@@ -22,6 +22,28 @@ bool pmb_row_sweeps(const struct pmb_row *row, const char *key)
 	return is_swept(row->entry, key);
 }
 
+double pmb_row_threads(const struct pmb_row *row)
+{
+	return row->entry->thread_count ? (double)row->entry->thread_count : NAN;
+}
+
+struct pmb_text pmb_row_threads_text(const struct pmb_row *row)
+{
+	return row->entry->thread_count ? pmb_format_count(pmb_row_threads(row))
+					: (struct pmb_text){ "?" };
+}
+
+struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row)
+{
+	size_t threads = row->entry->thread_count;
+	struct pmb_text out = { "" };
+
+	if (!threads)
+		return (struct pmb_text){ "an unknown number of threads" };
+	pmb_append(out.text, sizeof(out.text), "%zu thread%s", threads, threads == 1 ? "" : "s");
+	return out;
+}
+
 bool pmb_row_is_chase(const struct pmb_row *row)
 {
 	return !strncmp(row->entry->pattern, "dependent", strlen("dependent"));

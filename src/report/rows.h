@@ -28,6 +28,11 @@ int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_
 		  struct pmb_error *error);
 void pmb_rows_free(struct pmb_rows *rows);
 
+/* NAN, and "?", where fio's result does not show how many. */
+double pmb_row_threads(const struct pmb_row *row);
+struct pmb_text pmb_row_threads_text(const struct pmb_row *row);
+/* With the noun: "2 threads". */
+struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row);
 bool pmb_row_is_chase(const struct pmb_row *row);
 bool pmb_row_sweeps(const struct pmb_row *row, const char *key);
 /*

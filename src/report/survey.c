@@ -76,17 +76,13 @@ const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row)
 
 double pmb_survey_block_bytes(const struct pmb_row *row)
 {
-	const struct pmb_figures *total = &row->entry->total;
-
-	return round((double)total->bytes[row->direction] / (double)total->ops[row->direction]);
+	return round(pmb_figures_block_bytes(&row->entry->total, row->direction));
 }
 
 const char *pmb_survey_figure_of(struct pmb_survey *s, const struct pmb_row *row)
 {
-	size_t threads = row->entry->thread_count;
-
-	return PMB_SAY(s, "%s with %zu thread%s", pmb_metric_text(PMB_METRIC_BANDWIDTH, row).text,
-		       threads, threads == 1 ? "" : "s");
+	return PMB_SAY(s, "%s with %s", pmb_metric_text(PMB_METRIC_BANDWIDTH, row).text,
+		       pmb_row_threads_phrase(row).text);
 }
 
 double pmb_survey_noise(const struct pmb_row *a, const struct pmb_row *b)

@@ -121,7 +121,7 @@ static void fill_line(struct sheet *sheet, const struct pmb_row *row)
 			cell(sheet, key, false, value ? value : "-");
 	}
 	if (sheet->show_threads)
-		cell(sheet, "thr", true, pmb_format_count((double)entry->thread_count).text);
+		cell(sheet, "thr", true, pmb_row_threads_text(row).text);
 	for (int id = 0; id < PMB_METRICS; id++)
 		if ((id != PMB_METRIC_OF_BEST || sheet->show_ratio) &&
 		    sheet->rows.shown >> id & 1 && (id != PMB_METRIC_MARGIN || sheet->show_margin))
@@ -286,7 +286,7 @@ static void choose_columns(struct sheet *sheet)
 	list_warnings(first->entry, keep_if_common, sheet);
 	sheet->one_medium = true;
 	for (const struct pmb_row *row = first; row < first + sheet->rows.count; row++) {
-		sheet->show_threads |= row->entry->thread_count > 1;
+		sheet->show_threads |= row->entry->thread_count != 1;
 		sheet->show_margin |= row->entry->repeat_count > 1;
 		sheet->show_ratio |= !row->alone;
 		sheet->show_timing |= strcmp(row->entry->timing, first->entry->timing) != 0;

@@ -32,5 +32,7 @@ void pmb_read_entry(struct pmb_reader *reader, struct json_object *job, struct j
 /* fio_read.c: works out for an entry of fio's what pmbench's own would say. */
 void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 			    struct pmb_entry *entry);
+/* fio_threads.c: numbers the entries that fio wrote, and gives them their threads if it can. */
+int pmb_count_fio_threads(struct pmb_result *result, struct pmb_error *error);
 
 #endif

@@ -3,10 +3,7 @@
 #include "warnings.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-#define MOST_THREADS 4096
 
 static const char *option_or(const struct pmb_entry *entry, const char *key, const char *alias,
 			     const char *otherwise)
@@ -27,57 +24,70 @@ static uint64_t to_whole(double value)
 	return (uint64_t)fmin(value + 0.5, 0x1p63);
 }
 
-/* Its runtime is in whole milliseconds, so its own IOPS gives the time that it divided by. */
+/* A job that only writes, and reads its data back afterwards. */
+static bool writes_then_verifies(const struct pmb_entry *entry)
+{
+	const char *rw = option_or(entry, "rw", "readwrite", "read");
+
+	return strstr(rw, "write") && !strstr(rw, "readwrite") && pmb_entry_is_on(entry, "verify");
+}
+
+/* Its runtimes are in whole milliseconds, so its own IOPS give the times that it divided by. */
 static void read_times(struct pmb_reader *reader, struct json_object *job, struct pmb_entry *entry)
 {
+	struct pmb_figures *total = &entry->total;
 	struct pmb_usage *usage = &entry->usage;
 	double thread_ns = 1e6 * json_object_get_double(json_object_object_get(job, "job_runtime"));
+	uint64_t ns[PMB_DIRECTIONS];
 
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		double iops = pmb_read_number(
 			reader, json_object_object_get(job, pmb_direction_names[d]), "iops");
 
-		if (iops > 0)
-			entry->total.runtime_ns =
-				PMB_MAX(entry->total.runtime_ns,
-					to_whole((double)entry->total.ops[d] * 1e9 / iops));
+		ns[d] = iops > 0 ? to_whole((double)total->ops[d] * 1e9 / iops) : 0;
 	}
-	usage->thread_ns =
-		thread_ns > 0 ? to_whole(thread_ns) : entry->total.runtime_ns * entry->thread_count;
-	usage->user_ns =
-		to_whole((double)usage->thread_ns * pmb_read_number(reader, job, "usr_cpu") / 100);
-	usage->system_ns =
-		to_whole((double)usage->thread_ns * pmb_read_number(reader, job, "sys_cpu") / 100);
+	total->runtime_ns = writes_then_verifies(entry)
+				    ? pmb_add_capped(ns[PMB_READ], ns[PMB_WRITE])
+				    : PMB_MAX(ns[PMB_READ], ns[PMB_WRITE]);
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		total->idle_ns[d] = total->runtime_ns - ns[d];
+	/* Without job_runtime, these are of an average thread until the threads are counted. */
+	usage->thread_ns = thread_ns > 0 ? to_whole(thread_ns) : 0;
+	thread_ns = (double)(usage->thread_ns ? usage->thread_ns : total->runtime_ns);
+	usage->user_ns = to_whole(thread_ns * pmb_read_number(reader, job, "usr_cpu") / 100);
+	usage->system_ns = to_whole(thread_ns * pmb_read_number(reader, job, "sys_cpu") / 100);
 }
 
 static struct pmb_text mean_size(const struct pmb_figures *total, int direction)
 {
-	return pmb_format_bytes(
-		round((double)total->bytes[direction] / (double)total->ops[direction]));
+	return pmb_format_bytes(round(pmb_figures_block_bytes(total, direction)));
 }
 
 static void name_workload(struct pmb_entry *entry, struct pmb_arena *arena)
 {
 	const struct pmb_figures *total = &entry->total;
-	const char *rw = option_or(entry, "rw", "readwrite", "read"),
-		   *writes = pmb_entry_option(entry, "rwmixwrite");
+	const char *rw = option_or(entry, "rw", "readwrite", "read");
 	const char *order = strncmp(rw, "rand", 4) ? "sequential" : "random";
 	int first = total->ops[PMB_READ] ? PMB_READ : PMB_WRITE,
 	    last = total->ops[PMB_WRITE] ? PMB_WRITE : PMB_READ;
-	double reads = writes ? 100 - strtod(writes, NULL)
-			      : strtod(option_or(entry, "rwmixread", NULL, "50"), NULL);
+	double reads = 100 - pmb_entry_number(entry, "rwmixwrite",
+					      100 - pmb_entry_number(entry, "rwmixread", 50));
 
-	/* A reporting group has only its first job's options. */
-	if (!strstr(rw, "rw") && !strstr(rw, "readwrite"))
+	/* A reporting group has only one section's options. */
+	if (isnan(reads) || (!strstr(rw, "rw") && !strstr(rw, "readwrite")))
 		reads = 100 * (double)total->ops[PMB_READ] /
 			((double)total->ops[PMB_READ] + (double)total->ops[PMB_WRITE]);
 	if (first > last) {
 		entry->workload = entry->pattern = "no reads or writes";
 		return;
 	}
-	entry->pattern =
-		first == last ? pmb_arena_printf(arena, "%s %s", order, pmb_direction_names[first])
-			      : pmb_arena_printf(arena, "%s mix of %.0f%% reads", order, reads);
+	if (first == last)
+		entry->pattern =
+			pmb_arena_printf(arena, "%s %s", order, pmb_direction_names[first]);
+	else if (writes_then_verifies(entry))
+		entry->pattern = pmb_arena_printf(arena, "%s write, verified", order);
+	else
+		entry->pattern = pmb_arena_printf(arena, "%s mix of %.0f%% reads", order, reads);
 	if (strcmp(mean_size(total, first).text, mean_size(total, last).text) != 0)
 		entry->workload =
 			pmb_arena_printf(arena, "%s and %s %s", mean_size(total, first).text,
@@ -113,14 +123,7 @@ void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 			    struct pmb_entry *entry)
 {
 	struct pmb_arena *arena = reader->arena;
-	bool grouped = strcmp(option_or(entry, "group_reporting", NULL, "0"), "0") != 0;
-	size_t threads = grouped ? strtoul(option_or(entry, "numjobs", NULL, "1"), NULL, 10) : 1;
 
-	threads = PMB_MAX(PMB_MIN(threads, (size_t)MOST_THREADS), (size_t)1);
-	entry->threads = pmb_arena_array(arena, threads, sizeof(*entry->threads));
-	while (entry->threads && entry->thread_count < threads)
-		entry->threads[entry->thread_count++] =
-			(struct pmb_thread){ .cpu = -1, .node = -1, .rank = -1 };
 	read_times(reader, job, entry);
 	name_workload(entry, arena);
 	entry->engine = option_or(entry, "ioengine", NULL, "psync");

@@ -73,22 +73,6 @@ static int parse(struct load *load, struct json_object **value)
 	return outcome ? fail_syntax(load, json_tokener_error_desc(outcome)) : 0;
 }
 
-/* fio's clones follow each other, under one name. */
-static void number_fio_entry(struct pmb_entry *entry, const struct pmb_result *result)
-{
-	const struct pmb_entry *last =
-		result->entry_count ? &result->entries[result->entry_count - 1] : NULL;
-	const char *clones = pmb_entry_option(entry, "numjobs");
-
-	entry->point = entry->group_id;
-	entry->job = result->entry_count;
-	if (last && last->point == entry->point && !strcmp(last->name, entry->name) && clones &&
-	    last->clone + last->thread_count < strtoul(clones, NULL, 10)) {
-		entry->job = last->job;
-		entry->clone = last->clone + last->thread_count;
-	}
-}
-
 static int add_job(struct load *load, struct json_object *job, struct pmb_result *to)
 {
 	struct pmb_reader reader = { &to->arena };
@@ -103,8 +87,6 @@ static int add_job(struct load *load, struct json_object *job, struct pmb_result
 	load->bad_job = load->result->entry_count + 1;
 	if (to->arena.failed)
 		return pmb_fail_memory(load->error);
-	if (!json_object_object_get(job, "pmbench"))
-		number_fio_entry(&entry, to);
 	return reader.bad_key ? 0 : pmb_result_add(to, &entry, load->error);
 }
 
@@ -274,7 +256,7 @@ static int walk(struct load *load)
 		return pmb_fail(load->error,
 				"keep one result in a file; run fio without --status-interval",
 				"there is more than one result in it");
-	return 0;
+	return pmb_count_fio_threads(load->result, load->error);
 }
 
 int pmb_result_parse(struct pmb_result *result, const char *text, size_t bytes,

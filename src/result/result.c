@@ -25,6 +25,13 @@ double pmb_figures_bandwidth(const struct pmb_figures *figures, enum pmb_directi
 	return per_second(figures->bytes[direction], pmb_figures_ns(figures, direction));
 }
 
+double pmb_figures_block_bytes(const struct pmb_figures *figures, enum pmb_direction direction)
+{
+	uint64_t ops = figures->ops[direction];
+
+	return ops ? (double)figures->bytes[direction] / (double)ops : NAN;
+}
+
 void pmb_figures_add_after(struct pmb_figures *into, const struct pmb_figures *from)
 {
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {

@@ -1,5 +1,6 @@
 """Repeats, and reading results back: pmbench's own, its journal, and fio's."""
 
+import csv
 import json
 import random
 import statistics
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import DONE, REFUSED, ROOT, execute, fio_command, job_file, pmbench, run, trace
+from support import DONE, REFUSED, ROOT, execute, fio_command, job_file, pmbench, run, tool, trace
 
 NULL = dict(ioengine="null", size="4m")
 SAMPLES = ROOT / "tests/data/formats"
@@ -185,3 +186,54 @@ def test_a_group_stored_with_one_runtime_is_corrected_or_flagged():
     assert "shared-runtime" not in outcome.warnings
     repeats = report(SAMPLES / "result-1-group-repeats.json", "--output-format=json")
     assert "shared-runtime" in repeats.warnings
+
+
+def through_fio(*args):
+    """fio's own jobs, and the rows that pmbench makes of them."""
+    tool("fio", "--output-format=json", "--output=fio.json", *args)
+    rows = csv.DictReader(report("fio.json", "--output-format=csv").stdout.splitlines())
+    return json.loads(Path("fio.json").read_text())["jobs"], list(rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[v] rw=write size=16m verify=crc32c",
+        "[v] rw=randrw size=16m verify=crc32c",
+        "[global] ioengine=null size=64m group_reporting [r] [w] rw=write time_based runtime=300ms",
+    ],
+)
+def test_fios_rates_stay_as_fio_gave_them(text):
+    (job,), rows = through_fio(job_file(text))
+    for name, row in zip(("read", "write"), rows, strict=True):
+        assert float(row["iops"]) == pytest.approx(job[name]["iops"])
+        assert float(row["bandwidth_bytes_per_s"]) == pytest.approx(job[name]["bw_bytes"])
+    points = compare("fio.json", "fio.json", "--output-format=json").json["points"]
+    assert [point["throughput"]["old"] for point in points] == pytest.approx(
+        [job["read"]["bw_bytes"], job["write"]["bw_bytes"]]
+    )
+
+
+@pytest.mark.parametrize(
+    "text, threads",
+    [
+        ("[a]", ["1"]),
+        ("[a] numjobs=3", ["3"]),
+        ("[a] numjobs=3 group_reporting", ["3"]),
+        ("[a] numjobs=3 group_reporting=1", ["3"]),
+        ("[a] numjobs=2 [b] numjobs=3", ["2", "3"]),
+        ("group_reporting [a] numjobs=2 [b] numjobs=3 stonewall", ["2", "3"]),
+        ("group_reporting [a] [b]", [""]),
+        ("group_reporting=1 numjobs=2 [a] [b]", [""]),
+        ("group_reporting=1 numjobs=2 time_based runtime=300ms [a] [b]", [""]),
+    ],
+)
+def test_fios_threads_are_counted_rightly_or_not_at_all(text, threads):
+    _, rows = through_fio(job_file(f"[global] ioengine=null size=64m {text}"))
+    assert [row["threads"] for row in rows] == threads
+
+
+def test_an_unknown_thread_count_is_shown_as_such():
+    through_fio(*"--size=1m --group_reporting --numjobs=2 --name=a --name=b".split())
+    assert report("fio.json").stdout.splitlines()[2].split()[:2] == ["a", "?"]
+    assert "an unknown number of threads" in report("fio.json", "--output-format=markdown").stdout
