@@ -37,6 +37,7 @@ struct pmb_thread {
 	struct pmb_figures figures;
 	int cpu, node;	  /* where it was when it finished */
 	int rank;	  /* -1 in fio's */
+	int job;	  /* the place of its section, which differs within a group; or -1 */
 	const char *host; /* or NULL */
 };
 

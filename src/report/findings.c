@@ -107,27 +107,71 @@ static void tell_peak(struct pmb_survey *s, const struct pmb_row *top, enum riva
 			 PMB_SAY(s, "%s: %s %s.", s->title, pmb_survey_mode_of(s, top), text));
 }
 
+/* The rates of some threads, or of some slices of time. */
+struct parts {
+	size_t count;
+	double least, sum;
+};
+
+static void add_part(struct parts *parts, const struct pmb_figures *figures,
+		     enum pmb_direction direction)
+{
+	double iops = pmb_figures_iops(figures, direction);
+
+	parts->least = parts->count++ ? fmin(parts->least, iops) : iops;
+	parts->sum += iops;
+}
+
 /* The slowest part's rate as a share of the others' mean; 1 where that means nothing. */
-static double slowest_share(const struct pmb_row *row, bool threads)
+static double slowest_share(const struct parts *parts)
+{
+	double others = parts->sum - parts->least;
+
+	return others > 0 ? parts->least * (double)(parts->count - 1) / others : 1;
+}
+
+/* Only the threads of one section are meant to keep pace with each other. */
+static double slowest_thread(const struct pmb_row *row)
+{
+	const struct pmb_thread *threads = row->entry->threads,
+				*end = threads + row->entry->thread_count;
+	double least = 1;
+
+	/* Every section has threads on the first rank, where they are adjacent. */
+	for (const struct pmb_thread *first = threads; first < end && first->rank == threads->rank;
+	     first++) {
+		struct parts parts = { 0 };
+
+		if ((first > threads && first[-1].job == first->job) ||
+		    (first->job < 0 && strstr(row->entry->workload, " | ")))
+			continue;
+		for (const struct pmb_thread *thread = first; thread < end; thread++)
+			if (thread->job == first->job)
+				add_part(&parts, &thread->figures, row->direction);
+		least = fmin(least, slowest_share(&parts));
+	}
+	return least;
+}
+
+/* A series falls as threads finish, and with thinktime, and neither is a stall. */
+static double slowest_slice(const struct pmb_row *row)
 {
 	const struct pmb_entry *entry = row->entry;
-	size_t count = threads ? entry->thread_count : entry->series_count;
-	const char *timed = pmb_entry_option(entry, "time_based");
-	double least = INFINITY, sum = 0;
+	uint64_t ns = pmb_figures_ns(&entry->total, row->direction);
+	struct parts parts = { 0 };
 
-	/* Without time_based, a series falls as threads finish; with thinktime, on purpose. */
-	if (count < (threads ? 2U : 3U) || entry->total.runtime_ns < PMB_SECOND_NS / 2 ||
-	    (!threads &&
-	     (!timed || pmb_survey_same(timed, "0") || pmb_entry_option(entry, "thinktime"))))
+	if (!pmb_entry_is_on(entry, "time_based") || pmb_entry_is_on(entry, "thinktime"))
 		return 1;
-	for (size_t i = 0; i < count; i++) {
-		double iops = pmb_figures_iops(
-			threads ? &entry->threads[i].figures : &entry->series[i], row->direction);
+	for (size_t i = 0; i < entry->thread_count; i++) {
+		const struct pmb_figures *thread = &entry->threads[i].figures;
 
-		least = fmin(least, iops);
-		sum += iops;
+		if (thread->ops[row->direction] && thread->runtime_ns < ns / 10 * 9)
+			return 1;
 	}
-	return sum > least ? least * (double)(count - 1) / (sum - least) : 1;
+	for (size_t i = 0; i < entry->series_count; i++)
+		if (pmb_entry_slice_counts(entry, i, row->direction))
+			add_part(&parts, &entry->series[i], row->direction);
+	return parts.count < 3 ? 1 : slowest_share(&parts);
 }
 
 static void tell_unevenness(struct pmb_survey *s, bool threads)
@@ -136,8 +180,12 @@ static void tell_unevenness(struct pmb_survey *s, bool threads)
 	double least = 0.5;
 
 	for (const struct pmb_row *row = s->first; row < s->end; row++) {
-		double share = pmb_survey_counts(s, row) ? slowest_share(row, threads) : 1;
+		double share;
 
+		if (!pmb_survey_counts(s, row) ||
+		    pmb_figures_ns(&row->entry->total, row->direction) < PMB_SECOND_NS / 2)
+			continue;
+		share = threads ? slowest_thread(row) : slowest_slice(row);
 		if (share < least) {
 			least = share;
 			worst = row;

@@ -67,6 +67,7 @@ const struct pmb_field pmb_thread_fields[] = {
 	FIELD("cpu", INDEX, cpu),
 	FIELD("node", INDEX, node),
 	FIELD("rank", INDEX, rank),
+	FIELD("job", INDEX, job),
 	FIELD("host", TEXT_OR_NULL, host),
 	FIGURES_FIELDS,
 	{ NULL },

@@ -52,7 +52,11 @@ static struct pmb_thread thread_of(const struct team *team, const struct pmb_wor
 {
 	const struct pmb_window *window = &worker->window;
 	struct pmb_thread thread = {
-		.cpu = -1, .node = -1, .rank = worker->task->world->rank, .host = team->host
+		.cpu = -1,
+		.node = -1,
+		.rank = worker->task->world->rank,
+		.job = (int)worker->task->position,
+		.host = team->host,
 	};
 
 	if (!window->opened)

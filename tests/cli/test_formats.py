@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import pmbench, run, tool
+from support import job_file, pmbench, run, tool
 
 NULL = dict(ioengine="null", size="4m")
 SECOND_NS = 10**9
@@ -203,6 +203,43 @@ def test_stragglers_and_stalls(slow, told):
     uneven = point("a", [1000], options=dict(time_based="1"), threads=threads, series=series)
     text = findings(saved(uneven))
     assert ("one thread ran at 10%" in text) == ("one slice of time ran at 10%" in text) == told
+
+
+@pytest.mark.parametrize("other", ["rw=write", "rate_iops=100"])
+def test_sections_of_a_group_need_not_keep_pace(other):
+    text = f"[global] filename=f size=1m group_reporting time_based runtime=600ms [a] [b] {other}"
+    Path("r.json").write_text(run(job_file(text)).stdout)
+    text = findings("r.json")
+    assert "reached" in text and "straggler" not in text
+
+
+def test_a_straggler_is_found_within_its_section():
+    rates = [(0, 5), (1, 1000), (1, 200)]
+    threads = [dict(work(ios), job=job, rank=0) for job, ios in rates]
+    assert "one thread ran at 20%" in findings(saved(point("a", [1205], threads=threads)))
+
+
+@pytest.mark.parametrize(
+    "options, told",
+    [
+        (dict(time_based="false"), False),
+        (dict(time_based="OFF"), False),
+        (dict(time_based="yes"), True),
+        (dict(time_based="1", thinktime="5ms"), False),
+        (dict(time_based="1", thinktime="0us"), True),
+    ],
+)
+def test_a_stall_needs_a_steady_job_however_that_is_spelt(options, told):
+    series = [work(ios) for ios in (1000, 100, 1000)]
+    uneven = point("a", [1000], options=options, series=series, threads=[work(1000)])
+    assert ("stalled" in findings(saved(uneven))) == told
+
+
+def test_a_section_that_ends_early_is_no_stall():
+    threads = [dict(work(10), job=0), dict(work(1000), job=1, runtime_ns=SECOND_NS // 3)]
+    series = [work(ios) for ios in (1000, 5, 5)]
+    uneven = point("a", [1010], options=dict(time_based="1"), series=series, threads=threads)
+    assert "stalled" not in findings(saved(uneven))
 
 
 def test_csv_has_raw_figures():
