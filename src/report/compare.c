@@ -19,7 +19,7 @@ static const struct measure {
 	double better; /* the sign of an improvement */
 	double drift;
 } measures[] = {
-	{ "throughput", "bandwidth", PMB_METRIC_BANDWIDTH, PMB_REPEAT_BANDWIDTH, 1, 0.06 },
+	{ "throughput", "bandwidth", PMB_METRIC_BANDWIDTH, PMB_REPEAT_BANDWIDTH, 1, PMB_DRIFT },
 	{ "p99", "p99", PMB_METRIC_P99, PMB_REPEAT_P99, -1, 0.25 },
 };
 

@@ -38,6 +38,21 @@ static const struct pmb_row *best_rival(const struct pmb_survey *s, const struct
 	return best;
 }
 
+static const char *lead_of(struct pmb_survey *s, const struct pmb_row *top,
+			   const struct pmb_row *next)
+{
+	double ratio = pmb_survey_rate(top) / pmb_survey_rate(next);
+	bool single = isnan(pmb_survey_noise(top, next));
+	const char *claim = single ? "measured highest" : "is fastest";
+
+	if (pmb_row_is_chase(top))
+		return PMB_SAY(s, "%s the lowest latency, %.*f%% below",
+			       single ? "measured" : "has", ratio < 1.1 || ratio > 100,
+			       100 * (1 - 1 / ratio));
+	return ratio < 2 ? PMB_SAY(s, "%s, %.*f%% ahead of", claim, ratio < 1.1, 100 * (ratio - 1))
+			 : PMB_SAY(s, "%s, %.1f times as fast as", claim, ratio);
+}
+
 static void tell_best(struct pmb_survey *s, const struct pmb_row *top, bool across_sizes)
 {
 	const struct pmb_row *next = best_rival(s, top, OTHER_MODE);
@@ -51,18 +66,12 @@ static void tell_best(struct pmb_survey *s, const struct pmb_row *top, bool acro
 	if (next) {
 		const char *other = PMB_SAY(s, "%s (%s)", pmb_survey_mode_of(s, next),
 					    pmb_survey_figure_of(s, next));
-		double ratio = pmb_survey_rate(top) / pmb_survey_rate(next);
-		const char *lead =
-			ratio < 2 ? PMB_SAY(s, "%.*f%% ahead of", ratio < 1.1, 100 * (ratio - 1))
-				  : PMB_SAY(s, "%.1f times as fast as", ratio);
 
 		if (pmb_survey_within_noise(top, next))
 			text = PMB_SAY(s, "no clear difference between %s and %s", text, other);
 		else
-			text = PMB_SAY(s, "%s %s, %s %s%s", text,
-				       isnan(pmb_survey_noise(top, next)) ? "measured highest"
-									  : "is fastest",
-				       lead, other, pmb_survey_doubt(top, next));
+			text = PMB_SAY(s, "%s %s %s%s", text, lead_of(s, top, next), other,
+				       pmb_survey_doubt(top, next));
 		if (top->result == next->result && !top->result->from_fio &&
 		    top->entry->point == next->entry->point)
 			text = PMB_SAY(s, "%s; the two ran at the same time", text);
@@ -224,10 +233,12 @@ static void tell_workload(struct pmb_survey *s)
 	    best_rival(s, smallest, OTHER_MODE))
 		tell_best(s, smallest, true);
 	tell_best(s, top, !strstr(top->workload, top->entry->workload));
-	tell_peak(s, top, OTHER_THREADS);
-	tell_peak(s, top, OTHER_SIZE);
-	pmb_survey_tell_cost(s, PMB_LAYER_BTT);
-	pmb_survey_tell_cost(s, PMB_LAYER_PAGE_CACHE);
+	if (!pmb_row_is_chase(top)) {
+		tell_peak(s, top, OTHER_THREADS);
+		tell_peak(s, top, OTHER_SIZE);
+		pmb_survey_tell_cost(s, PMB_LAYER_BTT);
+		pmb_survey_tell_cost(s, PMB_LAYER_PAGE_CACHE);
+	}
 	tell_unevenness(s, true);
 	tell_unevenness(s, false);
 }
@@ -251,12 +262,13 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_legend *findings)
 {
 	struct pmb_survey s = { .rows = rows, .end = rows->rows, .findings = findings };
 	const struct pmb_row *end = rows->rows + rows->count;
-	size_t emulated = 0, partial = 0, null = 0;
+	size_t emulated = 0, partial = 0, null = 0, untimed = 0;
 
 	for (const struct pmb_row *row = rows->rows; row < end; row++) {
 		s.several_files |= row->result != rows->rows->result;
 		emulated += row->entry->emulated;
 		partial += row->entry->partial;
+		untimed += pmb_row_is_chase(row) && isnan(pmb_survey_rate(row));
 		null += pmb_survey_is_null(row);
 	}
 	if (emulated)
@@ -282,6 +294,9 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_legend *findings)
 		pmb_legend_index(
 			findings,
 			"The null engine does no I/O, so its rows are left out of these findings.");
+	if (untimed)
+		pmb_legend_index(findings, "A chase is judged by its latency, so one that was not "
+					   "timed is left out of these findings.");
 	if (partial)
 		pmb_legend_index(
 			findings,

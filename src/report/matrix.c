@@ -37,17 +37,12 @@ static const char *target_key_of(const struct pmb_row *row)
 	return NULL;
 }
 
-static enum pmb_metric_id metric_of(const struct pmb_row *row)
-{
-	return pmb_row_is_chase(row) ? PMB_METRIC_P50 : PMB_METRIC_BANDWIDTH;
-}
-
 /* Rows with the same title share a map, so it holds all that differs but for the thread count. */
 static const char *title_of(const struct pmb_row *row, bool overlaid, struct pmb_arena *arena)
 {
 	const char *key = target_key_of(row), *title;
 
-	if (!key || !isfinite(pmb_metrics[metric_of(row)].value(row)))
+	if (!key || !isfinite(pmb_metrics[pmb_row_metric(row)].value(row)))
 		return NULL;
 	title = pmb_arena_printf(arena, "%s by %s: %s (%s)",
 				 pmb_row_is_chase(row) ? "p50 latency" : "Best bandwidth", key,
@@ -177,7 +172,7 @@ static bool write_map(FILE *out, const char *title, const struct pmb_row **membe
 	struct map map = { .out = out,
 			   .title = title,
 			   .target_key = target_key_of(*members),
-			   .metric = metric_of(*members) };
+			   .metric = pmb_row_metric(*members) };
 	bool filled = fill(&map, members, count, arena);
 
 	if (filled)

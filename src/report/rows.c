@@ -46,7 +46,13 @@ struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row)
 
 bool pmb_row_is_chase(const struct pmb_row *row)
 {
-	return !strncmp(row->entry->pattern, "dependent", strlen("dependent"));
+	return row->direction == PMB_READ &&
+	       !strncmp(row->entry->pattern, "dependent", strlen("dependent"));
+}
+
+enum pmb_metric_id pmb_row_metric(const struct pmb_row *row)
+{
+	return pmb_row_is_chase(row) ? PMB_METRIC_P50 : PMB_METRIC_BANDWIDTH;
 }
 
 const char *pmb_row_swept_text(const struct pmb_row *row, const char *text,

@@ -4,6 +4,9 @@
 
 #include "pmbench/result.h"
 
+/* The standard deviation, as a share, allowed between two runs beyond what their repeats show. */
+#define PMB_DRIFT 0.06
+
 /* One direction of one job at one point, with its clones merged. */
 struct pmb_row {
 	const struct pmb_result *result;
@@ -34,6 +37,8 @@ struct pmb_text pmb_row_threads_text(const struct pmb_row *row);
 /* With the noun: "2 threads". */
 struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row);
 bool pmb_row_is_chase(const struct pmb_row *row);
+/* What it is judged by: the median latency of a chase, and otherwise bandwidth. */
+enum pmb_metric_id pmb_row_metric(const struct pmb_row *row);
 bool pmb_row_sweeps(const struct pmb_row *row, const char *key);
 /*
  * @text, then KEY=VALUE for each swept option that is not in @except, which ends with NULL.

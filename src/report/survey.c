@@ -3,11 +3,14 @@
 #include <math.h>
 #include <string.h>
 
-#define DRIFT 0.06 /* between two files, as compare allows */
+static double figure_of(const struct pmb_row *row)
+{
+	return pmb_metrics[pmb_row_metric(row)].value(row);
+}
 
 double pmb_survey_rate(const struct pmb_row *row)
 {
-	return pmb_metrics[PMB_METRIC_BANDWIDTH].value(row);
+	return pmb_row_is_chase(row) ? 1e9 / figure_of(row) : figure_of(row);
 }
 
 bool pmb_survey_same(const char *a, const char *b)
@@ -81,22 +84,27 @@ double pmb_survey_block_bytes(const struct pmb_row *row)
 
 const char *pmb_survey_figure_of(struct pmb_survey *s, const struct pmb_row *row)
 {
-	return PMB_SAY(s, "%s with %s", pmb_metric_text(PMB_METRIC_BANDWIDTH, row).text,
+	return PMB_SAY(s, "%s%s with %s", pmb_row_is_chase(row) ? "p50 " : "",
+		       pmb_metric_text(pmb_row_metric(row), row).text,
 		       pmb_row_threads_phrase(row).text);
 }
 
 double pmb_survey_noise(const struct pmb_row *a, const struct pmb_row *b)
 {
-	struct pmb_sample x = pmb_entry_sample(a->entry, a->direction, PMB_REPEAT_BANDWIDTH, false);
-	struct pmb_sample y = pmb_entry_sample(b->entry, b->direction, PMB_REPEAT_BANDWIDTH, false);
+	bool chase = pmb_row_is_chase(a);
+	enum pmb_repeat_figure figure = chase ? PMB_REPEAT_P50 : PMB_REPEAT_BANDWIDTH;
+	struct pmb_sample x = pmb_entry_sample(a->entry, a->direction, figure, false);
+	struct pmb_sample y = pmb_entry_sample(b->entry, b->direction, figure, false);
+	/* A median is known only to within its bucket, however well its repeats agree. */
+	double least = chase ? 1.0 / (1 << PMB_BUCKET_BITS) : 0;
 
-	return pmb_samples_margin(&x, &y, 0.95,
-				  a->result == b->result ? 0 : DRIFT * (x.mean + y.mean) / 2);
+	return pmb_samples_margin(
+		&x, &y, 0.95, (a->result == b->result ? least : PMB_DRIFT) * (x.mean + y.mean) / 2);
 }
 
 bool pmb_survey_within_noise(const struct pmb_row *a, const struct pmb_row *b)
 {
-	return fabs(pmb_survey_rate(a) - pmb_survey_rate(b)) <= pmb_survey_noise(a, b);
+	return fabs(figure_of(a) - figure_of(b)) <= pmb_survey_noise(a, b);
 }
 
 const char *pmb_survey_doubt(const struct pmb_row *a, const struct pmb_row *b)

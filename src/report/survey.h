@@ -22,6 +22,7 @@ enum pmb_layer {
 	PMB_LAYER_PAGE_CACHE,
 };
 
+/* More is better: bandwidth or, for a chase, the inverse of its median latency. */
 double pmb_survey_rate(const struct pmb_row *row);
 bool pmb_survey_same(const char *a, const char *b);
 bool pmb_survey_among(const char *word, const char *const *list);

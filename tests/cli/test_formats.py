@@ -13,6 +13,7 @@ import pytest
 from support import job_file, pmbench, run, tool
 
 NULL = dict(ioengine="null", size="4m")
+CHASE = dict(rw="chase", ioengine="fsdax", memory_node="local")
 SECOND_NS = 10**9
 UNKNOWN = "the noise is unknown"
 
@@ -27,7 +28,7 @@ def point(name, rates, swept=None, options=None, **facts):
 
 def saved(*points, path="r.json", **job_options):
     """A result with these points. A point's other keywords replace its facts."""
-    result = run(**NULL, **job_options).json
+    result = run(**{**NULL, **job_options}).json
     (model,) = result["jobs"]
     side = "write" if model["write"]["total_ios"] else "read"
     result["jobs"] = []
@@ -240,6 +241,36 @@ def test_a_section_that_ends_early_is_no_stall():
     series = [work(ios) for ios in (1000, 5, 5)]
     uneven = point("a", [1010], options=dict(time_based="1"), series=series, threads=threads)
     assert "stalled" not in findings(saved(uneven))
+
+
+def chases(*points):
+    """Save chases, each a name, a thread count and a latency."""
+    rows = [
+        point(name, steady(1e9 / ns * threads), dict(numjobs=str(threads)))
+        for name, threads, ns in points
+    ]
+    result = json.loads(Path(saved(*rows, **CHASE)).read_text())
+    for job, (_, _, ns) in zip(result["jobs"], points):
+        for kind in ("clat_ns", "lat_ns"):
+            job["read"][kind].update(min=ns, max=ns, mean=ns, N=1000)
+        job["pmbench"]["histogram"]["read"] = {str(ns): 1000}
+        for repeat in job["pmbench"]["repeats"]:
+            repeat["read_p50_ns"] = ns
+    Path("r.json").write_text(json.dumps(result))
+    return "r.json"
+
+
+def test_a_chase_is_judged_by_its_latency():
+    text = findings(chases(("near", 1, 80), ("near", 2, 90), ("far", 4, 100)))
+    assert "near (p50 80 ns with 1 thread) has the lowest latency, 20% below far (p50 100" in text
+    assert "peaks" not in text and "B/s" not in text
+    assert "no clear difference" in findings(chases(("a", 1, 100), ("b", 4, 101)))
+
+
+def test_an_untimed_chase_is_not_judged():
+    options = dict(CHASE, timing="off")
+    text = findings(saved(point("a", steady(1000)), **options))
+    assert "was not timed" in text and "reached" not in text
 
 
 def test_csv_has_raw_figures():
