@@ -192,6 +192,8 @@ int pmb_result_join_ranks(struct pmb_result *result, struct pmb_error *error);
 /* Copies the texts. The same job skipped for the same reason is listed once. */
 int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,
 		    struct pmb_error *error);
+int pmb_result_copy_skips(struct pmb_result *result, const struct pmb_result *from,
+			  struct pmb_error *error);
 void pmb_result_free(struct pmb_result *result);
 
 /* Fills a zeroed result from pmbench's JSON, its journal or fio's JSON. Free it even on failure. */

@@ -108,6 +108,7 @@ static int run_point(struct pmb_driver *driver, size_t index, unsigned repeat,
 	pmb_point_free(&point);
 	/* Whatever went wrong, what was measured is kept in both places. */
 	status |= pmb_gather(driver->control.ranks, result, &fresh, status ? &second : error);
+	status |= pmb_result_copy_skips(result, &fresh, status ? &second : error);
 	status |= save(driver, result->skipped_count > skipped_count ? result : NULL, &fresh,
 		       status ? &second : error);
 	if (pmb_result_absorb(result, &fresh, status ? &second : error)) {

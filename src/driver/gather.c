@@ -10,11 +10,15 @@
 static int send_entries(struct pmb_ranks *ranks, const struct pmb_result *head,
 			const struct pmb_result *fresh, struct pmb_error *error)
 {
+	struct pmb_result own = *head;
 	char *text = NULL;
 	size_t bytes = 0;
 	FILE *out = open_memstream(&text, &bytes);
-	int status = out ? pmb_journal_write_head(head, out, error) : pmb_fail_memory(error);
+	int status;
 
+	own.skipped = fresh->skipped;
+	own.skipped_count = fresh->skipped_count;
+	status = out ? pmb_journal_write_head(&own, out, error) : pmb_fail_memory(error);
 	for (size_t i = 0; !status && i < fresh->entry_count; i++)
 		status = pmb_journal_write_entry(&fresh->entries[i], out, error);
 	if (out && (ferror(out) | fclose(out) || !text))
@@ -44,7 +48,8 @@ static int receive_entries(struct pmb_ranks *ranks, unsigned rank, struct pmb_re
 	if (!text)
 		status = pmb_fail_memory(error);
 	else if (bytes)
-		status = pmb_result_parse(&part, text, bytes, error)
+		status = pmb_result_parse(&part, text, bytes, error) ||
+					 pmb_result_copy_skips(all, &part, error)
 				 ? -1
 				 : pmb_result_absorb(all, &part, error);
 	pmb_result_free(&part);

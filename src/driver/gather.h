@@ -5,8 +5,8 @@
 #include "pmbench/result.h"
 
 /*
- * Collective. Rank 0's @fresh becomes the merged entries of all ranks, and the others' are emptied.
- * @head is the run's result so far.
+ * Collective. Rank 0's @fresh becomes the merged entries and skips of all ranks, and the others'
+ * are emptied. @head is the run's result so far.
  */
 int pmb_gather(struct pmb_ranks *ranks, const struct pmb_result *head, struct pmb_result *fresh,
 	       struct pmb_error *error);

@@ -158,6 +158,15 @@ int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped
 	return arena->failed ? pmb_fail_memory(error) : 0;
 }
 
+int pmb_result_copy_skips(struct pmb_result *result, const struct pmb_result *from,
+			  struct pmb_error *error)
+{
+	for (size_t i = 0; i < from->skipped_count; i++)
+		if (pmb_result_skip(result, &from->skipped[i], error))
+			return -1;
+	return 0;
+}
+
 void pmb_result_free(struct pmb_result *result)
 {
 	for (size_t i = 0; i < result->entry_count; i++)

@@ -152,12 +152,34 @@ static int survey(struct team *team, struct pmb_error *error)
 	return failed ? pmb_fail_memory(error) : 0;
 }
 
+/* In a point that nothing cut short, only exitall keeps a window from opening. */
+static int skip_unmeasured(const struct team *team, struct pmb_result *result,
+			   struct pmb_error *error)
+{
+	for (size_t first = 0; first < team->size; first += team->workers[first]->task->clones) {
+		const struct pmb_task *task = team->workers[first]->task;
+		const struct pmb_skipped skipped = {
+			task->name,
+			"a job with exitall finished before this one's timed window opened",
+			"shorten its startdelay or ramp_time, let the other job run longer, or "
+			"remove exitall",
+		};
+		bool opened = false;
+
+		for (unsigned clone = 0; clone < task->clones; clone++)
+			opened |= team->workers[first + clone]->window.opened;
+		if (!opened && pmb_result_skip(result, &skipped, error))
+			return -1;
+	}
+	return 0;
+}
+
 static int add_team(struct team *team, struct pmb_result *result, struct pmb_error *error)
 {
 	size_t step = team->workers[0]->task->group_reporting ? team->size : 1;
 	bool finished = true;
 
-	if (survey(team, error))
+	if (survey(team, error) || (!team->common.partial && skip_unmeasured(team, result, error)))
 		return -1;
 	if (!team->end_ns)
 		return 0;

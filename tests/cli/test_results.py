@@ -228,3 +228,13 @@ def test_each_repeat_of_a_group_has_its_own_runtimes():
     assert outcome.job["read"]["iops"] == pytest.approx(32e9 / sum(times))
     mean = statistics.mean(16e9 / ns for ns in times)
     assert float(csv_rows(outcome)[0]["iops"]) == pytest.approx(mean)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("wait", ["startdelay", "ramp_time"])
+def test_a_job_that_exitall_stops_before_its_window_is_listed(ranks, wait):
+    text = f"[global] ioengine=null size=1m repeat=2 [a] exitall=1 [b] {wait}=50"
+    outcome = run(job_file(text), under=mpirun(ranks) if ranks > 1 else ())
+    (skipped,) = outcome.json["pmbench"]["skipped"]
+    assert {job["jobname"] for job in outcome.jobs} == {"a"}
+    assert skipped["name"] == "b" and "exitall" in skipped["reason"] and wait in skipped["remedy"]
