@@ -238,3 +238,12 @@ def test_a_job_that_exitall_stops_before_its_window_is_listed(ranks, wait):
     (skipped,) = outcome.json["pmbench"]["skipped"]
     assert {job["jobname"] for job in outcome.jobs} == {"a"}
     assert skipped["name"] == "b" and "exitall" in skipped["reason"] and wait in skipped["remedy"]
+
+
+def test_json_has_the_rate_of_the_whole_and_the_mean_that_tables_show():
+    outcome = run(repeat=5, **NULL)
+    times = [repeat["runtime_ns"] for repeat in outcome.facts["repeats"]]
+    mean = statistics.mean(256e9 / ns for ns in times)
+    assert outcome.job["read"]["iops"] == pytest.approx(5 * 256e9 / sum(times))
+    assert outcome.facts["intervals"]["read"]["iops"]["mean"] == pytest.approx(mean)
+    assert float(csv_rows(outcome)[0]["iops"]) == pytest.approx(mean)
