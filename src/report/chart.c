@@ -47,7 +47,7 @@ static bool shows(const struct pmb_chart *chart, const struct pmb_chart_point *p
 	return pmb_axis_shows(&chart->x, point->x) && pmb_axis_shows(&chart->y, point->y);
 }
 
-static bool is_drawn(const struct pmb_chart *chart, const struct pmb_series *series)
+static bool is_drawn(const struct pmb_chart *chart, const struct pmb_chart_series *series)
 {
 	for (size_t i = 0; i < series->count; i++)
 		if (shows(chart, &series->points[i]))
@@ -59,7 +59,7 @@ static void close_figure(FILE *out, const struct pmb_chart *chart, bool bars)
 {
 	fputs("</svg><ul class=\"key\">", out);
 	for (size_t i = 0; i < chart->count; i++) {
-		const struct pmb_series *series = &chart->series[i];
+		const struct pmb_chart_series *series = &chart->series[i];
 
 		if (!series->name || !is_drawn(chart, series))
 			continue;
@@ -124,8 +124,9 @@ static void draw_y_axis(const struct frame *frame)
 }
 
 /* Opens the group of a point's shapes with the text that shows on hover. */
-static void open_point(FILE *out, const struct pmb_chart *chart, const struct pmb_series *series,
-		       const struct pmb_chart_point *point, const char *where)
+static void open_point(FILE *out, const struct pmb_chart *chart,
+		       const struct pmb_chart_series *series, const struct pmb_chart_point *point,
+		       const char *where)
 {
 	const char *parts[] = { series->name, point->label, where }, *separator = "";
 
@@ -143,7 +144,7 @@ static void open_point(FILE *out, const struct pmb_chart *chart, const struct pm
 }
 
 static void draw_point(const struct frame *frame, const struct pmb_chart *chart,
-		       const struct pmb_series *series, const struct pmb_chart_point *point)
+		       const struct pmb_chart_series *series, const struct pmb_chart_point *point)
 {
 	double x = across(frame, point->x);
 	struct pmb_text where = { "" };
@@ -163,7 +164,7 @@ static void draw_point(const struct frame *frame, const struct pmb_chart *chart,
 }
 
 static void draw_line(const struct frame *frame, const struct pmb_chart *chart,
-		      const struct pmb_series *series)
+		      const struct pmb_chart_series *series)
 {
 	const struct pmb_chart_point *points = series->points;
 	size_t stride = (series->count + MOST_MARKERS - 1) / MOST_MARKERS;

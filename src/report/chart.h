@@ -31,7 +31,7 @@ struct pmb_chart_point {
 	const char *label; /* names a bar; on a line it is optional, and shows on hover */
 };
 
-struct pmb_series {
+struct pmb_chart_series {
 	const char *name; /* NULL keeps it out of the key */
 	size_t style;
 	struct pmb_chart_point *points;
@@ -42,7 +42,7 @@ struct pmb_series {
 struct pmb_chart {
 	const char *title;
 	struct pmb_axis x, y;
-	const struct pmb_series *series;
+	const struct pmb_chart_series *series;
 	size_t count;
 };
 

@@ -95,7 +95,7 @@ static bool write_findings(FILE *out, const struct pmb_rows *rows)
 	return !failed;
 }
 
-static bool varies(const struct pmb_section *section, const char *key)
+static bool varies(const struct pmb_row_section *section, const char *key)
 {
 	const char *first = pmb_entry_option(section->rows->entry, key);
 
@@ -108,7 +108,7 @@ static bool varies(const struct pmb_section *section, const char *key)
 	return false;
 }
 
-static bool write_section(FILE *out, const struct pmb_section *section, struct pmb_plots *plots)
+static bool write_section(FILE *out, const struct pmb_row_section *section, struct pmb_plots *plots)
 {
 	size_t emulated = count_emulated(section->rows, section->count);
 	bool written;
@@ -130,7 +130,7 @@ static bool write_sections(FILE *out, struct pmb_rows *rows, bool overlaid)
 	bool written = keys;
 
 	for (size_t next = 0; written && next < rows->count;) {
-		struct pmb_section section = { &rows->rows[next], 0, keys, 0, overlaid };
+		struct pmb_row_section section = { &rows->rows[next], 0, keys, 0, overlaid };
 
 		for (; next < rows->count && rows->rows[next].section == section.rows->section;
 		     next++)

@@ -9,7 +9,7 @@
 
 struct table {
 	FILE *out;
-	const struct pmb_section *section;
+	const struct pmb_row_section *section;
 	struct pmb_legend notes;
 	bool header, show_margin;
 	unsigned shown;
@@ -52,7 +52,7 @@ static void write_badges(struct table *table, const struct pmb_entry *entry)
 
 static void write_row(struct table *table, const struct pmb_row *row)
 {
-	const struct pmb_section *section = table->section;
+	const struct pmb_row_section *section = table->section;
 	const struct pmb_entry *entry = row->entry;
 
 	fputs("<tr>", table->out);
@@ -80,7 +80,7 @@ static void write_row(struct table *table, const struct pmb_row *row)
 	fputs("</tr>\n", table->out);
 }
 
-bool pmb_html_table_write(const struct pmb_section *section, FILE *out)
+bool pmb_html_table_write(const struct pmb_row_section *section, FILE *out)
 {
 	struct table table = { .out = out, .section = section, .header = true };
 	bool failed;

@@ -4,6 +4,6 @@
 #include "plots.h"
 
 /* A section's figures, and under them its warnings. Returns false if memory ran out. */
-bool pmb_html_table_write(const struct pmb_section *section, FILE *out);
+bool pmb_html_table_write(const struct pmb_row_section *section, FILE *out);
 
 #endif

@@ -79,7 +79,7 @@ static void find_steps(struct curves *curves, const struct pmb_rows *rows, bool 
 static void plot(struct curves *curves, size_t first, enum pmb_metric_id id, FILE *out)
 {
 	const struct pmb_metric *metric = &pmb_metrics[id];
-	struct pmb_series series[PMB_STYLES] = { 0 };
+	struct pmb_chart_series series[PMB_STYLES] = { 0 };
 	struct pmb_chart chart = {
 		pmb_arena_printf(&curves->arena, "Loaded latency, %s", metric->title),
 		{ .title = "total bandwidth", .unit = PMB_UNIT_BANDWIDTH },
@@ -100,7 +100,7 @@ static void plot(struct curves *curves, size_t first, enum pmb_metric_id id, FIL
 						      metric->margin(step->chase),
 						      *step->load ? step->load : NULL };
 		if (!series[style].count)
-			series[style] = (struct pmb_series){
+			series[style] = (struct pmb_chart_series){
 				.name = curves->names.texts[step->line],
 				.style = style,
 				.points = &points[i],

@@ -29,7 +29,7 @@ struct line {
 /* A few lines, and the plots that they share. */
 struct panel {
 	FILE *out;
-	struct pmb_layout *layout;
+	struct pmb_plot_layout *layout;
 	struct pmb_axis x, y[PMB_COUNT(measures)]; /* the same throughout a section */
 	struct line lines[PMB_STYLES];
 	size_t count;
@@ -50,7 +50,7 @@ static bool spans(const struct pmb_axis *axis, double ratio)
 
 static void choose_axes(struct panel *panel)
 {
-	const struct pmb_layout *layout = panel->layout;
+	const struct pmb_plot_layout *layout = panel->layout;
 	const struct pmb_dimension *dimension = layout->dimension;
 
 	for (size_t m = 0; m < PMB_COUNT(measures); m++) {
@@ -75,16 +75,16 @@ static void choose_axes(struct panel *panel)
 }
 
 /* Makes room for the points of a line; without memory the series stays empty. */
-static struct pmb_series new_series(struct panel *panel, const char *name, size_t style,
-				    size_t room)
+static struct pmb_chart_series new_series(struct panel *panel, const char *name, size_t style,
+					  size_t room)
 {
-	return (struct pmb_series){ name, style,
-				    pmb_arena_array(&panel->layout->arena, room,
-						    sizeof(struct pmb_chart_point)),
-				    0, false };
+	return (struct pmb_chart_series){ name, style,
+					  pmb_arena_array(&panel->layout->arena, room,
+							  sizeof(struct pmb_chart_point)),
+					  0, false };
 }
 
-static void add_point(struct pmb_series *series, struct pmb_chart_point point)
+static void add_point(struct pmb_chart_series *series, struct pmb_chart_point point)
 {
 	if (series->points)
 		series->points[series->count++] = point;
@@ -92,7 +92,7 @@ static void add_point(struct pmb_series *series, struct pmb_chart_point point)
 
 static void plot_sweep(struct panel *panel, size_t measure)
 {
-	struct pmb_series series[PMB_STYLES];
+	struct pmb_chart_series series[PMB_STYLES];
 
 	for (size_t i = 0; i < panel->count; i++) {
 		const struct line *line = &panel->lines[i];
@@ -111,7 +111,7 @@ static void plot_sweep(struct panel *panel, size_t measure)
 static void plot_bars(struct panel *panel, size_t measure)
 {
 	struct pmb_chart_point points[PMB_STYLES];
-	struct pmb_series series = { .style = 5, .points = points, .count = panel->count };
+	struct pmb_chart_series series = { .style = 5, .points = points, .count = panel->count };
 
 	for (size_t i = 0; i < panel->count; i++) {
 		points[i] = measure_row(panel->lines[i].rows, measure);
@@ -122,7 +122,7 @@ static void plot_bars(struct panel *panel, size_t measure)
 					    .series = &series, .count = 1 });
 }
 
-static void add_percentiles(struct pmb_series *series, const struct pmb_latency *latency)
+static void add_percentiles(struct pmb_chart_series *series, const struct pmb_latency *latency)
 {
 	for (size_t i = 0; i < latency->mark_count; i++)
 		if (latency->marks[i].percent >= 50 && latency->marks[i].percent < 99.9901)
@@ -134,7 +134,7 @@ static void add_percentiles(struct pmb_series *series, const struct pmb_latency 
 static void plot_percentiles(struct panel *panel)
 {
 	static const double percents[] = { 50, 75, 90, 95, 99, 99.5, 99.9, 99.95, 99.99 };
-	struct pmb_series series[PMB_STYLES];
+	struct pmb_chart_series series[PMB_STYLES];
 
 	for (size_t i = 0; i < panel->count; i++) {
 		const struct line *line = &panel->lines[i];
@@ -162,8 +162,8 @@ static void plot_percentiles(struct panel *panel)
 static void plot_cpu(struct panel *panel)
 {
 	struct pmb_chart_point user[PMB_STYLES], system[PMB_STYLES];
-	const struct pmb_series series[] = { { "user", 5, user, panel->count, false },
-					     { "system", 4, system, panel->count, false } };
+	const struct pmb_chart_series series[] = { { "user", 5, user, panel->count, false },
+						   { "system", 4, system, panel->count, false } };
 
 	for (size_t i = 0; i < panel->count; i++) {
 		const struct pmb_entry *entry = panel->lines[i].sample->entry;
@@ -181,7 +181,7 @@ static void plot_cpu(struct panel *panel)
 				     .series = series, .count = PMB_COUNT(series) });
 }
 
-static void add_slices(struct pmb_series *series, const struct pmb_row *row)
+static void add_slices(struct pmb_chart_series *series, const struct pmb_row *row)
 {
 	double seconds = 0;
 
@@ -199,7 +199,7 @@ static void add_slices(struct pmb_series *series, const struct pmb_row *row)
 
 static void plot_time(struct panel *panel)
 {
-	struct pmb_series series[PMB_STYLES];
+	struct pmb_chart_series series[PMB_STYLES];
 	struct pmb_chart chart = { "Throughput over time",
 				   { .title = "time", .unit = PMB_UNIT_SECONDS },
 				   { .unit = PMB_UNIT_BANDWIDTH },
@@ -221,7 +221,7 @@ static void plot_time(struct panel *panel)
 		pmb_chart_lines(panel->out, &chart);
 }
 
-static void choose_sample(struct line *line, struct pmb_layout *layout)
+static void choose_sample(struct line *line, struct pmb_plot_layout *layout)
 {
 	const struct pmb_dimension *dimension = layout->dimension;
 	const struct pmb_placed_row *best = line->rows;
@@ -241,7 +241,7 @@ static void choose_sample(struct line *line, struct pmb_layout *layout)
 /* Takes the lines that start at row @next, and returns the row after them. */
 static size_t fill_panel(struct panel *panel, struct pmb_plots *plots, size_t next)
 {
-	struct pmb_layout *layout = panel->layout;
+	struct pmb_plot_layout *layout = panel->layout;
 	size_t facet = layout->rows[next].facet_order;
 	bool taken[PMB_STYLES] = { false };
 
@@ -276,15 +276,15 @@ static void write_panel(struct panel *panel)
 	fputs("</div>\n", panel->out);
 }
 
-bool pmb_plots_write(struct pmb_plots *plots, const struct pmb_section *section, FILE *out)
+bool pmb_plots_write(struct pmb_plots *plots, const struct pmb_row_section *section, FILE *out)
 {
-	struct pmb_layout layout;
+	struct pmb_plot_layout layout;
 	struct panel panel = { .out = out, .layout = &layout };
 	size_t next = 0, last = PMB_MIN(plots->panel_count + MOST_PANELS_IN_A_SECTION,
 					(size_t)MOST_PANELS_ON_A_PAGE);
 	bool failed;
 
-	pmb_layout_make(&layout, section);
+	pmb_plot_layout_make(&layout, section);
 	choose_axes(&panel);
 	for (; next < layout.count && plots->panel_count < last; plots->panel_count++) {
 		next = fill_panel(&panel, plots, next);

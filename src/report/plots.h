@@ -7,7 +7,7 @@
 #include "rows.h"
 
 /* The rows of one workload. */
-struct pmb_section {
+struct pmb_row_section {
 	const struct pmb_row *rows;
 	size_t count;
 	const char **keys; /* the swept options that differ between them */
@@ -22,7 +22,7 @@ struct pmb_plots {
 };
 
 /* Returns false if memory ran out. */
-bool pmb_plots_write(struct pmb_plots *plots, const struct pmb_section *section, FILE *out);
+bool pmb_plots_write(struct pmb_plots *plots, const struct pmb_row_section *section, FILE *out);
 
 /* A number that can go along the x axis. */
 struct pmb_dimension {
@@ -39,7 +39,7 @@ struct pmb_placed_row {
 	double x;
 };
 
-struct pmb_layout {
+struct pmb_plot_layout {
 	const struct pmb_dimension *dimension; /* NULL if no number varies */
 	struct pmb_placed_row *rows;	       /* by facet, line and x */
 	size_t count, line_count, name_count, most_lines_in_a_facet;
@@ -47,6 +47,6 @@ struct pmb_layout {
 };
 
 /* Sorts rows into lines and facets. Failure shows in its arena, which the caller frees. */
-void pmb_layout_make(struct pmb_layout *layout, const struct pmb_section *section);
+void pmb_plot_layout_make(struct pmb_plot_layout *layout, const struct pmb_row_section *section);
 
 #endif

@@ -42,7 +42,7 @@ static bool is_facet_key(const struct choice *choice, const char *key)
 	return false;
 }
 
-static void name_row(struct pmb_placed_row *placed, const struct pmb_section *section,
+static void name_row(struct pmb_placed_row *placed, const struct pmb_row_section *section,
 		     const struct choice *choice, bool one_job, struct pmb_arena *arena)
 {
 	const struct pmb_row *row = placed->row;
@@ -66,7 +66,7 @@ static void name_row(struct pmb_placed_row *placed, const struct pmb_section *se
 }
 
 /* Then its name tells no lines apart. */
-static bool has_one_job(const struct pmb_section *section)
+static bool has_one_job(const struct pmb_row_section *section)
 {
 	for (size_t i = 1; i < section->count; i++)
 		if (strcmp(section->rows[i].entry->name, section->rows->entry->name) != 0)
@@ -87,7 +87,7 @@ static int by_place(const void *a, const void *b)
 	return (x->row > y->row) - (x->row < y->row);
 }
 
-static void count_lines(struct pmb_layout *layout)
+static void count_lines(struct pmb_plot_layout *layout)
 {
 	size_t in_facet = 0;
 
@@ -104,13 +104,13 @@ static void count_lines(struct pmb_layout *layout)
 	}
 }
 
-static void arrange(struct pmb_layout *layout, const struct pmb_section *section,
+static void arrange(struct pmb_plot_layout *layout, const struct pmb_row_section *section,
 		    const struct choice *choice)
 {
 	struct pmb_legend names = { 0 }, facets = { 0 };
 	bool one_job = has_one_job(section);
 
-	*layout = (struct pmb_layout){ .dimension = choice->dimension };
+	*layout = (struct pmb_plot_layout){ .dimension = choice->dimension };
 	layout->rows = pmb_arena_array(&layout->arena, section->count, sizeof(*layout->rows));
 	if (!layout->rows)
 		return;
@@ -136,7 +136,7 @@ static void arrange(struct pmb_layout *layout, const struct pmb_section *section
 }
 
 /* How many times a line moves along x. A mean block size that only wavers does not move. */
-static size_t count_steps(const struct pmb_layout *layout)
+static size_t count_steps(const struct pmb_plot_layout *layout)
 {
 	size_t steps = 0;
 
@@ -149,7 +149,7 @@ static size_t count_steps(const struct pmb_layout *layout)
 	return steps;
 }
 
-static void settle(struct pmb_layout *layout, struct pmb_layout *trial, bool better)
+static void settle(struct pmb_plot_layout *layout, struct pmb_plot_layout *trial, bool better)
 {
 	bool failed = layout->arena.failed || trial->arena.failed;
 
@@ -159,10 +159,10 @@ static void settle(struct pmb_layout *layout, struct pmb_layout *trial, bool bet
 	layout->arena.failed = failed;
 }
 
-static void try_facet(struct pmb_layout *layout, const struct pmb_section *section,
+static void try_facet(struct pmb_plot_layout *layout, const struct pmb_row_section *section,
 		      struct choice *choice, const char *key)
 {
-	struct pmb_layout trial;
+	struct pmb_plot_layout trial;
 	bool better;
 
 	if (layout->most_lines_in_a_facet <= PMB_STYLES ||
@@ -178,9 +178,9 @@ static void try_facet(struct pmb_layout *layout, const struct pmb_section *secti
 }
 
 /* Only if no two files meet at one point of a line, where they would need telling apart. */
-static void try_scaling(struct pmb_layout *layout, const struct pmb_section *section)
+static void try_scaling(struct pmb_plot_layout *layout, const struct pmb_row_section *section)
 {
-	struct pmb_layout trial;
+	struct pmb_plot_layout trial;
 	size_t steps;
 
 	arrange(&trial, section, &(struct choice){ .dimension = &scaling });
@@ -189,13 +189,13 @@ static void try_scaling(struct pmb_layout *layout, const struct pmb_section *sec
 	       steps > count_steps(layout) && steps + trial.line_count == trial.count);
 }
 
-void pmb_layout_make(struct pmb_layout *layout, const struct pmb_section *section)
+void pmb_plot_layout_make(struct pmb_plot_layout *layout, const struct pmb_row_section *section)
 {
 	struct choice choice = { 0 };
 
 	arrange(layout, section, &choice);
 	for (size_t i = 0; i < PMB_COUNT(dimensions); i++) {
-		struct pmb_layout trial;
+		struct pmb_plot_layout trial;
 
 		arrange(&trial, section, &(struct choice){ .dimension = &dimensions[i] });
 		settle(layout, &trial, count_steps(&trial) > count_steps(layout));
