@@ -141,6 +141,8 @@ bool pmb_entry_is_on(const struct pmb_entry *entry, const char *key);
 const struct pmb_entry *pmb_entries_merge_clones(const struct pmb_entry *clones, size_t count,
 						 struct pmb_arena *arena);
 
+/* Whether too few samples lie beyond a percentile for it to be believed. */
+bool pmb_has_few_samples(const struct pmb_latency *latency, double percent);
 /* All its warnings, for a report that shows percentiles up to @top_percent. Returns how many. */
 size_t pmb_entry_warnings(const struct pmb_entry *entry, double top_percent,
 			  struct pmb_warning warnings[PMB_MAX_WARNINGS]);

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#define TOP_PERCENT 99.9
-
 static const struct column {
 	enum pmb_metric_id metric;
 	const char *title, *margin_title;
@@ -67,7 +65,7 @@ static void put_number(struct line *line, const char *title, double value)
 static void put_warnings(struct line *line, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
-	size_t count = line->header ? 0 : pmb_entry_warnings(entry, TOP_PERCENT, warnings);
+	size_t count = line->header ? 0 : pmb_entry_warnings(entry, PMB_TOP_PERCENT, warnings);
 	char ids[1024] = "";
 
 	for (size_t i = 0; i < count; i++)
@@ -110,15 +108,6 @@ static void put_line(struct line *line, const struct pmb_legend *keys, const str
 	fputs("\r\n", line->out);
 }
 
-/* Every swept option, also one that the workload's title shows: a program wants a column. */
-static void find_keys(const struct pmb_rows *rows, struct pmb_legend *keys)
-{
-	for (const struct pmb_row *row = rows->rows; row < rows->rows + rows->count; row++)
-		for (size_t i = 0; i < row->entry->option_count; i++)
-			if (row->entry->options[i].swept)
-				pmb_legend_index(keys, row->entry->options[i].key);
-}
-
 int pmb_csv_write(const struct pmb_result *results, size_t count, FILE *out,
 		  struct pmb_error *error)
 {
@@ -129,7 +118,7 @@ int pmb_csv_write(const struct pmb_result *results, size_t count, FILE *out,
 	int status = pmb_rows_make(&rows, results, count, error);
 
 	if (!status)
-		find_keys(&rows, &keys);
+		pmb_rows_list_swept(&rows, &keys);
 	if (keys.arena.failed)
 		status = pmb_fail_memory(error);
 	if (!status)

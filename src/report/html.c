@@ -95,19 +95,6 @@ static bool write_findings(FILE *out, const struct pmb_rows *rows)
 	return !failed;
 }
 
-static bool varies(const struct pmb_row_section *section, const char *key)
-{
-	const char *first = pmb_entry_option(section->rows->entry, key);
-
-	for (size_t i = 1; i < section->count; i++) {
-		const char *value = pmb_entry_option(section->rows[i].entry, key);
-
-		if (strcmp(first ? first : "", value ? value : "") != 0)
-			return true;
-	}
-	return false;
-}
-
 static bool write_section(FILE *out, const struct pmb_row_section *section, struct pmb_plots *plots)
 {
 	size_t emulated = count_emulated(section->rows, section->count);
@@ -136,7 +123,7 @@ static bool write_sections(FILE *out, struct pmb_rows *rows, bool overlaid)
 		     next++)
 			section.count++;
 		for (size_t i = 0; i < rows->key_count; i++)
-			if (varies(&section, rows->keys[i]))
+			if (pmb_rows_vary(section.rows, section.count, rows->keys[i]))
 				keys[section.key_count++] = rows->keys[i];
 		written = write_section(out, &section, &plots);
 	}

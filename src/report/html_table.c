@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The plot of latency goes this far. */
-#define TOP_PERCENT 99.99
+#define TOP_PLOTTED_PERCENT 99.99
 
 struct table {
 	FILE *out;
@@ -38,7 +38,7 @@ static void write_badge(struct table *table, const struct pmb_warning *warning)
 static void write_badges(struct table *table, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
-	size_t count = pmb_entry_warnings(entry, TOP_PERCENT, warnings);
+	size_t count = pmb_entry_warnings(entry, TOP_PLOTTED_PERCENT, warnings);
 
 	fputs("<td>", table->out);
 	for (size_t i = 0; i < count; i++)

@@ -5,8 +5,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define TOP_PERCENT 99.9
-
 struct page {
 	FILE *out;
 	struct pmb_rows rows;
@@ -70,7 +68,7 @@ static void refer(struct page *page, struct pmb_text *marks, const char *note)
 static struct pmb_text marks_of(struct page *page, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
-	size_t count = pmb_entry_warnings(entry, TOP_PERCENT, warnings);
+	size_t count = pmb_entry_warnings(entry, PMB_TOP_PERCENT, warnings);
 	struct pmb_text marks = { "" };
 	char note[2048];
 

@@ -172,11 +172,7 @@ int pmb_matching_make(struct pmb_matching *matching, const struct pmb_result res
 		if (pmb_rows_make(&matching->rows[side], &results[side], 1, error))
 			return -1;
 	for (int side = 0; side < 2; side++)
-		for (const struct pmb_row *row = rows[side].rows;
-		     row < rows[side].rows + rows[side].count; row++)
-			for (size_t i = 0; i < row->entry->option_count; i++)
-				if (row->entry->options[i].swept)
-					pmb_legend_index(&keys, row->entry->options[i].key);
+		pmb_rows_list_swept(&rows[side], &keys);
 	matching->pairs = pmb_arena_array(&matching->arena, rows[0].count + rows[1].count,
 					  sizeof(*matching->pairs));
 	for (int side = 0; matching->pairs && side < 2; side++)

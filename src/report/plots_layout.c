@@ -65,15 +65,6 @@ static void name_row(struct pmb_placed_row *placed, const struct pmb_row_section
 		placed->name = pmb_arena_printf(arena, "%s: %s", file, placed->name);
 }
 
-/* Then its name tells no lines apart. */
-static bool has_one_job(const struct pmb_row_section *section)
-{
-	for (size_t i = 1; i < section->count; i++)
-		if (strcmp(section->rows[i].entry->name, section->rows->entry->name) != 0)
-			return false;
-	return true;
-}
-
 static int by_place(const void *a, const void *b)
 {
 	const struct pmb_placed_row *x = a, *y = b;
@@ -108,7 +99,7 @@ static void arrange(struct pmb_plot_layout *layout, const struct pmb_row_section
 		    const struct choice *choice)
 {
 	struct pmb_legend names = { 0 }, facets = { 0 };
-	bool one_job = has_one_job(section);
+	bool one_job = pmb_rows_have_one_job(section->rows, section->count);
 
 	*layout = (struct pmb_plot_layout){ .dimension = choice->dimension };
 	layout->rows = pmb_arena_array(&layout->arena, section->count, sizeof(*layout->rows));

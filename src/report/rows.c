@@ -149,45 +149,54 @@ static void form_sections(struct pmb_rows *rows)
 	qsort(rows->rows, rows->count, sizeof(*rows->rows), by_section);
 }
 
-static bool differs_within_a_section(const struct pmb_rows *rows, const char *key)
+bool pmb_rows_vary(const struct pmb_row *rows, size_t count, const char *key)
 {
-	for (const struct pmb_row *row = rows->rows + 1; row < rows->rows + rows->count; row++) {
-		const char *before = pmb_entry_option(row[-1].entry, key);
-		const char *value = pmb_entry_option(row->entry, key);
+	const char *first = pmb_entry_option(rows->entry, key);
 
-		if (row->section == row[-1].section &&
-		    strcmp(before ? before : "", value ? value : "") != 0)
+	for (size_t i = 1; i < count; i++) {
+		const char *value = pmb_entry_option(rows[i].entry, key);
+
+		if (strcmp(first ? first : "", value ? value : "") != 0)
 			return true;
 	}
 	return false;
 }
 
-static void note_key(struct pmb_rows *rows, const char *key)
+bool pmb_rows_have_one_job(const struct pmb_row *rows, size_t count)
 {
-	const char **keys;
+	for (size_t i = 1; i < count; i++)
+		if (strcmp(rows[i].entry->name, rows->entry->name) != 0)
+			return false;
+	return true;
+}
 
-	for (size_t i = 0; i < rows->key_count; i++)
-		if (!strcmp(rows->keys[i], key))
-			return;
-	keys = pmb_arena_grow(&rows->arena, rows->keys, rows->key_count, sizeof(*keys));
-	if (keys) {
-		keys[rows->key_count++] = key;
-		rows->keys = keys;
-	}
+void pmb_rows_list_swept(const struct pmb_rows *rows, struct pmb_legend *keys)
+{
+	for (const struct pmb_row *row = rows->rows; row < rows->rows + rows->count; row++)
+		for (size_t i = 0; i < row->entry->option_count; i++)
+			if (row->entry->options[i].swept)
+				pmb_legend_index(keys, row->entry->options[i].key);
+}
+
+static bool differs_within_a_section(const struct pmb_rows *rows, const char *key)
+{
+	for (const struct pmb_row *row = rows->rows; row + 1 < rows->rows + rows->count; row++)
+		if (row[0].section == row[1].section && pmb_rows_vary(row, 2, key))
+			return true;
+	return false;
 }
 
 static void find_keys(struct pmb_rows *rows)
 {
-	size_t kept = 0;
+	struct pmb_legend swept = { 0 };
 
-	for (const struct pmb_row *row = rows->rows; row < rows->rows + rows->count; row++)
-		for (size_t i = 0; i < row->entry->option_count; i++)
-			if (row->entry->options[i].swept)
-				note_key(rows, row->entry->options[i].key);
-	for (size_t i = 0; i < rows->key_count; i++)
-		if (differs_within_a_section(rows, rows->keys[i]))
-			rows->keys[kept++] = rows->keys[i];
-	rows->key_count = kept;
+	pmb_rows_list_swept(rows, &swept);
+	rows->keys = swept.texts;
+	for (size_t i = 0; i < swept.count; i++)
+		if (differs_within_a_section(rows, swept.texts[i]))
+			rows->keys[rows->key_count++] = swept.texts[i];
+	pmb_arena_adopt(&rows->arena, &swept.arena);
+	pmb_legend_free(&swept);
 }
 
 static void add_result(struct pmb_rows *rows, const struct pmb_result *result, bool across_sizes)

@@ -4,8 +4,13 @@
 
 #include "pmbench/result.h"
 
+#include "legend.h"
+
 /* The standard deviation, as a share, allowed between two runs beyond what their repeats show. */
 #define PMB_DRIFT 0.06
+
+/* The highest percentile that has a column. */
+#define PMB_TOP_PERCENT 99.9
 
 /* One direction of one job at one point, with its clones merged. */
 struct pmb_row {
@@ -30,6 +35,13 @@ struct pmb_rows {
 int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_t count,
 		  struct pmb_error *error);
 void pmb_rows_free(struct pmb_rows *rows);
+/* Adds every swept option to @keys, also one that is the same in all the rows of a section. */
+void pmb_rows_list_swept(const struct pmb_rows *rows, struct pmb_legend *keys);
+
+/* Whether the option's value differs between any of @count rows. */
+bool pmb_rows_vary(const struct pmb_row *rows, size_t count, const char *key);
+/* Then the job's name tells none of them apart. */
+bool pmb_rows_have_one_job(const struct pmb_row *rows, size_t count);
 
 /* NAN, and "?", where fio's result does not show how many. */
 double pmb_row_threads(const struct pmb_row *row);

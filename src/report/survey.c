@@ -54,17 +54,10 @@ bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
 	return a->result == b->result && pmb_survey_same(a->entry->name, b->entry->name);
 }
 
-static bool has_one_job(const struct pmb_survey *s)
-{
-	for (const struct pmb_row *row = s->first; row < s->end; row++)
-		if (!pmb_survey_same(row->entry->name, s->first->entry->name))
-			return false;
-	return true;
-}
-
 const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row)
 {
-	const char *text = has_one_job(s) ? "" : row->entry->name;
+	const char *text =
+		pmb_rows_have_one_job(s->first, s->end - s->first) ? "" : row->entry->name;
 
 	for (size_t i = 0; i < s->rows->key_count; i++) {
 		const char *key = s->rows->keys[i], *value = pmb_entry_option(row->entry, key);

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define WIDTH 100
-#define TOP_PERCENT 99.9
 
 struct sheet {
 	struct pmb_rows rows;
@@ -39,7 +38,7 @@ typedef void remark_fn(void *context, const char *remark);
 static void list_warnings(const struct pmb_entry *entry, remark_fn *take, void *context)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
-	size_t count = pmb_entry_warnings(entry, TOP_PERCENT, warnings);
+	size_t count = pmb_entry_warnings(entry, PMB_TOP_PERCENT, warnings);
 	char remark[2048];
 
 	for (size_t i = 0; i < count; i++) {
@@ -236,8 +235,7 @@ static void print_percentiles(FILE *out, const struct pmb_rows *rows)
 		for (size_t i = 0; i < entry->percentile_count; i++) {
 			double percent = entry->percentiles[i],
 			       ns = pmb_latency_percentile_ns(latency, percent);
-			bool few = percent < 100 &&
-				   (double)latency->moments.count * (100 - percent) < 999.999;
+			bool few = percent < 100 && pmb_has_few_samples(latency, percent);
 
 			if (!isnan(ns))
 				pmb_append(text, sizeof(text), "%s p%.10g %s%s", i ? "," : ":",

@@ -8,6 +8,11 @@
 
 #define LEAST_TAIL_SAMPLES 10
 
+bool pmb_has_few_samples(const struct pmb_latency *latency, double percent)
+{
+	return (double)latency->moments.count * (100 - percent) / 100 < LEAST_TAIL_SAMPLES - 1e-6;
+}
+
 static bool timer_dominates(const struct pmb_entry *entry, double top_percent)
 {
 	(void)top_percent;
@@ -20,12 +25,9 @@ static bool timer_dominates(const struct pmb_entry *entry, double top_percent)
 
 static bool has_few_samples(const struct pmb_entry *entry, double top_percent)
 {
-	for (int d = 0; d < PMB_DIRECTIONS && strcmp(entry->timing, "off") != 0; d++) {
-		double beyond = (double)entry->latency[d].moments.count * (100 - top_percent) / 100;
-
-		if (entry->total.ops[d] && beyond < LEAST_TAIL_SAMPLES - 1e-6)
+	for (int d = 0; d < PMB_DIRECTIONS && strcmp(entry->timing, "off") != 0; d++)
+		if (entry->total.ops[d] && pmb_has_few_samples(&entry->latency[d], top_percent))
 			return true;
-	}
 	return false;
 }
 
