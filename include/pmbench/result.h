@@ -67,7 +67,10 @@ struct pmb_entry_option {
 	bool swept;
 };
 
-/* One element of fio's "jobs": a clone or, with group_reporting, a reporting group. */
+/*
+ * One element of fio's "jobs": a clone or, with group_reporting, a reporting group. A new pointer
+ * here needs its line in pmb_entry_copy.
+ */
 struct pmb_entry {
 	const char *name;
 	const char *description; /* or NULL */
@@ -168,7 +171,7 @@ struct pmb_skipped {
 	const char *name, *reason, *remedy;
 };
 
-/* All its texts and arrays are in its arena. */
+/* It owns @entries, and all its texts and other arrays are in its arena. */
 struct pmb_result {
 	const char *label; /* the file that it came from, or NULL */
 	bool from_fio;	   /* then the machine is unknown, and its texts are "" */
@@ -181,14 +184,16 @@ struct pmb_result {
 	size_t entry_count;
 	struct pmb_skipped *skipped;
 	size_t skipped_count;
+	void *shared; /* a tree of what its absorbed entries have in common */
 	struct pmb_arena arena;
 };
 
 /* Takes an entry whose texts and arrays are in the result's arena. */
 int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
 		   struct pmb_error *error);
-/* Takes over the entries of @fresh. One that has run before becomes a repeat of that. */
-int pmb_result_absorb(struct pmb_result *result, struct pmb_result *fresh, struct pmb_error *error);
+/* Copies the entries of @fresh. One that has run before becomes a repeat of that. */
+int pmb_result_absorb(struct pmb_result *result, const struct pmb_result *fresh,
+		      struct pmb_error *error);
 /* Merges what group_reporting asks for across ranks, once each rank's entries are absorbed. */
 int pmb_result_join_ranks(struct pmb_result *result, struct pmb_error *error);
 /* Copies the texts. The same job skipped for the same reason is listed once. */

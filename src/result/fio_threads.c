@@ -74,13 +74,19 @@ static void give_threads(struct pmb_entry *entry, size_t count, struct pmb_arena
 	}
 }
 
+/* pmbench's own have threads, and at least one repeat. */
+static bool is_fios(const struct pmb_entry *entry)
+{
+	return !entry->thread_count && !entry->repeat_count;
+}
+
 /* Clones follow each other, under one name. */
 static size_t count_clones(const struct pmb_entry *first, size_t most)
 {
 	double clones = pmb_entry_number(first, "numjobs", 1);
 	size_t count = 1;
 
-	while (count < most && !first[count].threads && first[count].group_id == first->group_id &&
+	while (count < most && is_fios(&first[count]) && first[count].group_id == first->group_id &&
 	       !strcmp(first[count].name, first->name) && (isnan(clones) || (double)count < clones))
 		count++;
 	return count;
@@ -93,8 +99,7 @@ int pmb_count_fio_threads(struct pmb_result *result, struct pmb_error *error)
 		size_t threads;
 
 		count = 1;
-		/* pmbench's own entries list theirs. */
-		if (entries->threads)
+		if (!is_fios(entries))
 			continue;
 		count = count_clones(entries, result->entry_count - first);
 		threads = threads_in_each(entries, count);

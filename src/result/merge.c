@@ -1,4 +1,5 @@
 /* Makes one entry of several. */
+#include "copy.h"
 #include "warnings.h"
 
 #include <string.h>
@@ -171,22 +172,26 @@ static size_t place_of(const struct pmb_result *result, const struct pmb_entry *
 	return low;
 }
 
-int pmb_result_absorb(struct pmb_result *result, struct pmb_result *fresh, struct pmb_error *error)
+int pmb_result_absorb(struct pmb_result *result, const struct pmb_result *fresh,
+		      struct pmb_error *error)
 {
 	for (size_t i = 0; i < fresh->entry_count; i++) {
 		const struct pmb_entry *entry = &fresh->entries[i];
 		size_t at = place_of(result, entry), later = result->entry_count - at;
+		struct pmb_entry copy;
 
 		if (later && !comes_before(entry, &result->entries[at])) {
 			if (add_repeat(&result->entries[at], entry, &result->arena, error))
 				return -1;
 			continue;
 		}
-		if (pmb_result_add(result, entry, error))
+		pmb_entry_copy(&copy, entry, result);
+		if (result->arena.failed)
+			return pmb_fail_memory(error);
+		if (pmb_result_add(result, &copy, error))
 			return -1;
-		memmove(&result->entries[at + 1], &result->entries[at], later * sizeof(*entry));
-		result->entries[at] = *entry;
-		pmb_arena_adopt(&result->arena, &fresh->arena);
+		memmove(&result->entries[at + 1], &result->entries[at], later * sizeof(copy));
+		result->entries[at] = copy;
 	}
 	return 0;
 }

@@ -1,6 +1,8 @@
 #include "pmbench/result.h"
 
 #include <math.h>
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *const pmb_direction_names[] = { "read", "write" };
@@ -126,8 +128,12 @@ bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,
 int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
 		   struct pmb_error *error)
 {
-	struct pmb_entry *entries = pmb_arena_grow(&result->arena, result->entries,
-						   result->entry_count, sizeof(*entries));
+	size_t count = result->entry_count;
+	/* An arena would keep every smaller array too. The room is the next power of two. */
+	struct pmb_entry *entries =
+		count & (count - 1)
+			? result->entries
+			: reallocarray(result->entries, count ? 2 * count : 1, sizeof(*entries));
 
 	if (!entries)
 		return pmb_fail_memory(error);
@@ -171,6 +177,8 @@ void pmb_result_free(struct pmb_result *result)
 {
 	for (size_t i = 0; i < result->entry_count; i++)
 		pmb_arena_free(&result->entries[i].merged);
+	free(result->entries);
+	tdestroy(result->shared, pmb_arena_keep);
 	pmb_arena_free(&result->arena);
 	*result = (struct pmb_result){ 0 };
 }
