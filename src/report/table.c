@@ -9,6 +9,9 @@
 #include <string.h>
 
 #define WIDTH 100
+/* libsmartcols takes about 1 KiB for a row, so it gets this many at a time. */
+#define BATCH_ROWS 256
+#define OTHER_COLUMNS 6 /* in fill_line, beside the swept options and the metrics */
 
 struct sheet {
 	struct pmb_rows rows;
@@ -19,6 +22,7 @@ struct sheet {
 	struct libscols_table *table;
 	struct libscols_line *line; /* NULL while the header is made */
 	size_t column;
+	size_t *widths;	       /* of the columns, over the batches so far */
 	struct pmb_text marks; /* the numbers of this line's remarks */
 	bool failed;
 };
@@ -146,17 +150,27 @@ static size_t widest_line(const char *text)
 	return widest;
 }
 
-/* The header and a line for each row, or NULL. */
-static char *lay_out(struct sheet *sheet, const char *separator)
+/* A last line that makes each column as wide as it was in any earlier batch. */
+static void add_ruler(struct sheet *sheet)
+{
+	struct libscols_line *line = scols_table_new_line(sheet->table, NULL);
+
+	sheet->failed |= !line;
+	for (size_t i = 0; !sheet->failed && i < scols_table_get_ncols(sheet->table); i++) {
+		char *dashes = calloc(sheet->widths[i] + 1, 1);
+
+		sheet->failed = !dashes ||
+				scols_line_set_data(line, i, memset(dashes, '-', sheet->widths[i]));
+		free(dashes);
+	}
+}
+
+/* The header, the lines of the batch that starts at row @first, and the ruler; or NULL. */
+static char *lay_out_batch(struct sheet *sheet, size_t first, const char *separator)
 {
 	const struct pmb_rows *rows = &sheet->rows;
 	char *text = NULL;
 
-	pmb_legend_free(&sheet->legend);
-	sheet->legend = (struct pmb_legend){ 0 };
-	for (size_t i = 0; i < rows->count; i++)
-		mark_row(sheet, &rows->rows[i]);
-	sheet->show_marks = sheet->legend.count;
 	sheet->line = NULL;
 	sheet->table = scols_new_table();
 	if (!sheet->table)
@@ -164,33 +178,62 @@ static char *lay_out(struct sheet *sheet, const char *separator)
 	scols_table_set_termforce(sheet->table, SCOLS_TERMFORCE_NEVER);
 	sheet->failed |= scols_table_set_column_separator(sheet->table, separator) != 0;
 	fill_line(sheet, rows->rows);
-	for (size_t i = 0; i < rows->count && !sheet->failed; i++) {
+	for (size_t i = first; i < PMB_MIN(first + BATCH_ROWS, rows->count) && !sheet->failed;
+	     i++) {
 		sheet->line = scols_table_new_line(sheet->table, NULL);
 		sheet->failed = !sheet->line;
 		if (sheet->line)
 			fill_line(sheet, &rows->rows[i]);
 	}
+	add_ruler(sheet);
 	sheet->failed |= sheet->legend.arena.failed || sheet->common.arena.failed;
 	if (!sheet->failed && scols_print_table_to_string(sheet->table, &text)) {
 		free(text);
 		text = NULL;
 	}
+	for (size_t i = 0; text && i < scols_table_get_ncols(sheet->table); i++)
+		sheet->widths[i] = scols_column_get_width(scols_table_get_column(sheet->table, i));
 	scols_unref_table(sheet->table);
 	return text;
 }
 
-static char *fit(struct sheet *sheet)
+/* Sets the columns' widths. Returns the width of the table, or 0 without memory. */
+static size_t measure(struct sheet *sheet, const char *separator)
 {
-	char *text = NULL;
+	const struct pmb_rows *rows = &sheet->rows;
+	size_t widest = 0;
 
-	for (int attempt = 0; attempt < 4; attempt++) {
+	pmb_legend_free(&sheet->legend);
+	sheet->legend = (struct pmb_legend){ 0 };
+	for (size_t i = 0; i < rows->count; i++)
+		mark_row(sheet, &rows->rows[i]);
+	sheet->show_marks = sheet->legend.count;
+	sheet->widths =
+		pmb_arena_array(&sheet->rows.arena, rows->key_count + PMB_METRICS + OTHER_COLUMNS,
+				sizeof(*sheet->widths));
+	for (size_t first = 0; sheet->widths && first < rows->count; first += BATCH_ROWS) {
+		char *text = lay_out_batch(sheet, first, separator);
+
+		if (!text)
+			return 0;
+		widest = widest_line(text);
 		free(text);
-		sheet->methods_in_legend = attempt >= 2;
-		text = lay_out(sheet, attempt % 2 ? " " : "  ");
-		if (!text || widest_line(text) <= WIDTH)
-			break;
 	}
-	return text;
+	return widest;
+}
+
+/* Returns the separator of the columns, or NULL without memory. */
+static const char *fit(struct sheet *sheet)
+{
+	for (int attempt = 0;; attempt++) {
+		const char *separator = attempt % 2 ? " " : "  ";
+		size_t width;
+
+		sheet->methods_in_legend = attempt >= 2;
+		width = measure(sheet, separator);
+		if (width <= WIDTH || attempt == 3)
+			return width ? separator : NULL;
+	}
 }
 
 static const char *print_line(FILE *out, const char *text)
@@ -203,17 +246,28 @@ static const char *print_line(FILE *out, const char *text)
 	return text + length + (text[length] != 0);
 }
 
-static void print_sections(FILE *out, const struct pmb_rows *rows, const char *text)
+static bool print_sections(FILE *out, struct sheet *sheet)
 {
-	const char *line = text + strcspn(text, "\n") + 1;
+	const struct pmb_rows *rows = &sheet->rows;
+	const char *separator = fit(sheet);
 
-	for (size_t i = 0; i < rows->count; i++) {
-		if (!i || rows->rows[i].section != rows->rows[i - 1].section) {
-			pmb_print_wrapped(out, i ? "\n" : "", rows->rows[i].workload);
-			print_line(out, text);
+	for (size_t first = 0; separator && first < rows->count; first += BATCH_ROWS) {
+		char *text = lay_out_batch(sheet, first, separator);
+		const char *line;
+
+		if (!text)
+			return false;
+		line = text + strcspn(text, "\n") + 1;
+		for (size_t i = first; i < PMB_MIN(first + BATCH_ROWS, rows->count); i++) {
+			if (!i || rows->rows[i].section != rows->rows[i - 1].section) {
+				pmb_print_wrapped(out, i ? "\n" : "", rows->rows[i].workload);
+				print_line(out, text);
+			}
+			line = print_line(out, line);
 		}
-		line = print_line(out, line);
+		free(text);
 	}
+	return separator;
 }
 
 /* What percentile_list asks for, beyond the table's columns. */
@@ -314,20 +368,16 @@ int pmb_table_write(const struct pmb_result *results, size_t count, FILE *out,
 {
 	struct sheet sheet = { .show_file = count > 1 };
 	int status = pmb_rows_make(&sheet.rows, results, count, error);
-	char *text = NULL;
 
 	if (!status && sheet.rows.count) {
 		choose_columns(&sheet);
-		text = fit(&sheet);
-		status = text ? 0 : pmb_fail_memory(error);
-	}
-	if (text) {
-		print_sections(out, &sheet.rows, text);
-		print_footer(out, &sheet);
+		if (print_sections(out, &sheet))
+			print_footer(out, &sheet);
+		else
+			status = pmb_fail_memory(error);
 	}
 	for (size_t i = 0; i < count; i++)
 		print_absences(out, &results[i]);
-	free(text);
 	pmb_legend_free(&sheet.legend);
 	pmb_legend_free(&sheet.common);
 	pmb_rows_free(&sheet.rows);

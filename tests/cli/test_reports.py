@@ -237,3 +237,13 @@ def test_an_unknown_thread_count_is_shown_as_such():
     through_fio(*"--size=1m --group_reporting --numjobs=2 --name=a --name=b".split())
     assert report("fio.json").stdout.splitlines()[2].split()[:2] == ["a", "?"]
     assert "an unknown number of threads" in report("fio.json", "--output-format=markdown").stdout
+
+
+@pytest.mark.parametrize("widest", [0, 300, 599])
+def test_the_columns_of_a_long_table_line_up(widest):
+    result = json.loads(Path(with_rates("r.json", [1000], points=600)).read_text())
+    result["jobs"][widest]["jobname"] = "a-much-longer-name"
+    Path("r.json").write_text(json.dumps(result))
+    header, *lines = report("r.json").stdout.split("\n\n")[0].splitlines()[1:]
+    assert [line.split()[0] for line in lines] == [job["jobname"] for job in result["jobs"]]
+    assert {line.index("no I/O") for line in lines} == {header.index("method")}
