@@ -11,6 +11,7 @@ import pytest
 from support import (
     CPUS,
     MIB,
+    PMBENCH,
     execute,
     fio_command,
     flags,
@@ -247,3 +248,15 @@ def test_json_has_the_rate_of_the_whole_and_the_mean_that_tables_show():
     assert outcome.job["read"]["iops"] == pytest.approx(5 * 256e9 / sum(times))
     assert outcome.facts["intervals"]["read"]["iops"]["mean"] == pytest.approx(mean)
     assert float(csv_rows(outcome)[0]["iops"]) == pytest.approx(mean)
+
+
+@pytest.mark.skipif(bool(os.environ.get("PMBENCH_SANITIZE")), reason="it needs memory of its own")
+def test_a_point_costs_under_two_kib():
+    def peak_kib(seeds):
+        sweeps = {"sweep.randseed": seeds, "sweep.loops": 50}
+        options = {key: ",".join(map(str, range(1, n + 1))) for key, n in sweeps.items()}
+        command = [PMBENCH, "run", "--ioengine=null", "--size=16k", *flags(options)]
+        tool("/usr/bin/time", "-f", "%M", "-o", "peak", *command)
+        return int(Path("peak").read_text())
+
+    assert peak_kib(50) - peak_kib(10) < 2 * 2000
