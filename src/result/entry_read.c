@@ -130,6 +130,18 @@ static void mark_swept(struct pmb_reader *reader, struct json_object *own, struc
 	}
 }
 
+static void idle_late_slices(struct pmb_entry *entry, enum pmb_direction direction)
+{
+	uint64_t left_ns = pmb_figures_ns(&entry->total, direction);
+
+	for (size_t i = 0; entry->total.idle_ns[direction] && i < entry->series_count; i++) {
+		uint64_t ns = PMB_MIN(left_ns, entry->series[i].runtime_ns);
+
+		entry->series[i].idle_ns[direction] = entry->series[i].runtime_ns - ns;
+		left_ns -= ns;
+	}
+}
+
 /*
  * A result without the idle times has them in its threads' times, but only as sums over the
  * repeats.
@@ -147,8 +159,11 @@ static void recover_idle_times(struct pmb_entry *entry, struct pmb_arena *arena)
 	for (size_t i = 0; i < entry->thread_count; i++)
 		pmb_figures_add_beside(&sum, &entry->threads[i].figures);
 	if (entry->repeat_count == 1) {
-		memcpy(entry->total.idle_ns, sum.idle_ns, sizeof(sum.idle_ns));
-		memcpy(entry->repeats->figures.idle_ns, sum.idle_ns, sizeof(sum.idle_ns));
+		for (int d = 0; d < PMB_DIRECTIONS; d++) {
+			entry->total.idle_ns[d] = entry->repeats->figures.idle_ns[d] =
+				sum.idle_ns[d];
+			idle_late_slices(entry, d);
+		}
 	} else if (PMB_MAX(sum.idle_ns[PMB_READ], sum.idle_ns[PMB_WRITE]) > sum.runtime_ns / 100) {
 		pmb_entry_warn(entry, &shared, arena);
 	}

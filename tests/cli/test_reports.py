@@ -182,7 +182,8 @@ def test_a_dead_or_unfinished_run_does_not_pass():
 def test_a_group_stored_with_one_runtime_is_corrected_or_flagged():
     outcome = report(SAMPLES / "result-1-group.json", "--output-format=json")
     reader = outcome.facts["threads"][0]
-    assert outcome.job["read"]["iops"] == pytest.approx(256e9 / reader["runtime_ns"])
+    for key in ("iops", "iops_mean"):
+        assert outcome.job["read"][key] == pytest.approx(256e9 / reader["runtime_ns"])
     assert "shared-runtime" not in outcome.warnings
     repeats = report(SAMPLES / "result-1-group-repeats.json", "--output-format=json")
     assert "shared-runtime" in repeats.warnings
