@@ -85,13 +85,21 @@ void pmb_usage_add(struct pmb_usage *into, const struct pmb_usage *from)
 	into->major_faults += from->major_faults;
 }
 
+static bool became_durable(const struct pmb_entry *entry)
+{
+	for (size_t i = 0; i < entry->warning_count && !entry->sync_ns; i++)
+		if (!strcmp(entry->warnings[i].id, "not-durable"))
+			return false;
+	return entry->total.bytes[PMB_WRITE];
+}
+
 double pmb_entry_tool_rate(const struct pmb_entry *entry, bool durable, const char **unit)
 {
 	bool decimal = entry->tool && !strcmp(entry->tool, "mpi-io-test");
 	double ns = (double)entry->tool_ns + (durable ? (double)entry->sync_ns : 0);
 
 	*unit = decimal ? "MB/s" : "MiB/s";
-	if (!entry->tool_ns || entry->partial || (durable && !entry->total.bytes[PMB_WRITE]))
+	if (!entry->tool_ns || entry->partial || (durable && !became_durable(entry)))
 		return NAN;
 	return ((double)entry->total.bytes[PMB_READ] + (double)entry->total.bytes[PMB_WRITE]) *
 	       1e9 / ns / (decimal ? 1e6 : 0x1p20);

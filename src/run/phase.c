@@ -38,7 +38,8 @@ static bool sync_by_name(struct pmb_io *io)
 	return !io->failed;
 }
 
-/* The tools stop their clocks with the data still in a cache. This times the sync that they omit.
+/* The tools stop their clocks with the data still in a cache. This times the sync that they omit,
+ * where one would make the data durable.
  */
 static void time_sync(struct pmb_worker *worker)
 {
@@ -48,7 +49,7 @@ static void time_sync(struct pmb_worker *worker)
 
 	worker->io.config.end_fsync = true;
 	worker->task->engine->describe(&worker->io.config, target, &method);
-	if (!method.durable)
+	if (!method.durable || (target->in_memory && !worker->task->emulation))
 		return;
 	start_ns = pmb_clock_monotonic_ns();
 	if (worker->task->engine->traits & PMB_ENGINE_DESCRIPTORS ? sync_by_name(&worker->io)

@@ -123,6 +123,16 @@ def test_the_tools_figure_and_the_durable_one(disk):
     assert "client" not in str(read["pmbench"]["warnings"])
 
 
+def test_no_durable_figure_for_writes_that_never_become_durable(memory_directory):
+    def durable_rate(**options):
+        return run(rw="write", unlink=1, **SHAPES["ior"], **options).facts["durable_rate"]
+
+    assert durable_rate(ioengine="fsdax", emulate=1) > 0
+    assert durable_rate(ioengine="fsdax", emulate=1, store="cached") is None
+    assert durable_rate(directory=memory_directory) is None
+    assert durable_rate(directory=memory_directory, fsync=1) is None
+
+
 @pytest.mark.parametrize("options", [{}, dict(end_fsync=1)], ids=str)
 def test_mpi_io_really_syncs_for_its_durable_figure(options, disk):
     need_mpi()
