@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* So that a percentile converts to an integer, whatever a loaded file has claimed. */
+#define MOST_NS 0x1p63
+
 uint64_t pmb_bucket_midpoint_ns(unsigned bucket)
 {
 	unsigned shift = bucket >> PMB_BUCKET_BITS;
@@ -81,7 +84,7 @@ double pmb_latency_percentile_ns(const struct pmb_latency *latency, double perce
 
 	for (size_t i = 0; i < latency->mark_count; i++)
 		if (fabs(latency->marks[i].percent - percent) < 1e-7)
-			return latency->marks[i].ns;
+			return fmin(latency->marks[i].ns, MOST_NS);
 	for (size_t i = 0; i < latency->bin_count; i++) {
 		uint64_t ns = pmb_bucket_midpoint_ns(latency->bins[i].bucket);
 
@@ -89,8 +92,9 @@ double pmb_latency_percentile_ns(const struct pmb_latency *latency, double perce
 		if ((double)seen < rank)
 			continue;
 		if (rank >= (double)moments->count)
-			return (double)moments->max_ns;
-		return (double)PMB_MIN(PMB_MAX(ns, moments->min_ns), moments->max_ns);
+			return fmin((double)moments->max_ns, MOST_NS);
+		return fmin((double)PMB_MIN(PMB_MAX(ns, moments->min_ns), moments->max_ns),
+			    MOST_NS);
 	}
 	return NAN;
 }

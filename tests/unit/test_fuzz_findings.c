@@ -53,12 +53,25 @@ TEST(the_table_of_a_result_without_a_list_of_skipped_jobs_skips_nothing)
 	pmb_result_free(&result);
 }
 
+TEST(a_percentile_fits_an_integer_whatever_the_file_claims)
+{
+	struct pmb_latency latency = { { 2, UINT64_MAX, UINT64_MAX },
+				       &(struct pmb_bin){ 0, 2 },
+				       1,
+				       &(struct pmb_mark){ 75, 1e30 },
+				       1 };
+
+	for (int percent = 50; percent <= 100; percent += 25)
+		assert_true(pmb_latency_percentile_ns(&latency, percent) < 0x1p64);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(compare_names_an_incomplete_result_that_came_from_no_file),
 		cmocka_unit_test(
 			the_table_of_a_result_without_a_list_of_skipped_jobs_skips_nothing),
+		cmocka_unit_test(a_percentile_fits_an_integer_whatever_the_file_claims),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
