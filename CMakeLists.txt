@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.19)
-project(pmbench VERSION 0.1.0 LANGUAGES C
+project(pmbench VERSION 0.2.0 LANGUAGES C
 	DESCRIPTION "Benchmark for persistent-memory I/O modes")
 
 if(NOT CMAKE_BUILD_TYPE)

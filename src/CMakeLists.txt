@@ -67,7 +67,11 @@ target_link_libraries(pmbench PRIVATE pmbench_cli)
 set_target_properties(pmbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 list(JOIN built_with ", " built_with)
 file(RELATIVE_PATH configs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/pmbench/configs)
-target_compile_definitions(pmbench_cli PRIVATE
+file(GLOB config_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/configs
+	${PROJECT_SOURCE_DIR}/configs/*.ini)
+list(TRANSFORM config_names REPLACE "\\.ini$" "")
+list(JOIN config_names " " config_names)
+target_compile_definitions(pmbench_cli PRIVATE PMBENCH_CONFIG_NAMES="${config_names}"
 	PMBENCH_LIBRARIES="${built_with}" PMBENCH_CONFIGS="${configs}")
 
 install(TARGETS pmbench)

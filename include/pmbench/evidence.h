@@ -8,6 +8,7 @@ struct pmb_evidence {
 	const char *emulation; /* why DRAM stands in for pmem, or NULL */
 	bool writes, durable, in_memory;
 	const char *durability_remedy;
+	bool last_sync_missed;
 	bool through_cpu_cache;
 	uint64_t working_set_bytes, cache_bytes;
 	bool quota_narrows; /* the working set is less than the range */

@@ -204,6 +204,8 @@ struct pmb_transcript {
 };
 
 struct pmb_transcript *pmb_jobs_transcript(struct pmb_jobs *jobs);
+/* The files that this process has read, includes too, each once. */
+struct pmb_names pmb_jobs_paths(const struct pmb_jobs *jobs);
 /* "-" is standard input. Each file has its own globals, and waits for the file before it. */
 int pmb_jobs_add_file(struct pmb_jobs *jobs, const char *path, struct pmb_error *error);
 int pmb_jobs_add_text(struct pmb_jobs *jobs, const char *name, const char *text, size_t bytes,

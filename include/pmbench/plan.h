@@ -93,7 +93,7 @@ struct pmb_task {
 	unsigned clones;		  /* on this rank */
 	unsigned first_clone, all_clones; /* over all ranks */
 	unsigned shift;	  /* a clone takes the place of the one this many further on */
-	bool makes_files; /* a layout whose files were missing when the run was planned */
+	bool makes_files; /* a layout that starts without its files, to measure their making */
 	bool phased;	  /* the job's other phase writes this file, or reads it */
 	const struct pmb_stack *stack; /* that it runs on, or NULL */
 	const struct pmb_site *site;
@@ -136,6 +136,7 @@ struct pmb_claim {
 	struct pmb_task *task;	  /* one that appends to it, or else the first to use it */
 	unsigned clone;
 	bool unlink;
+	bool scratch;  /* a layout of this run made it, and only layouts have written to it */
 	int memory_fd; /* while a memory target exists as a file, or -1 */
 	struct pmb_claim *next;
 };
@@ -169,7 +170,7 @@ void pmb_point_free(struct pmb_point *point);
 struct pmb_point_summary {
 	size_t group, step;
 	unsigned first_group_id, repeats;
-	bool makes_files;		/* its one task writes a layout to files that are all new */
+	bool makes_files;		/* as its one task does */
 	bool idle;			/* every job is skipped */
 	const struct pmb_stack *stacks; /* the same array as the point before, if they are equal */
 	size_t stack_count;
@@ -185,9 +186,9 @@ struct pmb_plan {
 	const struct pmb_world *world;
 	struct pmb_jobs *jobs;
 	bool destroy_data;
-	bool verify_only;	     /* its tasks only read back what the jobs wrote */
-	bool dry_run;		     /* so it needs neither root nor --destroy-data for a stack */
-	const char *const *reserved; /* job files and outputs, which no job may write to */
+	bool verify_only;      /* its tasks only read back what the jobs wrote */
+	bool dry_run;	       /* so it needs neither root nor --destroy-data for a stack */
+	const char **reserved; /* job files and outputs, which no job may write to */
 	size_t reserved_count;
 
 	struct pmb_point_summary *points;

@@ -136,6 +136,8 @@ bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,
 			    enum pmb_direction direction);
 /* The value in force, or NULL. */
 const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
+/* Among those about the set-up. */
+bool pmb_entry_has_warning(const struct pmb_entry *entry, const char *id);
 /* A plain number, or one such as 4k. @otherwise if it is not set; NAN for any other spelling. */
 double pmb_entry_number(const struct pmb_entry *entry, const char *key, double otherwise);
 /* Whether it is set, and to neither a zero nor a word for off. */

@@ -106,6 +106,8 @@ struct pmb_document {
 
 /* Replaces a file, or adds to a stream. */
 int pmb_output_save(const char *path, const struct pmb_document *document, struct pmb_error *error);
+/* Refuses an output that would replace @input. */
+int pmb_output_spare(const struct pmb_args *args, const char *input, struct pmb_error *error);
 /* Whether --output and --output-format can be obeyed, so that no run is made in vain. */
 int pmb_output_check(const struct pmb_args *args, struct pmb_error *error);
 

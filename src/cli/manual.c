@@ -110,8 +110,19 @@ void pmb_manual_print_roff(void)
 	puts(".SH JOB OPTIONS");
 	roff_item("", "sweep.KEY", "a,b,c", pmb_sweep_help, NULL);
 	print_options(&(struct markup){ roff_heading, roff_item });
-	printf(".SH EXIT STATUS\n%s\n.SH SEE ALSO\n\\fBfio\\fR(1), \\fBndctl\\fR(1)\n",
-	       pmb_exit_statuses);
+	printf(".SH EXIT STATUS\n%s\n.SH EXAMPLES\n", pmb_exit_statuses);
+	roff_item("", "pmbench run", NULL, "Measures this machine's disk and memory, without root.",
+		  NULL);
+	roff_item("", "pmbench run modes --namespace=namespace0.0 --destroy-data", NULL,
+		  "Compares every mode on a namespace, which it erases.", NULL);
+	roff_item("", "pmbench run job.fio --repeat=5 --output=result.json", NULL,
+		  "Runs a fio job file, for report or compare.", NULL);
+	puts(".SH FILES");
+	roff_item("", "PREFIX/share/pmbench/configs", NULL,
+		  "The job files that run finds by name: " PMBENCH_CONFIG_NAMES ".", NULL);
+	roff_item("", "PREFIX/share/doc/pmbench", NULL,
+		  "The README and the manual. PREFIX is /usr for the package.", NULL);
+	puts(".SH SEE ALSO\n\\fBfio\\fR(1), \\fBndctl\\fR(1)");
 }
 
 /* The words of "a|b|c[:N]" that can be typed as they stand. */
@@ -155,10 +166,12 @@ static void print_flags(const struct pmb_command *command)
 			printf(" --%s%s", pmb_flags[id].name, pmb_flags[id].value ? "=" : "");
 	for (size_t i = 0; (option = pmb_option_at(i)); i++) {
 		if (command->takes_job_options)
-			printf(" --%s=", option->name);
+			printf(" --%s= --sweep.%s=", option->name, option->name);
 		else if (command->run == pmb_help_command)
 			printf(" %s", option->name);
 	}
+	if (command->run == pmb_run_command)
+		printf(" %s", PMBENCH_CONFIG_NAMES);
 	puts(command->run == pmb_namespace_command ? " list create reconfigure destroy' ;;"
 						   : "' ;;");
 }
@@ -182,6 +195,8 @@ void pmb_manual_print_bash(void)
 	print_values();
 	puts("\tesac\n\t[[ $word || $key != @(run|verify|report|compare|probe) ]] || return 0\n"
 	     "\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
+	     "\t[[ $key != run || $word == -* || ! ${COMPREPLY[0]-} ]] ||\n"
+	     "\t\tmapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen -f -- \"$word\")\n"
 	     "\t[[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null\n}\ncomplete -o "
 	     "default -F _pmbench pmbench");
 }

@@ -61,18 +61,26 @@ static int check_profile(const char *path, struct pmb_error *error)
 	return check_path(path, error);
 }
 
-static int check_inputs(const char *path, const struct pmb_words *inputs, struct pmb_error *error)
+static int spare(const char *path, const char *input, struct pmb_error *error)
 {
-	struct stat output, input;
+	struct stat written, read;
 
-	if (stat(path, &output) || !S_ISREG(output.st_mode))
-		return 0;
-	for (size_t i = 0; i < inputs->count; i++)
-		if (!stat(inputs->items[i], &input) && input.st_dev == output.st_dev &&
-		    input.st_ino == output.st_ino)
-			return pmb_fail(error, "choose another name for the output",
-					"--output would replace the input %s", inputs->items[i]);
+	if (!stat(path, &written) && S_ISREG(written.st_mode) && !stat(input, &read) &&
+	    read.st_dev == written.st_dev && read.st_ino == written.st_ino)
+		return pmb_fail(error, "choose another name for the output",
+				"--output would replace the input %s", input);
 	return 0;
+}
+
+int pmb_output_spare(const struct pmb_args *args, const char *input, struct pmb_error *error)
+{
+	const struct pmb_words *paths = &args->flags[PMB_FLAG_OUTPUT];
+	const char *profile = pmb_args_value(args, PMB_FLAG_PERF);
+
+	for (size_t i = 0; i < paths->count; i++)
+		if (strcmp(paths->items[i], "-") != 0 && spare(paths->items[i], input, error))
+			return -1;
+	return profile ? spare(profile, input, error) : 0;
 }
 
 int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
@@ -83,13 +91,13 @@ int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
 
 	if (format && !pmb_format_find(format, error))
 		return -1;
-	if (profile &&
-	    (check_profile(profile, error) || check_inputs(profile, &args->operands, error)))
+	if (profile && check_profile(profile, error))
 		return -1;
 	for (size_t i = 0; i < paths->count; i++)
-		if (strcmp(paths->items[i], "-") != 0 &&
-		    (check_path(paths->items[i], error) ||
-		     check_inputs(paths->items[i], &args->operands, error)))
+		if (strcmp(paths->items[i], "-") != 0 && check_path(paths->items[i], error))
+			return -1;
+	for (size_t i = 0; i < args->operands.count; i++)
+		if (pmb_output_spare(args, args->operands.items[i], error))
 			return -1;
 	return 0;
 }

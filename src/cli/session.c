@@ -2,13 +2,8 @@
 
 #include "pmbench/job.h"
 
-#include <dirent.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* configs/quickstart.ini, which the build turns into a list of bytes. */
 static const char quickstart[] = {
@@ -51,50 +46,12 @@ static struct pmb_job_machine machine_of(const struct pmb_host *host)
 	return machine;
 }
 
-static int is_config(const struct dirent *entry)
-{
-	return strstr(entry->d_name, ".ini") != NULL;
-}
-
-static void offer_configs(const char *directory, struct pmb_error *error)
-{
-	struct dirent **entries = NULL;
-	int count = scandir(directory, &entries, is_config, alphasort);
-
-	for (int i = 0; i < count; i++) {
-		pmb_append(error->remedy, sizeof(error->remedy), "%s %.*s",
-			   i ? "," : "; the installed configs are",
-			   (int)strcspn(entries[i]->d_name, "."), entries[i]->d_name);
-		free(entries[i]);
-	}
-	free(entries);
-}
-
-/* A bare name that is no file here is an installed config's. Those are found from the program's own
- * place. */
-static int add_job_file(struct pmb_jobs *jobs, const char *name, struct pmb_error *error)
-{
-	char program[PATH_MAX], directory[PATH_MAX], path[2 * PATH_MAX];
-
-	if (strchr(name, '/') || !strcmp(name, "-") || !access(name, F_OK) ||
-	    !realpath("/proc/self/exe", program))
-		return pmb_jobs_add_file(jobs, name, error);
-	snprintf(directory, sizeof(directory), "%s/%s", dirname(program), PMBENCH_CONFIGS);
-	snprintf(path, sizeof(path), "%s/%s%s", directory, name, strchr(name, '.') ? "" : ".ini");
-	if (!access(path, F_OK))
-		return pmb_jobs_add_file(jobs, path, error);
-	if (!pmb_jobs_add_file(jobs, name, error))
-		return 0;
-	offer_configs(directory, error);
-	return -1;
-}
-
 static int read_jobs(struct pmb_jobs *jobs, const struct pmb_args *args, struct pmb_error *error)
 {
 	const struct pmb_words *sections = &args->flags[PMB_FLAG_SECTION];
 
 	for (size_t i = 0; i < args->operands.count; i++)
-		if (add_job_file(jobs, args->operands.items[i], error))
+		if (pmb_add_job_file(jobs, args->operands.items[i], error))
 			return -1;
 	if (!args->operands.count && !flags_make_a_job(&args->job_flags) &&
 	    pmb_jobs_add_text(jobs, "quickstart.ini", quickstart, sizeof(quickstart), error))
@@ -108,25 +65,35 @@ static int read_jobs(struct pmb_jobs *jobs, const struct pmb_args *args, struct 
 	return pmb_jobs_finish(jobs, error);
 }
 
-static int reserve_paths(struct pmb_session *session, const struct pmb_args *args,
-			 struct pmb_error *error)
+static int reserve_path(struct pmb_session *session, const char *path, struct pmb_error *error)
 {
-	const struct pmb_words *inputs = &args->operands, *outputs = &args->flags[PMB_FLAG_OUTPUT];
-	const char **paths = pmb_arena_array(&session->arena, inputs->count + outputs->count + 1,
-					     sizeof(*paths));
-	size_t count = 0;
+	struct pmb_plan *plan = &session->plan;
+	const char **paths = pmb_arena_grow(&session->arena, plan->reserved, plan->reserved_count,
+					    sizeof(*paths));
 
 	if (!paths)
 		return pmb_fail_memory(error);
-	for (size_t i = 0; i < inputs->count; i++)
-		paths[count++] = inputs->items[i];
-	for (size_t i = 0; i < outputs->count; i++)
-		paths[count++] = outputs->items[i];
-	if (pmb_args_value(args, PMB_FLAG_PERF))
-		paths[count++] = pmb_args_value(args, PMB_FLAG_PERF);
-	session->plan.reserved = paths;
-	session->plan.reserved_count = count;
+	paths[plan->reserved_count++] = path;
+	plan->reserved = paths;
 	return 0;
+}
+
+/* Only once they have been read is it known which files the job files include. */
+static int reserve_paths(struct pmb_session *session, const struct pmb_args *args,
+			 struct pmb_error *error)
+{
+	const struct pmb_names inputs = pmb_jobs_paths(session->plan.jobs);
+	const struct pmb_words *outputs = &args->flags[PMB_FLAG_OUTPUT];
+	const char *profile = pmb_args_value(args, PMB_FLAG_PERF);
+
+	for (size_t i = 0; i < inputs.count; i++)
+		if (pmb_output_spare(args, inputs.items[i], error) ||
+		    reserve_path(session, inputs.items[i], error))
+			return -1;
+	for (size_t i = 0; i < outputs->count; i++)
+		if (reserve_path(session, outputs->items[i], error))
+			return -1;
+	return profile ? reserve_path(session, profile, error) : 0;
 }
 
 static int make_plan(struct pmb_session *session, const struct pmb_args *args,
@@ -143,10 +110,13 @@ static int make_plan(struct pmb_session *session, const struct pmb_args *args,
 	plan->jobs = pmb_jobs_new(&machine);
 	if (!plan->jobs)
 		status = pmb_fail_memory(error);
-	else if (first && (pmb_output_check(args, error) || reserve_paths(session, args, error)))
+	else if (first && pmb_output_check(args, error))
 		status = -1;
-	if (pmb_ranks_agree(ranks, status, error) ||
-	    pmb_share_files(session, first ? read_jobs(plan->jobs, args, error) : 0, error))
+	if (pmb_ranks_agree(ranks, status, error))
+		return -1;
+	if (first && (read_jobs(plan->jobs, args, error) || reserve_paths(session, args, error)))
+		status = -1;
+	if (pmb_share_files(session, status, error))
 		return -1;
 	status = !first && read_jobs(plan->jobs, args, error) ? -1 : pmb_plan_make(plan, error);
 	if (pmb_ranks_agree(ranks, status, error))

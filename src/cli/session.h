@@ -62,4 +62,7 @@ int pmb_dry_run(struct pmb_plan *plan, struct pmb_error *error);
 void pmb_progress_show(void *context, const struct pmb_progress *progress);
 void pmb_progress_clear(void);
 
+/* configs.c: an operand that is no file here may be an installed config's name. */
+int pmb_add_job_file(struct pmb_jobs *jobs, const char *operand, struct pmb_error *error);
+
 #endif

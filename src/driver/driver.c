@@ -39,15 +39,13 @@ static int plan_point(struct pmb_driver *driver, size_t index, unsigned repeat,
 	return 0;
 }
 
-/* A layout measures making its files, so each repeat starts without those that the first made. */
+/* A layout measures making its files, so those of an earlier point or repeat go first. */
 static int start_afresh(struct pmb_driver *driver, size_t index, unsigned repeat,
 			struct pmb_error *error)
 {
 	struct pmb_point point = { 0 };
 	int status = 0;
 
-	if (!repeat)
-		return 0;
 	if (driver->plan->points[index].makes_files)
 		status = pmb_plan_point(driver->plan, index, repeat, &point, error);
 	/* No file may vanish while another rank is looking at it. */

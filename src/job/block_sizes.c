@@ -1,12 +1,12 @@
 /*
- * bs against bssplit and bsrange. As in fio, those two win wherever they stand, unless bs is a flag
- * over a file or a later sweep.
+ * bs against bssplit and bsrange. As in fio, those two win wherever they stand, unless bs is a
+ * later sweep, whose rows bear its sizes as their names.
  */
 #include "jobs.h"
 
 bool pmb_bs_prevails(const struct pmb_job_entry *bs, const struct pmb_job_entry *mix)
 {
-	return bs->order > mix->order && (bs->sweep || bs->flag != mix->flag);
+	return bs->order > mix->order && bs->sweep;
 }
 
 static bool covers_both_directions(const struct pmb_job_entry *entry)
@@ -41,7 +41,8 @@ int pmb_block_sizes_settle(struct pmb_jobs *jobs, struct pmb_section *section,
 	}
 	section->scope.slots[pmb_option_slot(loser->option)] = NULL;
 	section->note = pmb_arena_printf(
-		&jobs->arena, "%s%s sets the block sizes, so %s%s has no effect", prefix(winner),
-		winner->option->info.name, prefix(loser), loser->option->info.name);
+		&jobs->arena, "%s%s sets the block sizes, so %s%s has no effect%s", prefix(winner),
+		winner->option->info.name, prefix(loser), loser->option->info.name,
+		loser == bs ? "; --sweep.bs=SIZE would override it" : "");
 	return 0;
 }

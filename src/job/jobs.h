@@ -57,6 +57,7 @@ struct pmb_jobs {
 	struct pmb_job_entry **flags;
 	size_t flag_count;
 	struct pmb_names selected;
+	struct pmb_names paths; /* that were opened */
 	struct pmb_group *groups;
 	size_t group_count;
 	struct pmb_transcript transcript;

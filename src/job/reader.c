@@ -117,6 +117,27 @@ static int push_stream(struct reader *reader, const char *name, FILE *file)
 	return status ? -1 : transcribe(reader);
 }
 
+struct pmb_names pmb_jobs_paths(const struct pmb_jobs *jobs)
+{
+	return jobs->paths;
+}
+
+static int note_path(struct pmb_jobs *jobs, const char *path, struct pmb_error *error)
+{
+	struct pmb_names *paths = &jobs->paths;
+	const char **items;
+
+	for (size_t i = 0; i < paths->count; i++)
+		if (!strcmp(paths->items[i], path))
+			return 0;
+	items = pmb_arena_grow(&jobs->arena, paths->items, paths->count, sizeof(*items));
+	if (!items)
+		return pmb_fail_memory(error);
+	items[paths->count++] = pmb_arena_copy(&jobs->arena, path);
+	paths->items = items;
+	return jobs->arena.failed ? pmb_fail_memory(error) : 0;
+}
+
 static int push_file(struct reader *reader, const char *path)
 {
 	FILE *file;
@@ -125,12 +146,11 @@ static int push_file(struct reader *reader, const char *path)
 	if (reader->jobs->transcript.replay)
 		return push_replayed(reader);
 	file = fopen(path, "re");
-
 	if (!file)
 		return pmb_fail_errno(reader->error, errno, "cannot open %s", path);
 	status = push_stream(reader, path, file);
 	fclose(file);
-	return status;
+	return status ? -1 : note_path(reader->jobs, path, reader->error);
 }
 
 /* As in fio, the working directory comes first, and then the including file's. */

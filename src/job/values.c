@@ -311,5 +311,18 @@ int pmb_value_word(struct pmb_parse *parse, char *text, void *field)
 
 int pmb_value_count_pair(struct pmb_parse *parse, char *text, void *field)
 {
+	const size_t digits = strspn(text, DIGITS);
+	const bool grouped = digits && digits <= 3 && text[digits] == ',' &&
+			     strspn(text + digits + 1, DIGITS) == 3;
+
+	/* Nobody writes a count as "050", but "500,200" is a usual pair. */
+	if (grouped && text[digits + 1] == '0')
+		return pmb_fail(parse->error, "write thousands with no separator (10000)",
+				"the comma is ambiguous: this may be one number, or one for reads "
+				"and one for writes");
+	if (grouped && !text[digits + 4] &&
+	    pmb_parse_note(parse, "in a value such as rate_iops=2,500 the comma parts reads from "
+				  "writes; for one number, write 2500"))
+		return -1;
 	return value_pair(parse, text, field, pmb_value_count);
 }

@@ -117,6 +117,8 @@ int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct p
 		volume_of(ledger, &claim->target)->free_bytes -= growth;
 		point->layout_bytes += growth;
 		claim->needed_bytes = PMB_MAX(claim->needed_bytes, pmb_task_file_bytes(task, i));
+		if (task->io.writes)
+			claim->scratch = task->makes_files;
 		claim->unlink |= task->unlink && claim->target.kind == PMB_TARGET_FILE &&
 				 (task->io.writes || task->phased || !claim->target.exists);
 		if (!claim->task) {
@@ -139,6 +141,11 @@ void pmb_ledger_settle(struct pmb_ledger *ledger, struct pmb_point *point)
 	for (struct pmb_claim *claim = point->claims; claim; claim = claim->next) {
 		struct pmb_target *target = &claim->target;
 
+		if (claim->task->makes_files && target->size_bytes > claim->needed_bytes) {
+			volume_of(ledger, target)->free_bytes +=
+				target->size_bytes - claim->needed_bytes;
+			target->size_bytes = claim->needed_bytes;
+		}
 		target->exists = true;
 		target->size_bytes = PMB_MAX(target->size_bytes, claim->needed_bytes);
 		if (claim->unlink || target->kind == PMB_TARGET_MEMORY) {

@@ -6,6 +6,8 @@
 
 /* Standard streams, output files, and what the libraries hold. */
 #define SPARE_DESCRIPTORS 64
+/* What a thread keeps for each of its files: a handle, and a place in the pattern. */
+#define HOLD_BYTES 128
 
 static int refuse_short(const struct pmb_file *file, uint64_t needed_bytes, const char *remedy,
 			struct pmb_error *error)
@@ -116,7 +118,8 @@ int pmb_point_check_limits(const struct pmb_point *point, const struct pmb_host 
 	     task++) {
 		threads += task->clones;
 		buffer_bytes += task->clones * (pmb_task_buffer_bytes(task, PMB_READ) +
-						pmb_task_buffer_bytes(task, PMB_WRITE));
+						pmb_task_buffer_bytes(task, PMB_WRITE) +
+						task->files_per_clone * HOLD_BYTES);
 		descriptors += task->engine->traits & PMB_ENGINE_DESCRIPTORS
 				       ? task->clones * task->files_per_clone
 				       : task->clones;
@@ -132,8 +135,9 @@ int pmb_point_check_limits(const struct pmb_point *point, const struct pmb_host 
 				"%" PRIu64 " threads would run at once, and the limit is %d",
 				threads, PMB_MAX_THREADS);
 	if (buffer_bytes > host->available_bytes)
-		return pmb_fail(error, "lower bs or numjobs",
-				"the I/O buffers need %s, and %s of memory is available",
+		return pmb_fail(error, "lower bs, iodepth, nrfiles or numjobs",
+				"the threads need %s for their I/O buffers and files, and %s of "
+				"memory is available",
 				pmb_format_bytes(buffer_bytes).text,
 				pmb_format_bytes(host->available_bytes).text);
 	getrlimit(RLIMIT_NOFILE, &limit);

@@ -79,6 +79,20 @@ int pmb_layout_from_job(struct pmb_pattern *pattern, const struct pmb_job *job,
 	return 0;
 }
 
+bool pmb_task_can_make_files(const struct pmb_task *task)
+{
+	bool can = task->pattern.layout.kind && task->io.writes &&
+		   !(task->engine->traits & PMB_ENGINE_OWN_FORMAT);
+
+	for (size_t i = 0; can && i < task->file_count; i++) {
+		const struct pmb_claim *claim = task->spans[i].claim;
+
+		can = claim->target.kind == PMB_TARGET_FILE &&
+		      (!claim->target.exists || claim->scratch);
+	}
+	return can;
+}
+
 int pmb_task_measure_layout(struct pmb_task *task, struct pmb_error *error)
 {
 	struct pmb_layout *layout = &task->pattern.layout;

@@ -43,6 +43,10 @@ void pmb_plan_take_notes(struct pmb_plan *plan, const struct pmb_task *task,
 			   "under its limit; fio lets each reach its own");
 	if (job->distribution.kind && pmb_pattern_is_sequential(&task->pattern))
 		note(plan, "random_distribution has no effect on a sequential job");
+	else if (job->distribution.kind && task->io.reads)
+		note(plan,
+		     "with a skewed random_distribution, caches serve the hot blocks however large "
+		     "the range is, so the median may be a cache's and not the medium's");
 	if (job->layout && task->io.writes && !task->files->fresh && !task->makes_files &&
 	    task->files->target->kind == PMB_TARGET_FILE)
 		note(plan, "a layout's file exists, so it is overwritten, and its creation is not "

@@ -50,16 +50,6 @@ static bool same_stacks(const struct pmb_point_summary *summary, const struct pm
 	return same;
 }
 
-static bool makes_files(const struct pmb_point *point)
-{
-	bool all_new =
-		point->task_count && point->tasks->pattern.layout.kind && point->tasks->io.appends;
-
-	for (const struct pmb_claim *claim = point->claims; claim; claim = claim->next)
-		all_new &= !claim->target.exists;
-	return all_new;
-}
-
 static int summarise(struct pmb_plan *plan, const struct pmb_point *point, struct pmb_error *error)
 {
 	struct pmb_point_summary *summary = &plan->points[point->index];
@@ -68,7 +58,7 @@ static int summarise(struct pmb_plan *plan, const struct pmb_point *point, struc
 	summary->duration_ns = point->duration_ns;
 	summary->open_ended = point->open_ended;
 	summary->repeats = PMB_MAX(point->repeats, 1U);
-	summary->makes_files = makes_files(point);
+	summary->makes_files = point->task_count && point->tasks->makes_files;
 	summary->idle = !point->task_count;
 	if (point->index && (summary->idle || same_stacks(summary - 1, point))) {
 		summary->stacks = summary[-1].stacks;

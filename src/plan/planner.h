@@ -61,6 +61,8 @@ double pmb_pace_from_job(const struct pmb_pattern *pattern, const struct pmb_job
 /* layout.c */
 int pmb_layout_from_job(struct pmb_pattern *pattern, const struct pmb_job *job,
 			struct pmb_error *error);
+/* Whether it writes a layout, and none of its files is the user's or another job's. */
+bool pmb_task_can_make_files(const struct pmb_task *task);
 int pmb_task_measure_layout(struct pmb_task *task, struct pmb_error *error);
 /* task.c: everything that needs no target */
 int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,

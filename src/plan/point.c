@@ -16,8 +16,12 @@ static int fit_task(const struct pmb_plan *plan, struct pmb_point *point, struct
 {
 	if (pmb_task_confine(task, job, &point->arena, error) ||
 	    pmb_task_find_stack(task, job, plan, point, ledger, error) ||
-	    pmb_task_find_targets(task, job, ledger, &point->arena, error) ||
-	    pmb_task_measure(task, job, error) || pmb_task_plan_verify(task, error) ||
+	    pmb_task_find_targets(task, job, ledger, &point->arena, error))
+		return -1;
+	/* The plan's answer stands: under MPI, another rank may have made a shared file by now. */
+	task->makes_files = ledger->standing ? job->layout && ledger->standing->makes_files
+					     : pmb_task_can_make_files(task);
+	if (pmb_task_measure(task, job, error) || pmb_task_plan_verify(task, error) ||
 	    pmb_task_guard(task, job, plan->destroy_data, error) ||
 	    pmb_ledger_book(ledger, point, task, error))
 		return -1;
@@ -43,8 +47,6 @@ static int add_task(struct pmb_plan *plan, struct pmb_point *point, struct pmb_j
 	if (pmb_task_configure(task, job, plan, &point->arena, error) ||
 	    (plan->verify_only && pmb_task_make_read_only(task, job, error)))
 		return -1;
-	/* Under MPI, another rank may have made a shared file by now. */
-	task->makes_files = job->layout && ledger->standing && ledger->standing->makes_files;
 	/* A read phase deletes only what its write phase wrote. */
 	if (task->phased && !task->io.writes && point->index && plan->points[point->index - 1].idle)
 		task->phased = false;
@@ -136,6 +138,17 @@ static int agree_on_timing(struct pmb_point *point, struct pmb_error *error)
 	return 0;
 }
 
+/* One job's exitall can stop any of them anywhere, even that of a job which verify skips. */
+static void spread_exitall(struct pmb_point *point, const struct pmb_job *jobs, size_t count)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < count; i++)
+		any |= jobs[i].exitall;
+	for (size_t i = 0; i < point->task_count; i++)
+		point->tasks[i].verify.cut_by_time |= any;
+}
+
 int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledger,
 		    struct pmb_point *point, struct pmb_error *error)
 {
@@ -160,6 +173,7 @@ int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledg
 			return pmb_fail_in(error, "%s: job '%s'", jobs[i].origin, jobs[i].name);
 	}
 	point->next_group_id++;
+	spread_exitall(point, jobs, count);
 	if (agree_on_timing(point, error) || pmb_point_check_verify(point, error) ||
 	    pmb_point_check_limits(point, plan->host, error))
 		return -1;

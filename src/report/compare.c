@@ -9,6 +9,11 @@ const struct pmb_measure pmb_measures[PMB_MEASURES] = {
 	{ "p99", "p99", PMB_METRIC_P99, PMB_REPEAT_P99, -1, 0.25 },
 };
 
+static bool is_sound(const struct pmb_entry *entry)
+{
+	return !entry->partial && !pmb_entry_has_warning(entry, "shared-runtime");
+}
+
 static struct pmb_change judge(const struct pmb_pair *pair, const struct pmb_measure *measure,
 			       double confidence, double threshold)
 {
@@ -24,7 +29,7 @@ static struct pmb_change judge(const struct pmb_pair *pair, const struct pmb_mea
 	if (before.count > 1 && b->entry->repeat_count > 1 && measure->better > 0 &&
 	    change.after <= 0)
 		return (struct pmb_change){ change.before, 0, -1, -1, -1, PMB_VERDICT_WORSE };
-	if (isnan(margin) || a->entry->partial || b->entry->partial)
+	if (isnan(margin) || !is_sound(a->entry) || !is_sound(b->entry))
 		return change;
 	/* Logarithms make a halving and a doubling equally large, and tame a slow outlier. */
 	change =

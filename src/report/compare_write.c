@@ -81,8 +81,8 @@ int pmb_comparison_write_table(const struct pmb_comparison *c, FILE *out, struct
 			pmb_print_wrapped(out, "Incomplete run: ", pmb_side_name(c->results, side));
 	if (c->unjudged)
 		fprintf(out,
-			"Cannot judge the noise of %zu of %zu points: they ran once, or were cut "
-			"short. Use --repeat=5.\n",
+			"Cannot judge the noise of %zu of %zu points: they ran once, were cut "
+			"short, or have the warning shared-runtime. Use --repeat=5.\n",
 			c->unjudged, c->matched);
 	if (c->unjudged < c->matched)
 		fprintf(out,

@@ -85,12 +85,18 @@ void pmb_usage_add(struct pmb_usage *into, const struct pmb_usage *from)
 	into->major_faults += from->major_faults;
 }
 
+bool pmb_entry_has_warning(const struct pmb_entry *entry, const char *id)
+{
+	for (size_t i = 0; i < entry->warning_count; i++)
+		if (!strcmp(entry->warnings[i].id, id))
+			return true;
+	return false;
+}
+
 static bool became_durable(const struct pmb_entry *entry)
 {
-	for (size_t i = 0; i < entry->warning_count && !entry->sync_ns; i++)
-		if (!strcmp(entry->warnings[i].id, "not-durable"))
-			return false;
-	return entry->total.bytes[PMB_WRITE];
+	return entry->total.bytes[PMB_WRITE] &&
+	       (entry->sync_ns || !pmb_entry_has_warning(entry, "not-durable"));
 }
 
 double pmb_entry_tool_rate(const struct pmb_entry *entry, bool durable, const char **unit)

@@ -68,10 +68,8 @@ void pmb_entry_warn(struct pmb_entry *entry, const struct pmb_warning *warning,
 	for (size_t i = 0; i < PMB_COUNT(statistical); i++)
 		if (!strcmp(statistical[i].warning.id, warning->id))
 			return;
-	for (size_t i = 0; i < entry->warning_count; i++)
-		if (!strcmp(entry->warnings[i].id, warning->id))
-			return;
-	if (entry->warning_count == PMB_MAX_WARNINGS - PMB_COUNT(statistical))
+	if (pmb_entry_has_warning(entry, warning->id) ||
+	    entry->warning_count == PMB_MAX_WARNINGS - PMB_COUNT(statistical))
 		return;
 	warnings = pmb_arena_array(arena, entry->warning_count + 1, sizeof(*warnings));
 	if (!warnings)
@@ -113,6 +111,9 @@ static void judge_medium(struct pmb_entry *entry, const struct pmb_evidence *evi
 	if (evidence->writes && !evidence->durable)
 		warn(entry, arena, "not-durable", evidence->durability_remedy,
 		     "nothing makes the writes durable, so a power cut would lose them");
+	else if (evidence->writes && evidence->last_sync_missed)
+		warn(entry, arena, "not-durable", "let the job run to its end",
+		     "the job was stopped before its last sync, so the rate may be a cache's");
 	else if (evidence->writes && evidence->in_memory && !entry->emulated && !entry->is_volatile)
 		warn(entry, arena, "not-durable", "set directory to a filesystem on a device",
 		     "the filesystem is in memory, where a sync does nothing");

@@ -128,6 +128,10 @@ static void examine_window(struct pmb_evidence *evidence, const struct pmb_task 
 	/* However short a read is, a miss fetches a page. */
 	evidence->uncached_read_bytes +=
 		PMB_MAX(window->tally.bytes[PMB_READ], jumps * task->io.host->page_bytes);
+	evidence->last_sync_missed |=
+		!window->synced && !task->io.sync && task->io.sync_every != 1 &&
+		(task->io.sync_every || task->io.end_fsync) &&
+		!(task->engine->traits & (PMB_ENGINE_KERNELS | PMB_ENGINE_OWN_FORMAT));
 	evidence->device_read_bytes += window->device_read_bytes;
 	if (window->waited_ns >= LEAST_WAIT_NS)
 		evidence->waited_share = PMB_MAX(evidence->waited_share,

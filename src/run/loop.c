@@ -196,7 +196,10 @@ static int finish(struct pmb_worker *worker)
 {
 	const struct pmb_engine *engine = worker->task->engine;
 
-	return engine->finish && !*worker->pool->signal ? engine->finish(&worker->io) : 0;
+	if (*worker->pool->signal)
+		return 0;
+	worker->window.synced = !engine->finish || !engine->finish(&worker->io);
+	return worker->window.synced ? 0 : -1;
 }
 
 int pmb_worker_measure(struct pmb_worker *worker, uint64_t start_ns)

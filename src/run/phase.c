@@ -67,7 +67,7 @@ int pmb_worker_measure_phase(struct pmb_worker *worker)
 		   pmb_worker_run(worker, worker->window.start_ns, PMB_ENDLESS) &&
 		   close_files(worker);
 	pmb_window_close(worker);
-	worker->window.finished = finished;
+	worker->window.finished = worker->window.synced = finished;
 	/* After all have closed, or one task's sync would slow another's writes. */
 	if (finished && task->io.writes && !task->method.durable && pmb_pool_gather(worker->pool))
 		time_sync(worker);

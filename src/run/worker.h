@@ -9,6 +9,7 @@
 struct pmb_window {
 	bool opened, closed;
 	bool finished; /* it ran its course */
+	bool synced;   /* the engine's last sync is in it */
 	uint64_t start_ns, end_ns;
 	uint64_t sync_ns; /* after a layout's window, to make its writes durable */
 	struct pmb_tally tally;

@@ -147,3 +147,15 @@ def test_the_built_in_quickstart_is_the_shipped_file():
     shipped = pmbench("run", ROOT / "configs/quickstart.ini", "--dry-run").stdout
     assert "fsdax" in shipped
     assert pmbench("run", "--dry-run").stdout == shipped
+
+
+def test_a_thousands_separator_in_a_rate_is_not_taken_silently_for_a_pair():
+    job = dict(ioengine="null", rw="write", size="8k")
+    refused(rate_iops="10,000", **job).says("ambiguous", "10000")
+    run(rate_iops="2,500", **job).says("parts reads from writes")
+    assert not run(rate_iops="2000,5000", **job).stderr
+
+
+@pytest.mark.parametrize("flag", ["--eta=never", "--readonly", "--minimal"])
+def test_fios_own_flags_are_refused_by_name(flag):
+    refused(flag, ioengine="null").says("fio's option", "not supported")

@@ -13,6 +13,7 @@ from support import (
     MIB,
     REFUSED,
     content,
+    job_file,
     make_file,
     mpirun,
     need_mpi,
@@ -141,15 +142,23 @@ def test_mpi_io_really_syncs_for_its_durable_figure(options, disk):
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
-def test_each_repeat_makes_the_file_anew_unless_it_was_the_users(ranks):
+def test_each_point_and_repeat_makes_the_file_anew_unless_it_was_the_users(ranks):
     def removals():
-        command = run_command([], dict(filename="f", repeat=3, **SHAPES["ior"]))
+        command = run_command(
+            ["--sweep.randseed=1,2"], dict(filename="f", repeat=2, **SHAPES["ior"])
+        )
         under = mpirun(ranks) if ranks > 1 else []
         log = strace([*under, *command], arguments=["-s9", "-e", "trace=unlink,unlinkat"])
         return len(re.findall(r'"f".* = 0', log.expect(DONE).log))
 
-    assert removals() == 2
+    assert removals() == 3
     assert removals() == 0
+
+
+def test_a_layout_does_not_remove_what_another_job_wrote():
+    ior = "layout=ior rw=write size=16k bs=4k stonewall"
+    run(job_file(f"[a] {ior} [b] rw=write offset=1m size=4k stonewall [c] {ior}"), filename="f")
+    assert len(content("f")) == MIB + 4 * KIB
 
 
 def test_no_rank_faults_a_new_shared_file_in_before_the_clock(memory_directory):

@@ -187,6 +187,8 @@ def test_a_group_stored_with_one_runtime_is_corrected_or_flagged():
     assert "shared-runtime" not in outcome.warnings
     repeats = report(SAMPLES / "result-1-group-repeats.json", "--output-format=json")
     assert "shared-runtime" in repeats.warnings
+    sample = SAMPLES / "result-1-group-repeats.json"
+    assert "2 of 2 points: they" in pmbench("compare", sample, sample).stdout
 
 
 def through_fio(*args):

@@ -95,6 +95,14 @@ def test_an_option_past_its_limit_is_refused_in_little_memory(options, limit):
 
 
 @unsanitized
+def test_threads_times_files_must_fit_in_memory():
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") > 32 * GIB:
+        pytest.skip("this machine has room for the most threads with the most files")
+    job = {**NULL, "size": "256m", "numjobs": 4096, "nrfiles": 65536}
+    refused(under=CAPPED, **job).says("32(.0)? GiB", "nrfiles")
+
+
+@unsanitized
 @pytest.mark.parametrize(
     ("text", "limit"),
     [

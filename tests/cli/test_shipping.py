@@ -20,6 +20,10 @@ def test_a_shipped_config_is_found_by_name(prefix):
     flags = ["--dry-run", "--emulate=1", "--size=8m"]
     assert "bs=256k" in execute([installed, "run", "block-sizes", *flags]).expect(0).stdout
     execute([installed, "run", "no-such"]).expect(REFUSED).says("no-such", "modes")
+    os.mkdir("block-sizes")
+    for name in ("block-sizes", "configs/block-sizes.ini"):
+        assert "bs=256k" in execute([installed, "run", name, *flags]).expect(0).stdout
+    os.rmdir("block-sizes")
     Path("block-sizes").write_text("[mine]\nioengine=null\n")
     assert "mine" in execute([installed, "run", "block-sizes", *flags]).expect(0).stdout
     assert sorted(os.listdir(prefix / "share/pmbench/configs")) == sorted(
@@ -40,6 +44,8 @@ def test_the_manual_page_is_well_formed(prefix):
     [
         ("pmbench re", "report"),
         ("pmbench run --fence", "--fence_every="),
+        ("pmbench run --sweep.fence", "--sweep.fence_every="),
+        ("pmbench run mod", "modes"),
         ("pmbench run --timing = s", "sampled"),
         ("pmbench run --ioengine = dev", "devdax"),
         ("pmbench namespace rec", "reconfigure"),

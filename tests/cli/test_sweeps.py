@@ -92,11 +92,12 @@ def block_sizes(outcome, direction="read"):
 @pytest.mark.parametrize(
     "lines, args, sizes, loser",
     [
-        ("MIX", "--bs=1k", [1024], "MIX"),
+        ("MIX", "--bs=1k", [8192], "bs"),
+        ("MIX", "--sweep.bs=1k", [1024], "MIX"),
         ("MIX", "--sweep.bs=1k,2k", [1024, 2048], "MIX"),
         ("MIX sweep.bs=1k,2k", "", [1024, 2048], "MIX"),
         ("", "--MIX --sweep.bs=1k,2k", [1024, 2048], "MIX"),
-        ("sweep.MIX", "--bs=1k", [1024], "sweep.MIX"),
+        ("sweep.MIX", "--bs=1k", [8192], "bs"),
         ("MIX bs=1k", "", [8192], "bs"),
         ("", "--MIX --bs=1k", [8192], "bs"),
         ("sweep.bs=1k,2k MIX", "", [8192], "sweep.bs"),
@@ -111,12 +112,10 @@ def test_bs_against_a_mix_of_sizes(mix, lines, args, sizes, loser):
     outcome.says(f"so {loser.replace('MIX', mix.split('=')[0])} has no effect")
 
 
-def test_half_a_bs_flag_replaces_half_a_mix():
-    outcome = run(job_file("[a] bs=2k bssplit=8k/100"), bs=",1k", rw="rw", **NULL)
+def test_half_a_swept_bs_replaces_half_a_mix():
+    outcome = run(job_file("[a] bs=2k bssplit=8k/100"), '--sweep.bs=",1k"', rw="rw", **NULL)
     assert block_sizes(outcome) + block_sizes(outcome, "write") == [8192, 1024]
     assert values(outcome, "bs") == [("8k,1k",)]
-    outcome = run("job.fio", "--bs=512", "--bs=,1k", rw="rw", **NULL)
-    assert block_sizes(outcome) + block_sizes(outcome, "write") == [512, 1024]
 
 
 @pytest.mark.parametrize(

@@ -185,3 +185,13 @@ def test_a_stream_that_cannot_be_added_to_is_refused(flag, redirection, cause):
     before = make_file("log", KIB)
     refused(flag, ioengine="null", size="1m", under=redirected(redirection)).says(cause)
     assert is_intact("log", before)
+
+
+@pytest.mark.parametrize("victim", ["job.fio", "inc.fio"])
+@pytest.mark.parametrize("use", ["output", "filename"])
+def test_no_job_file_or_include_is_overwritten(victim, use):
+    Path("inc.fio").write_text("rw=write\n")
+    Path("job.fio").write_text("[a]\ninclude inc.fio\nsize=8k\n")
+    before = content(victim)
+    refused("job.fio", **{use: victim}).says(victim, "another name")
+    assert content(victim) == before

@@ -253,3 +253,13 @@ def test_the_tail_that_mixed_sizes_leave_is_not_missed(seed):
 def test_a_second_writer_is_refused_even_if_its_own_threads_overlap():
     path = job_file("[a] verify=xxhash [b] numjobs=2")
     refused(path, filename="f", rw="write", size="1m").says("cannot verify")
+
+
+def test_what_another_jobs_exitall_cut_off_is_not_missed():
+    path = job_file(
+        "[a] ioengine=null exitall rate_iops=100 number_ios=20 "
+        "[w] filename=f size=4m rw=randwrite verify=md5 rate_iops=100"
+    )
+    written = run(path).jobs[1]["write"]["total_ios"]
+    assert 0 < written < 1024
+    assert counts(verify(path)) == {"good": written}

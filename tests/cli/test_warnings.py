@@ -5,13 +5,14 @@ test_reports.py has noisy. The guest's tests have remote-node, and small-pages o
 """
 
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from support import CPUS, FAILED, MIB, REFUSED, execute, make_file, need, run, tool
+from support import CPUS, FAILED, MIB, REFUSED, execute, finish, make_file, need, run, tool, writing
 
 PR_SET_THP_DISABLE = 41
 WITHOUT_HUGE_PAGES = [
@@ -31,6 +32,14 @@ def test_emulated():
 def test_a_filesystem_in_memory_is_not_durable(memory_directory):
     outcome = run(directory=memory_directory, rw="write", size="64k", fdatasync=1)
     assert "in memory" in outcome.warnings["not-durable"]["message"]
+
+
+@pytest.mark.parametrize("option, warned", [("end_fsync", True), ("fdatasync", False)])
+def test_a_job_stopped_before_its_last_sync_is_not_durable(disk, option, warned):
+    with writing("f", "--output-format=json", **{option: 1}) as child:
+        child.send_signal(signal.SIGINT)
+        assert ("not-durable" in finish(child).expect(130).warnings) == warned
+    assert "not-durable" not in run(filename="f", rw="write", **{option: 1}).warnings
 
 
 def test_cache_resident_in_the_cpu():
