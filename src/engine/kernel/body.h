@@ -137,7 +137,7 @@ PMB_INLINE size_t transfer(struct pmb_io *io, const struct pmb_op *ops, size_t c
 	return count;
 }
 
-/* All that it needs stays in registers, so each address is worked out while memory is busy. */
+/* Each address is worked out while memory is busy with the write before. */
 PMB_INLINE void write_walk(struct pmb_io *io, struct pmb_walk *walk, size_t count,
 			   enum pmb_store store)
 {
