@@ -204,7 +204,7 @@ const struct pmb_option pmb_options[] = {
 	  SETS(count, fence_every), 0, UINT32_MAX },
 	{ { "copy", NULL, MAPPING, "auto|avx512|avx2|sse2|libpmem2", "auto",
 	    "Chooses the vector width of fsdax and devdax, or libpmem2's own copy. auto is the "
-	    "widest that the CPU has." }, SETS(keyword, copy) },
+	    "widest that the CPU has, but libc's memcpy for a job that only reads 64 KiB or more at a time." }, SETS(keyword, copy) },
 	{ { "prefault", NULL, MAPPING, "0|1", "1",
 	    "Warms the page table before the clock starts." }, SETS(bool, prefault) },
 	{ { "huge_pages", NULL, MAPPING, "0|1", "1",

@@ -118,6 +118,15 @@ def test_every_timing_writes_the_blocks_that_strace_sees_psync_write(order):
         assert changed_blocks(before, content("f"), 256) == offsets
 
 
+def test_long_reads_are_libcs_unless_the_job_names_its_copy():
+    def method(**options):
+        return run(rw="read", size="128k", **MAPPED, **options).facts["method"]
+
+    assert method(bs="64k") == "memcpy"
+    assert method(bs="64k", copy="sse2") == "sse2 loads"
+    assert method(bs="32k").endswith(" loads")
+
+
 def test_method_says_how_often_it_fences():
     job = dict(rw="write", size="64k", timing="off", **MAPPED)
     never, eighth = (j["pmbench"]["method"] for j in run("--sweep.fence_every=0,8", **job).jobs)

@@ -10,15 +10,16 @@
 #include <unistd.h>
 
 #define FILE_BYTES (256 * PMB_KIB)
-#define BUFFER_BYTES (16 * PMB_KIB)
+#define BUFFER_BYTES (64 * PMB_KIB)
 #define BATCH 20
 
 /* Offsets and lengths are multiples of @align. */
 static const struct shape {
 	uint32_t align, least, most;
 } shapes[] = {
-	{ 1, 1, 63 },	   { 1, 1, 700 },    { 8, 8, 8 },	   { 64, 64, 64 },
-	{ 128, 128, 128 }, { 64, 64, 2048 }, { 4096, 4096, 4096 }, { 4096, 4096, 12288 },
+	{ 1, 1, 63 },	      { 1, 1, 700 },	     { 8, 8, 8 },
+	{ 64, 64, 64 },	      { 128, 128, 128 },     { 64, 64, 2048 },
+	{ 4096, 4096, 4096 }, { 4096, 4096, 12288 }, { 65536, 65536, 65536 },
 };
 
 struct rig {
@@ -123,8 +124,8 @@ static void do_batch(struct rig *rig, const struct shape *shape, bool timed)
 static void do_walk(struct rig *rig, uint32_t bytes)
 {
 	const bool writes = rig->io.config.writes;
-	size_t count = 1 + pmb_random_below(&rig->random, BATCH);
 	uint64_t blocks = FILE_BYTES / bytes - 1;
+	size_t count = 1 + pmb_random_below(&rig->random, PMB_MIN(blocks - 1, BATCH));
 	struct pmb_walk walk = { writes ? pmb_random_below(&rig->random, 3) : PMB_ORDER_SEQUENTIAL,
 				 bytes,
 				 blocks,

@@ -273,7 +273,9 @@ static void choose(struct pmb_io *io)
 		io->walk = whole && !io->config.writes && io->config.sequential ? read_walk : NULL;
 	io->untimed = loops[io->config.store][whole].untimed;
 	io->timed = loops[io->config.store][whole].timed;
-	if (pmb_x86_reads_ahead(&io->config))
+	if (pmb_x86_reads_with_libc(&io->config))
+		pmb_x86_choose_libc(io);
+	else if (pmb_x86_reads_ahead(&io->config))
 		io->untimed = read_ahead;
 	else if (whole && !io->config.writes && io->config.most_bytes <= 2 * LINE &&
 		 io->config.least_bytes == io->config.most_bytes)

@@ -1,6 +1,7 @@
 #include "x86.h"
 
 #include <immintrin.h>
+#include <string.h>
 
 const struct pmb_kernel *const pmb_kernels[] = {
 	[PMB_COPY_AVX512] = &pmb_avx512_kernel,
@@ -24,13 +25,31 @@ void pmb_x86_describe(const char *name, const struct pmb_io_config *config,
 				       config->store ? pmb_store_names[config->store] : edge, 1);
 		return;
 	}
-	pmb_append(method->steps[PMB_READ], size, "%s loads%s", name,
-		   pmb_x86_reads_ahead(config) ? " + prefetch" : "");
+	if (pmb_x86_reads_with_libc(config))
+		pmb_append(method->steps[PMB_READ], size, "memcpy");
+	else
+		pmb_append(method->steps[PMB_READ], size, "%s loads%s", name,
+			   pmb_x86_reads_ahead(config) ? " + prefetch" : "");
 	pmb_append(write, size, "%s %s", name, config->store == PMB_STORE_NT ? "nt" : "cached");
 	if (config->store == PMB_STORE_NT && !pmb_x86_whole_lines(config))
 		pmb_append(write, size, " (part lines: %s)", edge);
 	if (config->store != PMB_STORE_NT && config->store != PMB_STORE_CACHED)
 		pmb_method_add(method, pmb_store_names[config->store], 1);
+}
+
+PMB_INLINE int read_with_libc(struct pmb_io *io, const struct pmb_op *op, char *buffer)
+{
+	memcpy(buffer, io->handles[op->file].base + op->offset, op->length);
+	return 0;
+}
+
+PMB_DEFINE_LOOPS(libc, read_with_libc, 0)
+
+void pmb_x86_choose_libc(struct pmb_io *io)
+{
+	io->untimed = libc_untimed;
+	io->timed = libc_timed;
+	io->walk = NULL;
 }
 
 void pmb_x86_fence(struct pmb_io *io)

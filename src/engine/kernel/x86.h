@@ -10,6 +10,13 @@ static inline bool pmb_x86_whole_lines(const struct pmb_io_config *config)
 	return config->align_bytes >= PMB_LINE_BYTES;
 }
 
+/* From this size libc's string moves beat a loop of vectors. A job that names its copy keeps it. */
+static inline bool pmb_x86_reads_with_libc(const struct pmb_io_config *config)
+{
+	return config->copy == PMB_COPY_AUTO && !config->writes &&
+	       config->least_bytes >= 64 * PMB_KIB;
+}
+
 /* Whether untimed reads prefetch the start of those that follow. In order, the CPU does better. */
 static inline bool pmb_x86_reads_ahead(const struct pmb_io_config *config)
 {
@@ -29,6 +36,7 @@ static inline enum pmb_store pmb_x86_edge_flush(const struct pmb_io_config *conf
 
 void pmb_x86_describe(const char *name, const struct pmb_io_config *config,
 		      struct pmb_method *method);
+void pmb_x86_choose_libc(struct pmb_io *io);
 void pmb_x86_fence(struct pmb_io *io);
 
 #endif
