@@ -29,7 +29,7 @@ def start_host(undo):
 
 
 def on(pid):
-    return ["nsenter", f"--target={pid}", "--net", "--uts", "--mount"]
+    return ["nsenter", f"--target={pid}", "--net", "--uts", "--mount", "--root"]
 
 
 def need_namespaces():
