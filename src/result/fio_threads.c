@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define MOST_THREADS 4096
+/* fio stops its two clocks apart, and a thread can lose its CPU between them. */
+#define SLACK_NS (50 * PMB_MILLISECOND_NS)
 
 /* The bytes moved, in units of what one thread is to move; NAN if the options do not fix that. */
 static double quotas_moved(const struct pmb_entry *entry)
@@ -34,8 +36,7 @@ static bool shows_more_than(const struct pmb_entry *entry, double threads)
 	const char *name = pmb_entry_option(entry, "name");
 
 	return (name && strcmp(name, entry->name) != 0) || quotas_moved(entry) > 1.01 * threads ||
-	       mean_thread_ns(entry, threads) >
-		       (double)entry->total.runtime_ns + (double)PMB_MILLISECOND_NS;
+	       mean_thread_ns(entry, threads) > (double)entry->total.runtime_ns + (double)SLACK_NS;
 }
 
 /* That many did all their work, or used all their time. */
