@@ -183,6 +183,12 @@ def test_time_based_wraps_and_counts_every_operation():
     assert outcome.job["read"]["runtime"] >= 100
 
 
+def test_time_based_lasts_its_whole_runtime():
+    job = dict(filename="f", size="8k", time_based=1, runtime="200ms")
+    # The best of five, since any one thread may start late.
+    assert max(j["read"]["runtime"] for j in run("--sweep.randseed=1,2,3,4,5", **job).jobs) >= 199
+
+
 def test_the_ramp_is_not_counted():
     outcome = trace(filename="f", size="8k", time_based=1, runtime="200ms", ramp_time="200ms")
     assert 0 < outcome.job["read"]["total_ios"] < len(outcome.named("pread64"))
