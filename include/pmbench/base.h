@@ -94,6 +94,8 @@ struct pmb_arena {
 void *pmb_arena_array(struct pmb_arena *arena, size_t count, size_t item_bytes);
 /* Returns @items, or a larger copy, with room for a zeroed item at index @count; or NULL. */
 void *pmb_arena_grow(struct pmb_arena *arena, void *items, size_t count, size_t item_bytes);
+/* A copy of @bytes at @data; NULL if that fails, or if there are none. */
+void *pmb_arena_duplicate(struct pmb_arena *arena, const void *data, size_t bytes);
 /* Never NULL: a failure gives "". */
 PMB_PRINTF(2, 3) const char *pmb_arena_printf(struct pmb_arena *arena, const char *format, ...);
 /* As pmb_arena_printf("%s"), but NULL stays NULL. */

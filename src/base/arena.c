@@ -40,6 +40,13 @@ void *pmb_arena_grow(struct pmb_arena *arena, void *items, size_t count, size_t 
 	return larger;
 }
 
+void *pmb_arena_duplicate(struct pmb_arena *arena, const void *data, size_t bytes)
+{
+	void *copy = bytes ? pmb_arena_array(arena, bytes, 1) : NULL;
+
+	return copy ? memcpy(copy, data, bytes) : NULL;
+}
+
 const char *pmb_arena_printf(struct pmb_arena *arena, const char *format, ...)
 {
 	va_list args;

@@ -1,7 +1,5 @@
 #include "planner.h"
 
-#include <string.h>
-
 void pmb_plan_free(struct pmb_plan *plan)
 {
 	pmb_arena_free(&plan->arena);
@@ -53,7 +51,6 @@ static bool same_stacks(const struct pmb_point_summary *summary, const struct pm
 static int summarise(struct pmb_plan *plan, const struct pmb_point *point, struct pmb_error *error)
 {
 	struct pmb_point_summary *summary = &plan->points[point->index];
-	struct pmb_stack *stacks;
 
 	summary->duration_ns = point->duration_ns;
 	summary->open_ended = point->open_ended;
@@ -64,11 +61,10 @@ static int summarise(struct pmb_plan *plan, const struct pmb_point *point, struc
 		summary->stacks = summary[-1].stacks;
 		summary->stack_count = summary[-1].stack_count;
 	} else if (point->stack_count) {
-		stacks = pmb_arena_array(&plan->arena, point->stack_count, sizeof(*stacks));
-		if (!stacks)
+		summary->stacks = pmb_arena_duplicate(&plan->arena, point->stacks,
+						      point->stack_count * sizeof(*point->stacks));
+		if (!summary->stacks)
 			return pmb_fail_memory(error);
-		summary->stacks =
-			memcpy(stacks, point->stacks, point->stack_count * sizeof(*stacks));
 		summary->stack_count = point->stack_count;
 	}
 	return 0;

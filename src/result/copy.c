@@ -18,13 +18,6 @@ static int compare(const void *a, const void *b)
 	return memcmp(x->data, y->data, x->bytes);
 }
 
-static void *duplicate(struct pmb_result *owner, const void *data, size_t bytes)
-{
-	void *copy = bytes ? pmb_arena_array(&owner->arena, bytes, 1) : NULL;
-
-	return copy ? memcpy(copy, data, bytes) : NULL;
-}
-
 /* Nothing may write to what this returns. */
 static void *share(struct pmb_result *owner, const void *data, size_t bytes)
 {
@@ -64,10 +57,10 @@ static void share_warnings(struct pmb_entry *entry, struct pmb_result *owner)
 
 static void copy_latency(struct pmb_latency *latency, struct pmb_result *owner)
 {
-	latency->bins =
-		duplicate(owner, latency->bins, latency->bin_count * sizeof(*latency->bins));
-	latency->marks =
-		duplicate(owner, latency->marks, latency->mark_count * sizeof(*latency->marks));
+	latency->bins = pmb_arena_duplicate(&owner->arena, latency->bins,
+					    latency->bin_count * sizeof(*latency->bins));
+	latency->marks = pmb_arena_duplicate(&owner->arena, latency->marks,
+					     latency->mark_count * sizeof(*latency->marks));
 }
 
 void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struct pmb_result *owner)
@@ -92,20 +85,20 @@ void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struc
 	share_warnings(copy, owner);
 	copy->percentiles = share(owner, entry->percentiles,
 				  entry->percentile_count * sizeof(*entry->percentiles));
-	copy->options =
-		duplicate(owner, entry->options, entry->option_count * sizeof(*entry->options));
+	copy->options = pmb_arena_duplicate(&owner->arena, entry->options,
+					    entry->option_count * sizeof(*entry->options));
 	for (size_t i = 0; copy->options && i < copy->option_count; i++) {
 		share_text(owner, &copy->options[i].key);
 		share_text(owner, &copy->options[i].value);
 	}
-	copy->threads =
-		duplicate(owner, entry->threads, entry->thread_count * sizeof(*entry->threads));
+	copy->threads = pmb_arena_duplicate(&owner->arena, entry->threads,
+					    entry->thread_count * sizeof(*entry->threads));
 	for (size_t i = 0; copy->threads && i < copy->thread_count; i++)
 		share_text(owner, &copy->threads[i].host);
-	copy->repeats =
-		duplicate(owner, entry->repeats, entry->repeat_count * sizeof(*entry->repeats));
-	copy->series =
-		duplicate(owner, entry->series, entry->series_count * sizeof(*entry->series));
+	copy->repeats = pmb_arena_duplicate(&owner->arena, entry->repeats,
+					    entry->repeat_count * sizeof(*entry->repeats));
+	copy->series = pmb_arena_duplicate(&owner->arena, entry->series,
+					   entry->series_count * sizeof(*entry->series));
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		copy_latency(&copy->latency[d], owner);
 		copy_latency(&copy->intended[d], owner);

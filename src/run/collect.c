@@ -19,13 +19,6 @@ struct team {
 	struct pmb_figures slices[PMB_MAX_SERIES];
 };
 
-static void *copy_array(struct pmb_arena *arena, const void *items, size_t count, size_t item_bytes)
-{
-	void *copy = pmb_arena_array(arena, count, item_bytes);
-
-	return copy ? memcpy(copy, items, count * item_bytes) : NULL;
-}
-
 static void merge_windows(struct team *team, struct pmb_worker *const *workers, size_t count)
 {
 	memset(team->latency, 0, sizeof(team->latency));
@@ -116,9 +109,10 @@ static int add_entry(struct team *team, size_t first, size_t count, struct pmb_r
 		pmb_latency_pack(&entry.intended[d], &team->intended[d], arena);
 	}
 	entry.series_count = pmb_series_slice(&team->series, &team->total, team->slices);
-	entry.series = copy_array(arena, team->slices, entry.series_count, sizeof(*entry.series));
+	entry.series = pmb_arena_duplicate(arena, team->slices,
+					   entry.series_count * sizeof(*entry.series));
 	team->repeat.figures = entry.total;
-	entry.repeats = copy_array(arena, &team->repeat, 1, sizeof(*entry.repeats));
+	entry.repeats = pmb_arena_duplicate(arena, &team->repeat, sizeof(*entry.repeats));
 	entry.repeat_count = 1;
 	return arena->failed ? pmb_fail_memory(error) : pmb_result_add(result, &entry, error);
 }

@@ -124,12 +124,11 @@ static void book(struct pmb_worker *worker, const struct pmb_tally *tally, uint6
 
 static void plan_batches(struct pmb_worker *worker)
 {
-	/* Its one buffer has to be filled before each operation. */
-	const bool singly = worker->task->refill_buffers || worker->task->verify.on;
+	const bool staged = worker->io.config.staged;
 
-	worker->walk = worker->io.walk && !singly ? pmb_generator_walk(worker->generator) : NULL;
+	worker->walk = worker->io.walk && !staged ? pmb_generator_walk(worker->generator) : NULL;
 	worker->most_batch_ops = worker->walk ? MOST_WALK_OPS : PMB_BATCH_OPS;
-	if (singly)
+	if (staged)
 		worker->most_batch_ops = 1;
 	worker->batch_ops = 1;
 }
