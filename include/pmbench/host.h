@@ -27,8 +27,9 @@ struct pmb_node {
 	int id;
 	cpu_set_t cpus; /* empty for CXL, or pmem online as RAM */
 	uint64_t memory_bytes;
-	uint64_t available_bytes; /* free, or held by clean page cache */
-	int nearest_cpu_node;	  /* itself if it has CPUs */
+	uint64_t
+		available_bytes; /* free, or held by clean page cache; within the cgroups' limits */
+	int nearest_cpu_node;	 /* itself if it has CPUs */
 };
 
 struct pmb_host {
@@ -45,8 +46,10 @@ struct pmb_host {
 	uint64_t cache_bytes[3];     /* one L1 data, L2 and L3 cache; 0 where absent */
 	uint64_t last_cache_bytes;   /* one last-level cache */
 	uint64_t page_bytes;
-	uint64_t memory_bytes, available_bytes;
-	struct pmb_node *nodes; /* at least one, by id */
+	uint64_t memory_bytes;
+	uint64_t available_bytes;	 /* to this process, within its cgroups' limits */
+	uint64_t kernel_available_bytes; /* to the kernel, which no cgroup limits */
+	struct pmb_node *nodes;		 /* at least one, by id */
 	size_t node_count;
 	const char **variables; /* the environment's "PMEM*=value" strings */
 	size_t variable_count;
@@ -98,6 +101,7 @@ struct pmb_target {
 	bool dax;	/* it grants MAP_SYNC; for a new file, predicted from mount and directory */
 	bool statx_dax; /* STATX_ATTR_DAX */
 	bool in_memory; /* tmpfs, ramfs, devtmpfs or hugetlbfs */
+	bool remote;	/* a network or cluster filesystem, which other hosts may share */
 	char filesystem[16];	     /* "xfs", "ext4", "tmpfs", "nfs" and so on; "" for a device */
 	dev_t filesystem_id;	     /* st_dev */
 	ino_t inode;		     /* 0 if it does not exist */
@@ -121,6 +125,9 @@ int pmb_target_probe(const struct pmb_host *host, const char *path,
 void pmb_device_read_block(const struct pmb_host *host, dev_t number, struct pmb_device *device);
 /* False if the character device is not a dax device. */
 bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_device *device);
+/* Whichever of those two @node calls for. False if it is neither kind of device. */
+bool pmb_device_read_node(const struct pmb_host *host, const struct stat *node,
+			  struct pmb_device *device);
 
 /* Every block device on a namespace, stacked ones too, and every dax device. */
 int pmb_devices_list(const struct pmb_host *host, struct pmb_arena *arena,
@@ -147,13 +154,36 @@ struct pmb_poison pmb_target_poison(const struct pmb_host *host, const char *pat
 
 /*
  * Fails, naming the user and the remedy, if the block or dax device at @path (or a partition of it)
- * is mounted, held, swap, mapped by another process or online as RAM. Without the right to open
- * the device it judges from sysfs and /proc alone.
+ * is mounted, held, swap, mapped by another process or online as RAM; and so for what backs a loop
+ * device. This process's own holds do not count. Without the right to open the device it judges
+ * from sysfs and /proc alone.
  */
 int pmb_device_check_idle(const struct pmb_host *host, const char *path, struct pmb_error *error);
-/* The part of that check which sysfs and /proc answer. @node is the status of @path. */
+/* That check without the holds, for a device that another rank may hold. @node is from stat. */
 int pmb_device_check_users(const struct pmb_host *host, const char *path, const struct stat *node,
 			   struct pmb_error *error);
+/*
+ * For an existing regular file that is about to be written or deleted. Fails if it is swap, is
+ * mounted, or backs a loop device that is in use. Only the main thread may call it.
+ */
+int pmb_file_check_idle(const struct pmb_host *host, const char *path,
+			const struct pmb_target *target, struct pmb_error *error);
+
+/*
+ * Checks that a block or dax device is idle, and holds it until pmb_holds_release. Holding twice is
+ * fine. Anyone may still open it for I/O, but no other process can hold it, nor format or mount it.
+ */
+int pmb_device_hold(const struct pmb_host *host, const char *path, struct pmb_error *error);
+/*
+ * Fails if another pmbench has the namespace's lock, which lasts across changes of mode. If it is
+ * to @keep the lock, that is a hold, and no other process can hold a device on the namespace.
+ */
+int pmb_namespace_lock(const struct pmb_host *host, const char *name, bool keep,
+		       struct pmb_error *error);
+/* Lets go of the devices on the namespace or the disk @name. A namespace's lock stays. */
+void pmb_holds_drop(const char *name);
+void pmb_holds_release(void);
+
 /* What a write would destroy, for a sentence: "an xfs filesystem labelled 'db'". */
 struct pmb_text pmb_device_contents(const char *path);
 

@@ -113,6 +113,11 @@ int pmb_namespace_read(const char *name, struct pmb_namespace *found, struct pmb
 /* Fails with the code EBUSY, naming the user, if it is mounted, held, mapped or online as RAM. */
 int pmb_namespace_check_idle(const struct pmb_host *host, const char *name,
 			     struct pmb_error *error);
+/*
+ * For a run that will build stacks on it: holds the namespace and its device until
+ * pmb_holds_release. A provisioner lets go of the device only to change or to mount it.
+ */
+int pmb_namespace_hold(const struct pmb_host *host, const char *name, struct pmb_error *error);
 
 enum pmb_change_kind {
 	PMB_CHANGE_CREATE,

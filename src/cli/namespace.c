@@ -205,6 +205,7 @@ int pmb_namespace_command(const struct pmb_args *args)
 	else
 		status = pmb_namespaces_show(
 			args, &host, args->operands.count > 1 ? args->operands.items[1] : NULL);
+	pmb_holds_release();
 	pmb_host_free(&host);
 	return status;
 }

@@ -112,5 +112,6 @@ int pmb_run_command(const struct pmb_args *args)
 		status = pmb_session_complain(&session, &error, PMB_EXIT_REFUSED);
 	else
 		status = dry ? PMB_EXIT_DONE : run_profiled(&session, args);
+	pmb_holds_release();
 	return pmb_session_close(&session, status);
 }

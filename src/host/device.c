@@ -172,3 +172,11 @@ bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_d
 		device->ram_node = (int)pmb_sysfs_number(own.text, "target_node", PMB_NO_NODE);
 	return true;
 }
+
+bool pmb_device_read_node(const struct pmb_host *host, const struct stat *node,
+			  struct pmb_device *device)
+{
+	pmb_device_read_block(host, S_ISBLK(node->st_mode) ? node->st_rdev : 0, device);
+	return S_ISBLK(node->st_mode) ||
+	       (S_ISCHR(node->st_mode) && pmb_device_read_dax(host, node->st_rdev, device));
+}

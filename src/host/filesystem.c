@@ -66,6 +66,16 @@ static struct mount_facts read_mount(const struct pmb_host *host, const char *pa
 	return facts;
 }
 
+static bool is_remote(const char *type)
+{
+	static const char types[] = " 9p afs beegfs ceph cifs dvs gfs2 gpfs lustre nfs ocfs2 panfs "
+				    "pvfs2 smb3 virtiofs wekafs"
+				    " fuse.ceph fuse.ceph-fuse fuse.daos fuse.glusterfs "
+				    "fuse.juicefs fuse.pvfs2fuse fuse.sshfs ";
+
+	return strstr(types, pmb_path_format(" %s ", type).text);
+}
+
 static bool is_type(const struct statfs *status, uint32_t magic)
 {
 	return (uint32_t)status->f_type == magic;
@@ -162,6 +172,7 @@ int pmb_filesystem_probe(const struct pmb_host *host, const char *path,
 	target->free_bytes = free_bytes(host, &status, target->in_memory);
 	if (shared) {
 		target->device = sibling->device;
+		target->remote = sibling->remote;
 		memcpy(target->filesystem, sibling->filesystem, sizeof(target->filesystem));
 		target->direct_align_bytes = sibling->direct_align_bytes;
 		if (sibling_suffices(sibling, target))
@@ -169,6 +180,7 @@ int pmb_filesystem_probe(const struct pmb_host *host, const char *path,
 	}
 	mount = read_mount(host, path, id);
 	memcpy(target->filesystem, mount.type, sizeof(target->filesystem));
+	target->remote = is_remote(mount.type);
 	if (!shared)
 		pmb_device_read_block(host, major(id) || target->in_memory ? id : mount.source,
 				      &target->device);

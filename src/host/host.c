@@ -165,9 +165,45 @@ static int read_cpus(struct pmb_host *host, struct pmb_error *error)
 
 static uint64_t meminfo_bytes(const char *text, const char *key)
 {
-	const char *at = strstr(text, key);
+	return pmb_number_after(text, key) * PMB_KIB;
+}
 
-	return at ? strtoull(at + strlen(key), NULL, 10) * PMB_KIB : 0;
+/* What the tightest of this process's cgroup and its ancestors leaves, if its page cache goes. */
+static uint64_t cgroup_room_bytes(const struct pmb_host *host)
+{
+	static const struct limit {
+		const char *line, *mount, *most, *used, *active, *inactive;
+	} limits[] = {
+		{ "0::", "", "memory.max", "memory.current", "\nactive_file", "\ninactive_file" },
+		{ "0::", "", "memory.high", "memory.current", "\nactive_file", "\ninactive_file" },
+		{ ":memory:", "/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
+		  "total_active_file", "total_inactive_file" },
+	};
+	char groups[2 * PATH_MAX], text[MEMINFO_BYTES];
+	uint64_t room = UINT64_MAX;
+
+	pmb_sysfs_text(host->sysroot, "proc/self/cgroup", groups, sizeof(groups));
+	for (const struct limit *limit = limits; limit < limits + PMB_COUNT(limits); limit++) {
+		struct pmb_path top = pmb_path_format("%s/sys/fs/cgroup%s", host->sysroot,
+						      limit->mount),
+				group;
+		const char *own = strstr(groups, limit->line);
+
+		own = own ? own + strlen(limit->line) : "";
+		group = pmb_path_format("%s%.*s", top.text, (int)strcspn(own, "\n"), own);
+		/* A container may see only its own group, at the top, so missing levels are normal.
+		 */
+		do {
+			uint64_t most = pmb_sysfs_number(group.text, limit->most, -1);
+			uint64_t used = pmb_sysfs_number(group.text, limit->used, 0);
+
+			pmb_sysfs_text(group.text, "memory.stat", text, sizeof(text));
+			used -= PMB_MIN(used, pmb_number_after(text, limit->active) +
+						      pmb_number_after(text, limit->inactive));
+			room = PMB_MIN(room, most - PMB_MIN(most, used));
+		} while (strlen(group.text) > strlen(top.text) && pmb_path_ascend(&group));
+	}
+	return room;
 }
 
 static int read_memory(struct pmb_host *host, struct pmb_error *error)
@@ -178,7 +214,8 @@ static int read_memory(struct pmb_host *host, struct pmb_error *error)
 		return pmb_fail(error, "check that procfs is mounted on /proc",
 				"cannot read %s/proc/meminfo", host->sysroot);
 	host->memory_bytes = meminfo_bytes(text, "MemTotal:");
-	host->available_bytes = meminfo_bytes(text, "MemAvailable:");
+	host->kernel_available_bytes = meminfo_bytes(text, "MemAvailable:");
+	host->available_bytes = PMB_MIN(host->kernel_available_bytes, cgroup_room_bytes(host));
 	host->page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
 	return 0;
 }
@@ -204,6 +241,8 @@ static void read_node(struct pmb_host *host, struct pmb_node *node)
 	dirty = meminfo_bytes(text, " Dirty:") + meminfo_bytes(text, " Writeback:");
 	node->memory_bytes = meminfo_bytes(text, " MemTotal:");
 	node->available_bytes = meminfo_bytes(text, " MemFree:") + cached - PMB_MIN(cached, dirty);
+	if (host->available_bytes < host->kernel_available_bytes)
+		node->available_bytes = PMB_MIN(node->available_bytes, host->available_bytes);
 }
 
 /* A row of distances has one column for each online node, whatever their ids. */

@@ -1,16 +1,15 @@
-/* Who uses a device. */
+/* Who uses a device or a file. */
+#include "hold.h"
 #include "sysfs.h"
+#include "uses.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <libmount/libmount.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
+/* A plan may ask about 65,536 files in a row, and reading the uses takes about a millisecond. */
+#define USES_FRESH_NS (50 * PMB_MILLISECOND_NS)
 /* The kernel allows a disk 255 partitions. */
 #define MAX_MEMBERS 256
 
@@ -19,9 +18,10 @@ struct member {
 	char name[32];
 };
 
-/* The devices that share bytes with the one at @path, which is the first. */
+/* The devices that share bytes with the device or file at @path, which is the first. */
 struct family {
 	const struct pmb_host *host;
+	const struct pmb_uses *uses;
 	const char *path;
 	const struct stat *node;
 	struct member members[MAX_MEMBERS];
@@ -63,22 +63,22 @@ static void add_relatives(struct family *family)
 
 static const struct member *find_number(const struct family *family, dev_t number)
 {
-	for (size_t i = 0; i < family->count; i++)
+	for (size_t i = 0; number && i < family->count; i++)
 		if (family->members[i].number == number)
 			return &family->members[i];
 	return NULL;
 }
 
-/* By number, since a device can have many nodes. It does not wait for a file server. */
-static const struct member *find_node(const struct family *family, const char *path)
+/* Not by name, since a device can have many nodes, and a file many links. */
+static const struct member *find_node(const struct family *family, struct stat node)
 {
-	struct statx status;
+	const struct stat *own = family->node;
 
-	if (!path || *path != '/' ||
-	    statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, STATX_TYPE, &status) ||
-	    (status.stx_mode & S_IFMT) != (family->node->st_mode & S_IFMT))
+	if ((node.st_mode & S_IFMT) != (own->st_mode & S_IFMT))
 		return NULL;
-	return find_number(family, makedev(status.stx_rdev_major, status.stx_rdev_minor));
+	if (!S_ISREG(node.st_mode))
+		return find_number(family, node.st_rdev);
+	return node.st_dev == own->st_dev && node.st_ino == own->st_ino ? family->members : NULL;
 }
 
 /* Turns the message "is mounted" into a sentence about @member. */
@@ -96,41 +96,23 @@ static int blame(const struct family *family, const struct member *member, struc
 	return -1;
 }
 
-static int check_entry(const struct family *family, struct libmnt_fs *fs, struct pmb_error *error)
+static int check_mount(const struct family *family, const struct pmb_use *use,
+		       struct pmb_error *error)
 {
-	const struct member *member = find_number(family, mnt_fs_get_devno(fs));
-	const char *source = mnt_fs_get_srcpath(fs), *place = mnt_fs_get_target(fs);
+	const struct member *member = find_number(family, use->number);
 
-	if (!member) /* swap and btrfs give only the name */
-		member = find_node(family, source);
+	if (!member) /* swap, btrfs and the mount of an image give only the name */
+		member = find_node(family, use->node);
 	if (!member)
 		return 0;
-	if (place) {
-		pmb_error_set(error, 0, "", "is mounted on %s", place);
-		pmb_error_remedy(error, "unmount it (umount %s), or use a file there", place);
+	if (use->place) {
+		pmb_error_set(error, 0, "", "is mounted on %s", use->place);
+		pmb_error_remedy(error, "unmount it (umount %s), or use a file there", use->place);
 	} else {
 		pmb_error_set(error, 0, "", "is in use as swap");
-		pmb_error_remedy(error, "turn that off (swapoff %s)", source);
+		pmb_error_remedy(error, "turn that off (swapoff %s)", use->source);
 	}
 	return blame(family, member, error);
-}
-
-static int check_table(const struct family *family, const char *name,
-		       int (*parse)(struct libmnt_table *, const char *), struct pmb_error *error)
-{
-	struct libmnt_iter *iterator = mnt_new_iter(MNT_ITER_FORWARD);
-	struct libmnt_table *table = mnt_new_table();
-	struct libmnt_fs *fs;
-	int result = 0;
-
-	if (!iterator || !table)
-		result = pmb_fail_memory(error);
-	else if (!parse(table, pmb_path_format("%s/%s", family->host->sysroot, name).text))
-		while (!result && !mnt_table_next_fs(table, iterator, &fs))
-			result = check_entry(family, fs, error);
-	mnt_unref_table(table);
-	mnt_free_iter(iterator);
-	return result;
 }
 
 static int check_holders(const struct family *family, const struct member *member,
@@ -163,64 +145,35 @@ static int check_holders(const struct family *family, const struct member *membe
 	return result;
 }
 
-/* A loop device is no holder and does not open its backing device exclusively. */
-static int check_loops(const struct family *family, struct pmb_error *error)
-{
-	struct pmb_listing disks = pmb_sysfs_list(family->host->sysroot, "sys/block");
-	const struct member *member = NULL;
-	char backing[PATH_MAX];
-
-	for (int i = 0; i < disks.count && !member; i++) {
-		const char *name = disks.entries[i]->d_name;
-
-		pmb_sysfs_text(family->host->sysroot,
-			       pmb_path_format("sys/block/%s/loop/backing_file", name).text,
-			       backing, sizeof(backing));
-		member = find_node(family, backing);
-		if (member) {
-			pmb_error_set(error, 0, "", "is held by %s", name);
-			pmb_error_remedy(error, "detach it (losetup -d /dev/%s)", name);
-		}
-	}
-	pmb_listing_free(&disks);
-	return member ? blame(family, member, error) : 0;
-}
-
 /* @line is "start-end permissions offset major:minor inode path". */
 static const struct member *find_mapping(const struct family *family, const char *process,
 					 char *line)
 {
-	char permissions[5], *at;
-	unsigned long start, end, high, low;
-	unsigned long long inode;
+	unsigned long start, end, inode;
 	const struct member *member;
-	int skipped = 0;
+	char permissions[5], *at;
+	unsigned high, low;
+	int skipped;
 
-	start = strtoul(line, &at, 16);
-	if (*at != '-')
-		return NULL;
-	end = strtoul(at + 1, &at, 16);
-	if (sscanf(at, "%4s %*s %n", permissions, &skipped) != 1 || !skipped)
-		return NULL;
-	high = strtoul(at + skipped, &at, 16);
-	if (*at != ':')
-		return NULL;
-	low = strtoul(at + 1, &at, 16);
-	inode = strtoull(at, &at, 10);
-	if (!inode)
+	/* NOLINTNEXTLINE(cert-err34-c): the kernel printed these numbers from the same types */
+	if (sscanf(line, "%lx-%lx %4s %*s %x:%x %lu %n", &start, &end, permissions, &high, &low,
+		   &inode, &skipped) != 6 ||
+	    !inode)
 		return NULL;
 	if (inode == family->node->st_ino && makedev(high, low) == family->node->st_dev)
 		return family->members;
-	at += strspn(at, " ");
+	at = line + skipped;
 	at[strcspn(at, "\n")] = '\0';
-	/* Nearly all mappings are private ones of programs and libraries: spare them the look-up.
-	 */
+	/* The private mappings of programs and libraries, which are most, need no look-up. */
 	if (!strchr(permissions, 's') && strncmp(at, "/dev/", strlen("/dev/")) != 0)
 		return NULL;
 	/* map_files finds even a deleted node, but only root may follow it. */
-	member = find_node(family,
-			   pmb_path_format("%s/map_files/%lx-%lx", process, start, end).text);
-	return member ? member : find_node(family, pmb_path_format("%s/root%s", process, at).text);
+	member = find_node(
+		family, pmb_node_identify(
+				pmb_path_format("%s/map_files/%lx-%lx", process, start, end).text));
+	return member ? member
+		      : find_node(family, pmb_node_identify(
+						  pmb_path_format("%s/root%s", process, at).text));
 }
 
 static int check_process(const struct family *family, const char *pid, struct pmb_error *error)
@@ -259,16 +212,80 @@ static int check_processes(const struct family *family, struct pmb_error *error)
 	return result;
 }
 
-static int check_block(struct family *family, struct pmb_error *error)
+static int check_above(const struct family *subject, const struct pmb_use *via,
+		       struct pmb_error *error);
+
+/* NOLINTNEXTLINE(misc-no-recursion): loop devices stack, and the kernel allows no cycle */
+static int check_loop(const struct family *family, const struct pmb_use *use,
+		      struct pmb_error *error)
 {
-	add_relatives(family);
-	if (check_table(family, "proc/self/mountinfo", mnt_table_parse_file, error) ||
-	    check_table(family, "proc/swaps", mnt_table_parse_swaps, error))
-		return -1;
-	for (size_t i = 0; i < family->count; i++)
-		if (check_holders(family, &family->members[i], error))
+	const struct member *member = find_node(family, use->node);
+	const struct stat node = { .st_mode = S_IFBLK, .st_rdev = use->number };
+
+	if (!member)
+		return 0;
+	if (check_above(&(struct family){ family->host, family->uses, use->loop, &node }, NULL,
+			error) ||
+	    pmb_hold_claim(family->host, use->loop, &node, false, error))
+		return pmb_fail_in(error, "%s backs a loop device", family->path);
+	if (S_ISREG(family->node->st_mode))
+		return 0;
+	/* A loop device is no holder and does not open its backing device exclusively. */
+	pmb_error_set(error, 0, "", "is held by %s", pmb_path_name(use->loop));
+	pmb_error_remedy(error, "detach it (losetup -d %s)", use->loop);
+	return blame(family, member, error);
+}
+
+/* All that is built on @subject; or, with @via, on the bytes of it which that loop device shows. */
+/* NOLINTNEXTLINE(misc-no-recursion): see check_loop */
+static int check_above(const struct family *subject, const struct pmb_use *via,
+		       struct pmb_error *error)
+{
+	struct family family = *subject;
+	const struct pmb_uses *uses = family.uses;
+	const bool block = S_ISBLK(family.node->st_mode);
+
+	family.members[family.count++].number = family.node->st_rdev;
+	if (block)
+		add_relatives(&family);
+	for (size_t i = 0; i < uses->count; i++) {
+		const struct pmb_use *use = &uses->items[i];
+		bool apart = via && (use == via || use->start_bytes >= via->end_bytes ||
+				     use->end_bytes <= via->start_bytes);
+
+		if (use->loop ? !apart && check_loop(&family, use, error)
+			      : check_mount(&family, use, error))
 			return -1;
-	return check_loops(family, error);
+	}
+	for (size_t i = 0; block && i < family.count; i++)
+		if (check_holders(&family, &family.members[i], error))
+			return -1;
+	return S_ISREG(family.node->st_mode) ? 0 : check_processes(&family, error);
+}
+
+struct descent {
+	const struct family *top;
+	struct pmb_error *error;
+	int status;
+};
+
+/* Writing to a loop device, or to anything on one, changes what backs it. */
+static bool check_backing(void *context, const struct pmb_device *layer, unsigned depth)
+{
+	struct descent *descent = context;
+	const struct family *top = descent->top;
+
+	(void)depth;
+	for (size_t i = 0; i < top->uses->count && !descent->status; i++) {
+		const struct pmb_use *use = &top->uses->items[i];
+
+		if (use->loop && use->number == layer->number && use->node.st_mode &&
+		    check_above(&(struct family){ top->host, top->uses, use->source, &use->node },
+				use, descent->error))
+			descent->status = pmb_fail_in(descent->error, "%s is stored in %s",
+						      top->path, use->source);
+	}
+	return !descent->status;
 }
 
 static int refuse_ram(const struct family *family, const struct pmb_device *device,
@@ -285,41 +302,61 @@ static int refuse_ram(const struct family *family, const struct pmb_device *devi
 int pmb_device_check_users(const struct pmb_host *host, const char *path, const struct stat *node,
 			   struct pmb_error *error)
 {
-	struct family family = { host, path, node, { { node->st_rdev, "" } }, 1 };
+	struct pmb_uses uses = { 0 };
+	struct family family = { host, &uses, path, node };
+	struct descent descent = { &family, error };
 	struct pmb_device device;
 
-	if (S_ISBLK(node->st_mode)) {
-		if (check_block(&family, error))
-			return -1;
-	} else if (!S_ISCHR(node->st_mode) || !pmb_device_read_dax(host, node->st_rdev, &device)) {
+	if (!pmb_device_read_node(host, node, &device))
 		return pmb_fail(error, "check the path", "%s is not a block or dax device", path);
-	} else if (device.system_ram) {
+	if (device.system_ram)
 		return refuse_ram(&family, &device, error);
-	}
-	return check_processes(&family, error);
+	if (pmb_uses_read(host, &uses, error) || check_above(&family, NULL, error))
+		descent.status = -1;
+	pmb_device_walk(host, &device, check_backing, &descent);
+	pmb_arena_free(&uses.arena);
+	return descent.status;
+}
+
+static int check_device(const struct pmb_host *host, const char *path, bool hold,
+			struct pmb_error *error)
+{
+	struct stat node;
+
+	if (stat(path, &node))
+		return pmb_fail_errno(error, errno, "cannot examine %s", path);
+	/* By now other ranks may have mapped it. */
+	if (hold && pmb_hold_covers(host, &node))
+		return 0;
+	/* The kernel also knows the users that have no name here. */
+	return pmb_device_check_users(host, path, &node, error)
+		       ? -1
+		       : pmb_hold_claim(host, path, &node, hold, error);
 }
 
 int pmb_device_check_idle(const struct pmb_host *host, const char *path, struct pmb_error *error)
 {
-	struct stat node;
-	int fd;
+	return check_device(host, path, false, error);
+}
 
-	if (stat(path, &node))
-		return pmb_fail_errno(error, errno, "cannot examine %s", path);
-	if (pmb_device_check_users(host, path, &node, error))
-		return -1;
-	if (!S_ISBLK(node.st_mode))
-		return 0;
-	/* The kernel also knows the users that have no name here. */
-	fd = open(path, O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC);
-	if (fd >= 0) {
-		close(fd);
-	} else if (errno == EBUSY) {
-		pmb_error_set(
-			error, EBUSY, NULL,
-			"%s is claimed by another program, or mounted out of this one's sight",
-			path);
-		return -1;
+int pmb_device_hold(const struct pmb_host *host, const char *path, struct pmb_error *error)
+{
+	return check_device(host, path, true, error);
+}
+
+int pmb_file_check_idle(const struct pmb_host *host, const char *path,
+			const struct pmb_target *target, struct pmb_error *error)
+{
+	static struct pmb_uses uses;
+	static uint64_t stale_ns;
+	const struct stat node = { .st_mode = S_IFREG,
+				   .st_dev = target->filesystem_id,
+				   .st_ino = target->inode };
+
+	if (pmb_clock_monotonic_ns() >= stale_ns) {
+		if (pmb_uses_read(host, &uses, error))
+			return -1;
+		stale_ns = pmb_clock_monotonic_ns() + USES_FRESH_NS;
 	}
-	return 0;
+	return check_above(&(struct family){ host, &uses, path, &node }, NULL, error);
 }

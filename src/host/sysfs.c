@@ -78,6 +78,13 @@ int64_t pmb_sysfs_number(const char *directory, const char *name, int64_t absent
 	return end == text ? absent : number;
 }
 
+uint64_t pmb_number_after(const char *text, const char *key)
+{
+	const char *at = strstr(text, key);
+
+	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
+}
+
 bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set)
 {
 	char text[4096];

@@ -27,6 +27,8 @@ bool pmb_sysfs_equals(const char *directory, const char *name, const char *expec
 bool pmb_sysfs_has(const char *directory, const char *name);
 /* Decimal or 0x hexadecimal. */
 int64_t pmb_sysfs_number(const char *directory, const char *name, int64_t absent);
+/* The decimal number that follows @key in @text, or 0. */
+uint64_t pmb_number_after(const char *text, const char *key);
 /* A list of CPUs or nodes. On failure @set is empty. */
 bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set);
 /* Whether the link @name ends in the component @expected. */

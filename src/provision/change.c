@@ -3,7 +3,6 @@
 
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 static int refuse_unlabelled(struct ndctl_region *region, struct pmb_error *error)
 {
@@ -11,7 +10,7 @@ static int refuse_unlabelled(struct ndctl_region *region, struct pmb_error *erro
 	struct ndctl_dimm *dimm;
 
 	pmb_error_set(
-		error, 0, "use 'pmbench namespace reconfigure NAME --mode=MODE'",
+		error, 0, "use 'pmbench namespace reconfigure NAME --mode=MODE', which erases it",
 		"%s has no labels, so it holds one namespace, of which only the mode can change",
 		name);
 	if (!ndctl_region_get_first_dimm(region)) {
@@ -46,9 +45,11 @@ static int check_size(struct ndctl_region *region, uint64_t bytes, uint64_t room
 	uint64_t step_bytes = size_step_bytes(region);
 
 	if (!bytes || bytes > room_bytes)
-		return pmb_fail(error, "choose a smaller size, or destroy another namespace",
-				"%s has room for %s there", ndctl_region_get_devname(region),
-				pmb_format_bytes((double)room_bytes).text);
+		return pmb_fail(
+			error,
+			"choose a smaller size, or destroy another namespace and lose its data",
+			"%s has room for %s there", ndctl_region_get_devname(region),
+			pmb_format_bytes((double)room_bytes).text);
 	if (bytes % step_bytes)
 		return pmb_fail(error, "round the size", "sizes in %s are multiples of %s",
 				ndctl_region_get_devname(region),
@@ -120,7 +121,7 @@ static int place_in(struct ndctl_region *region, struct pmb_change *change,
 		return -1;
 	ndns = find_blank(region);
 	if (!ndns)
-		return pmb_fail(error, "enable or destroy its disabled namespaces",
+		return pmb_fail(error, "enable its disabled namespaces (ndctl enable-namespace)",
 				"%s offers no blank namespace", name);
 	pmb_namespace_describe(ndns, blank);
 	memcpy(change->name, blank->name, sizeof(change->name));
@@ -230,7 +231,7 @@ static int replace(const struct pmb_host *host, struct pmb_namespace *first,
 {
 	struct pmb_error second;
 
-	if (pmb_namespace_check_idle(host, first->name, error))
+	if (pmb_namespace_hold(host, first->name, error))
 		return -1;
 	/* One that cannot be enabled has no mode to go back to, and replacing it is the cure. */
 	(void)pmb_namespace_reveal(first, &second);
@@ -248,15 +249,13 @@ int pmb_change_apply(const struct pmb_host *host, const struct pmb_change *chang
 {
 	static const char *const verbs[] = { "create", "reconfigure", "destroy" };
 	bool destroy = change->kind == PMB_CHANGE_DESTROY;
-	int status, lock = pmb_namespace_lock(change->name, error);
 	struct pmb_namespace now, wanted;
 	struct pmb_handle handle;
+	int status;
 
-	if (lock < 0)
+	if (pmb_namespace_lock(host, change->name, !rehearse, error) ||
+	    pmb_handle_open(&handle, change->name, error))
 		return -1;
-	status = pmb_handle_open(&handle, change->name, error);
-	if (status)
-		goto out;
 	pmb_namespace_describe(handle.ndns, &now);
 	pmb_handle_close(&handle);
 	wanted = outcome_of(change, &now);
@@ -267,11 +266,9 @@ int pmb_change_apply(const struct pmb_host *host, const struct pmb_change *chang
 			     pmb_config_describe(&wanted.config).text,
 			     pmb_format_bytes((double)wanted.whole_bytes).text);
 	if (rehearse)
-		goto out;
+		return 0;
 	status = change->kind == PMB_CHANGE_CREATE
 			 ? create(host, &now, &wanted, announcer, error)
 			 : replace(host, &now, destroy ? NULL : &wanted, announcer, error);
-out:
-	close(lock);
 	return status ? pmb_fail_in(error, "cannot %s %s", verbs[change->kind], change->name) : 0;
 }

@@ -2,13 +2,9 @@
 #include "namespace.h"
 
 #include <daxctl/libdaxctl.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/ndctl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 int pmb_handle_start(struct pmb_handle *handle, struct pmb_error *error)
 {
@@ -247,19 +243,13 @@ int pmb_namespace_check_idle(const struct pmb_host *host, const char *name, stru
 	return *now.device ? pmb_device_check_idle(host, now.device, error) : 0;
 }
 
-int pmb_namespace_lock(const char *name, struct pmb_error *error)
+int pmb_namespace_hold(const struct pmb_host *host, const char *name, struct pmb_error *error)
 {
-	char path[64];
-	int fd;
+	struct pmb_namespace now;
 
-	snprintf(path, sizeof(path), "/sys/bus/nd/devices/%s", name);
-	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0)
-		return pmb_fail_errno(error, errno, "cannot open %s", path);
-	if (!flock(fd, LOCK_EX | LOCK_NB))
-		return fd;
-	close(fd);
-	return pmb_fail(error, "wait for it to end", "%s is in use by another pmbench", name);
+	if (pmb_namespace_read(name, &now, error) || pmb_namespace_lock(host, name, true, error))
+		return -1;
+	return *now.device ? pmb_device_hold(host, now.device, error) : 0;
 }
 
 bool pmb_region_is_named(const char *region, const char *name)

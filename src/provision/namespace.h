@@ -23,8 +23,6 @@ int pmb_handle_open(struct pmb_handle *handle, const char *name, struct pmb_erro
 void pmb_handle_close(struct pmb_handle *handle);
 void pmb_namespace_describe(struct ndctl_namespace *ndns, struct pmb_namespace *out);
 bool pmb_region_has_labels(struct ndctl_region *region);
-/* A descriptor that keeps other pmbench processes off the namespace until it is closed, or -1. */
-int pmb_namespace_lock(const char *name, struct pmb_error *error);
 
 /* rules.c */
 

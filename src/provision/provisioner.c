@@ -4,14 +4,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A namespace that is ours for now. A rehearsal keeps the same books. */
 struct lease {
 	struct pmb_namespace first, now;
 	struct pmb_stack stack;
 	bool mounted, standing;
-	int lock;
 	struct lease *next;
 };
 
@@ -37,8 +35,6 @@ static void drop_lease(struct lease **link)
 	struct lease *lease = *link;
 
 	*link = lease->next;
-	if (lease->lock >= 0)
-		close(lease->lock);
 	free(lease);
 }
 
@@ -52,16 +48,11 @@ void pmb_provisioner_delete(struct pmb_provisioner *provisioner)
 static int start_lease(const struct pmb_provisioner *provisioner, struct lease *lease,
 		       const char *name, struct pmb_error *error)
 {
-	lease->lock = provisioner->rehearse ? -1 : pmb_namespace_lock(name, error);
-	if ((!provisioner->rehearse && lease->lock < 0) ||
+	if ((!provisioner->rehearse && pmb_namespace_hold(provisioner->host, name, error)) ||
 	    pmb_namespace_read(name, &lease->first, error))
 		return -1;
 	lease->now = lease->first;
-	if (provisioner->rehearse)
-		return 0;
-	if (pmb_namespace_check_idle(provisioner->host, name, error))
-		return -1;
-	return pmb_namespace_reveal(&lease->first, error);
+	return provisioner->rehearse ? 0 : pmb_namespace_reveal(&lease->first, error);
 }
 
 static struct lease *find_lease(struct pmb_provisioner *provisioner, const char *name,
@@ -125,6 +116,8 @@ static int add_filesystem(const struct pmb_provisioner *provisioner, struct leas
 	bool real = !provisioner->rehearse;
 
 	pmb_announce(provisioner->announcer, "make %s on %s", type, stack->name);
+	if (real)
+		pmb_holds_drop(stack->name);
 	if (real && pmb_filesystem_make(stack->filesystem, &lease->now, error))
 		return pmb_fail_in(error, "cannot make %s on %s", type, stack->name);
 	pmb_announce(provisioner->announcer, "mount %s privately on %s (%s)", stack->name,
@@ -162,6 +155,9 @@ static int build(struct pmb_provisioner *provisioner, const struct pmb_stack *st
 	    (mounts && add_filesystem(provisioner, lease, error)) ||
 	    (!provisioner->rehearse && pmb_stack_locate(provisioner->host, stack, &site, error)))
 		return -1;
+	if (!provisioner->rehearse && !mounts &&
+	    pmb_device_hold(provisioner->host, site.path, error))
+		return -1;
 	lease->standing = true;
 	return 0;
 }
@@ -169,13 +165,19 @@ static int build(struct pmb_provisioner *provisioner, const struct pmb_stack *st
 static int give_back(const struct pmb_provisioner *provisioner, struct lease *lease,
 		     struct pmb_error *error)
 {
+	struct pmb_error unused;
+
 	if (take_down(provisioner, lease, error))
 		return -1;
 	pmb_announce_restore(provisioner->announcer, &lease->first);
 	lease->now.enabled = false;
-	return provisioner->rehearse
-		       ? 0
-		       : pmb_namespace_restore(provisioner->host, &lease->first, error);
+	if (provisioner->rehearse)
+		return 0;
+	if (pmb_namespace_restore(provisioner->host, &lease->first, error))
+		return -1;
+	/* The run may come back to it. If another program was quicker, that step is refused. */
+	(void)pmb_namespace_hold(provisioner->host, lease->first.name, &unused);
+	return 0;
 }
 
 static bool is_wanted(const struct lease *lease, const struct pmb_stack *stacks, size_t count)

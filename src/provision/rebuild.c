@@ -15,6 +15,7 @@ static int step(int result, const char *action, struct pmb_error *error)
 
 static int disable(struct ndctl_namespace *ndns, struct pmb_error *error)
 {
+	pmb_holds_drop(ndctl_namespace_get_devname(ndns));
 	if (step(ndctl_namespace_disable_safe(ndns), "disable the namespace", error))
 		return -1;
 	/* The call above does not pass on a failure of the disabling itself. */

@@ -154,11 +154,11 @@ static int check_dax(const struct pmb_host *host, const struct pmb_handle *handl
 		return pmb_fail(error,
 				"give the region a start and a size that are multiples of 2 MiB",
 				"%s is not aligned well enough for DAX", wanted->name);
-	if (in_memory && metadata_bytes > host->available_bytes)
+	if (in_memory && metadata_bytes > host->kernel_available_bytes)
 		return pmb_fail(error, "choose the map 'dev'",
 				"the map 'mem' needs %s of RAM for %s, and %s is available",
 				pmb_format_bytes((double)metadata_bytes).text, wanted->name,
-				pmb_format_bytes((double)host->available_bytes).text);
+				pmb_format_bytes((double)host->kernel_available_bytes).text);
 	first = pmb_round_up(start + INFO_BYTES + (in_memory ? 0 : metadata_bytes),
 			     PMB_MAX(align_bytes, PMB_HUGE_BYTES));
 	end = pmb_round_down(start + wanted->whole_bytes, align_bytes);
@@ -215,14 +215,10 @@ static int refuse_loss(const struct pmb_namespace *now, struct pmb_error *error)
 int pmb_namespace_check_consent(const struct pmb_host *host, const struct pmb_namespace *now,
 				bool destroy_data, bool for_real, struct pmb_error *error)
 {
-	int lock;
-
 	if (*now->device && pmb_device_check_idle(host, now->device, error))
 		return pmb_fail_in(error, "%s is in use", now->name);
-	lock = pmb_namespace_lock(now->name, error);
-	if (lock < 0)
+	if (pmb_namespace_lock(host, now->name, false, error))
 		return -1;
-	close(lock);
 	if (!destroy_data)
 		return refuse_loss(now, error);
 	if (for_real && geteuid())

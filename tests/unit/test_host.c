@@ -199,6 +199,50 @@ static void mappings_match_by_inode(void **state)
 	expect_user(fixture, S_IFCHR, makedev(252, 3), "it is mapped by process 42 (db)");
 }
 
+static void expect_available(struct fixture *fixture, uint64_t bytes)
+{
+	const struct pmb_host *host = read_host(fixture, fixture->root);
+
+	assert_int_equal(host->available_bytes, bytes);
+	assert_true(host->kernel_available_bytes > 10000);
+	for (size_t i = 0; i < host->node_count; i++)
+		assert_int_equal(host->nodes[i].available_bytes, bytes);
+}
+
+static void the_tightest_cgroup_limits_memory(void **state)
+{
+	const struct pmb_host *host = unpack(*state, "two-node-guest");
+	const uint64_t unlimited_bytes = host->available_bytes;
+
+	put(*state, "proc/self/cgroup = 0::/a/b");
+	put(*state, "sys/fs/cgroup/a/b/memory.max = max");
+	put(*state, "sys/fs/cgroup/a/b/memory.current = 1000");
+	assert_int_equal(read_host(*state, inside(*state, ""))->available_bytes, unlimited_bytes);
+	put(*state, "sys/fs/cgroup/a/b/memory.max = 9000");
+	expect_available(*state, 8000);
+	put(*state, "sys/fs/cgroup/a/memory.max = 10000");
+	put(*state, "sys/fs/cgroup/a/memory.current = 7000");
+	expect_available(*state, 3000);
+	put(*state, "sys/fs/cgroup/a/memory.stat = file 900\\ninactive_file 500\\nactive_file 20");
+	expect_available(*state, 3520);
+	put(*state, "sys/fs/cgroup/a/b/memory.high = 900");
+	expect_available(*state, 0);
+}
+
+/* A container without a cgroup namespace has its group mounted at the top. */
+static void so_does_a_cgroup_of_version_1(void **state)
+{
+	unpack(*state, "two-node-guest");
+	put(*state, "proc/self/cgroup = 5:cpu:/x\\n4:memory:/docker/y\\n0::/");
+	put(*state, "sys/fs/cgroup/memory/memory.limit_in_bytes = 9000");
+	put(*state, "sys/fs/cgroup/memory/memory.usage_in_bytes = 4000");
+	put(*state, "sys/fs/cgroup/memory/memory.stat = "
+		    "active_file 1\\ntotal_inactive_file 300\\ntotal_active_file 40");
+	expect_available(*state, 5340);
+	put(*state, "sys/fs/cgroup/memory/docker/y/memory.limit_in_bytes = 2000");
+	expect_available(*state, 2000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -210,6 +254,8 @@ int main(void)
 		HOST_TEST(server_devices, in_memory),
 		HOST_TEST(users_are_named, in_memory),
 		HOST_TEST(mappings_match_by_inode, in_memory),
+		HOST_TEST(the_tightest_cgroup_limits_memory, in_memory),
+		HOST_TEST(so_does_a_cgroup_of_version_1, in_memory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

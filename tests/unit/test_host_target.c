@@ -107,6 +107,32 @@ static void dax_follows_the_mount_options(void **state)
 	}
 }
 
+static void network_filesystems_are_remote(void **state)
+{
+	static const struct {
+		const char *type;
+		bool remote;
+	} rows[] = { { "nfs4", true },		 { "lustre", true }, { "pvfs2", true },
+		     { "fuse.glusterfs", true }, { "xfs", false },   { "fuse", false },
+		     { "nfsd", false } };
+	struct fixture *fixture = *state;
+	struct stat status;
+
+	unpack(fixture, "two-node-guest");
+	assert_int_equal(stat(fixture->root, &status), 0);
+	for (size_t i = 0; i < PMB_COUNT(rows); i++) {
+		struct pmb_target first;
+
+		put(fixture,
+		    pmb_arena_printf(&fixture->arena,
+				     "proc/self/mountinfo = 2 1 %u:%u / /m rw - %s none rw",
+				     major(status.st_dev), minor(status.st_dev), rows[i].type));
+		first = probe(fixture, "new", NULL);
+		assert_int_equal(first.remote, rows[i].remote);
+		assert_int_equal(probe(fixture, "other", &first).remote, rows[i].remote);
+	}
+}
+
 static void expect_refusal(struct fixture *fixture, const char *path, const char *cause)
 {
 	struct pmb_target target;
@@ -198,6 +224,7 @@ int main(void)
 		HOST_TEST(prediction_matches_the_file, on_disk),
 		HOST_TEST(tmpfs_has_no_direct_io, in_memory),
 		HOST_TEST(dax_follows_the_mount_options, in_memory),
+		HOST_TEST(network_filesystems_are_remote, in_memory),
 		HOST_TEST(unusable_paths_are_refused, in_memory),
 		HOST_TEST(contents_are_described, in_memory),
 		HOST_TEST(holes_match_what_was_written, on_disk),
