@@ -274,16 +274,20 @@ static bool check_backing(void *context, const struct pmb_device *layer, unsigne
 {
 	struct descent *descent = context;
 	const struct family *top = descent->top;
+	struct pmb_device below;
 
 	(void)depth;
 	for (size_t i = 0; i < top->uses->count && !descent->status; i++) {
 		const struct pmb_use *use = &top->uses->items[i];
 
-		if (use->loop && use->number == layer->number && use->node.st_mode &&
-		    check_above(&(struct family){ top->host, top->uses, use->source, &use->node },
+		if (!use->loop || use->number != layer->number || !use->node.st_mode)
+			continue;
+		if (check_above(&(struct family){ top->host, top->uses, use->source, &use->node },
 				use, descent->error))
 			descent->status = pmb_fail_in(descent->error, "%s is stored in %s",
 						      top->path, use->source);
+		else if (pmb_device_read_node(top->host, &use->node, &below))
+			pmb_device_walk(top->host, &below, check_backing, descent);
 	}
 	return !descent->status;
 }

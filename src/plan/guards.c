@@ -51,6 +51,9 @@ static int guard_file(const struct pmb_task *task, const struct pmb_job *job, si
 				    "a job that only reads leaves your file alone: lower size or "
 				    "offset, or name another file",
 				    error);
+	if (target->exists && (grows || task->io.writes) &&
+	    pmb_file_check_idle(task->io.host, file->path, target, error))
+		return -1;
 	if (!target->writable && (grows || task->io.writes))
 		return pmb_fail(error, "choose a place that you may write to, with directory=",
 				"cannot %s %s: no permission, or a read-only filesystem",
@@ -79,7 +82,7 @@ static int guard_device(const struct pmb_task *task, size_t index, bool destroy_
 	if (!file->target->writable || file->target->device.read_only)
 		return pmb_fail(error, "run as root, on a device that is not read-only",
 				"cannot write to %s", file->path);
-	return 0;
+	return task->world->local_rank ? 0 : pmb_device_hold(task->io.host, file->path, error);
 }
 
 int pmb_task_guard(const struct pmb_task *task, const struct pmb_job *job, bool destroy_data,

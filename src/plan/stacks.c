@@ -102,6 +102,8 @@ static int find_site(struct pmb_berth *berth, const struct pmb_plan *plan,
 	if (pmb_stack_predict(plan->host, &berth->stack, plan->destroy_data || plan->dry_run,
 			      !plan->dry_run, &berth->site, error))
 		return -1;
+	if (!standing && !plan->dry_run && pmb_namespace_hold(plan->host, berth->stack.name, error))
+		return -1;
 	/* An optional job whose stack the plan left out must not find itself able to run after all.
 	 */
 	if (standing)
