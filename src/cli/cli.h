@@ -85,8 +85,12 @@ void pmb_flush_output(void);
 
 /* Takes back the signals that libraries took over before main. */
 void pmb_restore_signals(void);
-/* From now on SIGINT, SIGTERM and SIGHUP are noted here, and do not end the process. */
+/* From now on the first signal that would end the process is noted here instead. */
 const atomic_int *pmb_catch_signals(void);
+/* The exit status for that signal, or @status if there was none. */
+int pmb_signal_status(int status);
+/* While @limited, calls that block fail with EINTR two seconds after both this and that signal. */
+void pmb_limit_wait(bool limited);
 
 /* stream.c */
 
@@ -94,18 +98,16 @@ const atomic_int *pmb_catch_signals(void);
 bool pmb_is_stream(const char *path);
 /* The descriptor of this process that @path names, or -1. */
 int pmb_stream_descriptor(const char *path);
+/*
+ * Waits for a reader, and later for room. After a signal it waits only while the reader makes
+ * progress. On failure it is NULL, with errno set.
+ */
+FILE *pmb_stream_open(const char *path);
 
 /* output.c */
 
 typedef int pmb_writer(const void *subject, FILE *out, struct pmb_error *error);
 
-struct pmb_document {
-	pmb_writer *write;
-	const void *subject;
-};
-
-/* Replaces a file, or adds to a stream. */
-int pmb_output_save(const char *path, const struct pmb_document *document, struct pmb_error *error);
 /* Refuses an output that would replace @input. */
 int pmb_output_spare(const struct pmb_args *args, const char *input, struct pmb_error *error);
 /* Whether --output and --output-format can be obeyed, so that no run is made in vain. */

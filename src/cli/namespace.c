@@ -174,7 +174,6 @@ static int change_namespace(const struct pmb_args *args, const struct pmb_host *
 	bool rehearse = args->flags[PMB_FLAG_DRY_RUN].count;
 	bool destroy_data = rehearse || args->flags[PMB_FLAG_DESTROY_DATA].count;
 	struct pmb_change change = { .kind = kind };
-	const atomic_int *signal;
 	struct pmb_error error;
 	int status = PMB_EXIT_DONE;
 
@@ -182,13 +181,13 @@ static int change_namespace(const struct pmb_args *args, const struct pmb_host *
 	    pmb_change_check(host, &change, destroy_data, !rehearse, &error))
 		return pmb_complain(&error, PMB_EXIT_REFUSED);
 	/* Ctrl-C waits for the change, since half of one leaves no device. */
-	signal = pmb_catch_signals();
+	pmb_catch_signals();
 	if (pmb_change_apply(host, &change, rehearse, (struct pmb_announcer){ announce, &rehearse },
 			     &error))
 		return pmb_complain(&error, PMB_EXIT_FAILED);
 	if (!rehearse && kind != PMB_CHANGE_DESTROY && pmb_namespaces_show(args, host, change.name))
 		status = PMB_EXIT_FAILED;
-	return *signal ? PMB_EXIT_SIGNAL + *signal : status;
+	return pmb_signal_status(status);
 }
 
 int pmb_namespace_command(const struct pmb_args *args)

@@ -10,6 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+struct document {
+	pmb_writer *write;
+	const void *subject;
+};
+
 /* The file that a symbolic link leads to, since the link itself must stay. */
 static void resolve(const char *path, char resolved[PATH_MAX])
 {
@@ -102,52 +107,49 @@ int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
 	return 0;
 }
 
-static int write_and_close(int fd, bool sync, const char *path, const struct pmb_document *document,
+static int write_and_close(FILE *out, bool sync, const char *name, const struct document *document,
 			   struct pmb_error *error)
 {
-	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
 	int status;
 
-	if (!out) {
-		status = pmb_fail_errno(error, errno, "cannot write %s", path);
-		if (fd >= 0)
-			close(fd);
-		return status;
-	}
+	if (!out)
+		return pmb_fail_errno(error, errno, "cannot write to %s", name);
 	status = document->write(document->subject, out, error);
-	if (!status && (fflush(out) || ferror(out) || (sync && fsync(fd))))
-		status = pmb_fail_errno(error, errno, "cannot write %s", path);
+	if (!status && (fflush(out) || ferror(out) || (sync && fsync(fileno(out)))))
+		status = pmb_fail_errno(error, errno, "cannot write to %s", name);
 	if (fclose(out) && !status)
-		status = pmb_fail_errno(error, errno, "cannot write %s", path);
+		status = pmb_fail_errno(error, errno, "cannot write to %s", name);
 	return status;
 }
 
-/* A descriptor is shared and not opened again, so that what its owner writes next follows on. */
-static int add_to_stream(const char *path, const struct pmb_document *document,
-			 struct pmb_error *error)
+static int add_to_stream(const char *path, const struct document *document, struct pmb_error *error)
 {
-	int fd = pmb_stream_descriptor(path);
+	const char *name = strcmp(path, "-") ? path : "standard output";
 
-	if (fd == STDOUT_FILENO)
-		return document->write(document->subject, stdout, error);
 	pmb_flush_output();
-	fd = fd < 0 ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	return write_and_close(fd, false, path, document, error);
+	if (!write_and_close(pmb_stream_open(path), false, name, document, error))
+		return 0;
+	if (error->code == EINTR || error->code == EPIPE)
+		pmb_error_remedy(error, "have a program read it to the end, or name a file");
+	return -1;
 }
 
-static int replace_file(const char *path, const struct pmb_document *document,
-			struct pmb_error *error)
+static int replace_file(const char *path, const struct document *document, struct pmb_error *error)
 {
 	char resolved[PATH_MAX], temporary[PATH_MAX + 32];
 	struct stat old;
 	bool exists = !stat(path, &old);
 	int fd, status;
+	FILE *out;
 
 	resolve(path, resolved);
 	snprintf(temporary, sizeof(temporary), "%s.%d.tmp", resolved, getpid());
 	fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 		  exists ? old.st_mode & 0777 : 0666);
-	status = write_and_close(fd, true, path, document, error);
+	out = fd < 0 ? NULL : fdopen(fd, "w");
+	status = write_and_close(out, true, path, document, error);
+	if (!out && fd >= 0)
+		close(fd);
 	if (!status && rename(temporary, resolved))
 		status = pmb_fail_errno(error, errno, "cannot replace %s", path);
 	if (status && fd >= 0)
@@ -155,10 +157,16 @@ static int replace_file(const char *path, const struct pmb_document *document,
 	return status;
 }
 
-int pmb_output_save(const char *path, const struct pmb_document *document, struct pmb_error *error)
+/* Returns the exit status. */
+static int save(const char *path, pmb_writer *write, const void *subject)
 {
-	return pmb_is_stream(path) ? add_to_stream(path, document, error)
-				   : replace_file(path, document, error);
+	const struct document document = { write, subject };
+	struct pmb_error error;
+
+	if (pmb_is_stream(path) ? add_to_stream(path, &document, &error)
+				: replace_file(path, &document, &error))
+		return pmb_complain(&error, PMB_EXIT_FAILED);
+	return PMB_EXIT_DONE;
 }
 
 size_t pmb_output_count(const struct pmb_args *args)
@@ -193,21 +201,22 @@ static int render(const void *subject, FILE *out, struct pmb_error *error)
 int pmb_output_write(const struct pmb_args *args, const struct pmb_result *results, size_t count,
 		     bool table_too)
 {
-	struct pmb_error error;
+	struct rendering rendering = { NULL, results, count };
 	int status = PMB_EXIT_DONE;
 
-	for (size_t i = 0; i < pmb_output_count(args); i++) {
-		struct pmb_output output = pmb_output_at(args, i);
-		struct rendering rendering = { output.format, results, count };
+	/* Files come first, since a stream can keep them waiting for ever. */
+	for (int streams = 0; streams <= 1; streams++) {
+		for (size_t i = 0; i < pmb_output_count(args); i++) {
+			struct pmb_output output = pmb_output_at(args, i);
 
-		table_too &= pmb_stream_descriptor(output.path) != STDOUT_FILENO;
-		if (pmb_output_save(output.path, &(struct pmb_document){ render, &rendering },
-				    &error))
-			status = pmb_complain(&error, PMB_EXIT_FAILED);
+			rendering.format = output.format;
+			table_too &= pmb_stream_descriptor(output.path) != STDOUT_FILENO;
+			if (pmb_is_stream(output.path) == streams)
+				status |= save(output.path, render, &rendering);
+		}
 	}
-	if (table_too && pmb_format_at(0)->write(results, count, stdout, &error))
-		status = pmb_complain(&error, PMB_EXIT_FAILED);
-	return status;
+	rendering.format = pmb_format_at(0);
+	return table_too ? status | save("-", render, &rendering) : status;
 }
 
 int pmb_output_check_plain(const struct pmb_args *args, struct pmb_error *error)
@@ -227,16 +236,12 @@ int pmb_output_check_plain(const struct pmb_args *args, struct pmb_error *error)
 int pmb_output_write_plain(const struct pmb_args *args, const void *subject, pmb_writer *table,
 			   pmb_writer *json)
 {
-	struct pmb_error error;
+	int status = PMB_EXIT_DONE;
 
-	for (size_t i = 0; i < pmb_output_count(args); i++) {
+	for (size_t i = 0; i < pmb_output_count(args) && !status; i++) {
 		struct pmb_output output = pmb_output_at(args, i);
 
-		if (pmb_output_save(output.path,
-				    &(struct pmb_document){ output.format->is_json ? json : table,
-							    subject },
-				    &error))
-			return pmb_complain(&error, PMB_EXIT_FAILED);
+		status = save(output.path, output.format->is_json ? json : table, subject);
 	}
-	return PMB_EXIT_DONE;
+	return status;
 }

@@ -15,9 +15,12 @@ static int open_journal(struct pmb_driver *driver, struct pmb_session *session,
 			const struct pmb_args *args, struct pmb_error *error)
 {
 	const struct pmb_words *outputs = &args->flags[PMB_FLAG_OUTPUT];
-	const char *output = outputs->count ? outputs->items[0] : "-";
+	const char *output = NULL;
 
-	if (pmb_is_stream(output))
+	for (size_t i = 0; i < outputs->count && !output; i++)
+		if (!pmb_is_stream(outputs->items[i]))
+			output = outputs->items[i];
+	if (!output)
 		return 0;
 	driver->journal_path = pmb_arena_printf(&session->arena, "%s.journal", output);
 	for (int number = 2; !(driver->journal = fopen(driver->journal_path, "wxe")); number++) {
@@ -42,7 +45,6 @@ static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
 		status = pmb_output_write(args, result, 1, true);
 	else
 		fprintf(stderr, "pmbench: nothing was measured, so %s was not written\n", output);
-	pmb_flush_output();
 	if (!driver->journal)
 		return status;
 	fclose(driver->journal);
@@ -78,6 +80,8 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args, st
 		status = pmb_session_complain(session, &error, PMB_EXIT_FAILED);
 	else if (!result.complete)
 		status = PMB_EXIT_SIGNAL + driver.signal;
+	else if (status)
+		status = pmb_signal_status(status);
 	if (driver.restore_failed)
 		status = pmb_complain(&driver.restore_error, PMB_EXIT_FAILED);
 	pmb_result_free(&result);

@@ -1,6 +1,8 @@
 /* Output paths that name a stream, which is written to and never replaced. */
 #include "cli.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -12,6 +14,11 @@
 
 /* The kernel's own limit. */
 #define MAX_LINKS 40
+
+struct stream {
+	int fd;
+	int code; /* of the first failure, after which nothing more is tried */
+};
 
 /* The N of the /proc/PID/fd/N that @path leads through, as /dev/stderr and /dev/fd/3 do; or -1. */
 static int descriptor_named(const char *path)
@@ -59,4 +66,51 @@ bool pmb_is_stream(const char *path)
 
 	return !strcmp(path, "-") || descriptor_named(path) >= 0 ||
 	       (!stat(path, &status) && !S_ISREG(status.st_mode));
+}
+
+static ssize_t write_stream(void *cookie, const char *data, size_t bytes)
+{
+	struct stream *stream = cookie;
+	size_t done = 0;
+
+	while (done < bytes && !stream->code) {
+		ssize_t moved;
+
+		pmb_limit_wait(true);
+		moved = write(stream->fd, data + done, bytes - done);
+		stream->code = moved < 0 ? errno : 0;
+		done += PMB_MAX(moved, 0);
+	}
+	errno = stream->code;
+	return (ssize_t)done;
+}
+
+static int close_stream(void *cookie)
+{
+	const struct stream stream = *(struct stream *)cookie;
+
+	free(cookie);
+	pmb_limit_wait(stream.code == EINTR);
+	return close(stream.fd);
+}
+
+/* A descriptor is shared and not opened again, so that what its owner writes next follows on. */
+FILE *pmb_stream_open(const char *path)
+{
+	const cookie_io_functions_t calls = { .write = write_stream, .close = close_stream };
+	struct stream *stream = calloc(1, sizeof(*stream));
+	const int own = pmb_stream_descriptor(path);
+	FILE *out;
+
+	if (!stream)
+		return NULL;
+	pmb_limit_wait(true);
+	stream->fd = own < 0 ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC)
+			     : fcntl(own, F_DUPFD_CLOEXEC, 0);
+	out = stream->fd < 0 ? NULL : fopencookie(stream, "w", calls);
+	if (!out && stream->fd >= 0)
+		close(stream->fd);
+	if (!out)
+		free(stream);
+	return out;
 }

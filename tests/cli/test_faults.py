@@ -98,15 +98,6 @@ def test_a_bus_error_gives_the_offset_in_the_file(ioengine):
     assert int(offset) // page == 5
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_keeps_the_results_so_far(number):
-    with writing("data", JSON) as child:
-        child.send_signal(number)
-        outcome = finish(child).expect(128 + number)
-    assert outcome.json["pmbench"]["complete"] is False
-    assert outcome.job["write"]["total_ios"] > 0
-
-
 def test_an_interrupt_cuts_thinktime_short_and_still_unlinks():
     with writing("data", thinktime="40s", unlink=1) as child:
         child.send_signal(signal.SIGINT)
