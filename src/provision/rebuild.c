@@ -85,14 +85,15 @@ static int write_label(const struct pmb_handle *handle, const struct pmb_namespa
 		       struct pmb_error *error)
 {
 	struct ndctl_namespace *ndns = handle->ndns;
+	/* A label cannot go back to naming no sector size, but that means 512. */
+	uint32_t sector_bytes = PMB_MAX(wanted->label_sector_bytes, 512U);
 
 	if (ndctl_namespace_get_size(ndns) != wanted->whole_bytes &&
 	    step(ndctl_namespace_set_size(ndns, wanted->whole_bytes), "set the size", error))
 		return -1;
-	if (wanted->label_sector_bytes &&
-	    pmb_label_sector_bytes(ndns) != wanted->label_sector_bytes &&
-	    step(ndctl_namespace_set_sector_size(ndns, wanted->label_sector_bytes),
-		 "set the label's sector size", error))
+	if (pmb_label_sector_bytes(ndns) != wanted->label_sector_bytes &&
+	    step(ndctl_namespace_set_sector_size(ndns, sector_bytes), "set the label's sector size",
+		 error))
 		return -1;
 	return enforce(handle, wanted->config.mode, error);
 }
