@@ -194,4 +194,18 @@ struct pmb_text pmb_device_contents(const char *path);
  */
 uint64_t pmb_file_unwritten_bytes(int fd, uint64_t offset, uint64_t length);
 
+/* What the kernel's io-wq threads have done for one thread's io_uring. It is all system time. */
+struct pmb_io_wq_usage {
+	uint64_t cpu_ns, switches, device_read_bytes;
+};
+
+/* Follows the calling thread's io-wq threads, which are all named @name. */
+void pmb_io_wq_follow(const char *name);
+/* Notes their figures, which end with them. */
+void pmb_io_wq_note(void);
+/* What they have used since the call before. After the @last call they are forgotten. */
+struct pmb_io_wq_usage pmb_io_wq_take(bool last);
+/* Notes everyone's. Call it every second or oftener: an idle io-wq thread ends after five. */
+void pmb_io_wq_watch(void);
+
 #endif

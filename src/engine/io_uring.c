@@ -1,8 +1,11 @@
 #include "queue.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <liburing.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static int open_ring(void **ring, unsigned depth)
 {
@@ -18,6 +21,8 @@ static int open_ring(void **ring, unsigned depth)
 
 static void close_ring(void *ring)
 {
+	/* Newer kernels end the io-wq threads with the ring, so this is the last sight of them. */
+	pmb_io_wq_note();
 	io_uring_queue_exit(ring);
 	free(ring);
 }
@@ -57,6 +62,27 @@ static int enter(void *ring, bool wait, struct pmb_io *io)
 	return PMB_MIN(status, 0);
 }
 
+/*
+ * The name of the io-wq threads has this thread's id as the host knows it, which a container hides.
+ * So IOSQE_ASYNC makes one of them open the file that has its own name.
+ */
+static void follow_io_wq(void *ring)
+{
+	struct io_uring_sqe *request = io_uring_get_sqe(ring);
+	struct io_uring_cqe *answer;
+	char name[32] = "";
+
+	io_uring_prep_openat(request, AT_FDCWD, "/proc/thread-self/comm", O_RDONLY | O_CLOEXEC, 0);
+	request->flags |= IOSQE_ASYNC;
+	if (io_uring_submit_and_wait(ring, 1) < 1 || io_uring_wait_cqe(ring, &answer))
+		return;
+	(void)!read(answer->res, name, sizeof(name) - 1);
+	name[strcspn(name, "\n")] = '\0';
+	pmb_io_wq_follow(name);
+	close(answer->res);
+	io_uring_cqe_seen(ring, answer);
+}
+
 static const struct pmb_backend backend = {
 	"io_uring",
 	"see the sysctl kernel.io_uring_disabled and the container's seccomp profile; or use "
@@ -67,6 +93,7 @@ static const struct pmb_backend backend = {
 	prepare,
 	submit,
 	enter,
+	follow_io_wq,
 };
 
 PMB_DEFINE_QUEUED_ENGINE(pmb_io_uring_engine, backend, .name = "io_uring",

@@ -226,7 +226,11 @@ int pmb_queue_start(const struct pmb_backend *backend, struct pmb_io *io)
 		queue->idle[queue->idle_count] = queue->idle_count;
 	io->untimed = submit_untimed;
 	io->timed = submit_timed;
-	return open_ring(backend, &queue->ring, depth, &io->error) ? -1 : pmb_descriptors_open(io);
+	if (open_ring(backend, &queue->ring, depth, &io->error))
+		return -1;
+	if (backend->begin)
+		backend->begin(queue->ring);
+	return pmb_descriptors_open(io);
 }
 
 void pmb_queue_stop(struct pmb_io *io)

@@ -19,6 +19,8 @@ struct pmb_backend {
 	/* Does that, waits for one completion if @wait, and hands over all that have
 	 * come. */
 	int (*enter)(void *ring, bool wait, struct pmb_io *io);
+	/* Optional: on the thread that will use the ring, before its first operation. */
+	void (*begin)(void *ring);
 };
 
 /* For a backend: @result is the bytes done, or a negative errno. It may prepare a sync. */

@@ -128,10 +128,9 @@ static size_t start_members(struct pmb_pool *pool, const struct pmb_pool_work *w
 	struct pmb_error error;
 	size_t started;
 
-	sigemptyset(&blocked);
-	sigaddset(&blocked, SIGINT);
-	sigaddset(&blocked, SIGTERM);
-	sigaddset(&blocked, SIGHUP);
+	sigfillset(&blocked);
+	sigdelset(&blocked, SIGBUS);
+	sigdelset(&blocked, SIGSEGV);
 	pthread_sigmask(SIG_BLOCK, &blocked, &before);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
@@ -166,6 +165,7 @@ static void watch_members(struct pmb_pool *pool, const struct pmb_pool_work *wor
 			pmb_ranks_raise_alarm(work->ranks);
 		if (*work->signal || (work->ranks && pmb_ranks_alarmed(work->ranks)))
 			pmb_pool_stop(pool);
+		pmb_io_wq_watch();
 		work->watch(work->context);
 		pthread_mutex_lock(&pool->lock);
 	}

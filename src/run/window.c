@@ -67,6 +67,7 @@ void pmb_window_open(struct pmb_worker *worker)
 	pmb_worker_rewind(worker);
 	memset(window, 0, sizeof(*window));
 	count_window(worker, true);
+	pmb_io_wq_take(false);
 	window->waited_ns = read_waited_ns();
 	now = take_snapshot();
 	window->usage = now.usage;
@@ -80,6 +81,7 @@ void pmb_window_close(struct pmb_worker *worker)
 	struct pmb_window *window = &worker->window;
 	const struct pmb_usage then = window->usage;
 	struct snapshot now;
+	struct pmb_io_wq_usage io_wq;
 	uint64_t waited_ns;
 
 	if (!window->opened || window->closed)
@@ -102,6 +104,11 @@ void pmb_window_close(struct pmb_worker *worker)
 	waited_ns = read_waited_ns();
 	window->waited_ns = waited_ns - PMB_MIN(window->waited_ns, waited_ns);
 	window->cpu = sched_getcpu();
+	/* The io-wq threads run beside this one, so the sum may well be more than one CPU. */
+	io_wq = pmb_io_wq_take(true);
+	window->usage.system_ns += io_wq.cpu_ns;
+	window->usage.switches += io_wq.switches;
+	window->device_read_bytes += io_wq.device_read_bytes;
 	window->closed = true;
 	count_window(worker, false);
 }

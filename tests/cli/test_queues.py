@@ -1,6 +1,7 @@
 """io_uring and libaio: what they write, how deep they queue, and how they fail."""
 
 import re
+import resource
 
 import pytest
 
@@ -15,6 +16,7 @@ from support import (
     content,
     execute,
     inject,
+    job_file,
     make_file,
     run,
     run_command,
@@ -85,7 +87,43 @@ def test_io_uring_submits_each_sync(disk, every, syncs):
     command = run_command([], dict(rw="write", fdatasync=every, **available("io_uring")))
     log = strace(command, arguments=["-e", "trace=io_uring_enter"]).expect(DONE).log
     submitted = [int(count) for count in re.findall(r"^io_uring_enter.* = (\d+)$", log, re.M)]
-    assert (submitted[:16], sum(submitted)) == ([1] * 16, 32 + syncs)
+    # One more request asks for the name of the io-wq threads.
+    assert (submitted[:17], sum(submitted)) == ([1] * 17, 1 + 32 + syncs)
+
+
+def cpu_seconds(job):
+    return (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"] / 1000
+
+
+def spend(*args, **options):
+    """The jobs of a run, and the CPU time that the kernel charged to the whole process."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    jobs = run(*args, **options).jobs
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return jobs, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [dict(size="16m", loops=8), dict(layout="ior", size="32m", unlink=1)],
+    ids=["plain", "ring closed in the window"],
+)
+def test_the_time_of_io_wq_threads_counts(memory_directory, shape):
+    # A tmpfs hands every write to an io-wq thread, so the worker's own share is a few percent.
+    options = {**available("io_uring"), "direct": 0, "iodepth": 1, "directory": memory_directory}
+    options.update(rw="write", bs="1m", **shape)
+    (job,), charged = spend(**options)
+    # The copies are the same. The cheapest of three leaves out the cost of pages' first use.
+    copies = min(cpu_seconds(run(**{**options, "ioengine": "psync"}).job) for _ in range(3))
+    assert 0.4 * copies < cpu_seconds(job) < charged
+
+
+def test_io_wq_time_goes_to_its_own_job_and_leaves_out_the_ramp(memory_directory):
+    available("io_uring")
+    jobs = job_file("[busy] bs=1m [idle] bs=4k thinktime=100ms")
+    options = dict(ioengine="io_uring", directory=memory_directory, rw="write", size="4m")
+    (busy, idle), charged = spend(jobs, time_based=1, ramp_time=1.5, runtime=0.5, **options)
+    assert 10 * cpu_seconds(idle) < cpu_seconds(busy) < 0.6 * charged
 
 
 def test_a_failed_write_fails_the_run(queued):
