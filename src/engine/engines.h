@@ -126,6 +126,8 @@ void pmb_mapping_probe_pages(const struct pmb_io *io, struct pmb_file *file);
 
 /* chase.c */
 
+/* The bits of a block that move the next address. It is 0, which the CPU cannot foresee. */
+extern volatile uint64_t pmb_chase_mask;
 pmb_transfer_fn pmb_chase_untimed, pmb_chase_timed;
 
 /* pmdk.c */

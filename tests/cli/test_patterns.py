@@ -152,6 +152,22 @@ def test_the_hot_blocks_get_their_share(distribution, hottest, share):
     assert is_near(sum(count for _, count in blocks.most_common(hottest)), 2000, share)
 
 
+def assert_paced(field, limit, excess, **options):
+    """The rate is never exceeded, and is missed only by as much as its operations were late.
+
+    A slow machine makes them late, so it does not count against the schedule. Only a pause at the
+    very edge of the window is in no latency, and that will not strike three runs.
+    """
+    shares = []
+    for job in run("--sweep.randseed=1,2,3", **options).jobs:
+        side = max(("read", "write"), key=lambda name: job[name][field])
+        assert 0 < job[side][field] <= (1 + excess) * limit
+        amount = job[side]["total_ios" if field == "iops" else "io_bytes"]
+        late_s = job["pmbench"]["intended_ns"][side]["max"] / 1e9
+        shares.append((amount / job[side][field] - late_s) / (amount / limit))
+    assert min(shares) < 1.15, "the schedule is slower than the rate"
+
+
 @pytest.mark.parametrize(
     "options, field, limit",
     [
@@ -161,10 +177,9 @@ def test_the_hot_blocks_get_their_share(distribution, hottest, share):
     ],
     ids=str,
 )
-def test_a_rate_is_never_exceeded(options, field, limit):
+def test_a_rate_is_kept(options, field, limit):
     make_file("f", 256 * KIB)
-    job = run(**options, **FILE).job
-    assert 0 < max(job["read"][field], job["write"][field]) <= 1.01 * limit
+    assert_paced(field, limit, 0.01, **options, **FILE)
 
 
 @pytest.mark.parametrize(
@@ -176,8 +191,7 @@ def test_a_rate_is_never_exceeded(options, field, limit):
     ids=str,
 )
 def test_a_rate_holds_on_average_for_drawn_sizes_and_directions(options, field, limit):
-    job = run(ioengine="null", number_ios=40000, **options).job
-    assert 0 < max(job["read"][field], job["write"][field]) <= 1.05 * limit
+    assert_paced(field, limit, 0.05, ioengine="null", number_ios=40000, **options)
 
 
 def test_a_stall_shows_in_the_latency_from_the_intended_start():

@@ -4,9 +4,11 @@
 
 #include "pmbench/ranks.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define FILE_BYTES (256 * PMB_KIB)
@@ -165,7 +167,35 @@ static void finish(struct rig *rig)
 		assert_true(!memcmp(rig->on_disk, rig->model, FILE_BYTES));
 }
 
-/* Skips the test if the engine accepts no shape at all. */
+/* Without arguments such a call fails anyway, but for another reason. */
+static bool is_forbidden(long call)
+{
+	return syscall(call, 0, NULL) < 0 && (errno == EPERM || errno == ENOSYS);
+}
+
+/* Whether the engine has cause to refuse whole pages, judged without asking it. */
+static bool is_excused(const struct rig *rig, const struct pmb_io_config *config)
+{
+	static const unsigned copy_needs[] = { [PMB_COPY_AVX512] = PMB_CPU_AVX512,
+					       [PMB_COPY_AVX2] = PMB_CPU_AVX2,
+					       [PMB_COPY_SSE2] = PMB_CPU_SSE2,
+					       [PMB_COPY_LIBPMEM2] = 0 };
+	static const unsigned store_needs[PMB_STORES] = {
+		[PMB_STORE_CLWB] = PMB_CPU_CLWB,
+		[PMB_STORE_CLFLUSHOPT] = PMB_CPU_CLFLUSHOPT,
+		[PMB_STORE_CLFLUSH] = PMB_CPU_CLFLUSH,
+	};
+	const unsigned flush = config->writes ? store_needs[config->store] : 0;
+
+	return rig->engine->missing_library ||
+	       (copy_needs[config->copy] | flush) & ~host.features ||
+	       (config->copy == PMB_COPY_LIBPMEM2 && flush) ||
+	       (config->direct && !rig->target.direct_align_bytes) ||
+	       (!strcmp(rig->engine->name, "io_uring") && is_forbidden(SYS_io_uring_setup)) ||
+	       (!strcmp(rig->engine->name, "libaio") && is_forbidden(SYS_io_setup));
+}
+
+/* An engine may refuse odd shapes, but single pages only with an excuse, which skips the test. */
 static void conform(const struct pmb_engine *engine, enum pmb_copy copy, enum pmb_store store)
 {
 	static struct rig rig;
@@ -196,9 +226,11 @@ static void conform(const struct pmb_engine *engine, enum pmb_copy copy, enum pm
 			.copy = copy,
 			.fence_every = 1 + i % 3,
 		};
+		bool refused;
 
 		make_file(&rig, &config);
-		if (!pmb_engine_check(engine, &config, &rig.file, &error)) {
+		refused = pmb_engine_check(engine, &config, &rig.file, &error);
+		if (!refused) {
 			start(&rig, &config);
 			for (int batch = 0; batch < 30; batch++)
 				do_batch(&rig, shape, batch % 2);
@@ -208,6 +240,9 @@ static void conform(const struct pmb_engine *engine, enum pmb_copy copy, enum pm
 			runs += config.writes;
 		}
 		unlink(rig.path);
+		if (refused && shape->least == 4096 && shape->most == 4096 &&
+		    !is_excused(&rig, &config))
+			fail_msg("%s", error.message);
 	}
 	if (!runs) {
 		print_message("skipped: %s\n", error.message);

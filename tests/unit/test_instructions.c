@@ -1,0 +1,371 @@
+/*
+ * What no byte shows and no clock can be trusted with: flushes, fences and the order of loads. A
+ * child runs the engine one instruction at a time, and its parent keeps a model of the cache.
+ */
+#include "unit.h"
+
+#ifdef __x86_64__
+
+#include "../../src/engine/engines.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LINE PMB_LINE_BYTES
+#define PAGE ((size_t)4096)
+#define FILE_BYTES (2 * PAGE)
+
+enum kind {
+	OTHER,
+	STREAM,
+	FLUSH,
+	SFENCE,
+	PREFETCH
+};
+
+struct instruction {
+	enum kind kind;
+	uintptr_t address; /* of a flush or a prefetch */
+};
+
+static struct rig {
+	const struct pmb_engine *engine;
+	struct pmb_io io;
+	struct pmb_target target;
+	struct pmb_file file;
+	struct pmb_handle handle;
+	struct pmb_histogram latency[PMB_DIRECTIONS];
+	const struct pmb_op *ops;
+	size_t count;
+	enum {
+		UNTIMED,
+		TIMED,
+		WALK
+	} loop;
+	int fd;
+	char path[32];
+	char seen[FILE_BYTES];
+	enum {
+		UNTOUCHED,
+		CACHED,
+		UNFENCED,
+		DURABLE
+	} lines[FILE_BYTES / LINE];
+	unsigned fences, prefetches;
+	uintptr_t prefetched;
+	_Alignas(PAGE) char buffer[PAGE];
+} rig;
+
+static struct pmb_host host;
+
+/* @code is at a ModRM byte. No operand here is relative to the instruction pointer. */
+static uintptr_t operand(const uint8_t *code, unsigned rex, const struct user_regs_struct *r)
+{
+	const uint64_t registers[] = { r->rax, r->rcx, r->rdx, r->rbx, r->rsp, r->rbp,
+				       r->rsi, r->rdi, r->r8,  r->r9,  r->r10, r->r11,
+				       r->r12, r->r13, r->r14, r->r15 };
+	unsigned mod = *code >> 6, base = *code & 7;
+	uintptr_t address = 0;
+	int32_t far;
+
+	if (base == 4) {
+		unsigned index = (*++code >> 3 & 7) | (rex & 2) << 2;
+
+		address = index == 4 ? 0 : registers[index] << (*code >> 6);
+		base = *code & 7;
+	}
+	memcpy(&far, code + 1, sizeof(far));
+	address += registers[base | (rex & 1) << 3];
+	return address + (mod == 1 ? (int8_t)code[1] : mod == 2 ? far : 0);
+}
+
+/* The child is a fork, so its code is at the same addresses here. */
+static struct instruction decode(const struct user_regs_struct *registers)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is the address of the code */
+	const uint8_t *code = (const uint8_t *)registers->rip;
+	const unsigned vector_prefix = *code == 0xc5   ? 2
+				       : *code == 0xc4 ? 3
+				       : *code == 0x62 ? 4
+						       : 0;
+	bool wide = false;
+	unsigned rex = 0, variant;
+
+	if (vector_prefix)
+		return (struct instruction){
+			code[vector_prefix] == 0xe7 || code[vector_prefix] == 0x2b ? STREAM : OTHER
+		};
+	for (; *code == 0x66 || *code == 0x2e || *code == 0x3e; code++)
+		wide |= *code == 0x66;
+	if (*code >> 4 == 4)
+		rex = *code++;
+	if (*code != 0x0f)
+		return (struct instruction){ OTHER };
+	if (code[1] == 0xe7 || code[1] == 0x2b || code[1] == 0xc3)
+		return (struct instruction){ STREAM };
+	if (code[1] == 0x18)
+		return (struct instruction){ PREFETCH, operand(code + 2, rex, registers) };
+	if (code[1] != 0xae)
+		return (struct instruction){ OTHER };
+	variant = code[2] >> 3 & 7;
+	if (code[2] < 0xc0 && (variant == 7 || (variant == 6 && wide)))
+		return (struct instruction){ FLUSH, operand(code + 2, rex, registers) };
+	return (struct instruction){ code[2] == 0xf8 ? SFENCE : OTHER };
+}
+
+/* Only SFENCE counts, so that the MFENCE of a timed loop hides nothing. */
+static void model(struct instruction done)
+{
+	for (size_t i = 0; i < PMB_COUNT(rig.lines); i++) {
+		const char *line = rig.file.base + i * LINE;
+
+		if (memcmp(line, rig.seen + i * LINE, LINE) != 0) {
+			memcpy(rig.seen + i * LINE, line, LINE);
+			rig.lines[i] =
+				done.kind == STREAM && rig.lines[i] != CACHED ? UNFENCED : CACHED;
+		}
+		if (done.kind == FLUSH && done.address - (uintptr_t)line < LINE &&
+		    rig.lines[i] == CACHED)
+			rig.lines[i] = UNFENCED;
+		if (done.kind == SFENCE && rig.lines[i] == UNFENCED)
+			rig.lines[i] = DURABLE;
+	}
+	rig.fences += done.kind == SFENCE;
+	if (done.kind == PREFETCH && done.address - (uintptr_t)rig.file.base < FILE_BYTES) {
+		rig.prefetches++;
+		rig.prefetched = done.address;
+	}
+}
+
+static void transfer(void)
+{
+	struct pmb_walk walk = { .order = PMB_ORDER_SEQUENTIAL,
+				 .offset = rig.ops->offset,
+				 .blocks = rig.count,
+				 .block_bytes = rig.ops->length };
+
+	if (rig.loop == WALK)
+		rig.io.walk(&rig.io, &walk, rig.count);
+	else
+		(rig.loop == TIMED ? rig.io.timed : rig.io.untimed)(&rig.io, rig.ops, rig.count);
+	rig.engine->finish(&rig.io);
+}
+
+/* Calls @prepare, if there is one, and then transfer, in a child. */
+static void trace(void (*prepare)(void))
+{
+	struct user_regs_struct registers;
+	pid_t child;
+	int status;
+
+	memcpy(rig.seen, rig.file.base, FILE_BYTES);
+	child = fork();
+	if (!child) {
+		if (prepare)
+			prepare();
+		if (ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+			_exit(1);
+		/* Unlike raise and _exit, these run no code of a library or a sanitizer. */
+		__asm__ volatile("int3" : : : "memory");
+		transfer();
+		__asm__ volatile("ud2" : : : "memory");
+	}
+	assert_int_equal(waitpid(child, &status, 0), child);
+	if (WIFEXITED(status)) {
+		print_message("skipped: ptrace is not allowed here\n");
+		skip();
+	}
+	while (WSTOPSIG(status) == SIGTRAP) {
+		assert_int_equal(ptrace(PTRACE_GETREGS, child, NULL, &registers), 0);
+		assert_int_equal(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL), 0);
+		assert_int_equal(waitpid(child, &status, 0), child);
+		model(decode(&registers));
+	}
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	if (WSTOPSIG(status) != SIGILL)
+		fail_msg("the engine ended with: %s", strsignal(WSTOPSIG(status)));
+}
+
+static void need(unsigned features)
+{
+	if (features & ~host.features) {
+		print_message("skipped: this CPU lacks %s\n",
+			      pmb_cpu_feature_name(1 << __builtin_ctz(features & ~host.features)));
+		skip();
+	}
+}
+
+static void start(const char *engine, struct pmb_io_config config)
+{
+	need(PMB_CPU_INVARIANT_TSC);
+	memset(&rig, 0, sizeof(rig));
+	memset(rig.buffer, 0xa5, sizeof(rig.buffer));
+	rig.engine = pmb_engine_find(engine);
+	rig.fd = memfd_create("target", 0);
+	assert_int_equal(ftruncate(rig.fd, FILE_BYTES), 0);
+	snprintf(rig.path, sizeof(rig.path), "/proc/self/fd/%d", rig.fd);
+	rig.file = (struct pmb_file){ rig.path, &rig.target, { 0, FILE_BYTES } };
+	config.host = &host;
+	/* The other clock is the vDSO's, which retries for ever when it is stepped. */
+	rig.io = (struct pmb_io){ .handles = &rig.handle,
+				  .buffers = { rig.buffer, rig.buffer },
+				  .config = config,
+				  .clock = { .tsc = true },
+				  .files = &rig.file,
+				  .file_count = 1,
+				  .latency = rig.latency };
+	assert_int_equal(rig.engine->attach(&rig.io, &rig.file), 0);
+	rig.handle.base = rig.file.base;
+	assert_int_equal(rig.engine->start(&rig.io), 0);
+}
+
+static void stop(void)
+{
+	rig.engine->detach(&rig.file);
+	close(rig.fd);
+}
+
+/* Three writes with a fence after every second, so that the last is left for the end. */
+static void assert_durable(const char *engine, struct pmb_io_config config, bool whole, int loop)
+{
+	/* Within a line; a head, a line and a tail; and lines with a tail. */
+	static const struct pmb_op ragged[] = {
+		{ .offset = 8, .length = 24, .direction = PMB_WRITE },
+		{ .offset = 168, .length = 120, .direction = PMB_WRITE },
+		{ .offset = 512, .length = 330, .direction = PMB_WRITE },
+	}, lines[] = {
+		{ .offset = 64, .length = 320, .direction = PMB_WRITE },
+		{ .offset = 384, .length = 320, .direction = PMB_WRITE },
+		{ .offset = 704, .length = 320, .direction = PMB_WRITE },
+	};
+
+	config.writes = true;
+	config.align_bytes = whole ? LINE : 2;
+	config.fence_every = config.sync_every = 2;
+	start(engine, config);
+	rig.ops = whole ? lines : ragged;
+	rig.count = 3;
+	rig.loop = loop;
+	trace(NULL);
+	stop();
+	for (const struct pmb_op *op = rig.ops; op < rig.ops + rig.count; op++)
+		for (size_t i = op->offset / LINE; i * LINE < op->offset + op->length; i++)
+			if (rig.lines[i] != DURABLE)
+				fail_msg("store %d, loop %d, %s: line %zu was never %s",
+					 config.store, loop, whole ? "whole" : "ragged", i,
+					 rig.lines[i] == UNFENCED ? "fenced" : "flushed");
+}
+
+static void assert_kernel_durable(enum pmb_copy copy, unsigned feature)
+{
+	static const unsigned needs[] = { [PMB_STORE_NT] = 0,
+					  [PMB_STORE_CLWB] = PMB_CPU_CLWB,
+					  [PMB_STORE_CLFLUSHOPT] = PMB_CPU_CLFLUSHOPT,
+					  [PMB_STORE_CLFLUSH] = PMB_CPU_CLFLUSH };
+
+	need(feature);
+	for (size_t store = 0; store < PMB_COUNT(needs); store++) {
+		for (int i = 0; i < 5 && !(needs[store] & ~host.features); i++) {
+			assert_durable("fsdax",
+				       (struct pmb_io_config){ .copy = copy, .store = store },
+				       i % 2 == 0, i / 2);
+			assert_int_equal(rig.fences, 2);
+		}
+	}
+}
+
+TEST(sse2_flushes_and_fences_every_line)
+{
+	assert_kernel_durable(PMB_COPY_SSE2, PMB_CPU_SSE2);
+}
+
+TEST(avx2_flushes_and_fences_every_line)
+{
+	assert_kernel_durable(PMB_COPY_AVX2, PMB_CPU_AVX2);
+}
+
+TEST(avx512_flushes_and_fences_every_line)
+{
+	assert_kernel_durable(PMB_COPY_AVX512, PMB_CPU_AVX512);
+}
+
+TEST(pmdk_is_asked_to_flush_and_fence_every_line)
+{
+	/* With only CLFLUSH, which orders itself, PMDK may leave the fence out. */
+	need(PMB_CPU_CLFLUSHOPT);
+	if (!pmb_pmdk_flushes(&(struct pmb_io_config){ .host = &host })) {
+		print_message("skipped: libpmem does not flush here\n");
+		skip();
+	}
+	for (int whole = 0; whole < 2; whole++) {
+		assert_durable("fsdax", (struct pmb_io_config){ .copy = PMB_COPY_LIBPMEM2 }, whole,
+			       UNTIMED);
+		assert_durable("libpmem", (struct pmb_io_config){ .direct = true }, whole, UNTIMED);
+		assert_durable("libpmem", (struct pmb_io_config){ .direct = false }, whole,
+			       UNTIMED);
+	}
+}
+
+/* Now the data does move the next address, and a load that ignores it faults. */
+static void forbid_first_page(void)
+{
+	pmb_chase_mask = UINT64_MAX;
+	mprotect(rig.file.base, PAGE, PROT_NONE);
+}
+
+TEST(a_chase_waits_for_every_line_of_the_block_before)
+{
+	static const struct pmb_op ops[] = { { .offset = PAGE, .length = 3 * LINE },
+					     { .offset = 8 * LINE, .length = 3 * LINE } };
+	const uint64_t displacement = PAGE;
+
+	for (int i = 0; i < 6; i++) {
+		start("fsdax", (struct pmb_io_config){ .reads = true, .chase = true });
+		assert_int_equal(pwrite(rig.fd, &displacement, 8, PAGE + i / 2 * LINE), 8);
+		rig.ops = ops;
+		rig.count = PMB_COUNT(ops);
+		rig.loop = i % 2;
+		trace(forbid_first_page);
+		/* A prefetch cannot fault, but one that did not wait would hide the latency. */
+		assert_int_equal(rig.prefetches, rig.loop == TIMED);
+		if (rig.prefetches)
+			assert_int_equal(rig.prefetched - (uintptr_t)rig.file.base,
+					 ops[1].offset + displacement);
+		stop();
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(sse2_flushes_and_fences_every_line),
+		cmocka_unit_test(avx2_flushes_and_fences_every_line),
+		cmocka_unit_test(avx512_flushes_and_fences_every_line),
+		cmocka_unit_test(pmdk_is_asked_to_flush_and_fence_every_line),
+		cmocka_unit_test(a_chase_waits_for_every_line_of_the_block_before),
+	};
+	struct pmb_error error;
+	int failures;
+
+	if (pmb_host_read(&host, "", &error) || pmb_engines_init(&error))
+		return 1;
+	failures = cmocka_run_group_tests(tests, NULL, NULL);
+	pmb_host_free(&host);
+	return failures;
+}
+
+#else
+
+int main(void)
+{
+	print_message("skipped: these are x86 instructions\n");
+	return 0;
+}
+
+#endif
