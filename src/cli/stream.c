@@ -17,7 +17,8 @@
 
 struct stream {
 	int fd;
-	int code; /* of the first failure, after which nothing more is tried */
+	bool opened; /* or else it was a descriptor of this process already */
+	int code;    /* of the first failure, after which nothing more is tried */
 };
 
 /* The N of the /proc/PID/fd/N that @path leads through, as /dev/stderr and /dev/fd/3 do; or -1. */
@@ -91,7 +92,7 @@ static int close_stream(void *cookie)
 
 	free(cookie);
 	pmb_limit_wait(stream.code == EINTR);
-	return close(stream.fd);
+	return stream.opened ? close(stream.fd) : 0;
 }
 
 /* A descriptor is shared and not opened again, so that what its owner writes next follows on. */
@@ -105,10 +106,10 @@ FILE *pmb_stream_open(const char *path)
 	if (!stream)
 		return NULL;
 	pmb_limit_wait(true);
-	stream->fd = own < 0 ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC)
-			     : fcntl(own, F_DUPFD_CLOEXEC, 0);
+	stream->opened = own < 0;
+	stream->fd = own < 0 ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : own;
 	out = stream->fd < 0 ? NULL : fopencookie(stream, "w", calls);
-	if (!out && stream->fd >= 0)
+	if (!out && stream->opened && stream->fd >= 0)
 		close(stream->fd);
 	if (!out)
 		free(stream);
