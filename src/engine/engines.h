@@ -81,7 +81,7 @@ PMB_INLINE size_t pmb_io_loop(struct pmb_io *io, const struct pmb_op *ops, size_
 	return done;
 }
 
-/* Defines NAME_untimed and NAME_timed, each with @operate inlined. */
+/* Defines NAME_untimed and NAME_timed, each with @operate inlined, and NAME_start, to set them. */
 #define PMB_DEFINE_LOOPS(name, operate, flags)                                                     \
 	static size_t name##_untimed(struct pmb_io *io, const struct pmb_op *ops, size_t count)    \
 	{                                                                                          \
@@ -90,6 +90,12 @@ PMB_INLINE size_t pmb_io_loop(struct pmb_io *io, const struct pmb_op *ops, size_
 	static size_t name##_timed(struct pmb_io *io, const struct pmb_op *ops, size_t count)      \
 	{                                                                                          \
 		return pmb_io_loop(io, ops, count, operate, flags, true);                          \
+	}                                                                                          \
+	__attribute__((unused)) static int name##_start(struct pmb_io *io)                         \
+	{                                                                                          \
+		io->untimed = name##_untimed;                                                      \
+		io->timed = name##_timed;                                                          \
+		return 0;                                                                          \
 	}
 
 /* descriptors.c: for engines that work through file descriptors */

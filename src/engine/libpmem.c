@@ -23,13 +23,6 @@ PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer)
 
 PMB_DEFINE_LOOPS(libpmem, operate, PMB_LOOP_STORES)
 
-static int start(struct pmb_io *io)
-{
-	io->untimed = libpmem_untimed;
-	io->timed = libpmem_timed;
-	return 0;
-}
-
 static int finish(struct pmb_io *io)
 {
 	if (io->unsynced && (pmb_io_sync_interval(&io->config) || io->config.end_fsync))
@@ -79,6 +72,6 @@ const struct pmb_engine pmb_libpmem_engine = {
 	.describe = describe,
 	.attach = pmb_mapping_attach_dax,
 	.detach = pmb_mapping_detach,
-	.start = start,
+	.start = libpmem_start,
 	.finish = finish,
 };

@@ -46,13 +46,6 @@ PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer)
 
 PMB_DEFINE_LOOPS(mmap, operate, PMB_LOOP_BLOCKS | PMB_LOOP_STORES)
 
-static int start(struct pmb_io *io)
-{
-	io->untimed = mmap_untimed;
-	io->timed = mmap_timed;
-	return 0;
-}
-
 static int finish(struct pmb_io *io)
 {
 	return sync_interval(&io->config) || io->config.end_fsync ? pmb_io_sync(io, sync_handle)
@@ -96,6 +89,6 @@ const struct pmb_engine pmb_mmap_engine = {
 	.describe = describe,
 	.attach = pmb_mapping_attach,
 	.detach = pmb_mapping_detach,
-	.start = start,
+	.start = mmap_start,
 	.finish = finish,
 };

@@ -87,8 +87,7 @@ static int start(struct pmb_io *io)
 	MPI_File *files = io->state = calloc(io->file_count, sizeof(MPI_File));
 	MPI_Info hints;
 
-	io->untimed = mpiio_untimed;
-	io->timed = mpiio_timed;
+	mpiio_start(io);
 	if (!files)
 		return pmb_fail_memory(&io->error);
 	pthread_mutex_lock(&turn);

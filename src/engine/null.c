@@ -12,13 +12,6 @@ PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer)
 
 PMB_DEFINE_LOOPS(null, operate, 0)
 
-static int start(struct pmb_io *io)
-{
-	io->untimed = null_untimed;
-	io->timed = null_timed;
-	return 0;
-}
-
 static void describe(const struct pmb_io_config *config, const struct pmb_target *target,
 		     struct pmb_method *method)
 {
@@ -32,5 +25,5 @@ const struct pmb_engine pmb_null_engine = {
 	.summary = "no I/O at all: the harness's own floor",
 	.traits = PMB_ENGINE_NO_TARGET,
 	.describe = describe,
-	.start = start,
+	.start = null_start,
 };

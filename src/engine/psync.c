@@ -22,8 +22,7 @@ PMB_DEFINE_LOOPS(psync, operate, PMB_LOOP_BLOCKS)
 
 static int start(struct pmb_io *io)
 {
-	io->untimed = psync_untimed;
-	io->timed = psync_timed;
+	psync_start(io);
 	return pmb_descriptors_open(io);
 }
 

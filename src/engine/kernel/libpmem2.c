@@ -44,8 +44,7 @@ PMB_DEFINE_LOOPS(libpmem2, operate, PMB_LOOP_STORES)
 
 static void choose(struct pmb_io *io)
 {
-	io->untimed = libpmem2_untimed;
-	io->timed = libpmem2_timed;
+	libpmem2_start(io);
 }
 
 static int attach(struct pmb_io *io, struct pmb_file *file)

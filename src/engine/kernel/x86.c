@@ -47,8 +47,7 @@ PMB_DEFINE_LOOPS(libc, read_with_libc, 0)
 
 void pmb_x86_choose_libc(struct pmb_io *io)
 {
-	io->untimed = libc_untimed;
-	io->timed = libc_timed;
+	libc_start(io);
 	io->walk = NULL;
 }
 
