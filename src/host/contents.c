@@ -3,9 +3,7 @@
 
 #include <blkid/blkid.h>
 #include <ctype.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char *lookup(blkid_probe probe, const char *name)
 {
@@ -43,39 +41,25 @@ static struct pmb_text describe(blkid_probe probe)
 	return out;
 }
 
-static void probe_contents(int fd, struct pmb_text *out)
-{
-	blkid_probe probe = blkid_new_probe();
-	int found;
-
-	if (!probe)
-		return;
-	if (!blkid_probe_set_device(probe, fd, 0, 0)) {
-		blkid_probe_enable_partitions(probe, 1);
-		blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_TYPE | BLKID_SUBLKS_LABEL |
-								 BLKID_SUBLKS_USAGE);
-		found = blkid_do_safeprobe(probe);
-		if (found >= 0)
-			*out = describe(probe);
-		else if (found == -2)
-			*out = (struct pmb_text){ "the signatures of several filesystems" };
-	}
-	blkid_free_probe(probe);
-}
-
 struct pmb_text pmb_device_contents(const char *path)
 {
 	struct pmb_text out = { "whatever data it holds" };
 	struct stat status;
-	int fd;
+	blkid_probe probe;
+	int found;
 
 	/* A dax device has no read(). */
-	if (stat(path, &status) || !(S_ISBLK(status.st_mode) || S_ISREG(status.st_mode)))
+	if (stat(path, &status) || !(S_ISBLK(status.st_mode) || S_ISREG(status.st_mode)) ||
+	    !(probe = blkid_new_probe_from_filename(path)))
 		return out;
-	fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (fd < 0)
-		return out;
-	probe_contents(fd, &out);
-	close(fd);
+	blkid_probe_enable_partitions(probe, 1);
+	blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_TYPE | BLKID_SUBLKS_LABEL |
+							 BLKID_SUBLKS_USAGE);
+	found = blkid_do_safeprobe(probe);
+	if (found >= 0)
+		out = describe(probe);
+	else if (found == -2)
+		out = (struct pmb_text){ "the signatures of several filesystems" };
+	blkid_free_probe(probe);
 	return out;
 }

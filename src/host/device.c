@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Deeper than any real stack; it ends the walk on a sysroot with a loop in it. */
-#define MAX_STACK_DEPTH 16
-
 #define KEEP_IF_SAME(field, other) ((field)[0] = strcmp(field, other) ? '\0' : (field)[0])
 
 static void clear(struct pmb_device *device)
@@ -100,7 +97,7 @@ static void read_stack(const struct pmb_host *host, const struct pmb_path *disk,
 	clear(device);
 	if (!slaves.count)
 		read_bottom(host, disk, device);
-	for (int i = 0; i < slaves.count && depth < MAX_STACK_DEPTH; i++) {
+	for (int i = 0; i < slaves.count && depth < PMB_MAX_STACK_DEPTH; i++) {
 		const char *name = slaves.entries[i]->d_name;
 		struct pmb_device part;
 		struct pmb_path slave;

@@ -1,6 +1,5 @@
-#include "filesystem.h"
-
-#include "sysfs.h"
+/* The facts that a file or directory has from its filesystem. */
+#include "facts.h"
 
 #include <errno.h>
 #include <fcntl.h>

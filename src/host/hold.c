@@ -1,7 +1,5 @@
 /* A hold is an open descriptor, so it ends with the process however that ends. */
-#include "hold.h"
-
-#include "sysfs.h"
+#include "facts.h"
 
 #include <errno.h>
 #include <fcntl.h>

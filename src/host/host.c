@@ -314,25 +314,19 @@ static const char *read_line(struct pmb_host *host, const char *name)
 	return pmb_arena_copy(&host->arena, text);
 }
 
-static int read_all(struct pmb_host *host, struct pmb_error *error)
-{
-	host->name = read_line(host, "proc/sys/kernel/hostname");
-	host->kernel = read_line(host, "proc/sys/kernel/osrelease");
-	host->uid = geteuid();
-	read_variables(host);
-	if (read_cpus(host, error) || read_memory(host, error) || read_nodes(host, error))
-		return -1;
-	return host->arena.failed ? pmb_fail_memory(error) : 0;
-}
-
 int pmb_host_read(struct pmb_host *host, const char *sysroot, struct pmb_error *error)
 {
-	memset(host, 0, sizeof(*host));
+	*host = (struct pmb_host){ .uid = geteuid() };
 	host->sysroot = pmb_arena_copy(&host->arena, sysroot);
-	if (!read_all(host, error))
-		return 0;
-	pmb_host_free(host);
-	return -1;
+	host->name = read_line(host, "proc/sys/kernel/hostname");
+	host->kernel = read_line(host, "proc/sys/kernel/osrelease");
+	read_variables(host);
+	if (read_cpus(host, error) || read_memory(host, error) || read_nodes(host, error) ||
+	    (host->arena.failed && pmb_fail_memory(error))) {
+		pmb_host_free(host);
+		return -1;
+	}
+	return 0;
 }
 
 void pmb_host_free(struct pmb_host *host)

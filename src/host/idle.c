@@ -1,7 +1,5 @@
 /* Who uses a device or a file. */
-#include "hold.h"
-#include "sysfs.h"
-#include "uses.h"
+#include "facts.h"
 
 #include <ctype.h>
 #include <errno.h>

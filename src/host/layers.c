@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Deeper than any real stack; it ends the walk on a sysroot with a loop in it. */
-#define MAX_DEPTH 16
-
 struct walk {
 	const struct pmb_host *host;
 	pmb_layer_visitor *visit;
@@ -20,13 +17,13 @@ static void descend(const struct walk *walk, const struct pmb_device *layer, uns
 	struct pmb_device below;
 	struct pmb_path own;
 
-	if (!walk->visit(walk->context, layer, depth) || !layer->sector_bytes ||
-	    depth == MAX_DEPTH || !pmb_sysfs_find_device(walk->host, "block", layer->number, &own))
+	if (!layer->number || !walk->visit(walk->context, layer, depth) || !layer->sector_bytes ||
+	    depth == PMB_MAX_STACK_DEPTH ||
+	    !pmb_sysfs_find_device(walk->host, "block", layer->number, &own))
 		return;
 	if (pmb_sysfs_ascend_to_disk(&own)) {
 		pmb_device_read_block(walk->host, pmb_sysfs_device_number(own.text), &below);
-		if (below.number)
-			descend(walk, &below, depth + 1);
+		descend(walk, &below, depth + 1);
 		return;
 	}
 	slaves = pmb_sysfs_list(own.text, "slaves");
@@ -35,8 +32,7 @@ static void descend(const struct walk *walk, const struct pmb_device *layer, uns
 			pmb_path_format("%s/slaves/%s", own.text, slaves.entries[i]->d_name).text);
 
 		pmb_device_read_block(walk->host, number, &below);
-		if (below.number)
-			descend(walk, &below, depth + 1);
+		descend(walk, &below, depth + 1);
 	}
 	pmb_listing_free(&slaves);
 }
@@ -44,8 +40,7 @@ static void descend(const struct walk *walk, const struct pmb_device *layer, uns
 void pmb_device_walk(const struct pmb_host *host, const struct pmb_device *top,
 		     pmb_layer_visitor *visit, void *context)
 {
-	if (top->number)
-		descend(&(struct walk){ host, visit, context }, top, 0);
+	descend(&(struct walk){ host, visit, context }, top, 0);
 }
 
 static bool note_pmem(void *context, const struct pmb_device *layer, unsigned depth)

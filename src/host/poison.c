@@ -1,6 +1,5 @@
 /* Places the kernel's known bad blocks in a file or a device. */
-#include "fiemap.h"
-#include "sysfs.h"
+#include "facts.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -9,6 +9,8 @@
 
 /* sysfs counts block devices in these, whatever their sector size. */
 #define PMB_SYSFS_SECTOR_BYTES 512
+/* Deeper than any real stack of devices; it ends the walk on a sysroot with a loop in it. */
+#define PMB_MAX_STACK_DEPTH 16
 
 struct pmb_path {
 	char text[PATH_MAX];

@@ -1,6 +1,5 @@
 /* What a path is. It is opened only once it is known to be a regular file or a directory. */
-#include "filesystem.h"
-#include "sysfs.h"
+#include "facts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -93,25 +92,30 @@ static int probe_missing(const struct pmb_host *host, const char *path,
 	return pmb_filesystem_probe(host, directory, sibling, target, error);
 }
 
-static int probe_block(const struct pmb_host *host, const char *path, dev_t number,
-		       struct pmb_target *target, struct pmb_error *error)
-{
-	pmb_device_read_block(host, number, &target->device);
-	if (!target->device.number)
-		return pmb_fail(error, "check the name: lsblk shows the devices",
-				"%s names a block device that the kernel does not list", path);
-	target->kind = PMB_TARGET_BLOCK;
-	target->size_bytes = target->device.size_bytes;
-	target->direct_align_bytes = target->device.sector_bytes;
-	target->writable = target->writable && !target->device.read_only;
-	return 0;
-}
-
 static const char *unusable_kind(mode_t mode)
 {
 	if (S_ISCHR(mode))
 		return "a character device, but not a dax device";
 	return S_ISFIFO(mode) ? "a pipe" : "a socket";
+}
+
+static int probe_device(const struct pmb_host *host, const char *path, const struct stat *node,
+			struct pmb_target *target, struct pmb_error *error)
+{
+	if (!pmb_device_read_node(host, node, &target->device))
+		return pmb_fail(error, "name a file, a directory, a block device or a dax device",
+				"%s is %s", path, unusable_kind(node->st_mode));
+	if (!target->device.number)
+		return pmb_fail(error, "check the name: lsblk shows the devices",
+				"%s names a block device that the kernel does not list", path);
+	target->dax = S_ISCHR(node->st_mode);
+	target->kind = target->dax ? PMB_TARGET_DEVDAX : PMB_TARGET_BLOCK;
+	target->size_bytes = target->device.size_bytes;
+	target->direct_align_bytes = target->device.sector_bytes;
+	target->writable = target->writable && !target->device.read_only;
+	if (target->dax)
+		read_statx(path, target);
+	return 0;
 }
 
 int pmb_target_probe(const struct pmb_host *host, const char *path,
@@ -140,22 +144,12 @@ int pmb_target_probe(const struct pmb_host *host, const char *path,
 		target->kind = PMB_TARGET_DIRECTORY;
 		return pmb_filesystem_probe(host, path, sibling, target, error);
 	}
-	if (S_ISREG(status.st_mode)) {
-		target->kind = PMB_TARGET_FILE;
-		target->size_bytes = (uint64_t)status.st_size;
-		if (pmb_filesystem_probe(host, path, sibling, target, error))
-			return -1;
-		probe_file(host, path, target);
-		return 0;
-	}
-	if (S_ISBLK(status.st_mode))
-		return probe_block(host, path, status.st_rdev, target, error);
-	if (!S_ISCHR(status.st_mode) || !pmb_device_read_dax(host, status.st_rdev, &target->device))
-		return pmb_fail(error, "name a file, a directory, a block device or a dax device",
-				"%s is %s", path, unusable_kind(status.st_mode));
-	target->kind = PMB_TARGET_DEVDAX;
-	target->size_bytes = target->device.size_bytes;
-	target->dax = true;
-	read_statx(path, target);
+	if (!S_ISREG(status.st_mode))
+		return probe_device(host, path, &status, target, error);
+	target->kind = PMB_TARGET_FILE;
+	target->size_bytes = (uint64_t)status.st_size;
+	if (pmb_filesystem_probe(host, path, sibling, target, error))
+		return -1;
+	probe_file(host, path, target);
 	return 0;
 }

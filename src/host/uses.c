@@ -1,6 +1,5 @@
-#include "uses.h"
-
-#include "sysfs.h"
+/* What the kernel has built on devices and files: mounts, swap areas and loop devices. */
+#include "facts.h"
 
 #include <fcntl.h>
 #include <libmount/libmount.h>

@@ -1,0 +1,57 @@
+/* What the files of this module share, beside the readers of sysfs.h. */
+#ifndef PMBENCH_HOST_FACTS_H
+#define PMBENCH_HOST_FACTS_H
+
+#include "sysfs.h"
+
+#include <linux/fiemap.h>
+
+/* extents.c */
+
+typedef void pmb_extent_visitor(void *context, const struct fiemap_extent *extent);
+
+/* Visits each part of the range that is mapped, once and in order. False if FIEMAP fails. */
+bool pmb_fiemap_walk(int fd, uint64_t start, uint64_t end, uint32_t flags,
+		     pmb_extent_visitor *visit, void *context);
+
+/* filesystem.c */
+
+/*
+ * @path exists, and @target has its kind, exists and filesystem_id. This fills in the filesystem
+ * and the device, and predicts dax and direct_align_bytes for a new file.
+ */
+int pmb_filesystem_probe(const struct pmb_host *host, const char *path,
+			 const struct pmb_target *sibling, struct pmb_target *target,
+			 struct pmb_error *error);
+
+/* hold.c: the kernel's claims on devices, and locks where it has none */
+
+/* Whether this process holds the device, or the disk that it is a partition of. */
+bool pmb_hold_covers(const struct pmb_host *host, const struct stat *node);
+/* Fails if another process has a claim. Unless it is to @keep its own, it only tries. */
+int pmb_hold_claim(const struct pmb_host *host, const char *path, const struct stat *node,
+		   bool keep, struct pmb_error *error);
+
+/* uses.c: the mounts, swap areas and loop devices that are built on devices and files */
+
+struct pmb_use {
+	const char *source;
+	struct stat node;		 /* of @source; all 0 if that is no path */
+	const char *place;		 /* a mount point, or NULL */
+	const char *loop;		 /* "/dev/loop0", or NULL. With neither, this is swap. */
+	dev_t number;			 /* of the mounted filesystem or the loop device */
+	uint64_t start_bytes, end_bytes; /* the part of @source that a loop device shows */
+};
+
+/* Zero-initialise it, and free its arena. */
+struct pmb_uses {
+	struct pmb_use *items;
+	size_t count;
+	struct pmb_arena arena;
+};
+
+int pmb_uses_read(const struct pmb_host *host, struct pmb_uses *uses, struct pmb_error *error);
+/* What tells one file or device from another; all 0 if there is none. It asks no file server. */
+struct stat pmb_node_identify(const char *path);
+
+#endif
