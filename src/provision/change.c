@@ -58,16 +58,15 @@ static int check_size(struct ndctl_region *region, uint64_t bytes, uint64_t room
 }
 
 /* A namespace is one extent, so it grows only up to the next. Only root can see where that is. */
-static uint64_t room_to_grow(const struct pmb_handle *handle)
+static uint64_t room_to_grow(struct ndctl_region *region, struct ndctl_namespace *ndns)
 {
-	uint64_t start = ndctl_namespace_get_resource(handle->ndns), end;
+	uint64_t start = ndctl_namespace_get_resource(ndns), end;
 	struct ndctl_namespace *other;
 
 	if (start == ULLONG_MAX)
-		return ndctl_namespace_get_size(handle->ndns) +
-		       ndctl_region_get_available_size(handle->region);
-	end = ndctl_region_get_resource(handle->region) + ndctl_region_get_size(handle->region);
-	ndctl_namespace_foreach(handle->region, other)
+		return ndctl_namespace_get_size(ndns) + ndctl_region_get_available_size(region);
+	end = ndctl_region_get_resource(region) + ndctl_region_get_size(region);
+	ndctl_namespace_foreach(region, other)
 		if (ndctl_namespace_get_size(other) && ndctl_namespace_get_resource(other) > start)
 			end = PMB_MIN(end, (uint64_t)ndctl_namespace_get_resource(other));
 	return end - start;
@@ -75,18 +74,18 @@ static uint64_t room_to_grow(const struct pmb_handle *handle)
 
 static int check_extent(const struct pmb_change *change, struct pmb_error *error)
 {
-	struct pmb_handle handle;
+	struct ndctl_namespace *ndns = pmb_namespace_open(change->name, error);
+	struct ndctl_region *region;
 	int status = 0;
 
-	if (pmb_handle_open(&handle, change->name, error))
+	if (!ndns)
 		return -1;
-	if (!pmb_region_has_labels(handle.region))
-		status = refuse_unlabelled(handle.region, error);
+	region = ndctl_namespace_get_region(ndns);
+	if (!pmb_region_has_labels(region))
+		status = refuse_unlabelled(region, error);
 	else if (change->kind == PMB_CHANGE_RECONFIGURE)
-		status = check_size(handle.region, change->whole_bytes, room_to_grow(&handle),
-				    error);
-	pmb_handle_close(&handle);
-	return status;
+		status = check_size(region, change->whole_bytes, room_to_grow(region, ndns), error);
+	return pmb_namespace_close(ndns, status);
 }
 
 /* The kernel never removes a region's namespace 0, so a blank one is used before the seed. */
@@ -147,23 +146,23 @@ static struct ndctl_region *next_region(struct ndctl_ctx *library, const char *n
 
 static int place(struct pmb_change *change, struct pmb_namespace *blank, struct pmb_error *error)
 {
+	struct ndctl_ctx *library = pmb_ndctl_start(error);
 	bool labels_seen = false;
 	struct ndctl_region *region;
-	struct pmb_handle handle;
 	struct pmb_error lesser;
 	int status = -1;
 
-	if (pmb_handle_start(&handle, error))
+	if (!library)
 		return -1;
 	pmb_error_set(error, 0, "'ndctl list -R' shows the regions", "there is no region %s",
 		      change->region ? change->region : "of persistent memory");
-	for (unsigned id = 0; status && (region = next_region(handle.library, change->region, id));
+	for (unsigned id = 0; status && (region = next_region(library, change->region, id));
 	     id = ndctl_region_get_id(region) + 1) {
 		/* Why a labelled region will not do is the more useful answer. */
 		status = place_in(region, change, blank, labels_seen ? &lesser : error);
 		labels_seen |= pmb_region_has_labels(region);
 	}
-	pmb_handle_close(&handle);
+	ndctl_unref(library);
 	return status;
 }
 
@@ -250,14 +249,14 @@ int pmb_change_apply(const struct pmb_host *host, const struct pmb_change *chang
 	static const char *const verbs[] = { "create", "reconfigure", "destroy" };
 	bool destroy = change->kind == PMB_CHANGE_DESTROY;
 	struct pmb_namespace now, wanted;
-	struct pmb_handle handle;
+	struct ndctl_namespace *ndns;
 	int status;
 
 	if (pmb_namespace_lock(host, change->name, !rehearse, error) ||
-	    pmb_handle_open(&handle, change->name, error))
+	    !(ndns = pmb_namespace_open(change->name, error)))
 		return -1;
-	pmb_namespace_describe(handle.ndns, &now);
-	pmb_handle_close(&handle);
+	pmb_namespace_describe(ndns, &now);
+	pmb_namespace_close(ndns, 0);
 	wanted = outcome_of(change, &now);
 	if (destroy)
 		pmb_announce(announcer, "destroy %s", now.name);

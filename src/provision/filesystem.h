@@ -19,6 +19,7 @@ int pmb_filesystem_make(enum pmb_filesystem filesystem, const struct pmb_namespa
 /* mount.c */
 
 struct pmb_text pmb_mount_point(const struct pmb_stack *stack);
+/* The filesystem's own options. Every mount is noatime too. */
 const char *pmb_mount_options(const struct pmb_stack *stack);
 /* From now on this process's mounts are its own, and end with it. */
 int pmb_mount_isolate(struct pmb_error *error);

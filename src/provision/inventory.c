@@ -6,36 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-int pmb_handle_start(struct pmb_handle *handle, struct pmb_error *error)
+struct ndctl_ctx *pmb_ndctl_start(struct pmb_error *error)
 {
-	int status;
+	struct ndctl_ctx *library;
+	int status = ndctl_new(&library);
 
-	*handle = (struct pmb_handle){ 0 };
-	status = ndctl_new(&handle->library);
-	if (status < 0)
-		return pmb_fail_errno(error, -status, "cannot start libndctl");
+	if (status < 0) {
+		pmb_error_set(error, -status, NULL, "cannot start libndctl");
+		return NULL;
+	}
 	/* Failures are reported as values; the library would print them too. */
-	ndctl_set_log_priority(handle->library, 0);
-	return 0;
-}
-
-void pmb_handle_close(struct pmb_handle *handle)
-{
-	ndctl_unref(handle->library);
-}
-
-static struct ndctl_namespace *find_namespace(struct ndctl_ctx *library, const char *name)
-{
-	struct ndctl_namespace *ndns;
-	struct ndctl_region *region;
-	struct ndctl_bus *bus;
-
-	ndctl_bus_foreach(library, bus)
-		ndctl_region_foreach(bus, region)
-			ndctl_namespace_foreach(region, ndns)
-				if (!strcmp(ndctl_namespace_get_devname(ndns), name))
-					return ndns;
-	return NULL;
+	ndctl_set_log_priority(library, 0);
+	return library;
 }
 
 static int refuse_name(const char *name, struct pmb_error *error)
@@ -62,18 +44,29 @@ out:
 	return -1;
 }
 
-int pmb_handle_open(struct pmb_handle *handle, const char *name, struct pmb_error *error)
+struct ndctl_namespace *pmb_namespace_open(const char *name, struct pmb_error *error)
 {
-	if (pmb_handle_start(handle, error))
-		return -1;
-	handle->ndns = find_namespace(handle->library, name);
-	if (!handle->ndns) {
-		pmb_handle_close(handle);
-		refuse_name(name, error);
-		return -1;
-	}
-	handle->region = ndctl_namespace_get_region(handle->ndns);
-	return 0;
+	struct ndctl_ctx *library = pmb_ndctl_start(error);
+	struct ndctl_namespace *ndns;
+	struct ndctl_region *region;
+	struct ndctl_bus *bus;
+
+	if (!library)
+		return NULL;
+	ndctl_bus_foreach(library, bus)
+		ndctl_region_foreach(bus, region)
+			ndctl_namespace_foreach(region, ndns)
+				if (!strcmp(ndctl_namespace_get_devname(ndns), name))
+					return ndns;
+	ndctl_unref(library);
+	refuse_name(name, error);
+	return NULL;
+}
+
+int pmb_namespace_close(struct ndctl_namespace *ndns, int status)
+{
+	ndctl_unref(ndctl_namespace_get_ctx(ndns));
+	return status;
 }
 
 bool pmb_region_has_labels(struct ndctl_region *region)
@@ -179,13 +172,12 @@ void pmb_namespace_describe(struct ndctl_namespace *ndns, struct pmb_namespace *
 
 int pmb_namespace_read(const char *name, struct pmb_namespace *found, struct pmb_error *error)
 {
-	struct pmb_handle handle;
+	struct ndctl_namespace *ndns = pmb_namespace_open(name, error);
 
-	if (pmb_handle_open(&handle, name, error))
+	if (!ndns)
 		return -1;
-	pmb_namespace_describe(handle.ndns, found);
-	pmb_handle_close(&handle);
-	return found->whole_bytes ? 0 : refuse_name(name, error);
+	pmb_namespace_describe(ndns, found);
+	return pmb_namespace_close(ndns, found->whole_bytes ? 0 : refuse_name(name, error));
 }
 
 static int compare_names(const void *a, const void *b)
@@ -215,18 +207,18 @@ static void list_region(struct ndctl_region *region, struct pmb_arena *arena,
 int pmb_namespace_list(struct pmb_arena *arena, struct pmb_namespace **items, size_t *count,
 		       struct pmb_error *error)
 {
+	struct ndctl_ctx *library = pmb_ndctl_start(error);
 	struct ndctl_region *region;
-	struct pmb_handle handle;
 	struct ndctl_bus *bus;
 
 	*items = NULL;
 	*count = 0;
-	if (pmb_handle_start(&handle, error))
+	if (!library)
 		return -1;
-	ndctl_bus_foreach(handle.library, bus)
+	ndctl_bus_foreach(library, bus)
 		ndctl_region_foreach(bus, region)
 			list_region(region, arena, items, count);
-	pmb_handle_close(&handle);
+	ndctl_unref(library);
 	if (arena->failed)
 		return pmb_fail_memory(error);
 	if (*items)

@@ -111,26 +111,20 @@ static int spawn(const char *const *argv, int output, pid_t *child)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
-	int code = posix_spawnattr_init(&attributes);
+	int code;
 
-	if (code)
-		return code;
-	code = posix_spawn_file_actions_init(&actions);
-	if (code)
-		goto out;
-	code = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-	if (!code)
-		code = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	if (!code)
-		code = posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-	if (!code)
-		code = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
-							O_RDONLY, 0);
-	if (!code)
+	/* These only fill in the structures, so they cannot fail. */
+	posix_spawn_file_actions_init(&actions);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+	if (posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
+	    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO) ||
+	    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0))
+		code = ENOMEM;
+	else
 		code = posix_spawn(child, argv[0], &actions, &attributes, (char *const *)argv,
 				   environ);
 	posix_spawn_file_actions_destroy(&actions);
-out:
 	posix_spawnattr_destroy(&attributes);
 	return code;
 }

@@ -9,18 +9,12 @@
 
 /* inventory.c */
 
-/* libndctl caches what it reads, so each step opens a handle of its own. */
-struct pmb_handle {
-	struct ndctl_ctx *library;
-	struct ndctl_region *region;
-	struct ndctl_namespace *ndns;
-};
-
-/* Opens the library alone. */
-int pmb_handle_start(struct pmb_handle *handle, struct pmb_error *error);
-/* Finds blank namespaces too. After a failure there is nothing to close. */
-int pmb_handle_open(struct pmb_handle *handle, const char *name, struct pmb_error *error);
-void pmb_handle_close(struct pmb_handle *handle);
+/* libndctl caches what it reads, so each step starts it afresh. NULL on failure. */
+struct ndctl_ctx *pmb_ndctl_start(struct pmb_error *error);
+/* Starts the library, and finds even a blank namespace. NULL on failure. */
+struct ndctl_namespace *pmb_namespace_open(const char *name, struct pmb_error *error);
+/* Returns @status. */
+int pmb_namespace_close(struct ndctl_namespace *ndns, int status);
 void pmb_namespace_describe(struct ndctl_namespace *ndns, struct pmb_namespace *out);
 bool pmb_region_has_labels(struct ndctl_region *region);
 

@@ -120,7 +120,7 @@ static int add_filesystem(const struct pmb_provisioner *provisioner, struct leas
 		pmb_holds_drop(stack->name);
 	if (real && pmb_filesystem_make(stack->filesystem, &lease->now, error))
 		return pmb_fail_in(error, "cannot make %s on %s", type, stack->name);
-	pmb_announce(provisioner->announcer, "mount %s privately on %s (%s)", stack->name,
+	pmb_announce(provisioner->announcer, "mount %s privately on %s (noatime,%s)", stack->name,
 		     pmb_mount_point(stack).text, pmb_mount_options(stack));
 	if (real && pmb_mount_attach(stack, lease->now.device, error))
 		return -1;

@@ -13,6 +13,11 @@ static int step(int result, const char *action, struct pmb_error *error)
 	return result < 0 ? pmb_fail_errno(error, -result, "cannot %s", action) : 0;
 }
 
+static int enable(struct ndctl_namespace *ndns, struct pmb_error *error)
+{
+	return step(ndctl_namespace_enable(ndns), "enable the namespace", error);
+}
+
 static int disable(struct ndctl_namespace *ndns, struct pmb_error *error)
 {
 	pmb_holds_drop(ndctl_namespace_get_devname(ndns));
@@ -25,15 +30,15 @@ static int disable(struct ndctl_namespace *ndns, struct pmb_error *error)
 	return 0;
 }
 
-static int enforce(const struct pmb_handle *handle, enum pmb_mode mode, struct pmb_error *error)
+static int enforce(struct ndctl_namespace *ndns, enum pmb_mode mode, struct pmb_error *error)
 {
 	static const enum ndctl_namespace_mode modes[] = { NDCTL_NS_MODE_RAW, NDCTL_NS_MODE_SECTOR,
 							   NDCTL_NS_MODE_FSDAX,
 							   NDCTL_NS_MODE_DEVDAX };
 
-	if (!pmb_region_has_labels(handle->region))
+	if (!pmb_region_has_labels(ndctl_namespace_get_region(ndns)))
 		return 0;
-	return step(ndctl_namespace_set_enforce_mode(handle->ndns, modes[mode]),
+	return step(ndctl_namespace_set_enforce_mode(ndns, modes[mode]),
 		    "record the mode in the label", error);
 }
 
@@ -57,11 +62,9 @@ static int zero_start(const char *device, struct pmb_error *error)
 }
 
 /* An info block left on the media would bring its mode back at the next probe. */
-static int erase_mode(const struct pmb_handle *handle, struct pmb_error *error)
+static int erase_mode(struct ndctl_namespace *ndns, struct pmb_error *error)
 {
-	struct ndctl_namespace *ndns = handle->ndns;
-
-	if (disable(ndns, error) || enforce(handle, PMB_MODE_RAW, error) ||
+	if (disable(ndns, error) || enforce(ndns, PMB_MODE_RAW, error) ||
 	    step(ndctl_namespace_set_raw_mode(ndns, 1), "force raw access", error) ||
 	    step(ndctl_namespace_enable(ndns), "enable the raw device", error) ||
 	    zero_start(ndctl_namespace_get_block_device(ndns), error) || disable(ndns, error))
@@ -69,22 +72,22 @@ static int erase_mode(const struct pmb_handle *handle, struct pmb_error *error)
 	return step(ndctl_namespace_set_raw_mode(ndns, 0), "end raw access", error);
 }
 
-static int clear(const struct pmb_host *host, const char *name, struct pmb_error *error)
+/* Erases its mode, and opens it again. NULL on failure. */
+static struct ndctl_namespace *open_cleared(const struct pmb_host *host, const char *name,
+					    struct pmb_error *error)
 {
-	struct pmb_handle handle;
-	int status;
+	struct ndctl_namespace *ndns = pmb_namespace_check_idle(host, name, error)
+					       ? NULL
+					       : pmb_namespace_open(name, error);
 
-	if (pmb_namespace_check_idle(host, name, error) || pmb_handle_open(&handle, name, error))
-		return -1;
-	status = erase_mode(&handle, error);
-	pmb_handle_close(&handle);
-	return status;
+	if (!ndns || pmb_namespace_close(ndns, erase_mode(ndns, error)))
+		return NULL;
+	return pmb_namespace_open(name, error);
 }
 
-static int write_label(const struct pmb_handle *handle, const struct pmb_namespace *wanted,
+static int write_label(struct ndctl_namespace *ndns, const struct pmb_namespace *wanted,
 		       struct pmb_error *error)
 {
-	struct ndctl_namespace *ndns = handle->ndns;
 	/* A label cannot go back to naming no sector size, but that means 512. */
 	uint32_t sector_bytes = PMB_MAX(wanted->label_sector_bytes, 512U);
 
@@ -95,7 +98,7 @@ static int write_label(const struct pmb_handle *handle, const struct pmb_namespa
 	    step(ndctl_namespace_set_sector_size(ndns, sector_bytes), "set the label's sector size",
 		 error))
 		return -1;
-	return enforce(handle, wanted->config.mode, error);
+	return enforce(ndns, wanted->config.mode, error);
 }
 
 static enum ndctl_pfn_loc location_of(const struct pmb_namespace_config *config)
@@ -103,32 +106,32 @@ static enum ndctl_pfn_loc location_of(const struct pmb_namespace_config *config)
 	return config->map == PMB_MAP_DEV ? NDCTL_PFN_LOC_PMEM : NDCTL_PFN_LOC_RAM;
 }
 
-static int build_sector(const struct pmb_handle *handle, const struct pmb_namespace_config *config,
+static int build_sector(struct ndctl_namespace *ndns, const struct pmb_namespace_config *config,
 			uuid_t uuid, struct pmb_error *error)
 {
-	struct ndctl_btt *btt = ndctl_region_get_btt_seed(handle->region);
+	struct ndctl_btt *btt = ndctl_region_get_btt_seed(ndctl_namespace_get_region(ndns));
 
 	if (!btt)
 		return step(-ENODEV, "find a free BTT device", error);
 	if (step(ndctl_btt_set_uuid(btt, uuid), "set the UUID", error) ||
 	    step(ndctl_btt_set_sector_size(btt, config->sector_bytes), "set the sector size",
 		 error) ||
-	    step(ndctl_btt_set_namespace(btt, handle->ndns), "attach the BTT device", error))
+	    step(ndctl_btt_set_namespace(btt, ndns), "attach the BTT device", error))
 		return -1;
 	return step(ndctl_btt_enable(btt), "enable sector mode", error);
 }
 
-static int build_fsdax(const struct pmb_handle *handle, const struct pmb_namespace_config *config,
+static int build_fsdax(struct ndctl_namespace *ndns, const struct pmb_namespace_config *config,
 		       uuid_t uuid, struct pmb_error *error)
 {
-	struct ndctl_pfn *pfn = ndctl_region_get_pfn_seed(handle->region);
+	struct ndctl_pfn *pfn = ndctl_region_get_pfn_seed(ndctl_namespace_get_region(ndns));
 
 	if (!pfn)
 		return step(-ENODEV, "find a free pfn device", error);
 	if (step(ndctl_pfn_set_uuid(pfn, uuid), "set the UUID", error) ||
 	    step(ndctl_pfn_set_location(pfn, location_of(config)), "set the map", error) ||
 	    step(ndctl_pfn_set_align(pfn, config->align_bytes), "set the alignment", error) ||
-	    step(ndctl_pfn_set_namespace(pfn, handle->ndns), "attach the pfn device", error))
+	    step(ndctl_pfn_set_namespace(pfn, ndns), "attach the pfn device", error))
 		return -1;
 	return step(ndctl_pfn_enable(pfn), "enable fsdax mode", error);
 }
@@ -147,23 +150,23 @@ static int bind_dax_devices(struct daxctl_region *region, struct pmb_error *erro
 	return 0;
 }
 
-static int build_devdax(const struct pmb_handle *handle, const struct pmb_namespace_config *config,
+static int build_devdax(struct ndctl_namespace *ndns, const struct pmb_namespace_config *config,
 			uuid_t uuid, struct pmb_error *error)
 {
-	struct ndctl_dax *dax = ndctl_region_get_dax_seed(handle->region);
+	struct ndctl_dax *dax = ndctl_region_get_dax_seed(ndctl_namespace_get_region(ndns));
 
 	if (!dax)
 		return step(-ENODEV, "find a free dax device", error);
 	if (step(ndctl_dax_set_uuid(dax, uuid), "set the UUID", error) ||
 	    step(ndctl_dax_set_location(dax, location_of(config)), "set the map", error) ||
 	    step(ndctl_dax_set_align(dax, config->align_bytes), "set the alignment", error) ||
-	    step(ndctl_dax_set_namespace(dax, handle->ndns), "attach the dax device", error) ||
+	    step(ndctl_dax_set_namespace(dax, ndns), "attach the dax device", error) ||
 	    step(ndctl_dax_enable(dax), "enable devdax mode", error))
 		return -1;
 	return bind_dax_devices(ndctl_dax_get_daxctl_region(dax), error);
 }
 
-static int build(const struct pmb_handle *handle, const struct pmb_namespace *wanted,
+static int build(struct ndctl_namespace *ndns, const struct pmb_namespace *wanted,
 		 struct pmb_error *error)
 {
 	const struct pmb_namespace_config *config = &wanted->config;
@@ -172,15 +175,15 @@ static int build(const struct pmb_handle *handle, const struct pmb_namespace *wa
 	uuid_copy(uuid, wanted->uuid);
 	if (uuid_is_null(uuid))
 		uuid_generate_random(uuid);
-	if (wanted->labelled && write_label(handle, wanted, error))
+	if (wanted->labelled && write_label(ndns, wanted, error))
 		return -1;
 	if (config->mode == PMB_MODE_SECTOR)
-		return build_sector(handle, config, uuid, error);
+		return build_sector(ndns, config, uuid, error);
 	if (config->mode == PMB_MODE_DEVDAX)
-		return build_devdax(handle, config, uuid, error);
+		return build_devdax(ndns, config, uuid, error);
 	if (config->align_bytes)
-		return build_fsdax(handle, config, uuid, error);
-	return step(ndctl_namespace_enable(handle->ndns), "enable the namespace", error);
+		return build_fsdax(ndns, config, uuid, error);
+	return enable(ndns, error);
 }
 
 static int confirm(const struct pmb_namespace *wanted, struct pmb_error *error)
@@ -201,56 +204,49 @@ static int confirm(const struct pmb_namespace *wanted, struct pmb_error *error)
 int pmb_namespace_rebuild(const struct pmb_host *host, const struct pmb_namespace *wanted,
 			  struct pmb_error *error)
 {
-	struct pmb_handle handle;
-	int status;
+	struct ndctl_namespace *ndns = open_cleared(host, wanted->name, error);
 
-	if (clear(host, wanted->name, error) || pmb_handle_open(&handle, wanted->name, error))
+	if (!ndns || pmb_namespace_close(ndns, build(ndns, wanted, error)))
 		return -1;
-	status = build(&handle, wanted, error);
-	pmb_handle_close(&handle);
-	return status ? -1 : confirm(wanted, error);
+	return confirm(wanted, error);
 }
 
 int pmb_namespace_allocate(const struct pmb_namespace *wanted, struct pmb_error *error)
 {
-	struct pmb_handle handle;
+	struct ndctl_namespace *ndns = pmb_namespace_open(wanted->name, error);
 	uuid_t uuid;
 	int status;
 
-	if (pmb_handle_open(&handle, wanted->name, error))
+	if (!ndns)
 		return -1;
 	uuid_generate_random(uuid);
-	status = step(ndctl_namespace_set_uuid(handle.ndns, uuid), "set the label's UUID", error);
+	status = step(ndctl_namespace_set_uuid(ndns, uuid), "set the label's UUID", error);
 	if (!status)
-		status = step(ndctl_namespace_set_size(handle.ndns, wanted->whole_bytes),
-			      "set the size", error);
-	pmb_handle_close(&handle);
-	return status;
+		status = step(ndctl_namespace_set_size(ndns, wanted->whole_bytes), "set the size",
+			      error);
+	return pmb_namespace_close(ndns, status);
 }
 
 int pmb_namespace_remove(const struct pmb_host *host, const char *name, struct pmb_error *error)
 {
-	struct pmb_handle handle;
+	struct ndctl_namespace *ndns = open_cleared(host, name, error);
+	struct ndctl_ctx *library;
 	int status;
 
-	if (clear(host, name, error) || pmb_handle_open(&handle, name, error))
+	if (!ndns)
 		return -1;
-	status = step(ndctl_namespace_delete(handle.ndns), "delete the label", error);
-	pmb_handle_close(&handle);
+	/* Deleting frees @ndns, so it cannot be closed as usual. */
+	library = ndctl_namespace_get_ctx(ndns);
+	status = step(ndctl_namespace_delete(ndns), "delete the label", error);
+	ndctl_unref(library);
 	return status;
 }
 
 static int set_enabled(const char *name, bool enabled, struct pmb_error *error)
 {
-	struct pmb_handle handle;
-	int status;
+	struct ndctl_namespace *ndns = pmb_namespace_open(name, error);
 
-	if (pmb_handle_open(&handle, name, error))
-		return -1;
-	status = enabled ? step(ndctl_namespace_enable(handle.ndns), "enable the namespace", error)
-			 : disable(handle.ndns, error);
-	pmb_handle_close(&handle);
-	return status;
+	return ndns ? pmb_namespace_close(ndns, (enabled ? enable : disable)(ndns, error)) : -1;
 }
 
 int pmb_namespace_reveal(struct pmb_namespace *first, struct pmb_error *error)
@@ -268,17 +264,17 @@ int pmb_namespace_reveal(struct pmb_namespace *first, struct pmb_error *error)
 
 static bool is_back(const struct pmb_namespace *first)
 {
-	struct pmb_namespace now;
-	struct pmb_handle handle;
 	struct pmb_error unused;
+	struct ndctl_namespace *ndns = pmb_namespace_open(first->name, &unused);
+	struct pmb_namespace now;
 	bool halfway;
 
-	if (pmb_handle_open(&handle, first->name, &unused))
+	if (!ndns)
 		return false;
 	/* With raw access forced, any namespace looks like a finished raw one. */
-	halfway = ndctl_namespace_get_raw_mode(handle.ndns) > 0;
-	pmb_namespace_describe(handle.ndns, &now);
-	pmb_handle_close(&handle);
+	halfway = ndctl_namespace_get_raw_mode(ndns) > 0;
+	pmb_namespace_describe(ndns, &now);
+	pmb_namespace_close(ndns, 0);
 	return !halfway && *now.device && pmb_namespace_alike(&now, first) &&
 	       !uuid_compare(now.uuid, first->uuid);
 }

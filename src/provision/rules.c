@@ -130,23 +130,19 @@ static int check_alignment(struct ndctl_region *region, const struct pmb_namespa
 			pmb_mode_name(wanted->config.mode));
 }
 
-/* Only root may read the address. Without it, the namespace is taken to be aligned. */
-static uint64_t start_of(struct ndctl_namespace *ndns)
-{
-	uint64_t start = ndctl_namespace_get_resource(ndns);
-
-	return start == ULLONG_MAX ? 0 : start;
-}
-
-static int check_dax(const struct pmb_host *host, const struct pmb_handle *handle,
+static int check_dax(const struct pmb_host *host, struct ndctl_namespace *ndns,
 		     struct pmb_namespace *wanted, struct pmb_error *error)
 {
 	uint64_t metadata_bytes = wanted->whole_bytes / host->page_bytes * PAGE_METADATA_BYTES;
-	uint64_t start = start_of(handle->ndns), align_bytes = wanted->config.align_bytes;
+	uint64_t start = ndctl_namespace_get_resource(ndns),
+		 align_bytes = wanted->config.align_bytes;
 	bool in_memory = wanted->config.map == PMB_MAP_MEM;
 	uint64_t first, end;
 
-	if (check_alignment(handle->region, wanted, error))
+	/* Only root may read the address. Without it, the namespace is taken to be aligned. */
+	if (start == ULLONG_MAX)
+		start = 0;
+	if (check_alignment(ndctl_namespace_get_region(ndns), wanted, error))
 		return -1;
 	if (wanted->whole_bytes < MIN_DAX_BYTES)
 		return refuse_size(wanted, MIN_DAX_BYTES, error);
@@ -178,24 +174,24 @@ int pmb_namespace_check_fit(const struct pmb_host *host, struct pmb_namespace *w
 	const struct pmb_namespace_config *config = &wanted->config;
 	bool unclaimed = wanted->memmap && config->mode == PMB_MODE_FSDAX &&
 			 config->map == PMB_MAP_MEM && !config->align_bytes;
-	struct pmb_handle handle;
+	struct ndctl_namespace *ndns;
 	int status = 0;
 
 	if (wanted->memmap && config->mode == PMB_MODE_RAW)
 		return pmb_fail(error, "choose fsdax, whose block device is the same, or sector",
 				"%s is a memmap= region, which has no raw mode", wanted->name);
-	if (pmb_handle_open(&handle, wanted->name, error))
+	ndns = pmb_namespace_open(wanted->name, error);
+	if (!ndns)
 		return -1;
 	wanted->size_bytes = wanted->whole_bytes;
-	if (ndctl_region_get_ro(handle.region))
+	if (ndctl_region_get_ro(ndctl_namespace_get_region(ndns)))
 		status = pmb_fail(error, "check the health of its modules (ndctl list -DH)",
 				  "%s is read-only", wanted->region);
 	else if (config->mode == PMB_MODE_SECTOR)
-		status = check_sector(handle.region, wanted, error);
+		status = check_sector(ndctl_namespace_get_region(ndns), wanted, error);
 	else if (config->mode != PMB_MODE_RAW && !unclaimed)
-		status = check_dax(host, &handle, wanted, error);
-	pmb_handle_close(&handle);
-	return status;
+		status = check_dax(host, ndns, wanted, error);
+	return pmb_namespace_close(ndns, status);
 }
 
 static int refuse_loss(const struct pmb_namespace *now, struct pmb_error *error)

@@ -89,8 +89,24 @@ def test_a_namespace_stays_held_in_another_mode_and_sigquit_restores_it(namespac
 def test_a_run_may_write_a_device_between_stacks_on_it(namespace):
     raw = f"stonewall filename={namespace('fsdax')}"
     jobs = f"""[a] {raw} [b] stonewall {STACK} filesystem=ext4
-               [c] stonewall {STACK} namespace_mode=devdax ioengine=devdax [d] {raw}"""
-    assert len(run(job_file(jobs), DESTROY, **WRITE).jobs) == 4
+               [c] stonewall {STACK} namespace_mode=devdax ioengine=devdax [d] {raw}
+               [e] stonewall {STACK} filesystem=xfs ioengine=fsdax"""
+    assert len(run(job_file(jobs), DESTROY, **WRITE).jobs) == 5
+
+
+def test_a_change_is_not_stopped_by_its_own_holds():
+    def listed():
+        return json.loads(tool("ndctl", "list", "-N", "-r", "region1") or "[]")
+
+    # ndctl gives the region its labels.
+    tool("ndctl", "create-namespace", "-fe", "namespace1.0", "-m", "fsdax")
+    pmbench("namespace", "destroy", "namespace1.0", DESTROY)
+    assert not listed()
+    pmbench("namespace", "create", "--region=1", "--mode=sector", "--size=128m", DESTROY)
+    assert [entry["mode"] for entry in listed()] == ["sector"]
+    tool("ndctl", "disable-namespace", "namespace1.0")
+    pmbench("namespace", "reconfigure", "namespace1.0", "--mode=raw", "--size=256m", DESTROY)
+    assert [(entry["mode"], entry["size"]) for entry in listed()] == [("raw", 256 * MIB)]
 
 
 def test_a_device_beside_a_stack_on_it_is_refused_with_its_data_intact(namespace):
