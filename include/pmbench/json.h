@@ -32,7 +32,7 @@ enum pmb_json_style {
 	PMB_JSON_UNCLOSED, /* pretty, without the last brace, so that more members can follow */
 };
 
-/* Prints the document, and frees it. */
+/* Prints the document as valid UTF-8, and frees it. */
 int pmb_json_print(struct pmb_json document, enum pmb_json_style style, FILE *out,
 		   struct pmb_error *error);
 

@@ -3,6 +3,7 @@
 #define PMBENCH_RESULT_H
 
 #include "pmbench/stats.h"
+#include "pmbench/text.h"
 
 #include <stdio.h>
 
@@ -186,7 +187,8 @@ struct pmb_result {
 	size_t entry_count;
 	struct pmb_skipped *skipped;
 	size_t skipped_count;
-	void *shared; /* a tree of what its absorbed entries have in common */
+	struct pmb_text_set shared;    /* what its absorbed entries and its skips have in common */
+	struct pmb_text_set skip_keys; /* one for each of @skipped */
 	struct pmb_arena arena;
 };
 
@@ -215,9 +217,11 @@ int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 
 /*
  * A journal has one JSON document a line: the result without its jobs, again whenever that
- * changes, and each entry as it is measured. Whatever a crash leaves of it can be read.
+ * changes, and each entry as it is measured. Whatever a crash leaves of it can be read. The skips
+ * of all its heads add up, so a head needs only those from @first_skip on.
  */
-int pmb_journal_write_head(const struct pmb_result *result, FILE *out, struct pmb_error *error);
+int pmb_journal_write_head(const struct pmb_result *result, size_t first_skip, FILE *out,
+			   struct pmb_error *error);
 int pmb_journal_write_entry(const struct pmb_entry *entry, FILE *out, struct pmb_error *error);
 
 #endif

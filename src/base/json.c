@@ -1,5 +1,7 @@
 #include "pmbench/json.h"
 
+#include "pmbench/text.h"
+
 #include <errno.h>
 #include <json.h>
 #include <math.h>
@@ -100,8 +102,9 @@ int pmb_json_print(struct pmb_json document, enum pmb_json_style style, FILE *ou
 		text = json_object_to_json_string_length(document.node, flags, &length);
 	if (errno == ENOMEM)
 		text = NULL;
-	if (text)
-		fwrite(text, 1, length - (style == PMB_JSON_UNCLOSED ? strlen("\n}") : 0), out);
+	/* json-c passes any bytes through, in keys as in values. */
+	for (size_t at = 0; text && at < length - (style == PMB_JSON_UNCLOSED ? strlen("\n}") : 0);)
+		at += pmb_put_character(out, text + at);
 	if (text && style == PMB_JSON_DOCUMENT)
 		fputc('\n', out);
 	json_object_put(document.node);

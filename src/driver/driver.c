@@ -8,14 +8,14 @@
 #include <unistd.h>
 
 /* Journals the @head of the result, if that is given, and the entries that are @fresh. */
-static int save(const struct pmb_driver *driver, const struct pmb_result *head,
+static int save(const struct pmb_driver *driver, const struct pmb_result *head, size_t first_skip,
 		const struct pmb_result *fresh, struct pmb_error *error)
 {
 	FILE *journal = driver->journal;
 
 	if (!journal)
 		return 0;
-	if (head && pmb_journal_write_head(head, journal, error))
+	if (head && pmb_journal_write_head(head, first_skip, journal, error))
 		return -1;
 	for (size_t i = 0; i < fresh->entry_count; i++)
 		if (pmb_journal_write_entry(&fresh->entries[i], journal, error))
@@ -107,8 +107,8 @@ static int run_point(struct pmb_driver *driver, size_t index, unsigned repeat,
 	/* Whatever went wrong, what was measured is kept in both places. */
 	status |= pmb_gather(driver->control.ranks, result, &fresh, status ? &second : error);
 	status |= pmb_result_copy_skips(result, &fresh, status ? &second : error);
-	status |= save(driver, result->skipped_count > skipped_count ? result : NULL, &fresh,
-		       status ? &second : error);
+	status |= save(driver, result->skipped_count > skipped_count ? result : NULL, skipped_count,
+		       &fresh, status ? &second : error);
 	if (pmb_result_absorb(result, &fresh, status ? &second : error)) {
 		driver->only_in_journal = true;
 		status = -1;
@@ -165,7 +165,7 @@ static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 {
 	struct pmb_provisioner *provisioner =
 		pmb_provisioner_new(driver->plan->host, false, driver->announcer);
-	int status = provisioner && !result->arena.failed ? save(driver, result, result, error)
+	int status = provisioner && !result->arena.failed ? save(driver, result, 0, result, error)
 							  : pmb_fail_memory(error);
 
 	status = pmb_ranks_agree(driver->control.ranks, status, error);

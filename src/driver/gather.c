@@ -18,7 +18,7 @@ static int send_entries(struct pmb_ranks *ranks, const struct pmb_result *head,
 
 	own.skipped = fresh->skipped;
 	own.skipped_count = fresh->skipped_count;
-	status = out ? pmb_journal_write_head(&own, out, error) : pmb_fail_memory(error);
+	status = out ? pmb_journal_write_head(&own, 0, out, error) : pmb_fail_memory(error);
 	for (size_t i = 0; !status && i < fresh->entry_count; i++)
 		status = pmb_journal_write_entry(&fresh->entries[i], out, error);
 	if (out && (ferror(out) | fclose(out) || !text))

@@ -7,12 +7,9 @@
 /* The engines that go through the kernel; NULL for the others. Three are pread and pwrite. */
 static const char *calls_of(const struct pmb_entry *entry)
 {
-	if (pmb_survey_among(entry->engine, (const char *[]){ "psync", "direct", "btt", NULL }))
+	if (PMB_AMONG(entry->engine, "psync", "direct", "btt"))
 		return "psync";
-	return pmb_survey_among(entry->engine,
-				(const char *[]){ "mmap", "io_uring", "libaio", NULL })
-		       ? entry->engine
-		       : NULL;
+	return PMB_AMONG(entry->engine, "mmap", "io_uring", "libaio") ? entry->engine : NULL;
 }
 
 static bool cached(const struct pmb_row *row)
@@ -32,18 +29,16 @@ static int side_of(const struct pmb_row *row, enum pmb_layer layer)
 	/* Reads that the page cache serves never reach the BTT. */
 	if (cached(row) && row->direction == PMB_READ)
 		return -1;
-	return pmb_survey_same(mode, "sector") ? 1 : pmb_survey_same(mode, "fsdax") ? 0 : -1;
+	return pmb_text_same(mode, "sector") ? 1 : pmb_text_same(mode, "fsdax") ? 0 : -1;
 }
 
 static bool selects(const char *key, enum pmb_layer layer)
 {
-	return pmb_survey_among(key, (const char *[]){ "name", "description", "ioengine", "direct",
-						       "buffered", "dax", "stonewall", "optional",
-						       NULL }) ||
+	return PMB_AMONG(key, "name", "description", "ioengine", "direct", "buffered", "dax",
+			 "stonewall", "optional") ||
 	       (layer == PMB_LAYER_BTT &&
-		pmb_survey_among(key,
-				 (const char *[]){ "namespace", "namespace_mode", "namespace_map",
-						   "sector_size", "directory", "filename", NULL }));
+		PMB_AMONG(key, "namespace", "namespace_mode", "namespace_map", "sector_size",
+			  "directory", "filename"));
 }
 
 static int by_key(const void *a, const void *b)
@@ -57,7 +52,7 @@ static const char *likeness(struct pmb_survey *s, const struct pmb_row *row, enu
 {
 	const struct pmb_entry *entry = row->entry;
 	struct pmb_entry_option *options =
-		pmb_arena_array(&s->scratch, entry->option_count + 1, sizeof(*options));
+		pmb_arena_array(s->findings->arena, entry->option_count + 1, sizeof(*options));
 	const char *on = strstr(entry->medium, " on ");
 	char text[4096];
 
@@ -85,9 +80,9 @@ struct pair {
 /* Of the pairs that are alike, the one that is fastest without the layer. */
 static struct pair find_pair(struct pmb_survey *s, enum pmb_layer layer)
 {
-	struct pair *pairs = pmb_arena_array(&s->scratch, s->end - s->first, sizeof(*pairs)),
+	struct pair *pairs = pmb_arena_array(s->findings->arena, s->end - s->first, sizeof(*pairs)),
 		    best = { 0 };
-	struct pmb_legend kinds = { 0 };
+	struct pmb_text_set kinds = { s->findings->arena };
 
 	for (const struct pmb_row *row = s->first; pairs && row < s->end; row++) {
 		int side = pmb_survey_counts(s, row) ? side_of(row, layer) : -1;
@@ -95,15 +90,13 @@ static struct pair find_pair(struct pmb_survey *s, enum pmb_layer layer)
 
 		if (side < 0)
 			continue;
-		pair = &pairs[pmb_legend_index(&kinds, likeness(s, row, layer))];
+		pair = &pairs[pmb_text_set_index(&kinds, likeness(s, row, layer))];
 		pair->sides[side] = row;
 		if (pair->sides[!side] &&
 		    (!best.sides[0] ||
 		     pmb_survey_rate(pair->sides[0]) > pmb_survey_rate(best.sides[0])))
 			best = *pair;
 	}
-	s->scratch.failed |= kinds.arena.failed;
-	pmb_legend_free(&kinds);
 	return best;
 }
 
@@ -121,7 +114,7 @@ void pmb_survey_tell_cost(struct pmb_survey *s, enum pmb_layer layer)
 		effect = ratio < 1 ? PMB_SAY(s, "costs %.*f%% of the bandwidth",
 					     ratio > 0.9 || ratio < 0.01, 100 * (1 - ratio))
 				   : PMB_SAY(s, "gives %.2f times the bandwidth", ratio);
-	pmb_legend_index(s->findings,
+	pmb_text_set_add(s->findings,
 			 PMB_SAY(s, "%s: %s %s at %s: %s for %s against %s for %s%s.%s", s->title,
 				 layer == PMB_LAYER_BTT ? "BTT" : "the page cache", effect,
 				 pmb_format_bytes(pmb_survey_block_bytes(with)).text,

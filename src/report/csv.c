@@ -1,7 +1,5 @@
 /* RFC 4180, with plain numbers in the units that the header names. */
 #include "formats.h"
-#include "legend.h"
-#include "rows.h"
 
 #include <math.h>
 #include <string.h>
@@ -37,11 +35,9 @@ static void put_field(struct line *line, const char *prefix, const char *text)
 
 	fprintf(line->out, "%s%s%s", line->begun ? "," : "", quoted ? "\"" : "",
 		formula ? "'" : prefix);
-	for (; *text; text++) {
+	for (; *text; text += pmb_put_character(line->out, text))
 		if (*text == '"')
 			fputc('"', line->out);
-		fputc(*text, line->out);
-	}
 	if (quoted)
 		fputc('"', line->out);
 	line->begun = true;
@@ -55,11 +51,7 @@ static void put_text(struct line *line, const char *title, const char *text)
 /* What was not measured is an empty field. */
 static void put_number(struct line *line, const char *title, double value)
 {
-	char text[32] = "";
-
-	if (isfinite(value))
-		snprintf(text, sizeof(text), "%.15g", value);
-	put_text(line, title, text);
+	put_text(line, title, isfinite(value) ? pmb_format_text("%.15g", value).text : "");
 }
 
 static void put_warnings(struct line *line, const struct pmb_entry *entry)
@@ -73,7 +65,7 @@ static void put_warnings(struct line *line, const struct pmb_entry *entry)
 	put_text(line, "warnings", ids);
 }
 
-static void put_line(struct line *line, const struct pmb_legend *keys, const struct pmb_row *row)
+static void put_line(struct line *line, const struct pmb_text_set *keys, const struct pmb_row *row)
 {
 	const struct pmb_entry *entry = row->entry;
 
@@ -108,24 +100,14 @@ static void put_line(struct line *line, const struct pmb_legend *keys, const str
 	fputs("\r\n", line->out);
 }
 
-int pmb_csv_write(const struct pmb_result *results, size_t count, FILE *out,
-		  struct pmb_error *error)
+void pmb_csv_write(struct pmb_rows *rows, FILE *out)
 {
 	const struct pmb_row blank = { .result = &(struct pmb_result){ 0 },
 				       .entry = &(struct pmb_entry){ 0 } };
-	struct pmb_legend keys = { 0 };
-	struct pmb_rows rows;
-	int status = pmb_rows_make(&rows, results, count, error);
+	struct pmb_text_set keys = { &rows->arena };
 
-	if (!status)
-		pmb_rows_list_swept(&rows, &keys);
-	if (keys.arena.failed)
-		status = pmb_fail_memory(error);
-	if (!status)
-		put_line(&(struct line){ .out = out, .header = true }, &keys, &blank);
-	for (size_t i = 0; !status && i < rows.count; i++)
-		put_line(&(struct line){ .out = out }, &keys, &rows.rows[i]);
-	pmb_legend_free(&keys);
-	pmb_rows_free(&rows);
-	return status;
+	pmb_rows_list_swept(rows, &keys);
+	put_line(&(struct line){ .out = out, .header = true }, &keys, &blank);
+	for (size_t i = 0; i < rows->count; i++)
+		put_line(&(struct line){ .out = out }, &keys, &rows->rows[i]);
 }

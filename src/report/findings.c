@@ -15,7 +15,7 @@ enum rivalry {
 static bool rivals(const struct pmb_survey *s, const struct pmb_row *a, const struct pmb_row *b,
 		   enum rivalry rivalry)
 {
-	bool size = pmb_survey_same(a->entry->workload, b->entry->workload),
+	bool size = pmb_text_same(a->entry->workload, b->entry->workload),
 	     mode = pmb_survey_same_mode(s, a, b);
 	bool threads = a->entry->thread_count == b->entry->thread_count;
 
@@ -79,7 +79,7 @@ static void tell_best(struct pmb_survey *s, const struct pmb_row *top, bool acro
 		text = PMB_SAY(s, "%s reached %s", pmb_survey_mode_of(s, top),
 			       pmb_survey_figure_of(s, top));
 	}
-	pmb_legend_index(s->findings, PMB_SAY(s, "%s%s: %s.%s", s->title, size, text,
+	pmb_text_set_add(s->findings, PMB_SAY(s, "%s%s: %s.%s", s->title, size, text,
 					      pmb_survey_caveats(s, top)));
 }
 
@@ -112,7 +112,7 @@ static void tell_peak(struct pmb_survey *s, const struct pmb_row *top, enum riva
 	else
 		text = PMB_SAY(s, "peaks at %s%s%s", setting_text(s, top, axis), edge,
 			       pmb_survey_doubt(top, next));
-	pmb_legend_index(s->findings,
+	pmb_text_set_add(s->findings,
 			 PMB_SAY(s, "%s: %s %s.", s->title, pmb_survey_mode_of(s, top), text));
 }
 
@@ -201,7 +201,7 @@ static void tell_unevenness(struct pmb_survey *s, bool threads)
 		}
 	}
 	if (worst)
-		pmb_legend_index(
+		pmb_text_set_add(
 			s->findings,
 			PMB_SAY(s, "%s: %s (%s, %s) %s ran at %.0f%% of the rate of the others.",
 				s->title, pmb_survey_mode_of(s, worst),
@@ -229,7 +229,7 @@ static void tell_workload(struct pmb_survey *s)
 	if (!top || !smallest)
 		return;
 	/* Small blocks often have another winner than the large ones at the peak. */
-	if (!pmb_survey_same(top->entry->workload, smallest->entry->workload) &&
+	if (!pmb_text_same(top->entry->workload, smallest->entry->workload) &&
 	    best_rival(s, smallest, OTHER_MODE))
 		tell_best(s, smallest, true);
 	tell_best(s, top, !strstr(top->workload, top->entry->workload));
@@ -249,7 +249,7 @@ static void tell_section(struct pmb_survey *s)
 	bool mixed = false;
 
 	for (const struct pmb_row *row = s->first; row < s->end; row++)
-		mixed |= !pmb_survey_same(row->entry->timing, s->first->entry->timing);
+		mixed |= !pmb_text_same(row->entry->timing, s->first->entry->timing);
 	for (size_t i = 0; i < PMB_COUNT(timings); i++) {
 		s->timing = timings[i];
 		s->title = mixed ? PMB_SAY(s, "%s, timing=%s", s->first->workload, s->timing)
@@ -258,7 +258,7 @@ static void tell_section(struct pmb_survey *s)
 	}
 }
 
-void pmb_findings_make(const struct pmb_rows *rows, struct pmb_legend *findings)
+void pmb_findings_make(const struct pmb_rows *rows, struct pmb_text_set *findings)
 {
 	struct pmb_survey s = { .rows = rows, .end = rows->rows, .findings = findings };
 	const struct pmb_row *end = rows->rows + rows->count;
@@ -272,7 +272,7 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_legend *findings)
 		null += pmb_survey_is_null(row);
 	}
 	if (emulated)
-		pmb_legend_index(findings,
+		pmb_text_set_add(findings,
 				 PMB_SAY(&s,
 					 "The medium is emulated in %s rows: their figures are not "
 					 "those of persistent memory.",
@@ -285,22 +285,20 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_legend *findings)
 		tell_section(&s);
 	}
 	if (s.end < end)
-		pmb_legend_index(
+		pmb_text_set_add(
 			findings,
 			PMB_SAY(&s,
 				"These findings cover the first %d workloads; the tables have all.",
 				MOST_WORKLOADS));
 	if (null)
-		pmb_legend_index(
+		pmb_text_set_add(
 			findings,
 			"The null engine does no I/O, so its rows are left out of these findings.");
 	if (untimed)
-		pmb_legend_index(findings, "A chase is judged by its latency, so one that was not "
+		pmb_text_set_add(findings, "A chase is judged by its latency, so one that was not "
 					   "timed is left out of these findings.");
 	if (partial)
-		pmb_legend_index(
+		pmb_text_set_add(
 			findings,
 			"Rows that were stopped before their end are left out of these findings.");
-	findings->arena.failed |= s.scratch.failed;
-	pmb_arena_free(&s.scratch);
 }

@@ -2,10 +2,9 @@
 #ifndef PMBENCH_REPORT_FINDINGS_H
 #define PMBENCH_REPORT_FINDINGS_H
 
-#include "legend.h"
 #include "rows.h"
 
-/* Adds plain text, which holds the user's names unescaped. Without memory it fails the legend. */
-void pmb_findings_make(const struct pmb_rows *rows, struct pmb_legend *findings);
+/* Adds plain text, which holds the user's names unescaped. */
+void pmb_findings_make(const struct pmb_rows *rows, struct pmb_text_set *findings);
 
 #endif

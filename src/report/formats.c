@@ -1,3 +1,5 @@
+#include "pmbench/report.h"
+
 #include "formats.h"
 
 #include <string.h>
@@ -17,13 +19,39 @@ static int write_json_plus(const struct pmb_result *result, size_t count, FILE *
 	return pmb_result_write_json(result, true, out, error);
 }
 
+static int render(void (*write)(struct pmb_rows *, FILE *), const struct pmb_result *results,
+		  size_t count, FILE *out, struct pmb_error *error)
+{
+	struct pmb_rows rows;
+	int status = pmb_rows_make(&rows, results, count, error);
+
+	if (!status)
+		write(&rows, out);
+	if (rows.arena.failed)
+		status = pmb_fail_memory(error);
+	pmb_arena_free(&rows.arena);
+	return status;
+}
+
+#define DEFINE_WRITER(name)                                                                        \
+	static int write_##name(const struct pmb_result *results, size_t count, FILE *out,         \
+				struct pmb_error *error)                                           \
+	{                                                                                          \
+		return render(pmb_##name##_write, results, count, out, error);                     \
+	}
+
+DEFINE_WRITER(table)
+DEFINE_WRITER(csv)
+DEFINE_WRITER(markdown)
+DEFINE_WRITER(html)
+
 static const struct pmb_format formats[] = {
-	{ "normal", { ".txt" }, pmb_table_write },
+	{ "normal", { ".txt" }, write_table },
 	{ "json", { ".json" }, write_json, true },
 	{ "json+", { ".json+" }, write_json_plus, true },
-	{ "csv", { ".csv" }, pmb_csv_write },
-	{ "markdown", { ".md", ".markdown" }, pmb_markdown_write },
-	{ "html", { ".html", ".htm" }, pmb_html_write },
+	{ "csv", { ".csv" }, write_csv },
+	{ "markdown", { ".md", ".markdown" }, write_markdown },
+	{ "html", { ".html", ".htm" }, write_html },
 };
 
 const struct pmb_format *pmb_format_at(size_t index)

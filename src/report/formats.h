@@ -1,16 +1,12 @@
+/* The renderers of rows. Each fails the rows' arena if memory runs out. */
 #ifndef PMBENCH_REPORT_FORMATS_H
 #define PMBENCH_REPORT_FORMATS_H
 
-#include "pmbench/report.h"
+#include "rows.h"
 
-int pmb_table_write(const struct pmb_result *results, size_t count, FILE *out,
-		    struct pmb_error *error);
-int pmb_csv_write(const struct pmb_result *results, size_t count, FILE *out,
-		  struct pmb_error *error);
-int pmb_markdown_write(const struct pmb_result *results, size_t count, FILE *out,
-		       struct pmb_error *error);
-
-int pmb_html_write(const struct pmb_result *results, size_t count, FILE *out,
-		   struct pmb_error *error);
+void pmb_table_write(struct pmb_rows *rows, FILE *out);
+void pmb_csv_write(struct pmb_rows *rows, FILE *out);
+void pmb_markdown_write(struct pmb_rows *rows, FILE *out);
+void pmb_html_write(struct pmb_rows *rows, FILE *out);
 
 #endif

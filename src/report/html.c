@@ -1,8 +1,7 @@
 /* One page that needs no other file, no network and no script. */
 #include "findings.h"
 #include "formats.h"
-#include "html_table.h"
-#include "overview.h"
+#include "plots.h"
 #include "svg.h"
 
 #include <inttypes.h>
@@ -54,9 +53,9 @@ static size_t count_emulated(const struct pmb_row *rows, size_t count)
 	return emulated;
 }
 
-static void write_alerts(FILE *out, const struct pmb_rows *rows, const struct pmb_result *results,
-			 size_t count)
+static void write_alerts(FILE *out, const struct pmb_rows *rows)
 {
+	const struct pmb_result *results = rows->results;
 	size_t emulated = count_emulated(rows->rows, rows->count);
 
 	if (emulated)
@@ -65,11 +64,12 @@ static void write_alerts(FILE *out, const struct pmb_rows *rows, const struct pm
 			"persistent memory in %s of these results, so they do not show the speed "
 			"of a real device.</p>\n",
 			emulated == rows->count ? "all" : "some");
-	for (const struct pmb_result *result = results; result < results + count; result++) {
+	for (const struct pmb_result *result = results; result < results + rows->result_count;
+	     result++) {
 		if (result->complete)
 			continue;
 		fputs("<p class=\"alert incomplete\"><b>Incomplete:</b> ", out);
-		if (count > 1)
+		if (rows->overlaid)
 			pmb_svg_wrap(out, "", result->label, ": ");
 		pmb_svg_wrap(out, "", result->failure ? result->failure : "the run did not end",
 			     "</p>\n");
@@ -78,46 +78,40 @@ static void write_alerts(FILE *out, const struct pmb_rows *rows, const struct pm
 		fputs("<p class=\"alert\">Nothing was measured.</p>\n", out);
 }
 
-static bool write_findings(FILE *out, const struct pmb_rows *rows)
+static void write_findings(FILE *out, struct pmb_rows *rows)
 {
-	struct pmb_legend findings = { 0 };
-	bool failed;
+	struct pmb_text_set findings = { &rows->arena };
 
 	pmb_findings_make(rows, &findings);
-	if (findings.count) {
-		fputs("<h2>Findings</h2><ul id=\"findings\">\n", out);
-		for (size_t i = 0; i < findings.count; i++)
-			pmb_svg_wrap(out, "<li>", findings.texts[i], "</li>\n");
-		fputs("</ul>\n", out);
-	}
-	failed = findings.arena.failed;
-	pmb_legend_free(&findings);
-	return !failed;
+	if (!findings.count)
+		return;
+	fputs("<h2>Findings</h2><ul id=\"findings\">\n", out);
+	for (size_t i = 0; i < findings.count; i++)
+		pmb_svg_wrap(out, "<li>", findings.texts[i], "</li>\n");
+	fputs("</ul>\n", out);
 }
 
-static bool write_section(FILE *out, const struct pmb_row_section *section, struct pmb_plots *plots)
+static void write_section(FILE *out, const struct pmb_row_section *section, struct pmb_plots *plots)
 {
 	size_t emulated = count_emulated(section->rows, section->count);
-	bool written;
 
 	pmb_svg_wrap(out, "<section><h2>", section->rows->workload, "");
 	if (emulated)
 		fprintf(out, " <span class=\"badge emulated\">%semulated</span>",
 			emulated < section->count ? "partly " : "");
 	fputs("</h2>\n", out);
-	written = pmb_plots_write(plots, section, out) && pmb_html_table_write(section, out);
+	pmb_plots_write(plots, section, out);
+	pmb_html_table_write(section, plots->names.arena, out);
 	fputs("</section>\n", out);
-	return written;
 }
 
-static bool write_sections(FILE *out, struct pmb_rows *rows, bool overlaid)
+static void write_sections(FILE *out, struct pmb_rows *rows)
 {
 	const char **keys = pmb_arena_array(&rows->arena, rows->key_count, sizeof(*keys));
-	struct pmb_plots plots = { 0 };
-	bool written = keys;
+	struct pmb_plots plots = { { &rows->arena } };
 
-	for (size_t next = 0; written && next < rows->count;) {
-		struct pmb_row_section section = { &rows->rows[next], 0, keys, 0, overlaid };
+	for (size_t next = 0; !rows->arena.failed && next < rows->count;) {
+		struct pmb_row_section section = { &rows->rows[next], 0, keys, 0, rows->overlaid };
 
 		for (; next < rows->count && rows->rows[next].section == section.rows->section;
 		     next++)
@@ -125,7 +119,7 @@ static bool write_sections(FILE *out, struct pmb_rows *rows, bool overlaid)
 		for (size_t i = 0; i < rows->key_count; i++)
 			if (pmb_rows_vary(section.rows, section.count, rows->keys[i]))
 				keys[section.key_count++] = rows->keys[i];
-		written = write_section(out, &section, &plots);
+		write_section(out, &section, &plots);
 	}
 	if (rows->count)
 		fputs("<p class=\"note\">Whiskers and +/- give the 95% interval of the repeats' "
@@ -135,8 +129,6 @@ static bool write_sections(FILE *out, struct pmb_rows *rows, bool overlaid)
 	for (int id = 0; id < PMB_METRICS; id++)
 		if (pmb_metrics[id].note && rows->shown >> id & 1)
 			fprintf(out, "<p class=\"note\">%s</p>\n", pmb_metrics[id].note);
-	pmb_legend_free(&plots.names);
-	return written;
 }
 
 static void write_fact(FILE *out, const char *name, const char *text)
@@ -205,28 +197,18 @@ static void write_skipped(FILE *out, const struct pmb_result *result, bool overl
 	fputs("</ul>\n", out);
 }
 
-int pmb_html_write(const struct pmb_result *results, size_t count, FILE *out,
-		   struct pmb_error *error)
+void pmb_html_write(struct pmb_rows *rows, FILE *out)
 {
-	struct pmb_rows rows;
-	int status = pmb_rows_make(&rows, results, count, error);
-
-	if (status)
-		goto done;
 	fputs(head, out);
-	write_alerts(out, &rows, results, count);
-	if (!write_findings(out, &rows) || !pmb_loaded_write(&rows, count > 1, out) ||
-	    !pmb_matrix_write(&rows, count > 1, out) || !write_sections(out, &rows, count > 1)) {
-		status = pmb_fail_memory(error);
-		goto done;
-	}
-	fprintf(out, "<h2>Machine%s</h2>\n", count > 1 ? "s" : "");
-	for (size_t i = 0; i < count; i++)
-		write_machine(out, &results[i]);
-	for (size_t i = 0; i < count; i++)
-		write_skipped(out, &results[i], count > 1);
+	write_alerts(out, rows);
+	write_findings(out, rows);
+	pmb_loaded_write(rows, out);
+	pmb_matrix_write(rows, out);
+	write_sections(out, rows);
+	fprintf(out, "<h2>Machine%s</h2>\n", rows->overlaid ? "s" : "");
+	for (size_t i = 0; i < rows->result_count; i++)
+		write_machine(out, &rows->results[i]);
+	for (size_t i = 0; i < rows->result_count; i++)
+		write_skipped(out, &rows->results[i], rows->overlaid);
 	fputs("</body></html>\n", out);
-done:
-	pmb_rows_free(&rows);
-	return status;
 }

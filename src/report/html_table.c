@@ -1,4 +1,5 @@
-#include "html_table.h"
+/* A section's figures, and under them its warnings. */
+#include "plots.h"
 #include "svg.h"
 
 #include <math.h>
@@ -10,7 +11,7 @@
 struct table {
 	FILE *out;
 	const struct pmb_row_section *section;
-	struct pmb_legend notes;
+	struct pmb_text_set notes;
 	bool header, show_margin;
 	unsigned shown;
 };
@@ -32,7 +33,7 @@ static void write_badge(struct table *table, const struct pmb_warning *warning)
 	fprintf(table->out, "<span class=\"badge%s\">",
 		strcmp(warning->id, "emulated") != 0 ? "" : " emulated");
 	pmb_svg_text(table->out, warning->id);
-	fprintf(table->out, "<sup>%zu</sup></span> ", pmb_legend_index(&table->notes, note) + 1);
+	fprintf(table->out, "<sup>%zu</sup></span> ", pmb_text_set_index(&table->notes, note) + 1);
 }
 
 static void write_badges(struct table *table, const struct pmb_entry *entry)
@@ -80,10 +81,9 @@ static void write_row(struct table *table, const struct pmb_row *row)
 	fputs("</tr>\n", table->out);
 }
 
-bool pmb_html_table_write(const struct pmb_row_section *section, FILE *out)
+void pmb_html_table_write(const struct pmb_row_section *section, struct pmb_arena *arena, FILE *out)
 {
-	struct table table = { .out = out, .section = section, .header = true };
-	bool failed;
+	struct table table = { out, section, { arena }, .header = true };
 
 	for (size_t i = 0; i < section->count; i++)
 		table.show_margin |= section->rows[i].entry->repeat_count > 1;
@@ -99,7 +99,4 @@ bool pmb_html_table_write(const struct pmb_row_section *section, FILE *out)
 	for (size_t i = 0; i < table.notes.count; i++)
 		pmb_svg_wrap(out, "<li>", table.notes.texts[i], "</li>\n");
 	fputs("</ol>\n", out);
-	failed = table.notes.arena.failed;
-	pmb_legend_free(&table.notes);
-	return !failed;
 }

@@ -1,7 +1,5 @@
 /* The latency of dependent loads against the bandwidth of all that ran at the same time. */
-#include "chart.h"
-#include "legend.h"
-#include "overview.h"
+#include "plots.h"
 #include "svg.h"
 
 #include <math.h>
@@ -17,8 +15,7 @@ struct step {
 struct curves {
 	struct step *steps; /* by line and bandwidth */
 	size_t count;
-	struct pmb_legend names;
-	struct pmb_arena arena;
+	struct pmb_text_set names;
 };
 
 /* Whether anything ran beside the chase, and all of it to its end. */
@@ -49,12 +46,12 @@ static int by_line(const void *a, const void *b)
 	return (x->bandwidth > y->bandwidth) - (x->bandwidth < y->bandwidth);
 }
 
-static void find_steps(struct curves *curves, const struct pmb_rows *rows, bool overlaid)
+static void find_steps(struct curves *curves, const struct pmb_rows *rows)
 {
 	/* These move along a line; any other swept option of the chase makes another line. */
 	static const char *const load_keys[] = { "rate", "rate_iops", "thinktime", "numjobs",
 						 NULL };
-	struct pmb_arena *arena = &curves->arena;
+	struct pmb_arena *arena = curves->names.arena;
 
 	curves->steps = pmb_arena_array(arena, rows->count, sizeof(*curves->steps));
 	if (!curves->steps)
@@ -66,10 +63,10 @@ static void find_steps(struct curves *curves, const struct pmb_rows *rows, bool 
 		if (!pmb_row_is_chase(row) || isnan(pmb_metrics[PMB_METRIC_P50].value(row)) ||
 		    !add_up(&step, rows, arena))
 			continue;
-		if (overlaid)
+		if (rows->overlaid)
 			name = pmb_arena_printf(arena, "%s: %s", row->result->label, name);
-		step.line = pmb_legend_index(&curves->names,
-					     pmb_row_swept_text(row, name, load_keys, arena));
+		step.line = pmb_text_set_index(&curves->names,
+					       pmb_row_swept_text(row, name, load_keys, arena));
 		curves->steps[curves->count++] = step;
 	}
 	qsort(curves->steps, curves->count, sizeof(*curves->steps), by_line);
@@ -81,14 +78,14 @@ static void plot(struct curves *curves, size_t first, enum pmb_metric_id id, FIL
 	const struct pmb_metric *metric = &pmb_metrics[id];
 	struct pmb_chart_series series[PMB_STYLES] = { 0 };
 	struct pmb_chart chart = {
-		pmb_arena_printf(&curves->arena, "Loaded latency, %s", metric->title),
+		pmb_arena_printf(curves->names.arena, "Loaded latency, %s", metric->title),
 		{ .title = "total bandwidth", .unit = PMB_UNIT_BANDWIDTH },
 		{ .unit = PMB_UNIT_NS },
 		series,
 		PMB_MIN(curves->names.count - first, (size_t)PMB_STYLES),
 	};
 	struct pmb_chart_point *points =
-		pmb_arena_array(&curves->arena, curves->count, sizeof(*points));
+		pmb_arena_array(curves->names.arena, curves->count, sizeof(*points));
 
 	for (size_t i = 0; points && i < curves->count; i++) {
 		const struct step *step = &curves->steps[i];
@@ -110,25 +107,20 @@ static void plot(struct curves *curves, size_t first, enum pmb_metric_id id, FIL
 	pmb_chart_lines(out, &chart);
 }
 
-bool pmb_loaded_write(const struct pmb_rows *rows, bool overlaid, FILE *out)
+void pmb_loaded_write(struct pmb_rows *rows, FILE *out)
 {
-	struct curves curves = { 0 };
-	bool failed;
+	struct curves curves = { .names = { &rows->arena } };
 
-	find_steps(&curves, rows, overlaid);
-	if (curves.count) {
-		fputs("<section id=\"loaded\"><h2>Latency under load</h2><div class=\"plots\">\n",
-		      out);
-		for (size_t first = 0; first < curves.names.count; first += PMB_STYLES) {
-			plot(&curves, first, PMB_METRIC_P50, out);
-			plot(&curves, first, PMB_METRIC_P99, out);
-		}
-		fputs("</div><p class=\"note\">The latency of dependent reads, against the "
-		      "bandwidth of all the jobs that ran together.</p></section>\n",
-		      out);
+	find_steps(&curves, rows);
+	if (!curves.count)
+		return;
+	fputs("<section id=\"loaded\"><h2>Latency under load</h2><div class=\"plots\">\n", out);
+	for (size_t first = 0; first < curves.names.count; first += PMB_STYLES) {
+		plot(&curves, first, PMB_METRIC_P50, out);
+		plot(&curves, first, PMB_METRIC_P99, out);
 	}
-	failed = curves.arena.failed || curves.names.arena.failed;
-	pmb_legend_free(&curves.names);
-	pmb_arena_free(&curves.arena);
-	return !failed;
+	fputs("</div><p class=\"note\">The latency of dependent reads, against the bandwidth of "
+	      "all "
+	      "the jobs that ran together.</p></section>\n",
+	      out);
 }

@@ -7,15 +7,14 @@
 
 struct page {
 	FILE *out;
-	struct pmb_rows rows;
-	struct pmb_legend findings, notes;
-	bool show_file;
+	struct pmb_rows *rows;
+	struct pmb_text_set notes;
 };
 
 /* Within a line. An underscore inside a word, as in io_uring, is plain already. */
 static void put_text(FILE *out, const char *text)
 {
-	for (const char *at = text; *at; at++) {
+	for (const char *at = text; *at;) {
 		bool inner = *at == '_' && at > text && isalnum((unsigned char)at[-1]) &&
 			     isalnum((unsigned char)at[1]);
 		bool link = !strncmp(at, "://", 3) ||
@@ -23,7 +22,7 @@ static void put_text(FILE *out, const char *text)
 
 		if (link || (!inner && strchr("\\`*_[]<>|&~#$@", *at)))
 			fputc('\\', out);
-		fputc(iscntrl((unsigned char)*at) ? ' ' : *at, out);
+		at += pmb_put_character(out, iscntrl((unsigned char)*at) ? " " : at);
 	}
 }
 
@@ -62,7 +61,7 @@ static void put_cell(FILE *out, enum part part, const char *title, bool right, c
 static void refer(struct page *page, struct pmb_text *marks, const char *note)
 {
 	pmb_append(marks->text, sizeof(marks->text), "%s%zu", *marks->text ? ", " : "",
-		   pmb_legend_index(&page->notes, note) + 1);
+		   pmb_text_set_index(&page->notes, note) + 1);
 }
 
 static struct pmb_text marks_of(struct page *page, const struct pmb_entry *entry)
@@ -90,18 +89,18 @@ static void put_line(struct page *page, enum part part, const struct pmb_row *ro
 	const struct pmb_entry *entry = row->entry;
 	FILE *out = page->out;
 
-	if (page->show_file)
+	if (page->rows->overlaid)
 		put_cell(out, part, "file", false, row->result->label);
 	put_cell(out, part, "job", false, entry->name);
-	for (size_t i = 0; i < page->rows.key_count; i++) {
-		const char *key = page->rows.keys[i];
+	for (size_t i = 0; i < page->rows->key_count; i++) {
+		const char *key = page->rows->keys[i];
 
 		if (strcmp(key, "numjobs") != 0)
 			put_cell(out, part, key, false, pmb_entry_option(entry, key));
 	}
 	put_cell(out, part, "threads", true, pmb_row_threads_text(row).text);
 	for (int id = 0; id < PMB_METRICS; id++)
-		if (page->rows.shown >> id & 1)
+		if (page->rows->shown >> id & 1)
 			put_cell(out, part, pmb_metrics[id].title, true,
 				 pmb_metric_text(id, row).text);
 	put_cell(out, part, "method", false, entry->methods[row->direction]);
@@ -111,9 +110,9 @@ static void put_line(struct page *page, enum part part, const struct pmb_row *ro
 
 static void put_tables(struct page *page)
 {
-	const struct pmb_row *first = page->rows.rows;
+	const struct pmb_row *first = page->rows->rows;
 
-	for (const struct pmb_row *row = first; row < first + page->rows.count; row++) {
+	for (const struct pmb_row *row = first; row < first + page->rows->count; row++) {
 		if (row == first || row->section != row[-1].section) {
 			fputs("\n## ", page->out);
 			put_text(page->out, row->workload);
@@ -127,92 +126,66 @@ static void put_tables(struct page *page)
 	      "+/- is the 95% interval of the repeats' mean. CPU: 100% is one core.\n\n",
 	      page->out);
 	for (int id = 0; id < PMB_METRICS; id++)
-		if (pmb_metrics[id].note && page->rows.shown >> id & 1)
+		if (pmb_metrics[id].note && page->rows->shown >> id & 1)
 			fprintf(page->out, "%s\n\n", pmb_metrics[id].note);
-	for (size_t i = 0; i < page->notes.count; i++) {
-		char marker[32];
-
-		snprintf(marker, sizeof(marker), "%zu.", i + 1);
-		put_item(page->out, marker, page->notes.texts[i]);
-	}
+	for (size_t i = 0; i < page->notes.count; i++)
+		put_item(page->out, pmb_format_text("%zu.", i + 1).text, page->notes.texts[i]);
 }
 
-static void put_machine(FILE *out, const struct pmb_result *result, struct pmb_arena *arena)
+#define PUT_BULLET(page, ...)                                                                      \
+	put_item((page)->out, "-", pmb_arena_printf(&(page)->rows->arena, __VA_ARGS__))
+
+static void put_machine(struct page *page, const struct pmb_result *result)
 {
 	const struct pmb_machine *machine = &result->machine;
 
+	fputs("\n## Machine\n\n", page->out);
 	if (result->label)
-		put_item(out, "-", pmb_arena_printf(arena, "File: %s", result->label));
-	put_item(out, "-", pmb_arena_printf(arena, "Version: %s", result->version));
+		PUT_BULLET(page, "File: %s", result->label);
+	PUT_BULLET(page, "Version: %s", result->version);
 	if (result->from_fio) {
-		put_item(out, "-", "fio does not describe the machine.");
+		PUT_BULLET(page, "fio does not describe the machine.");
 		return;
 	}
-	put_item(out, "-",
-		 pmb_arena_printf(arena, "Host: %s, kernel %s", machine->name, machine->kernel));
-	put_item(out, "-",
-		 pmb_arena_printf(arena, "CPUs: %s of %s",
-				  pmb_format_count((double)machine->cpu_count).text, machine->cpu));
+	PUT_BULLET(page, "Host: %s, kernel %s", machine->name, machine->kernel);
+	PUT_BULLET(page, "CPUs: %s of %s", pmb_format_count((double)machine->cpu_count).text,
+		   machine->cpu);
 	for (size_t i = 0; i < machine->node_count; i++)
-		put_item(out, "-",
-			 pmb_arena_printf(
-				 arena, "Node %d: %s, CPUs %s", machine->nodes[i].id,
-				 pmb_format_bytes((double)machine->nodes[i].memory_bytes).text,
-				 *machine->nodes[i].cpus ? machine->nodes[i].cpus : "none"));
-	put_item(out, "-",
-		 pmb_arena_printf(arena, "Timer: %s; latency includes its floor of %s",
-				  machine->timer,
-				  pmb_format_ns((double)machine->timer_floor_ns).text));
+		PUT_BULLET(page, "Node %d: %s, CPUs %s", machine->nodes[i].id,
+			   pmb_format_bytes((double)machine->nodes[i].memory_bytes).text,
+			   *machine->nodes[i].cpus ? machine->nodes[i].cpus : "none");
+	PUT_BULLET(page, "Timer: %s; latency includes its floor of %s", machine->timer,
+		   pmb_format_ns((double)machine->timer_floor_ns).text);
 	for (size_t i = 0; i < machine->variable_count; i++)
-		put_item(out, "-",
-			 pmb_arena_printf(arena, "%s=%s", machine->variables[i].key,
-					  machine->variables[i].value));
+		PUT_BULLET(page, "%s=%s", machine->variables[i].key, machine->variables[i].value);
 }
 
-static void put_absences(FILE *out, const struct pmb_result *result, struct pmb_arena *arena)
+static void put_absences(struct page *page, const struct pmb_result *result)
 {
-	const char *where = result->label ? pmb_arena_printf(arena, " in %s", result->label) : "";
+	const char *where =
+		result->label ? pmb_arena_printf(&page->rows->arena, " in %s", result->label) : "";
 
 	if (!result->complete)
-		put_item(out, "-",
-			 pmb_arena_printf(arena, "Incomplete run%s: %s", where,
-					  result->failure ? result->failure : "it did not end"));
+		PUT_BULLET(page, "Incomplete run%s: %s", where,
+			   result->failure ? result->failure : "it did not end");
 	for (size_t i = 0; i < result->skipped_count; i++)
-		put_item(out, "-",
-			 pmb_arena_printf(arena, "Skipped %s%s: %s. Remedy: %s.",
-					  result->skipped[i].name, where, result->skipped[i].reason,
-					  result->skipped[i].remedy));
+		PUT_BULLET(page, "Skipped %s%s: %s. Remedy: %s.", result->skipped[i].name, where,
+			   result->skipped[i].reason, result->skipped[i].remedy);
 }
 
-static void put_page(struct page *page, const struct pmb_result *results, size_t count)
+void pmb_markdown_write(struct pmb_rows *rows, FILE *out)
 {
-	fputs("# pmbench report\n\n## Findings\n\n", page->out);
-	for (size_t i = 0; i < page->findings.count; i++)
-		put_item(page->out, "-", page->findings.texts[i]);
-	for (size_t i = 0; i < count; i++)
-		put_absences(page->out, &results[i], &page->rows.arena);
-	if (page->rows.count)
-		put_tables(page);
-	for (size_t i = 0; i < count; i++) {
-		fputs("\n## Machine\n\n", page->out);
-		put_machine(page->out, &results[i], &page->rows.arena);
-	}
-}
+	struct page page = { out, rows, { &rows->arena } };
+	struct pmb_text_set findings = { &rows->arena };
 
-int pmb_markdown_write(const struct pmb_result *results, size_t count, FILE *out,
-		       struct pmb_error *error)
-{
-	struct page page = { .out = out, .show_file = count > 1 };
-	int status = pmb_rows_make(&page.rows, results, count, error);
-
-	if (!status) {
-		pmb_findings_make(&page.rows, &page.findings);
-		put_page(&page, results, count);
-		if (page.rows.arena.failed || page.findings.arena.failed || page.notes.arena.failed)
-			status = pmb_fail_memory(error);
-	}
-	pmb_legend_free(&page.findings);
-	pmb_legend_free(&page.notes);
-	pmb_rows_free(&page.rows);
-	return status;
+	pmb_findings_make(rows, &findings);
+	fputs("# pmbench report\n\n## Findings\n\n", out);
+	for (size_t i = 0; i < findings.count; i++)
+		put_item(out, "-", findings.texts[i]);
+	for (size_t i = 0; i < rows->result_count; i++)
+		put_absences(&page, &rows->results[i]);
+	if (rows->count)
+		put_tables(&page);
+	for (size_t i = 0; i < rows->result_count; i++)
+		put_machine(&page, &rows->results[i]);
 }

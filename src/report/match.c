@@ -5,14 +5,13 @@
 
 void pmb_matching_free(struct pmb_matching *matching)
 {
-	pmb_rows_free(&matching->rows[0]);
-	pmb_rows_free(&matching->rows[1]);
-	pmb_legend_free(&matching->differences);
+	pmb_arena_free(&matching->rows[0].arena);
+	pmb_arena_free(&matching->rows[1].arena);
 	pmb_arena_free(&matching->arena);
 }
 
 /* A row is known by its job's name, the values of whatever either run swept, and its direction. */
-static const char *title_of(const struct pmb_row *row, const struct pmb_legend *keys,
+static const char *title_of(const struct pmb_row *row, const struct pmb_text_set *keys,
 			    struct pmb_arena *arena)
 {
 	char values[4096] = "";
@@ -73,7 +72,7 @@ static void differ(struct pmb_matching *matching, const char *where, const char 
 		return;
 	snprintf(text, sizeof(text), "%s%s%s: %s -> %s", where ? where : "", where ? ", " : "",
 		 what, before, after);
-	pmb_legend_index(&matching->differences, text);
+	pmb_text_set_add(&matching->differences, text);
 }
 
 static const char *value_of(const struct pmb_entry_option *options, size_t count, const char *key)
@@ -165,7 +164,7 @@ int pmb_matching_make(struct pmb_matching *matching, const struct pmb_result res
 		      struct pmb_error *error)
 {
 	const struct pmb_rows *rows = matching->rows;
-	struct pmb_legend keys = { 0 };
+	struct pmb_text_set keys = { &matching->arena };
 	size_t count = 0;
 
 	for (int side = 0; side < 2; side++)
@@ -181,11 +180,10 @@ int pmb_matching_make(struct pmb_matching *matching, const struct pmb_result res
 			matching->pairs[count] =
 				(struct pmb_pair){ title_of(row, &keys, &matching->arena),
 						   side ? NULL : row, side ? row : NULL, count };
-	matching->arena.failed |= keys.arena.failed;
-	pmb_legend_free(&keys);
 	if (matching->arena.failed || !matching->pairs)
 		return pmb_fail_memory(error);
 	pair_off(matching, rows[0].count, rows[1].count);
+	matching->differences.arena = &matching->arena;
 	differ_results(matching, results);
-	return matching->differences.arena.failed ? pmb_fail_memory(error) : 0;
+	return matching->arena.failed ? pmb_fail_memory(error) : 0;
 }

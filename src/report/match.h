@@ -2,7 +2,6 @@
 #ifndef PMBENCH_REPORT_MATCH_H
 #define PMBENCH_REPORT_MATCH_H
 
-#include "legend.h"
 #include "rows.h"
 
 /* One of the two rows is NULL if the other has no match. */
@@ -16,7 +15,7 @@ struct pmb_matching {
 	struct pmb_rows rows[2];
 	struct pmb_pair *pairs;
 	size_t count;
-	struct pmb_legend differences; /* "kernel: 6.1 -> 6.6" */
+	struct pmb_text_set differences; /* "kernel: 6.1 -> 6.6" */
 	struct pmb_arena arena;
 };
 

@@ -1,6 +1,5 @@
 /* Heat maps of the node that a job ran on against the memory or device that it used. */
-#include "legend.h"
-#include "overview.h"
+#include "plots.h"
 #include "svg.h"
 
 #include <math.h>
@@ -18,7 +17,7 @@ struct map {
 	FILE *out;
 	const char *title, *target_key;
 	enum pmb_metric_id metric;
-	struct pmb_legend nodes, targets;
+	struct pmb_text_set nodes, targets;
 	const struct pmb_row **cells; /* by node and target; NULL where nothing ran */
 	double most;
 	size_t cell_width;
@@ -66,9 +65,9 @@ static bool is_better(const struct map *map, const struct pmb_row *row, const st
 /* Adds the row's node and target if they are new, which moves the other cells. */
 static size_t cell_of(struct map *map, const struct pmb_row *row)
 {
-	size_t node = pmb_legend_index(&map->nodes, pmb_entry_option(row->entry, CPU_KEY));
+	size_t node = pmb_text_set_index(&map->nodes, pmb_entry_option(row->entry, CPU_KEY));
 	size_t target =
-		pmb_legend_index(&map->targets, pmb_entry_option(row->entry, map->target_key));
+		pmb_text_set_index(&map->targets, pmb_entry_option(row->entry, map->target_key));
 
 	return node * map->targets.count + target;
 }
@@ -80,11 +79,9 @@ static bool fill(struct map *map, const struct pmb_row **members, size_t count,
 
 	for (size_t i = 0; i < count; i++)
 		cell_of(map, members[i]);
-	if (map->nodes.arena.failed || map->targets.arena.failed)
-		return false;
 	cell_count = map->nodes.count * map->targets.count;
 	map->cells = pmb_arena_array(arena, cell_count, sizeof(const struct pmb_row *));
-	if (!map->cells)
+	if (arena->failed)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const struct pmb_row **cell = &map->cells[cell_of(map, members[i])];
@@ -166,24 +163,22 @@ static void draw(struct map *map)
 	fputs("</svg></figure>\n", out);
 }
 
-static bool write_map(FILE *out, const char *title, const struct pmb_row **members, size_t count,
+static void write_map(FILE *out, const char *title, const struct pmb_row **members, size_t count,
 		      struct pmb_arena *arena)
 {
 	struct map map = { .out = out,
 			   .title = title,
 			   .target_key = target_key_of(*members),
-			   .metric = pmb_row_metric(*members) };
-	bool filled = fill(&map, members, count, arena);
+			   .metric = pmb_row_metric(*members),
+			   .nodes = { arena },
+			   .targets = { arena } };
 
-	if (filled)
+	if (fill(&map, members, count, arena))
 		draw(&map);
-	pmb_legend_free(&map.nodes);
-	pmb_legend_free(&map.targets);
-	return filled;
 }
 
 static void write_maps(FILE *out, const struct pmb_rows *rows, const size_t *map_of,
-		       const struct pmb_legend *titles, struct pmb_arena *arena)
+		       const struct pmb_text_set *titles, struct pmb_arena *arena)
 {
 	const struct pmb_row **members =
 		pmb_arena_array(arena, rows->count, sizeof(const struct pmb_row *));
@@ -195,8 +190,8 @@ static void write_maps(FILE *out, const struct pmb_rows *rows, const size_t *map
 		for (size_t i = 0; i < rows->count; i++)
 			if (map_of[i] == m)
 				members[count++] = &rows->rows[i];
-		if (count && !write_map(out, titles->texts[m], members, count, arena))
-			arena->failed = true;
+		if (count)
+			write_map(out, titles->texts[m], members, count, arena);
 	}
 	fputs("</div><p class=\"note\">A cell is the best over the thread counts. Darker is more, "
 	      "from zero to the largest value of its map.",
@@ -206,22 +201,16 @@ static void write_maps(FILE *out, const struct pmb_rows *rows, const size_t *map
 	fputs("</p></section>\n", out);
 }
 
-bool pmb_matrix_write(const struct pmb_rows *rows, bool overlaid, FILE *out)
+void pmb_matrix_write(struct pmb_rows *rows, FILE *out)
 {
-	struct pmb_arena arena = { 0 };
-	struct pmb_legend titles = { 0 };
-	size_t *map_of = pmb_arena_array(&arena, rows->count, sizeof(*map_of));
-	bool failed;
+	struct pmb_text_set titles = { &rows->arena };
+	size_t *map_of = pmb_arena_array(&rows->arena, rows->count, sizeof(*map_of));
 
 	for (size_t i = 0; map_of && i < rows->count; i++) {
-		const char *title = title_of(&rows->rows[i], overlaid, &arena);
+		const char *title = title_of(&rows->rows[i], rows->overlaid, &rows->arena);
 
-		map_of[i] = title ? pmb_legend_index(&titles, title) : SIZE_MAX;
+		map_of[i] = title ? pmb_text_set_index(&titles, title) : SIZE_MAX;
 	}
 	if (map_of && titles.count)
-		write_maps(out, rows, map_of, &titles, &arena);
-	failed = arena.failed || titles.arena.failed;
-	pmb_legend_free(&titles);
-	pmb_arena_free(&arena);
-	return !failed;
+		write_maps(out, rows, map_of, &titles, &rows->arena);
 }

@@ -106,45 +106,29 @@ static double of_best(const struct pmb_row *row)
 
 static struct pmb_text format_bandwidth(double bytes)
 {
-	struct pmb_text out = pmb_format_bytes(bytes);
-
-	pmb_append(out.text, sizeof(out.text), "/s");
-	return out;
+	return pmb_format_text("%s/s", pmb_format_bytes(bytes).text);
 }
 
 static struct pmb_text format_whole(double value)
 {
-	struct pmb_text out = { "" };
-
-	pmb_append(out.text, sizeof(out.text), "%.*f", value < 100 ? 2 : 0, value);
-	return out;
+	return pmb_format_text("%.*f", value < 100 ? 2 : 0, value);
 }
 
 static struct pmb_text format_percent(double share)
 {
-	struct pmb_text out = { "" };
-
-	pmb_append(out.text, sizeof(out.text), "%.0f%%", 100 * share);
-	return out;
+	return pmb_format_text("%.0f%%", 100 * share);
 }
 
 static struct pmb_text format_margin(double share)
 {
-	struct pmb_text out = { "" };
-
-	pmb_append(out.text, sizeof(out.text), "%.*f%%", share < 0.0995, 100 * share);
-	return out;
+	return pmb_format_text("%.*f%%", share < 0.0995, 100 * share);
 }
 
 static struct pmb_text format_ratio(double ratio)
 {
-	struct pmb_text out = { "" };
-
 	if (ratio < 0.0005)
-		pmb_append(out.text, sizeof(out.text), "<.001");
-	else
-		pmb_append(out.text, sizeof(out.text), "%.*f", ratio < 0.0995 ? 3 : 2, ratio);
-	return out;
+		return (struct pmb_text){ "<.001" };
+	return pmb_format_text("%.*f", ratio < 0.0995 ? 3 : 2, ratio);
 }
 
 const struct pmb_metric pmb_metrics[] = {

@@ -29,7 +29,7 @@ struct line {
 /* A few lines, and the plots that they share. */
 struct panel {
 	FILE *out;
-	struct pmb_plot_layout *layout;
+	struct pmb_arrangement *arranged;
 	struct pmb_axis x, y[PMB_COUNT(measures)]; /* the same throughout a section */
 	struct line lines[PMB_STYLES];
 	size_t count;
@@ -50,18 +50,18 @@ static bool spans(const struct pmb_axis *axis, double ratio)
 
 static void choose_axes(struct panel *panel)
 {
-	const struct pmb_plot_layout *layout = panel->layout;
-	const struct pmb_dimension *dimension = layout->dimension;
+	const struct pmb_arrangement *arranged = panel->arranged;
+	const struct pmb_dimension *dimension = arranged->dimension;
 
 	for (size_t m = 0; m < PMB_COUNT(measures); m++) {
 		struct pmb_axis *y = &panel->y[m];
 
 		y->unit = measures[m].unit;
-		for (size_t i = 0; i < layout->count; i++)
-			pmb_axis_cover(y, measure_row(&layout->rows[i], m).y);
+		for (size_t i = 0; i < arranged->count; i++)
+			pmb_axis_cover(y, measure_row(&arranged->rows[i], m).y);
 		y->log = dimension && spans(y, y->unit == PMB_UNIT_BANDWIDTH ? 1000 : 30);
-		for (size_t i = 0; i < layout->count; i++) {
-			struct pmb_chart_point point = measure_row(&layout->rows[i], m);
+		for (size_t i = 0; i < arranged->count; i++) {
+			struct pmb_chart_point point = measure_row(&arranged->rows[i], m);
 
 			pmb_axis_cover(y, point.y + point.margin);
 		}
@@ -69,8 +69,8 @@ static void choose_axes(struct panel *panel)
 	if (!dimension)
 		return;
 	panel->x = (struct pmb_axis){ .title = dimension->title, .unit = dimension->unit };
-	for (size_t i = 0; i < layout->count; i++)
-		pmb_axis_cover(&panel->x, layout->rows[i].x);
+	for (size_t i = 0; i < arranged->count; i++)
+		pmb_axis_cover(&panel->x, arranged->rows[i].x);
 	panel->x.log = dimension->unit == PMB_UNIT_BYTES || spans(&panel->x, 12);
 }
 
@@ -79,7 +79,7 @@ static struct pmb_chart_series new_series(struct panel *panel, const char *name,
 					  size_t room)
 {
 	return (struct pmb_chart_series){ name, style,
-					  pmb_arena_array(&panel->layout->arena, room,
+					  pmb_arena_array(&panel->arranged->arena, room,
 							  sizeof(struct pmb_chart_point)),
 					  0, false };
 }
@@ -99,7 +99,7 @@ static void plot_sweep(struct panel *panel, size_t measure)
 
 		series[i] = new_series(panel, line->rows->name, line->style, line->count);
 		/* An engine without a queue is what the others have to beat, at every depth. */
-		series[i].reference = !strcmp(panel->layout->dimension->key, "iodepth") &&
+		series[i].reference = !strcmp(panel->arranged->dimension->key, "iodepth") &&
 				      line->count == 1 && line->rows->x == 1;
 		for (size_t r = 0; r < line->count; r++)
 			add_point(&series[i], measure_row(&line->rows[r], measure));
@@ -221,9 +221,9 @@ static void plot_time(struct panel *panel)
 		pmb_chart_lines(panel->out, &chart);
 }
 
-static void choose_sample(struct line *line, struct pmb_plot_layout *layout)
+static void choose_sample(struct line *line, struct pmb_arrangement *arranged)
 {
-	const struct pmb_dimension *dimension = layout->dimension;
+	const struct pmb_dimension *dimension = arranged->dimension;
 	const struct pmb_placed_row *best = line->rows;
 
 	for (size_t i = 1; dimension && i < line->count; i++)
@@ -234,31 +234,32 @@ static void choose_sample(struct line *line, struct pmb_plot_layout *layout)
 	line->sample_name = best->name;
 	if (dimension && best->x > 0)
 		line->sample_name =
-			pmb_arena_printf(&layout->arena, "%s %s=%s", best->name, dimension->key,
+			pmb_arena_printf(&arranged->arena, "%s %s=%s", best->name, dimension->key,
 					 pmb_unit_text(dimension->unit, best->x).text);
 }
 
 /* Takes the lines that start at row @next, and returns the row after them. */
 static size_t fill_panel(struct panel *panel, struct pmb_plots *plots, size_t next)
 {
-	struct pmb_plot_layout *layout = panel->layout;
-	size_t facet = layout->rows[next].facet_order;
+	struct pmb_arrangement *arranged = panel->arranged;
+	size_t facet = arranged->rows[next].facet_order;
 	bool taken[PMB_STYLES] = { false };
 
-	for (panel->count = 0; next < layout->count && layout->rows[next].facet_order == facet &&
+	for (panel->count = 0; next < arranged->count &&
+			       arranged->rows[next].facet_order == facet &&
 			       panel->count < PMB_STYLES;) {
 		struct line *line = &panel->lines[panel->count++];
 
-		*line = (struct line){ .rows = &layout->rows[next] };
-		for (; next < layout->count && layout->rows[next].facet_order == facet &&
-		       layout->rows[next].line_order == line->rows->line_order;
+		*line = (struct line){ .rows = &arranged->rows[next] };
+		for (; next < arranged->count && arranged->rows[next].facet_order == facet &&
+		       arranged->rows[next].line_order == line->rows->line_order;
 		     next++)
 			line->count++;
-		line->style = pmb_legend_index(&plots->names, line->rows->name) % PMB_STYLES;
+		line->style = pmb_text_set_index(&plots->names, line->rows->name) % PMB_STYLES;
 		while (taken[line->style])
 			line->style = (line->style + 1) % PMB_STYLES;
 		taken[line->style] = true;
-		choose_sample(line, layout);
+		choose_sample(line, arranged);
 	}
 	return next;
 }
@@ -269,33 +270,31 @@ static void write_panel(struct panel *panel)
 		pmb_svg_wrap(panel->out, "<h3>", panel->lines->rows->facet, "</h3>");
 	fputs("<div class=\"plots\">\n", panel->out);
 	for (size_t m = 0; m < PMB_COUNT(measures); m++)
-		(panel->layout->dimension ? plot_sweep : plot_bars)(panel, m);
+		(panel->arranged->dimension ? plot_sweep : plot_bars)(panel, m);
 	plot_percentiles(panel);
 	plot_cpu(panel);
 	plot_time(panel);
 	fputs("</div>\n", panel->out);
 }
 
-bool pmb_plots_write(struct pmb_plots *plots, const struct pmb_row_section *section, FILE *out)
+void pmb_plots_write(struct pmb_plots *plots, const struct pmb_row_section *section, FILE *out)
 {
-	struct pmb_plot_layout layout;
-	struct panel panel = { .out = out, .layout = &layout };
+	struct pmb_arrangement arranged;
+	struct panel panel = { .out = out, .arranged = &arranged };
 	size_t next = 0, last = PMB_MIN(plots->panel_count + MOST_PANELS_IN_A_SECTION,
 					(size_t)MOST_PANELS_ON_A_PAGE);
-	bool failed;
 
-	pmb_plot_layout_make(&layout, section);
+	pmb_plots_arrange(&arranged, section);
 	choose_axes(&panel);
-	for (; next < layout.count && plots->panel_count < last; plots->panel_count++) {
+	for (; next < arranged.count && plots->panel_count < last; plots->panel_count++) {
 		next = fill_panel(&panel, plots, next);
 		write_panel(&panel);
 	}
-	if (next < layout.count)
+	if (next < arranged.count)
 		fprintf(out,
 			"<p class=\"capped\">To keep the page small, the plots show %zu of these "
 			"%zu rows. The table has them all.</p>\n",
-			next, layout.count);
-	failed = layout.arena.failed || plots->names.arena.failed;
-	pmb_arena_free(&layout.arena);
-	return !failed;
+			next, arranged.count);
+	plots->names.arena->failed |= arranged.arena.failed;
+	pmb_arena_free(&arranged.arena);
 }

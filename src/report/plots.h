@@ -1,9 +1,8 @@
-/* Chooses the charts for a section from what varies in it. */
+/* The figures of the HTML page. If memory runs out, they fail the arena that they were given. */
 #ifndef PMBENCH_REPORT_PLOTS_H
 #define PMBENCH_REPORT_PLOTS_H
 
 #include "chart.h"
-#include "legend.h"
 #include "rows.h"
 
 /* The rows of one workload. */
@@ -15,14 +14,19 @@ struct pmb_row_section {
 	bool overlaid; /* the page shows several files */
 };
 
-/* What the sections of a page share. Zero-initialise it, and free its legend. */
+/* What the sections of a page share. */
 struct pmb_plots {
-	struct pmb_legend names; /* so that a mode keeps its colour down the page */
+	struct pmb_text_set names; /* so that a mode keeps its colour down the page */
 	size_t panel_count;
 };
 
-/* Returns false if memory ran out. */
-bool pmb_plots_write(struct pmb_plots *plots, const struct pmb_row_section *section, FILE *out);
+/* These two draw on several workloads, and write nothing if no rows suit them. */
+void pmb_loaded_write(struct pmb_rows *rows, FILE *out);
+void pmb_matrix_write(struct pmb_rows *rows, FILE *out);
+/* Chooses the charts for a section from what varies in it. */
+void pmb_plots_write(struct pmb_plots *plots, const struct pmb_row_section *section, FILE *out);
+void pmb_html_table_write(const struct pmb_row_section *section, struct pmb_arena *arena,
+			  FILE *out);
 
 /* A number that can go along the x axis. */
 struct pmb_dimension {
@@ -39,7 +43,7 @@ struct pmb_placed_row {
 	double x;
 };
 
-struct pmb_plot_layout {
+struct pmb_arrangement {
 	const struct pmb_dimension *dimension; /* NULL if no number varies */
 	struct pmb_placed_row *rows;	       /* by facet, line and x */
 	size_t count, line_count, name_count, most_lines_in_a_facet;
@@ -47,6 +51,6 @@ struct pmb_plot_layout {
 };
 
 /* Sorts rows into lines and facets. Failure shows in its arena, which the caller frees. */
-void pmb_plot_layout_make(struct pmb_plot_layout *layout, const struct pmb_row_section *section);
+void pmb_plots_arrange(struct pmb_arrangement *arranged, const struct pmb_row_section *section);
 
 #endif

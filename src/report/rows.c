@@ -4,11 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void pmb_rows_free(struct pmb_rows *rows)
-{
-	pmb_arena_free(&rows->arena);
-}
-
 static bool is_swept(const struct pmb_entry *entry, const char *key)
 {
 	for (size_t i = 0; i < entry->option_count; i++)
@@ -36,12 +31,10 @@ struct pmb_text pmb_row_threads_text(const struct pmb_row *row)
 struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row)
 {
 	size_t threads = row->entry->thread_count;
-	struct pmb_text out = { "" };
 
 	if (!threads)
 		return (struct pmb_text){ "an unknown number of threads" };
-	pmb_append(out.text, sizeof(out.text), "%zu thread%s", threads, threads == 1 ? "" : "s");
-	return out;
+	return pmb_format_text("%zu thread%s", threads, threads == 1 ? "" : "s");
 }
 
 bool pmb_row_is_chase(const struct pmb_row *row)
@@ -60,11 +53,9 @@ const char *pmb_row_swept_text(const struct pmb_row *row, const char *text,
 {
 	for (size_t i = 0; i < row->entry->option_count; i++) {
 		const struct pmb_entry_option *option = &row->entry->options[i];
-		const char *const *key = except, *dot = strrchr(option->key, '.');
+		const char *dot = strrchr(option->key, '.');
 
-		while (*key && strcmp(*key, dot ? dot + 1 : option->key) != 0)
-			key++;
-		if (option->swept && !*key)
+		if (option->swept && !pmb_text_among(dot ? dot + 1 : option->key, except))
 			text = pmb_arena_printf(arena, "%s%s%s=%s", text, *text ? " " : "",
 						option->key, option->value);
 	}
@@ -153,12 +144,9 @@ bool pmb_rows_vary(const struct pmb_row *rows, size_t count, const char *key)
 {
 	const char *first = pmb_entry_option(rows->entry, key);
 
-	for (size_t i = 1; i < count; i++) {
-		const char *value = pmb_entry_option(rows[i].entry, key);
-
-		if (strcmp(first ? first : "", value ? value : "") != 0)
+	for (size_t i = 1; i < count; i++)
+		if (!pmb_text_same(first, pmb_entry_option(rows[i].entry, key)))
 			return true;
-	}
 	return false;
 }
 
@@ -170,12 +158,12 @@ bool pmb_rows_have_one_job(const struct pmb_row *rows, size_t count)
 	return true;
 }
 
-void pmb_rows_list_swept(const struct pmb_rows *rows, struct pmb_legend *keys)
+void pmb_rows_list_swept(const struct pmb_rows *rows, struct pmb_text_set *keys)
 {
 	for (const struct pmb_row *row = rows->rows; row < rows->rows + rows->count; row++)
 		for (size_t i = 0; i < row->entry->option_count; i++)
 			if (row->entry->options[i].swept)
-				pmb_legend_index(keys, row->entry->options[i].key);
+				pmb_text_set_add(keys, row->entry->options[i].key);
 }
 
 static bool differs_within_a_section(const struct pmb_rows *rows, const char *key)
@@ -188,15 +176,13 @@ static bool differs_within_a_section(const struct pmb_rows *rows, const char *ke
 
 static void find_keys(struct pmb_rows *rows)
 {
-	struct pmb_legend swept = { 0 };
+	struct pmb_text_set swept = { &rows->arena };
 
 	pmb_rows_list_swept(rows, &swept);
 	rows->keys = swept.texts;
 	for (size_t i = 0; i < swept.count; i++)
 		if (differs_within_a_section(rows, swept.texts[i]))
 			rows->keys[rows->key_count++] = swept.texts[i];
-	pmb_arena_adopt(&rows->arena, &swept.arena);
-	pmb_legend_free(&swept);
 }
 
 static void add_result(struct pmb_rows *rows, const struct pmb_result *result, bool across_sizes)
@@ -222,7 +208,7 @@ int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_
 
 	for (size_t i = 0; i < count; i++)
 		entry_count += results[i].entry_count;
-	*rows = (struct pmb_rows){ 0 };
+	*rows = (struct pmb_rows){ results, count, count > 1 };
 	rows->rows =
 		pmb_arena_array(&rows->arena, PMB_DIRECTIONS * entry_count, sizeof(*rows->rows));
 	if (!rows->rows)

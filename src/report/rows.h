@@ -4,8 +4,6 @@
 
 #include "pmbench/result.h"
 
-#include "legend.h"
-
 /* The standard deviation, as a share, allowed between two runs beyond what their repeats show. */
 #define PMB_DRIFT 0.06
 
@@ -24,19 +22,21 @@ struct pmb_row {
 };
 
 struct pmb_rows {
+	const struct pmb_result *results;
+	size_t result_count;
+	bool overlaid;	      /* there are several results */
 	struct pmb_row *rows; /* by section, and within one in the order that they ran */
 	size_t count;
 	const char **keys; /* the swept options that differ between rows */
 	size_t key_count;
-	unsigned shown; /* a bit for each enum pmb_metric_id that gets a column */
-	struct pmb_arena arena;
+	unsigned shown;		/* a bit for each enum pmb_metric_id that gets a column */
+	struct pmb_arena arena; /* also for whatever renders them, which checks it once */
 };
 
 int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_t count,
 		  struct pmb_error *error);
-void pmb_rows_free(struct pmb_rows *rows);
 /* Adds every swept option to @keys, also one that is the same in all the rows of a section. */
-void pmb_rows_list_swept(const struct pmb_rows *rows, struct pmb_legend *keys);
+void pmb_rows_list_swept(const struct pmb_rows *rows, struct pmb_text_set *keys);
 
 /* Whether the option's value differs between any of @count rows. */
 bool pmb_rows_vary(const struct pmb_row *rows, size_t count, const char *key);

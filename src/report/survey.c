@@ -13,32 +13,20 @@ double pmb_survey_rate(const struct pmb_row *row)
 	return pmb_row_is_chase(row) ? 1e9 / figure_of(row) : figure_of(row);
 }
 
-bool pmb_survey_same(const char *a, const char *b)
-{
-	return !strcmp(a ? a : "", b ? b : "");
-}
-
-bool pmb_survey_among(const char *word, const char *const *list)
-{
-	while (*list && !pmb_survey_same(word, *list))
-		list++;
-	return *list;
-}
-
 bool pmb_survey_is_null(const struct pmb_row *row)
 {
-	return pmb_survey_same(row->entry->engine, "null");
+	return pmb_text_same(row->entry->engine, "null");
 }
 
 bool pmb_survey_counts(const struct pmb_survey *s, const struct pmb_row *row)
 {
 	return !row->entry->partial && !pmb_survey_is_null(row) &&
-	       pmb_survey_same(row->entry->timing, s->timing) && pmb_survey_rate(row) > 0;
+	       pmb_text_same(row->entry->timing, s->timing) && pmb_survey_rate(row) > 0;
 }
 
 static bool tells_modes_apart(const char *key)
 {
-	return !pmb_survey_among(key, (const char *[]){ "numjobs", "bs", "timing", NULL });
+	return !PMB_AMONG(key, "numjobs", "bs", "timing");
 }
 
 bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
@@ -48,10 +36,10 @@ bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
 
 	for (size_t i = 0; i < s->rows->key_count; i++)
 		if (tells_modes_apart(keys[i]) &&
-		    !pmb_survey_same(pmb_entry_option(a->entry, keys[i]),
-				     pmb_entry_option(b->entry, keys[i])))
+		    !pmb_text_same(pmb_entry_option(a->entry, keys[i]),
+				   pmb_entry_option(b->entry, keys[i])))
 			return false;
-	return a->result == b->result && pmb_survey_same(a->entry->name, b->entry->name);
+	return a->result == b->result && pmb_text_same(a->entry->name, b->entry->name);
 }
 
 const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row)
@@ -112,10 +100,10 @@ const char *pmb_survey_caveats(struct pmb_survey *s, const struct pmb_row *row)
 	for (size_t i = 0; i < row->entry->warning_count; i++) {
 		const char *id = row->entry->warnings[i].id;
 
-		if (pmb_survey_same(id, "not-durable") && row->direction == PMB_WRITE)
+		if (pmb_text_same(id, "not-durable") && row->direction == PMB_WRITE)
 			text = PMB_SAY(s, "%s The writes of %s are not durable.", text,
 				       pmb_survey_mode_of(s, row));
-		if (pmb_survey_same(id, "cache-resident"))
+		if (pmb_text_same(id, "cache-resident"))
 			text = PMB_SAY(s, "%s The data of %s is cache-resident.", text,
 				       pmb_survey_mode_of(s, row));
 	}

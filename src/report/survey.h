@@ -2,10 +2,9 @@
 #ifndef PMBENCH_REPORT_SURVEY_H
 #define PMBENCH_REPORT_SURVEY_H
 
-#include "legend.h"
 #include "rows.h"
 
-#define PMB_SAY(s, ...) pmb_arena_printf(&(s)->scratch, __VA_ARGS__)
+#define PMB_SAY(s, ...) pmb_arena_printf((s)->findings->arena, __VA_ARGS__)
 
 /* The rows of one workload under one timing. */
 struct pmb_survey {
@@ -13,8 +12,7 @@ struct pmb_survey {
 	const struct pmb_row *first, *end;
 	const char *timing, *title;
 	bool several_files;
-	struct pmb_legend *findings;
-	struct pmb_arena scratch;
+	struct pmb_text_set *findings;
 };
 
 enum pmb_layer {
@@ -24,8 +22,6 @@ enum pmb_layer {
 
 /* More is better: bandwidth or, for a chase, the inverse of its median latency. */
 double pmb_survey_rate(const struct pmb_row *row);
-bool pmb_survey_same(const char *a, const char *b);
-bool pmb_survey_among(const char *word, const char *const *list);
 bool pmb_survey_is_null(const struct pmb_row *row);
 bool pmb_survey_counts(const struct pmb_survey *s, const struct pmb_row *row);
 bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,

@@ -18,13 +18,13 @@ static const struct {
 
 static void put_bytes(FILE *out, const char *text, size_t bytes)
 {
-	for (size_t i = 0; i < bytes; i++) {
+	for (size_t i = 0; i < bytes;) {
 		unsigned char byte = (unsigned char)text[i];
 
 		if (strchr("<>&\"'", byte))
-			fprintf(out, "&#%d;", byte);
+			fprintf(out, "&#%d;", text[i++]);
 		else
-			fputc(byte < ' ' || byte == 0x7f ? '?' : byte, out);
+			i += pmb_put_character(out, byte < ' ' || byte == 0x7f ? "?" : text + i);
 	}
 }
 

@@ -2,7 +2,7 @@
 #ifndef PMBENCH_REPORT_SVG_H
 #define PMBENCH_REPORT_SVG_H
 
-#include "pmbench/base.h"
+#include "pmbench/text.h"
 
 /* Each has its own colour and its own shape, so that neither alone has to tell lines apart. */
 #define PMB_STYLES 8

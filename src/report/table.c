@@ -1,24 +1,24 @@
 /* The table for a terminal, within 100 columns unless the user's own names are too long. */
 #include "formats.h"
-#include "legend.h"
-#include "rows.h"
 
 #include <libsmartcols.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define WIDTH 100
+#define WARNING_REMARK "warning %s: %s\nremedy: %s"
 /* libsmartcols takes about 1 KiB for a row, so it gets this many at a time. */
 #define BATCH_ROWS 256
 #define OTHER_COLUMNS 6 /* in fill_line, beside the swept options and the metrics */
 
 struct sheet {
-	struct pmb_rows rows;
-	struct pmb_legend legend;
-	struct pmb_legend common; /* the remarks that hold for every row, which need no number */
-	bool show_marks, show_file, show_margin, show_threads, show_ratio, show_timing, one_medium;
-	bool methods_in_legend;
+	struct pmb_rows *rows;
+	struct pmb_text_set remarks;
+	struct pmb_text_set common; /* the remarks that hold for every row, which need no number */
+	bool show_marks, show_margin, show_threads, show_ratio, show_timing, one_medium;
+	bool methods_in_remarks;
 	struct libscols_table *table;
 	struct libscols_line *line; /* NULL while the header is made */
 	size_t column;
@@ -37,76 +37,66 @@ static void cell(struct sheet *sheet, const char *title, bool right, const char 
 			!scols_table_new_column(sheet->table, title, 0, right ? SCOLS_FL_RIGHT : 0);
 }
 
-typedef void remark_fn(void *context, const char *remark);
-
-static void list_warnings(const struct pmb_entry *entry, remark_fn *take, void *context)
+static bool has_warning(const struct pmb_entry *entry, const struct pmb_warning *warning)
 {
+	struct pmb_warning own[PMB_MAX_WARNINGS];
+
+	for (size_t i = pmb_entry_warnings(entry, PMB_TOP_PERCENT, own); i--;)
+		if (!strcmp(own[i].id, warning->id))
+			return !strcmp(own[i].message, warning->message) &&
+			       !strcmp(own[i].remedy, warning->remedy);
+	return false;
+}
+
+static void find_common_warnings(struct sheet *sheet)
+{
+	const struct pmb_rows *rows = sheet->rows;
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
-	size_t count = pmb_entry_warnings(entry, PMB_TOP_PERCENT, warnings);
-	char remark[2048];
+	size_t count = pmb_entry_warnings(rows->rows->entry, PMB_TOP_PERCENT, warnings);
 
-	for (size_t i = 0; i < count; i++) {
-		snprintf(remark, sizeof(remark), "warning %s: %s\nremedy: %s", warnings[i].id,
-			 warnings[i].message, warnings[i].remedy);
-		take(context, remark);
+	for (const struct pmb_warning *w = warnings; w < warnings + count; w++) {
+		size_t with = 1;
+
+		while (with < rows->count && has_warning(rows->rows[with].entry, w))
+			with++;
+		if (with == rows->count)
+			pmb_text_set_add(&sheet->common,
+					 pmb_arena_printf(sheet->common.arena, WARNING_REMARK,
+							  w->id, w->message, w->remedy));
 	}
 }
 
-struct search {
-	const char *remark;
-	bool found;
-};
-
-static void look_for(void *context, const char *remark)
+PMB_PRINTF(2, 3) static void refer(struct sheet *sheet, const char *format, ...)
 {
-	struct search *search = context;
-
-	search->found |= !strcmp(search->remark, remark);
-}
-
-static void keep_if_common(void *context, const char *remark)
-{
-	struct sheet *sheet = context;
-	struct search search = { remark, true };
-
-	for (size_t i = 1; search.found && i < sheet->rows.count; i++) {
-		search.found = false;
-		list_warnings(sheet->rows.rows[i].entry, look_for, &search);
-	}
-	if (search.found)
-		pmb_legend_index(&sheet->common, remark);
-}
-
-static void refer(void *context, const char *remark)
-{
-	struct sheet *sheet = context;
 	struct pmb_text *marks = &sheet->marks;
+	char remark[2048];
+	va_list args;
 
+	va_start(args, format);
+	vsnprintf(remark, sizeof(remark), format, args);
+	va_end(args);
 	for (size_t i = 0; i < sheet->common.count; i++)
-		if (!strcmp(sheet->common.texts[i], remark))
+		if (!strncmp(sheet->common.texts[i], remark, sizeof(remark) - 1))
 			return;
 	pmb_append(marks->text, sizeof(marks->text), "%s%zu", *marks->text ? "," : "",
-		   pmb_legend_index(&sheet->legend, remark) + 1);
+		   pmb_text_set_index(&sheet->remarks, remark) + 1);
 }
 
 static void mark_row(struct sheet *sheet, const struct pmb_row *row)
 {
 	const struct pmb_entry *entry = row->entry;
-	char remark[2048];
+	struct pmb_warning warnings[PMB_MAX_WARNINGS];
+	size_t count = pmb_entry_warnings(entry, PMB_TOP_PERCENT, warnings);
 
 	*sheet->marks.text = 0;
-	if (sheet->methods_in_legend) {
-		snprintf(remark, sizeof(remark), "method: %s", entry->methods[row->direction]);
-		refer(sheet, remark);
-	}
-	if (!sheet->one_medium) {
-		snprintf(remark, sizeof(remark), "on %s%s", entry->medium,
-			 entry->emulated ? ", emulated" : "");
-		refer(sheet, remark);
-	}
+	if (sheet->methods_in_remarks)
+		refer(sheet, "method: %s", entry->methods[row->direction]);
+	if (!sheet->one_medium)
+		refer(sheet, "on %s%s", entry->medium, entry->emulated ? ", emulated" : "");
 	if (entry->partial)
 		refer(sheet, "partial: it was stopped before its end");
-	list_warnings(entry, refer, sheet);
+	for (const struct pmb_warning *w = warnings; w < warnings + count; w++)
+		refer(sheet, WARNING_REMARK, w->id, w->message, w->remedy);
 }
 
 static void fill_line(struct sheet *sheet, const struct pmb_row *row)
@@ -114,11 +104,11 @@ static void fill_line(struct sheet *sheet, const struct pmb_row *row)
 	const struct pmb_entry *entry = row->entry;
 
 	sheet->column = 0;
-	if (sheet->show_file)
+	if (sheet->rows->overlaid)
 		cell(sheet, "file", false, row->result->label);
 	cell(sheet, "job", false, entry->name);
-	for (size_t i = 0; i < sheet->rows.key_count; i++) {
-		const char *key = sheet->rows.keys[i], *value = pmb_entry_option(entry, key);
+	for (size_t i = 0; i < sheet->rows->key_count; i++) {
+		const char *key = sheet->rows->keys[i], *value = pmb_entry_option(entry, key);
 
 		if (strcmp(key, "numjobs") != 0 && strcmp(key, "timing") != 0)
 			cell(sheet, key, false, value ? value : "-");
@@ -127,11 +117,11 @@ static void fill_line(struct sheet *sheet, const struct pmb_row *row)
 		cell(sheet, "thr", true, pmb_row_threads_text(row).text);
 	for (int id = 0; id < PMB_METRICS; id++)
 		if ((id != PMB_METRIC_OF_BEST || sheet->show_ratio) &&
-		    sheet->rows.shown >> id & 1 && (id != PMB_METRIC_MARGIN || sheet->show_margin))
+		    sheet->rows->shown >> id & 1 && (id != PMB_METRIC_MARGIN || sheet->show_margin))
 			cell(sheet, pmb_metrics[id].title, true, pmb_metric_text(id, row).text);
 	if (sheet->show_timing)
 		cell(sheet, "timing", false, entry->timing);
-	if (!sheet->methods_in_legend)
+	if (!sheet->methods_in_remarks)
 		cell(sheet, "method", false, entry->methods[row->direction]);
 	mark_row(sheet, row);
 	if (sheet->show_marks)
@@ -166,9 +156,9 @@ static void add_ruler(struct sheet *sheet)
 }
 
 /* The header, the lines of the batch that starts at row @first, and the ruler; or NULL. */
-static char *lay_out_batch(struct sheet *sheet, size_t first, const char *separator)
+static char *format_batch(struct sheet *sheet, size_t first, const char *separator)
 {
-	const struct pmb_rows *rows = &sheet->rows;
+	const struct pmb_rows *rows = sheet->rows;
 	char *text = NULL;
 
 	sheet->line = NULL;
@@ -186,7 +176,7 @@ static char *lay_out_batch(struct sheet *sheet, size_t first, const char *separa
 			fill_line(sheet, &rows->rows[i]);
 	}
 	add_ruler(sheet);
-	sheet->failed |= sheet->legend.arena.failed || sheet->common.arena.failed;
+	sheet->failed |= rows->arena.failed;
 	if (!sheet->failed && scols_print_table_to_string(sheet->table, &text)) {
 		free(text);
 		text = NULL;
@@ -200,19 +190,18 @@ static char *lay_out_batch(struct sheet *sheet, size_t first, const char *separa
 /* Sets the columns' widths. Returns the width of the table, or 0 without memory. */
 static size_t measure(struct sheet *sheet, const char *separator)
 {
-	const struct pmb_rows *rows = &sheet->rows;
+	const struct pmb_rows *rows = sheet->rows;
 	size_t widest = 0;
 
-	pmb_legend_free(&sheet->legend);
-	sheet->legend = (struct pmb_legend){ 0 };
+	sheet->remarks = (struct pmb_text_set){ &sheet->rows->arena };
 	for (size_t i = 0; i < rows->count; i++)
 		mark_row(sheet, &rows->rows[i]);
-	sheet->show_marks = sheet->legend.count;
+	sheet->show_marks = sheet->remarks.count;
 	sheet->widths =
-		pmb_arena_array(&sheet->rows.arena, rows->key_count + PMB_METRICS + OTHER_COLUMNS,
+		pmb_arena_array(&sheet->rows->arena, rows->key_count + PMB_METRICS + OTHER_COLUMNS,
 				sizeof(*sheet->widths));
 	for (size_t first = 0; sheet->widths && first < rows->count; first += BATCH_ROWS) {
-		char *text = lay_out_batch(sheet, first, separator);
+		char *text = format_batch(sheet, first, separator);
 
 		if (!text)
 			return 0;
@@ -229,7 +218,7 @@ static const char *fit(struct sheet *sheet)
 		const char *separator = attempt % 2 ? " " : "  ";
 		size_t width;
 
-		sheet->methods_in_legend = attempt >= 2;
+		sheet->methods_in_remarks = attempt >= 2;
 		width = measure(sheet, separator);
 		if (width <= WIDTH || attempt == 3)
 			return width ? separator : NULL;
@@ -248,11 +237,11 @@ static const char *print_line(FILE *out, const char *text)
 
 static bool print_sections(FILE *out, struct sheet *sheet)
 {
-	const struct pmb_rows *rows = &sheet->rows;
+	const struct pmb_rows *rows = sheet->rows;
 	const char *separator = fit(sheet);
 
 	for (size_t first = 0; separator && first < rows->count; first += BATCH_ROWS) {
-		char *text = lay_out_batch(sheet, first, separator);
+		char *text = format_batch(sheet, first, separator);
 		const char *line;
 
 		if (!text)
@@ -302,11 +291,11 @@ static void print_percentiles(FILE *out, const struct pmb_rows *rows)
 
 static void print_footer(FILE *out, const struct sheet *sheet)
 {
-	const struct pmb_entry *first = sheet->rows.rows->entry;
+	const struct pmb_entry *first = sheet->rows->rows->entry;
 	char text[2048] = "";
 
 	fputc('\n', out);
-	print_percentiles(out, &sheet->rows);
+	print_percentiles(out, sheet->rows);
 	if (sheet->one_medium)
 		pmb_append(text, sizeof(text), "Target: %s%s. ", first->medium,
 			   first->emulated ? ", emulated" : "");
@@ -315,29 +304,28 @@ static void print_footer(FILE *out, const struct sheet *sheet)
 	if (sheet->show_margin)
 		pmb_append(text, sizeof(text), "+/-: the 95%% interval of the repeats' mean. ");
 	for (int id = 0; id < PMB_METRICS; id++)
-		if (pmb_metrics[id].note && sheet->rows.shown >> id & 1)
+		if (pmb_metrics[id].note && sheet->rows->shown >> id & 1)
 			pmb_append(text, sizeof(text), "%s ", pmb_metrics[id].note);
-	if (first->timer_floor_ns && !sheet->show_file)
+	if (first->timer_floor_ns && !sheet->rows->overlaid)
 		pmb_append(text, sizeof(text), "Latency includes the timer's floor of %s. ",
 			   pmb_format_ns(first->timer_floor_ns).text);
 	pmb_append(text, sizeof(text), "CPU: 100%% is one core.");
 	pmb_print_wrapped(out, "", text);
 	for (size_t i = 0; i < sheet->common.count; i++)
-		pmb_print_wrapped(out, sheet->rows.count > 1 ? "All rows: " : "  ",
+		pmb_print_wrapped(out, sheet->rows->count > 1 ? "All rows: " : "  ",
 				  sheet->common.texts[i]);
-	for (size_t i = 0; i < sheet->legend.count; i++) {
-		snprintf(text, sizeof(text), "%2zu  ", i + 1);
-		pmb_print_wrapped(out, text, sheet->legend.texts[i]);
-	}
+	for (size_t i = 0; i < sheet->remarks.count; i++)
+		pmb_print_wrapped(out, pmb_format_text("%2zu  ", i + 1).text,
+				  sheet->remarks.texts[i]);
 }
 
 static void choose_columns(struct sheet *sheet)
 {
-	const struct pmb_row *first = sheet->rows.rows;
+	const struct pmb_row *first = sheet->rows->rows;
 
-	list_warnings(first->entry, keep_if_common, sheet);
+	find_common_warnings(sheet);
 	sheet->one_medium = true;
-	for (const struct pmb_row *row = first; row < first + sheet->rows.count; row++) {
+	for (const struct pmb_row *row = first; row < first + sheet->rows->count; row++) {
 		sheet->show_threads |= row->entry->thread_count != 1;
 		sheet->show_margin |= row->entry->repeat_count > 1;
 		sheet->show_ratio |= !row->alone;
@@ -363,23 +351,17 @@ static void print_absences(FILE *out, const struct pmb_result *result)
 				  result->failure ? result->failure : "the run did not end");
 }
 
-int pmb_table_write(const struct pmb_result *results, size_t count, FILE *out,
-		    struct pmb_error *error)
+void pmb_table_write(struct pmb_rows *rows, FILE *out)
 {
-	struct sheet sheet = { .show_file = count > 1 };
-	int status = pmb_rows_make(&sheet.rows, results, count, error);
+	struct sheet sheet = { rows, .common = { &rows->arena } };
 
-	if (!status && sheet.rows.count) {
+	if (rows->count) {
 		choose_columns(&sheet);
 		if (print_sections(out, &sheet))
 			print_footer(out, &sheet);
 		else
-			status = pmb_fail_memory(error);
+			rows->arena.failed = true;
 	}
-	for (size_t i = 0; i < count; i++)
-		print_absences(out, &results[i]);
-	pmb_legend_free(&sheet.legend);
-	pmb_legend_free(&sheet.common);
-	pmb_rows_free(&sheet.rows);
-	return status;
+	for (size_t i = 0; i < rows->result_count; i++)
+		print_absences(out, &rows->results[i]);
 }

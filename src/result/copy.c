@@ -1,39 +1,13 @@
 /* The points of a sweep say nearly the same, so a result holds each distinct text or list once. */
 #include "copy.h"
+#include "schema.h"
 
-#include <search.h>
 #include <string.h>
 
-struct piece {
-	const void *data;
-	size_t bytes;
-};
-
-static int compare(const void *a, const void *b)
-{
-	const struct piece *x = a, *y = b;
-
-	if (x->bytes != y->bytes)
-		return x->bytes > y->bytes ? 1 : -1;
-	return memcmp(x->data, y->data, x->bytes);
-}
-
-/* Nothing may write to what this returns. */
 static void *share(struct pmb_result *owner, const void *data, size_t bytes)
 {
-	struct piece **found, *piece;
-
-	if (!bytes)
-		return NULL;
-	found = tfind(&(struct piece){ data, bytes }, &owner->shared, compare);
-	if (found)
-		return *found + 1;
-	piece = pmb_arena_array(&owner->arena, 1, sizeof(*piece) + bytes);
-	if (!piece)
-		return NULL;
-	*piece = (struct piece){ memcpy(piece + 1, data, bytes), bytes };
-	owner->arena.failed |= !tsearch(piece, &owner->shared, compare);
-	return piece + 1;
+	owner->shared.arena = &owner->arena;
+	return pmb_text_set_share(&owner->shared, data, bytes);
 }
 
 static void share_text(struct pmb_result *owner, const char **text)
@@ -42,16 +16,20 @@ static void share_text(struct pmb_result *owner, const char **text)
 		*text = share(owner, *text, strlen(*text) + 1);
 }
 
+static void share_fields(struct pmb_result *owner, const struct pmb_field *field, void *item)
+{
+	for (; field->key; field++)
+		if (field->kind == PMB_FIELD_TEXT || field->kind == PMB_FIELD_TEXT_OR_NULL)
+			share_text(owner, (const char **)((char *)item + field->offset));
+}
+
 static void share_warnings(struct pmb_entry *entry, struct pmb_result *owner)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
 
-	for (size_t i = 0; i < entry->warning_count; i++) {
-		warnings[i] = entry->warnings[i];
-		share_text(owner, &warnings[i].id);
-		share_text(owner, &warnings[i].message);
-		share_text(owner, &warnings[i].remedy);
-	}
+	for (size_t i = 0; i < entry->warning_count; i++)
+		share_fields(owner, pmb_warning_fields,
+			     memcpy(&warnings[i], &entry->warnings[i], sizeof(*warnings)));
 	entry->warnings = share(owner, warnings, entry->warning_count * sizeof(*warnings));
 }
 
@@ -65,23 +43,11 @@ static void copy_latency(struct pmb_latency *latency, struct pmb_result *owner)
 
 void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struct pmb_result *owner)
 {
-	const char **texts[] = { &copy->name,
-				 &copy->description,
-				 &copy->engine,
-				 &copy->timing,
-				 &copy->methods[PMB_READ],
-				 &copy->methods[PMB_WRITE],
-				 &copy->workload,
-				 &copy->pattern,
-				 &copy->medium,
-				 &copy->namespace_mode,
-				 &copy->persistence_domain,
-				 &copy->tool };
-
 	*copy = *entry;
 	copy->merged = (struct pmb_arena){ 0 };
-	for (size_t i = 0; i < PMB_COUNT(texts); i++)
-		share_text(owner, texts[i]);
+	share_text(owner, &copy->name);
+	share_text(owner, &copy->description);
+	share_fields(owner, pmb_entry_fields, copy);
 	share_warnings(copy, owner);
 	copy->percentiles = share(owner, entry->percentiles,
 				  entry->percentile_count * sizeof(*entry->percentiles));
@@ -94,7 +60,7 @@ void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struc
 	copy->threads = pmb_arena_duplicate(&owner->arena, entry->threads,
 					    entry->thread_count * sizeof(*entry->threads));
 	for (size_t i = 0; copy->threads && i < copy->thread_count; i++)
-		share_text(owner, &copy->threads[i].host);
+		share_fields(owner, pmb_thread_fields, &copy->threads[i]);
 	copy->repeats = pmb_arena_duplicate(&owner->arena, entry->repeats,
 					    entry->repeat_count * sizeof(*entry->repeats));
 	copy->series = pmb_arena_duplicate(&owner->arena, entry->series,
@@ -103,4 +69,24 @@ void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struc
 		copy_latency(&copy->latency[d], owner);
 		copy_latency(&copy->intended[d], owner);
 	}
+}
+
+int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,
+		    struct pmb_error *error)
+{
+	struct pmb_skipped copy = *skipped, *list;
+
+	share_fields(result, pmb_skipped_fields, &copy);
+	result->skip_keys.arena = &result->arena;
+	/* Texts that are shared are equal if their addresses are. */
+	if (pmb_text_set_add(&result->skip_keys,
+			     pmb_format_text("%p %p", copy.name, copy.reason).text)) {
+		list = pmb_arena_grow(&result->arena, result->skipped, result->skipped_count,
+				      sizeof(*list));
+		if (result->arena.failed)
+			return pmb_fail_memory(error);
+		list[result->skipped_count++] = copy;
+		result->skipped = list;
+	}
+	return result->arena.failed ? pmb_fail_memory(error) : 0;
 }

@@ -46,11 +46,10 @@ static void put_options(struct pmb_json object, const struct pmb_entry_option *o
 static void put_bins(struct pmb_json object, const struct pmb_latency *latency)
 {
 	for (size_t i = 0; i < latency->bin_count; i++) {
-		char key[24];
+		uint64_t ns = pmb_bucket_midpoint_ns(latency->bins[i].bucket);
 
-		snprintf(key, sizeof(key), "%" PRIu64,
-			 pmb_bucket_midpoint_ns(latency->bins[i].bucket));
-		pmb_json_count(object, key, latency->bins[i].count);
+		pmb_json_count(object, pmb_format_text("%" PRIu64, ns).text,
+			       latency->bins[i].count);
 	}
 }
 
@@ -69,11 +68,11 @@ static void put_latency(struct pmb_json object, const struct pmb_entry *entry,
 	percentiles = pmb_json_object(object, "percentile");
 	for (size_t i = 0; i < entry->percentile_count; i++) {
 		double ns = pmb_latency_percentile_ns(latency, entry->percentiles[i]);
-		char key[24];
 
-		snprintf(key, sizeof(key), "%.6f", entry->percentiles[i]);
 		if (!isnan(ns))
-			pmb_json_count(percentiles, key, (uint64_t)ns);
+			pmb_json_count(percentiles,
+				       pmb_format_text("%.6f", entry->percentiles[i]).text,
+				       (uint64_t)ns);
 	}
 	if (bins)
 		put_bins(pmb_json_object(object, "bins"), latency);
@@ -174,10 +173,7 @@ static void put_coarse_latency(struct pmb_json job, const struct pmb_entry *entr
 		bool last = u + 1 == PMB_COUNT(units);
 
 		for (size_t e = 0; e < PMB_COUNT(edges) - !last; e++) {
-			char key[8];
-
-			snprintf(key, sizeof(key), "%u", edges[e]);
-			pmb_json_real(shares, key,
+			pmb_json_real(shares, pmb_format_text("%u", edges[e]).text,
 				      share_between(entry, from_ns, edges[e] * unit_ns));
 			from_ns = edges[e] * unit_ns;
 		}
@@ -337,18 +333,17 @@ static int write_entry(const struct pmb_entry *entry, bool bins, enum pmb_json_s
 	return pmb_json_print(job, style, out, error);
 }
 
-static int write_head(const struct pmb_result *result, enum pmb_json_style style, FILE *out,
-		      struct pmb_error *error)
+static int write_head(const struct pmb_result *result, size_t first_skip, enum pmb_json_style style,
+		      FILE *out, struct pmb_error *error)
 {
 	const struct pmb_machine *machine = &result->machine;
 	time_t seconds = (time_t)(result->timestamp_ms / 1000);
 	char text[64];
 	struct tm local;
 	bool failed;
-	struct pmb_json top = pmb_json_new(&failed), own, host;
+	struct pmb_json top = pmb_json_new(&failed), own, host, skipped;
 
-	snprintf(text, sizeof(text), "pmbench-%s", result->version);
-	pmb_json_text(top, "fio version", text);
+	pmb_json_text(top, "fio version", pmb_format_text("pmbench-%s", result->version).text);
 	pmb_json_count(top, "timestamp", seconds);
 	pmb_json_count(top, "timestamp_ms", result->timestamp_ms);
 	if (localtime_r(&seconds, &local) && strftime(text, sizeof(text), "%a %b %e %T %Y", &local))
@@ -364,15 +359,16 @@ static int write_head(const struct pmb_result *result, enum pmb_json_style style
 		 sizeof(*machine->nodes));
 	put_options(pmb_json_object(host, "variables"), machine->variables,
 		    machine->variable_count);
-	put_list(own, "skipped", pmb_skipped_fields, result->skipped, result->skipped_count,
-		 sizeof(*result->skipped));
+	skipped = pmb_json_array(own, "skipped");
+	for (size_t i = first_skip; i < result->skipped_count; i++)
+		put_fields(pmb_json_object(skipped, NULL), pmb_skipped_fields, &result->skipped[i]);
 	return pmb_json_print(top, style, out, error);
 }
 
 int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 			  struct pmb_error *error)
 {
-	if (write_head(result, PMB_JSON_UNCLOSED, out, error))
+	if (write_head(result, 0, PMB_JSON_UNCLOSED, out, error))
 		return -1;
 	fputs(",\n  \"jobs\": [\n", out);
 	for (size_t i = 0; i < result->entry_count; i++) {
@@ -384,9 +380,10 @@ int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 	return 0;
 }
 
-int pmb_journal_write_head(const struct pmb_result *result, FILE *out, struct pmb_error *error)
+int pmb_journal_write_head(const struct pmb_result *result, size_t first_skip, FILE *out,
+			   struct pmb_error *error)
 {
-	int status = write_head(result, PMB_JSON_LINE, out, error);
+	int status = write_head(result, first_skip, PMB_JSON_LINE, out, error);
 
 	fputc('\n', out);
 	return status;

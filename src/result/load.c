@@ -114,9 +114,7 @@ static int walk_member(struct load *load, const char *key)
 		return walk_jobs(load);
 	if (parse(load, &value))
 		return -1;
-	if (strcmp(key, "fio version") != 0 && strcmp(key, "timestamp") != 0 &&
-	    strcmp(key, "timestamp_ms") != 0 && strcmp(key, "global options") != 0 &&
-	    strcmp(key, "pmbench") != 0) {
+	if (!PMB_AMONG(key, "fio version", "timestamp_ms", "global options", "pmbench")) {
 		json_object_put(value);
 	} else if (json_object_object_add(load->head, key, value)) {
 		json_object_put(value);
@@ -162,8 +160,20 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 	pmb_read_options(reader,
 			 pmb_read_member(reader, host, "variables", json_type_object, false),
 			 &machine->variables, &machine->variable_count);
-	result->skipped = pmb_read_list(reader, own, "skipped", pmb_skipped_fields,
-					sizeof(*result->skipped), &result->skipped_count);
+}
+
+/* They add to those of earlier heads, which an old journal repeats in each. */
+static void read_skips(struct pmb_reader *reader, struct json_object *own, struct load *load)
+{
+	struct pmb_result head = { 0 };
+	struct pmb_reader own_reader = { &head.arena, reader->bad_key };
+
+	head.skipped = pmb_read_list(&own_reader, own, "skipped", pmb_skipped_fields,
+				     sizeof(*head.skipped), &head.skipped_count);
+	reader->bad_key = own_reader.bad_key;
+	if (head.arena.failed || pmb_result_copy_skips(load->result, &head, load->error))
+		reader->arena->failed = true;
+	pmb_result_free(&head);
 }
 
 static int read_head(struct load *load, struct json_object *head)
@@ -184,6 +194,7 @@ static int read_head(struct load *load, struct json_object *head)
 	result->timestamp_ms = json_object_get_uint64(json_object_object_get(head, "timestamp_ms"));
 	if (own) {
 		read_own_head(&reader, own, result);
+		read_skips(&reader, own, load);
 	} else {
 		result->version = pmb_read_text(&reader, head, "fio version");
 		result->from_fio = result->complete = true;
@@ -269,11 +280,8 @@ int pmb_result_parse(struct pmb_result *result, const char *text, size_t bytes,
 			     json_object_new_object(),
 			     .result = result,
 			     .error = error };
-	int status;
+	int status = load.tokener && load.head ? walk(&load) : pmb_fail_memory(error);
 
-	if (load.tokener)
-		json_tokener_set_flags(load.tokener, JSON_TOKENER_VALIDATE_UTF8);
-	status = load.tokener && load.head ? walk(&load) : pmb_fail_memory(error);
 	if (load.tokener)
 		json_tokener_free(load.tokener);
 	json_object_put(load.head);

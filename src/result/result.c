@@ -1,7 +1,6 @@
 #include "pmbench/result.h"
 
 #include <math.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -156,28 +155,6 @@ int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
 	return 0;
 }
 
-int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,
-		    struct pmb_error *error)
-{
-	struct pmb_arena *arena = &result->arena;
-	struct pmb_skipped *list = result->skipped;
-
-	for (size_t i = 0; i < result->skipped_count; i++)
-		if (!strcmp(list[i].name, skipped->name) &&
-		    !strcmp(list[i].reason, skipped->reason))
-			return 0;
-	list = pmb_arena_grow(arena, list, result->skipped_count, sizeof(*list));
-	if (!list)
-		return pmb_fail_memory(error);
-	list[result->skipped_count++] = (struct pmb_skipped){
-		pmb_arena_copy(arena, skipped->name),
-		pmb_arena_copy(arena, skipped->reason),
-		pmb_arena_copy(arena, skipped->remedy),
-	};
-	result->skipped = list;
-	return arena->failed ? pmb_fail_memory(error) : 0;
-}
-
 int pmb_result_copy_skips(struct pmb_result *result, const struct pmb_result *from,
 			  struct pmb_error *error)
 {
@@ -192,7 +169,6 @@ void pmb_result_free(struct pmb_result *result)
 	for (size_t i = 0; i < result->entry_count; i++)
 		pmb_arena_free(&result->entries[i].merged);
 	free(result->entries);
-	tdestroy(result->shared, pmb_arena_keep);
 	pmb_arena_free(&result->arena);
 	*result = (struct pmb_result){ 0 };
 }

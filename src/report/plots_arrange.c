@@ -30,17 +30,9 @@ static const struct pmb_dimension scaling = { "numjobs", "tasks", PMB_UNIT_WHOLE
 
 struct choice {
 	const struct pmb_dimension *dimension;
-	const char *facet_keys[MOST_FACET_KEYS];
+	const char *facet_keys[MOST_FACET_KEYS + 1]; /* ends with NULL */
 	size_t facet_key_count;
 };
-
-static bool is_facet_key(const struct choice *choice, const char *key)
-{
-	for (size_t i = 0; i < choice->facet_key_count; i++)
-		if (!strcmp(choice->facet_keys[i], key))
-			return true;
-	return false;
-}
 
 static void name_row(struct pmb_placed_row *placed, const struct pmb_row_section *section,
 		     const struct choice *choice, bool one_job, struct pmb_arena *arena)
@@ -53,7 +45,8 @@ static void name_row(struct pmb_placed_row *placed, const struct pmb_row_section
 	placed->facet = "";
 	for (size_t i = 0; i < section->key_count; i++) {
 		const char *key = section->keys[i], *value = pmb_entry_option(row->entry, key);
-		const char **text = is_facet_key(choice, key) ? &placed->facet : &placed->name;
+		const char **text =
+			pmb_text_among(key, choice->facet_keys) ? &placed->facet : &placed->name;
 
 		if (value && !(choice->dimension && !strcmp(key, choice->dimension->key)))
 			*text = pmb_arena_printf(arena, "%s%s%s=%s", *text, **text ? " " : "", key,
@@ -78,61 +71,59 @@ static int by_place(const void *a, const void *b)
 	return (x->row > y->row) - (x->row < y->row);
 }
 
-static void count_lines(struct pmb_plot_layout *layout)
+static void count_lines(struct pmb_arrangement *arranged)
 {
 	size_t in_facet = 0;
 
-	for (size_t i = 0; i < layout->count; i++) {
-		const struct pmb_placed_row *row = &layout->rows[i];
+	for (size_t i = 0; i < arranged->count; i++) {
+		const struct pmb_placed_row *row = &arranged->rows[i];
 
 		if (i && row->facet_order != row[-1].facet_order)
 			in_facet = 0;
 		if (in_facet && row->line_order == row[-1].line_order)
 			continue;
 		in_facet++;
-		layout->line_count++;
-		layout->most_lines_in_a_facet = PMB_MAX(layout->most_lines_in_a_facet, in_facet);
+		arranged->line_count++;
+		arranged->most_lines_in_a_facet =
+			PMB_MAX(arranged->most_lines_in_a_facet, in_facet);
 	}
 }
 
-static void arrange(struct pmb_plot_layout *layout, const struct pmb_row_section *section,
+static void arrange(struct pmb_arrangement *arranged, const struct pmb_row_section *section,
 		    const struct choice *choice)
 {
-	struct pmb_legend names = { 0 }, facets = { 0 };
+	struct pmb_text_set names = { &arranged->arena }, facets = { &arranged->arena };
 	bool one_job = pmb_rows_have_one_job(section->rows, section->count);
 
-	*layout = (struct pmb_plot_layout){ .dimension = choice->dimension };
-	layout->rows = pmb_arena_array(&layout->arena, section->count, sizeof(*layout->rows));
-	if (!layout->rows)
+	*arranged = (struct pmb_arrangement){ .dimension = choice->dimension };
+	arranged->rows = pmb_arena_array(&arranged->arena, section->count, sizeof(*arranged->rows));
+	if (!arranged->rows)
 		return;
-	for (; layout->count < section->count; layout->count++) {
-		struct pmb_placed_row *placed = &layout->rows[layout->count];
+	for (; arranged->count < section->count; arranged->count++) {
+		struct pmb_placed_row *placed = &arranged->rows[arranged->count];
 		double x;
 
-		placed->row = &section->rows[layout->count];
-		name_row(placed, section, choice, one_job, &layout->arena);
+		placed->row = &section->rows[arranged->count];
+		name_row(placed, section, choice, one_job, &arranged->arena);
 		x = choice->dimension ? choice->dimension->value(placed->row) : 0;
 		/* -1 is on no axis, and unlike NAN it sorts. */
 		placed->x = x > 0 && isfinite(x) ? x : -1;
-		placed->facet_order = pmb_legend_index(&facets, placed->facet);
-		placed->line_order =
-			choice->dimension ? pmb_legend_index(&names, placed->name) : layout->count;
+		placed->facet_order = pmb_text_set_index(&facets, placed->facet);
+		placed->line_order = choice->dimension ? pmb_text_set_index(&names, placed->name)
+						       : arranged->count;
 	}
-	qsort(layout->rows, layout->count, sizeof(*layout->rows), by_place);
-	count_lines(layout);
-	layout->name_count = names.count;
-	layout->arena.failed |= names.arena.failed || facets.arena.failed;
-	pmb_legend_free(&names);
-	pmb_legend_free(&facets);
+	qsort(arranged->rows, arranged->count, sizeof(*arranged->rows), by_place);
+	count_lines(arranged);
+	arranged->name_count = names.count;
 }
 
 /* How many times a line moves along x. A mean block size that only wavers does not move. */
-static size_t count_steps(const struct pmb_plot_layout *layout)
+static size_t count_steps(const struct pmb_arrangement *arranged)
 {
 	size_t steps = 0;
 
-	for (size_t i = 1; i < layout->count; i++) {
-		const struct pmb_placed_row *row = &layout->rows[i];
+	for (size_t i = 1; i < arranged->count; i++) {
+		const struct pmb_placed_row *row = &arranged->rows[i];
 
 		steps += row->line_order == row[-1].line_order && row[-1].x > 0 &&
 			 row->x > 1.005 * row[-1].x;
@@ -140,65 +131,66 @@ static size_t count_steps(const struct pmb_plot_layout *layout)
 	return steps;
 }
 
-static void settle(struct pmb_plot_layout *layout, struct pmb_plot_layout *trial, bool better)
+static void settle(struct pmb_arrangement *arranged, struct pmb_arrangement *trial, bool better)
 {
-	bool failed = layout->arena.failed || trial->arena.failed;
+	bool failed = arranged->arena.failed || trial->arena.failed;
 
-	pmb_arena_free(better ? &layout->arena : &trial->arena);
+	pmb_arena_free(better ? &arranged->arena : &trial->arena);
 	if (better)
-		*layout = *trial;
-	layout->arena.failed = failed;
+		*arranged = *trial;
+	arranged->arena.failed = failed;
 }
 
-static void try_facet(struct pmb_plot_layout *layout, const struct pmb_row_section *section,
+static void try_facet(struct pmb_arrangement *arranged, const struct pmb_row_section *section,
 		      struct choice *choice, const char *key)
 {
-	struct pmb_plot_layout trial;
+	struct pmb_arrangement trial;
 	bool better;
 
-	if (layout->most_lines_in_a_facet <= PMB_STYLES ||
+	if (arranged->most_lines_in_a_facet <= PMB_STYLES ||
 	    choice->facet_key_count == MOST_FACET_KEYS)
 		return;
 	choice->facet_keys[choice->facet_key_count++] = key;
 	arrange(&trial, section, choice);
 	/* A plot of one line compares nothing. */
-	better =
-		trial.name_count > 1 && trial.most_lines_in_a_facet < layout->most_lines_in_a_facet;
-	choice->facet_key_count -= !better;
-	settle(layout, &trial, better);
+	better = trial.name_count > 1 &&
+		 trial.most_lines_in_a_facet < arranged->most_lines_in_a_facet;
+	if (!better)
+		choice->facet_keys[--choice->facet_key_count] = NULL;
+	settle(arranged, &trial, better);
 }
 
 /* Only if no two files meet at one point of a line, where they would need telling apart. */
-static void try_scaling(struct pmb_plot_layout *layout, const struct pmb_row_section *section)
+static void try_scaling(struct pmb_arrangement *arranged, const struct pmb_row_section *section)
 {
-	struct pmb_plot_layout trial;
+	struct pmb_arrangement trial;
 	size_t steps;
 
 	arrange(&trial, section, &(struct choice){ .dimension = &scaling });
 	steps = count_steps(&trial);
-	settle(layout, &trial,
-	       steps > count_steps(layout) && steps + trial.line_count == trial.count);
+	settle(arranged, &trial,
+	       steps > count_steps(arranged) && steps + trial.line_count == trial.count);
 }
 
-void pmb_plot_layout_make(struct pmb_plot_layout *layout, const struct pmb_row_section *section)
+void pmb_plots_arrange(struct pmb_arrangement *arranged, const struct pmb_row_section *section)
 {
 	struct choice choice = { 0 };
 
-	arrange(layout, section, &choice);
+	arrange(arranged, section, &choice);
 	for (size_t i = 0; i < PMB_COUNT(dimensions); i++) {
-		struct pmb_plot_layout trial;
+		struct pmb_arrangement trial;
 
 		arrange(&trial, section, &(struct choice){ .dimension = &dimensions[i] });
-		settle(layout, &trial, count_steps(&trial) > count_steps(layout));
+		settle(arranged, &trial, count_steps(&trial) > count_steps(arranged));
 	}
 	if (section->overlaid)
-		try_scaling(layout, section);
-	choice.dimension = layout->dimension;
+		try_scaling(arranged, section);
+	choice.dimension = arranged->dimension;
 	if (!choice.dimension)
 		return;
 	/* Numbers are split off first, so that the modes stay side by side. */
 	for (size_t i = 0; i < PMB_COUNT(dimensions); i++)
-		try_facet(layout, section, &choice, dimensions[i].key);
+		try_facet(arranged, section, &choice, dimensions[i].key);
 	for (size_t i = 0; i < PMB_MIN(section->key_count, (size_t)MOST_FACET_KEYS); i++)
-		try_facet(layout, section, &choice, section->keys[section->key_count - 1 - i]);
+		try_facet(arranged, section, &choice, section->keys[section->key_count - 1 - i]);
 }
