@@ -8,12 +8,6 @@
 
 #include <stdatomic.h>
 
-enum pmb_timing {
-	PMB_TIMING_EACH,
-	PMB_TIMING_SAMPLED,
-	PMB_TIMING_OFF,
-};
-
 enum pmb_open_sync {
 	PMB_OPEN_PLAIN,
 	PMB_OPEN_SYNC,

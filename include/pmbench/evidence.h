@@ -1,8 +1,33 @@
-/* The facts about a job's set-up from which its warnings follow. */
+/* Warnings, and the facts about a job's set-up from which most of them follow. */
 #ifndef PMBENCH_EVIDENCE_H
 #define PMBENCH_EVIDENCE_H
 
 #include "pmbench/result.h"
+
+#define PMB_MAX_WARNINGS 32
+
+/* In the order in which they are shown. Each has its row in src/result/warnings.c. */
+enum pmb_warning_id {
+	PMB_WARNING_UNOPTIMISED,
+	PMB_WARNING_EMULATED,
+	PMB_WARNING_NOT_DURABLE,
+	PMB_WARNING_UNWRITTEN,
+	PMB_WARNING_CACHE_RESIDENT,
+	PMB_WARNING_OVERLAP,
+	PMB_WARNING_SERIALISED,
+	PMB_WARNING_REMOTE_NODE,
+	PMB_WARNING_OVERSUBSCRIBED,
+	PMB_WARNING_CPU_BUSY,
+	PMB_WARNING_PAUSED,
+	PMB_WARNING_SMALL_PAGES,
+	PMB_WARNING_TIMER_DOMINATES,
+	PMB_WARNING_NOISY,
+	PMB_WARNING_FEW_SAMPLES,
+	PMB_WARNING_SHARED_RUNTIME,
+	PMB_WARNING_FIO_SUBMISSION,
+	PMB_WARNING_FIO_SYNC,
+	PMB_WARNING_IDS,
+};
 
 struct pmb_evidence {
 	const char *emulation; /* why DRAM stands in for pmem, or NULL */
@@ -17,21 +42,40 @@ struct pmb_evidence {
 	uint64_t device_read_bytes;
 	bool client_cache;
 	bool sequential_overlap;
+	const char *overlap_remedy; /* NULL advises range=split */
+	bool one_call_at_a_time;    /* a library's lock makes the threads take turns */
 	uint64_t unwritten_bytes;
 	bool oversubscribed;
 	double waited_share; /* the most of its window that any thread spent waiting for its CPU */
+	uint64_t window_ns;
+	uint64_t paused_ns; /* the part of the window in which the whole process was stopped */
 	bool unoptimised;
 	bool remote_unasked;
 	int device_node;
-	/* Of the 2 MiB stretches tried, where huge pages were wanted; and what could prevent them.
-	 */
+	/* Of the 2 MiB stretches tried where huge pages were wanted, and what prevents them. */
 	uint64_t huge_probes, small_probes;
 	bool anonymous, page_cache_mapping;
 	uint64_t device_align_bytes; /* of a dax device */
 	uint64_t partition_start_bytes;
 };
 
+/* These three add only warnings that the entry lacks, and none that follows from its numbers. */
 void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,
 		     struct pmb_arena *arena);
+/* For a warning that has a fixed text and no rule. */
+void pmb_entry_warn(struct pmb_entry *entry, enum pmb_warning_id id, struct pmb_arena *arena);
+/* Copies one that was raised earlier, perhaps by another release. */
+void pmb_entry_keep_warning(struct pmb_entry *entry, const struct pmb_warning *warning,
+			    struct pmb_arena *arena);
+
+/* PMB_WARNING_IDS for one that only a later release knows. */
+enum pmb_warning_id pmb_warning_id_of(const struct pmb_warning *warning);
+/* Among those that it keeps. */
+bool pmb_entry_has_warning(const struct pmb_entry *entry, enum pmb_warning_id id);
+/* Whether too few samples lie beyond a percentile for it to be believed. */
+bool pmb_has_few_samples(const struct pmb_latency *latency, double percent);
+/* All its warnings, for a report that shows percentiles up to @top_percent. Returns how many. */
+size_t pmb_entry_warnings(const struct pmb_entry *entry, double top_percent,
+			  struct pmb_warning warnings[PMB_MAX_WARNINGS]);
 
 #endif

@@ -1,4 +1,4 @@
-/* Results as plain data, their JSON form, and the rules that warn about them. */
+/* Results as plain data, and their JSON form. */
 #ifndef PMBENCH_RESULT_H
 #define PMBENCH_RESULT_H
 
@@ -8,7 +8,6 @@
 #include <stdio.h>
 
 #define PMB_RESULT_FORMAT 1
-#define PMB_MAX_WARNINGS 16
 #define PMB_MAX_SERIES 512
 #define PMB_MAX_RESULT_BYTES (2 * PMB_GIB)
 
@@ -44,12 +43,9 @@ struct pmb_thread {
 
 struct pmb_repeat {
 	struct pmb_figures figures;
-	/* Over all the clones of the job, even in one clone's entry; 0 if nothing was timed. */
+	/* Over all the threads of the job, even in one thread's entry; 0 if nothing was timed. */
 	uint64_t p50_ns[PMB_DIRECTIONS], p99_ns[PMB_DIRECTIONS];
 };
-
-void pmb_repeat_set_percentiles(struct pmb_repeat *repeat,
-				const struct pmb_latency latency[PMB_DIRECTIONS]);
 
 /* Within the timed window, summed over the threads. */
 struct pmb_usage {
@@ -57,7 +53,13 @@ struct pmb_usage {
 	uint64_t switches, minor_faults, major_faults;
 };
 
-void pmb_usage_add(struct pmb_usage *into, const struct pmb_usage *from);
+/* What the HPC tool that a layout imitates would measure. All zero for any other job. */
+struct pmb_tool {
+	const char *name, *unit; /* "IOR", "MiB/s" */
+	uint64_t unit_bytes;
+	uint64_t ns;	  /* that it would divide by */
+	uint64_t sync_ns; /* of a sync that it leaves out */
+};
 
 struct pmb_warning {
 	const char *id, *message, *remedy;
@@ -69,14 +71,14 @@ struct pmb_entry_option {
 };
 
 /*
- * One element of fio's "jobs": a clone or, with group_reporting, a reporting group. A new pointer
- * here needs its line in pmb_entry_copy.
+ * One element of fio's "jobs": a thread or, with group_reporting, a reporting group. A new number,
+ * flag or text needs a row in src/result/schema.c, which saves, loads, copies and merges it.
  */
 struct pmb_entry {
 	const char *name;
 	const char *description; /* or NULL */
-	/* The clones of a job share @point and @job; its repeats share @clone too. */
-	uint64_t point, job, clone;
+	/* The entries of a job share @point and @job; repeats share @first_thread too. */
+	uint64_t point, job, first_thread;
 	uint64_t group_id;
 	int error;    /* errno */
 	bool partial; /* stopped early, by a signal or an error */
@@ -85,13 +87,17 @@ struct pmb_entry {
 	double *percentiles; /* those to save */
 	size_t percentile_count;
 
-	const char *engine, *timing;
+	const char *engine;
+	enum pmb_timing timing;
+	/* These four are for people. Code decides by the facts that follow them. */
 	const char *methods[PMB_DIRECTIONS]; /* NULL for a direction that the job lacks */
 	const char *workload;		     /* "4 KiB random read" */
 	const char *pattern;		     /* "random read" */
 	const char *medium;		     /* "xfs on pmem0 (fsdax, DAX)" */
-	const char *namespace_mode, *persistence_domain; /* or NULL */
+	const char *filesystem, *namespace_mode, *persistence_domain; /* or NULL */
 	bool dax, emulated, is_volatile;
+	bool page_cache;     /* the I/O goes through it */
+	bool chase;	     /* each address depends on the data before */
 	int device_node;     /* -1 if unknown */
 	uint64_t page_bytes; /* 0 if not measured */
 	uint64_t working_set_bytes;
@@ -101,10 +107,7 @@ struct pmb_entry {
 	struct pmb_latency latency[PMB_DIRECTIONS];
 	struct pmb_latency intended[PMB_DIRECTIONS]; /* with a rate: from when each was due */
 	struct pmb_usage usage;
-	/* For a layout: the time that the original would divide by, and a sync that it leaves out.
-	 */
-	const char *tool; /* or NULL */
-	uint64_t tool_ns, sync_ns;
+	struct pmb_tool tool;
 	bool grouped;			    /* group_reporting made it */
 	uint64_t good_sectors, bad_sectors; /* that verify read back */
 	struct pmb_thread *threads;
@@ -130,28 +133,24 @@ enum pmb_repeat_figure {
 struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,
 				   enum pmb_repeat_figure figure, bool logarithm);
 
-/* In the unit that the tool prints, which this names; with the sync if @durable. NAN if unknown. */
-double pmb_entry_tool_rate(const struct pmb_entry *entry, bool durable, const char **unit);
+/* In the tool's unit: what it would print, and the same with its sync. NAN if unknown. */
+double pmb_entry_tool_rate(const struct pmb_entry *entry);
+double pmb_entry_durable_rate(const struct pmb_entry *entry);
 /* Whether a direction ran for long enough in a slice of the series to have a rate there. */
 bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,
 			    enum pmb_direction direction);
-/* The value in force, or NULL. */
+/* The value in force as it was spelt, or NULL. */
 const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
-/* Among those about the set-up. */
-bool pmb_entry_has_warning(const struct pmb_entry *entry, const char *id);
-/* A plain number, or one such as 4k. @otherwise if it is not set; NAN for any other spelling. */
+/* The same in one spelling for each value: "4K" is "4096", and "yes" is "1". It may be in @room. */
+const char *pmb_entry_value(const struct pmb_entry *entry, const char *key, struct pmb_text *room);
+bool pmb_entries_agree(const struct pmb_entry *a, const struct pmb_entry *b, const char *key);
+/* @otherwise if it is not set, and NAN if it is not one number. */
 double pmb_entry_number(const struct pmb_entry *entry, const char *key, double otherwise);
 /* Whether it is set, and to neither a zero nor a word for off. */
 bool pmb_entry_is_on(const struct pmb_entry *entry, const char *key);
-/* The clones of one job as one entry. Without memory it fails @arena, and gives the first. */
-const struct pmb_entry *pmb_entries_merge_clones(const struct pmb_entry *clones, size_t count,
-						 struct pmb_arena *arena);
-
-/* Whether too few samples lie beyond a percentile for it to be believed. */
-bool pmb_has_few_samples(const struct pmb_latency *latency, double percent);
-/* All its warnings, for a report that shows percentiles up to @top_percent. Returns how many. */
-size_t pmb_entry_warnings(const struct pmb_entry *entry, double top_percent,
-			  struct pmb_warning warnings[PMB_MAX_WARNINGS]);
+/* The entries of one job as one. Without memory it fails @arena, and gives the first. */
+const struct pmb_entry *pmb_entries_merge_threads(const struct pmb_entry *parts, size_t count,
+						  struct pmb_arena *arena);
 
 struct pmb_machine_node {
 	int id;
@@ -183,7 +182,7 @@ struct pmb_result {
 	bool complete;
 	const char *failure; /* why it is not complete, or NULL */
 	struct pmb_machine machine;
-	struct pmb_entry *entries; /* by point, job and clone */
+	struct pmb_entry *entries; /* by point, job and thread */
 	size_t entry_count;
 	struct pmb_skipped *skipped;
 	size_t skipped_count;
@@ -198,8 +197,11 @@ int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
 /* Copies the entries of @fresh. One that has run before becomes a repeat of that. */
 int pmb_result_absorb(struct pmb_result *result, const struct pmb_result *fresh,
 		      struct pmb_error *error);
-/* Merges what group_reporting asks for across ranks, once each rank's entries are absorbed. */
-int pmb_result_join_ranks(struct pmb_result *result, struct pmb_error *error);
+/*
+ * For one repeat of one point: makes one entry of each reporting group, and sets the repeat's
+ * percentiles. Call it again after absorbing the entries of other ranks.
+ */
+int pmb_result_join_threads(struct pmb_result *result, struct pmb_error *error);
 /* Copies the texts. The same job skipped for the same reason is listed once. */
 int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,
 		    struct pmb_error *error);

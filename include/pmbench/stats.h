@@ -13,6 +13,16 @@
 #define PMB_BUCKET_BITS 6
 #define PMB_BUCKETS ((42 - PMB_BUCKET_BITS + 1) << PMB_BUCKET_BITS)
 
+/* Which operations give a sample. */
+enum pmb_timing {
+	PMB_TIMING_EACH,
+	PMB_TIMING_SAMPLED,
+	PMB_TIMING_OFF,
+	PMB_TIMINGS,
+};
+
+extern const char *const pmb_timing_names[PMB_TIMINGS];
+
 /* Exact figures of the samples. All zero is empty. */
 struct pmb_moments {
 	uint64_t count, min_ns, max_ns;
@@ -51,8 +61,6 @@ PMB_INLINE void pmb_histogram_add(struct pmb_histogram *histogram, uint64_t ns)
 	histogram->buckets[pmb_bucket_of(ns)]++;
 }
 
-void pmb_histogram_merge(struct pmb_histogram *into, const struct pmb_histogram *from);
-void pmb_moments_merge(struct pmb_moments *into, const struct pmb_moments *from);
 /* Both are 0 without samples. */
 double pmb_moments_mean_ns(const struct pmb_moments *moments);
 double pmb_moments_deviation_ns(const struct pmb_moments *moments);

@@ -71,5 +71,5 @@ int pmb_gather(struct pmb_ranks *ranks, const struct pmb_result *head, struct pm
 	}
 	for (unsigned rank = 1; rank < ranks->world.size; rank++)
 		status |= receive_entries(ranks, rank, fresh, error);
-	return status ? -1 : pmb_result_join_ranks(fresh, error);
+	return status ? -1 : pmb_result_join_threads(fresh, error);
 }

@@ -77,7 +77,7 @@ static void close_figure(FILE *out, const struct pmb_chart *chart, bool bars)
 /* "2.50 M" becomes "2.5 M": a tick is exact, so its zeros say nothing. */
 static struct pmb_text tick_text(const struct pmb_scale *scale, size_t tick)
 {
-	struct pmb_text full = pmb_unit_text(scale->axis.unit, scale->ticks[tick]), out = { "" };
+	struct pmb_text full = pmb_unit_text(scale->axis.unit, scale->ticks[tick]);
 	size_t digits = strspn(full.text, "0123456789."), kept = digits;
 
 	if (memchr(full.text, '.', digits)) {
@@ -85,8 +85,7 @@ static struct pmb_text tick_text(const struct pmb_scale *scale, size_t tick)
 			kept--;
 		kept -= full.text[kept - 1] == '.';
 	}
-	pmb_append(out.text, sizeof(out.text), "%.*s%s", (int)kept, full.text, full.text + digits);
-	return out;
+	return pmb_format_text("%.*s%s", (int)kept, full.text, full.text + digits);
 }
 
 static void draw_x_axis(const struct frame *frame)
@@ -147,10 +146,9 @@ static void draw_point(const struct frame *frame, const struct pmb_chart *chart,
 		       const struct pmb_chart_series *series, const struct pmb_chart_point *point)
 {
 	double x = across(frame, point->x);
-	struct pmb_text where = { "" };
+	struct pmb_text where = pmb_format_text("%s %s", chart->x.title,
+						pmb_unit_text(chart->x.unit, point->x).text);
 
-	pmb_append(where.text, sizeof(where.text), "%s %s", chart->x.title,
-		   pmb_unit_text(chart->x.unit, point->x).text);
 	open_point(frame->out, chart, series, point, where.text);
 	/* An interval that runs off the bottom of the axis has no cap there. */
 	if (has_margin(point))

@@ -2,7 +2,7 @@
 #ifndef PMBENCH_REPORT_CHART_H
 #define PMBENCH_REPORT_CHART_H
 
-#include "pmbench/base.h"
+#include "pmbench/text.h"
 
 #define PMB_MAX_TICKS 12
 

@@ -23,8 +23,6 @@ void pmb_axis_cover(struct pmb_axis *axis, double value)
 
 struct pmb_text pmb_unit_text(enum pmb_unit unit, double value)
 {
-	struct pmb_text out = { "" };
-
 	switch (unit) {
 	case PMB_UNIT_COUNT:
 		return pmb_format_count(value);
@@ -33,22 +31,16 @@ struct pmb_text pmb_unit_text(enum pmb_unit unit, double value)
 	case PMB_UNIT_NS:
 		return pmb_format_ns(value);
 	case PMB_UNIT_BANDWIDTH:
-		pmb_append(out.text, sizeof(out.text), "%s/s", pmb_format_bytes(value).text);
-		break;
-	case PMB_UNIT_WHOLE:
-		pmb_append(out.text, sizeof(out.text), "%.0f", value);
-		break;
+		return pmb_format_text("%s/s", pmb_format_bytes(value).text);
 	case PMB_UNIT_SECONDS:
-		pmb_append(out.text, sizeof(out.text), "%.*g s", value < 999 ? 3 : 6, value);
-		break;
+		return pmb_format_text("%.*g s", value < 999 ? 3 : 6, value);
 	case PMB_UNIT_SHARE:
-		pmb_append(out.text, sizeof(out.text), "%.*g%%", value < 9 ? 3 : 5, 100 * value);
-		break;
+		return pmb_format_text("%.*g%%", value < 9 ? 3 : 5, 100 * value);
 	case PMB_UNIT_PERCENTILE:
-		pmb_append(out.text, sizeof(out.text), "p%g", value);
-		break;
+		return pmb_format_text("p%g", value);
+	default:
+		return pmb_format_text("%.0f", value);
 	}
-	return out;
 }
 
 static void add_tick(struct pmb_scale *scale, double value)

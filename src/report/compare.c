@@ -11,17 +11,18 @@ const struct pmb_measure pmb_measures[PMB_MEASURES] = {
 
 static bool is_sound(const struct pmb_entry *entry)
 {
-	return !entry->partial && !pmb_entry_has_warning(entry, "shared-runtime");
+	return !entry->partial && !pmb_entry_has_warning(entry, PMB_WARNING_SHARED_RUNTIME);
 }
 
 static struct pmb_change judge(const struct pmb_pair *pair, const struct pmb_measure *measure,
 			       double confidence, double threshold)
 {
-	const struct pmb_metric *metric = &pmb_metrics[measure->metric];
 	const struct pmb_row *a = pair->before, *b = pair->after;
 	struct pmb_sample before = pmb_entry_sample(a->entry, a->direction, measure->figure, true);
 	struct pmb_sample after = pmb_entry_sample(b->entry, b->direction, measure->figure, true);
-	struct pmb_change change = { metric->value(a), metric->value(b), .low = NAN, .high = NAN };
+	struct pmb_change change = { pmb_metric_value(measure->metric, a),
+				     pmb_metric_value(measure->metric, b), .low = NAN,
+				     .high = NAN };
 	double step = after.mean - before.mean,
 	       margin = pmb_samples_margin(&before, &after, confidence, measure->drift);
 
@@ -87,8 +88,7 @@ struct pmb_comparison *pmb_comparison_new(const struct pmb_result results[2], do
 	for (size_t i = 0; i < c->matching.count; i++) {
 		if (!pairs[i].before || !pairs[i].after)
 			continue;
-		/* Each of the two measures errs in the bad direction in 2.5% of whole comparisons.
-		 */
+		/* Each of the two measures errs for the worse in 2.5% of whole comparisons. */
 		for (size_t m = 0; m < PMB_MEASURES; m++)
 			c->changes[i][m] = judge(&pairs[i], &pmb_measures[m],
 						 1 - 0.05 / (double)c->matched, threshold);

@@ -12,11 +12,6 @@ static const char *calls_of(const struct pmb_entry *entry)
 	return PMB_AMONG(entry->engine, "mmap", "io_uring", "libaio") ? entry->engine : NULL;
 }
 
-static bool cached(const struct pmb_row *row)
-{
-	return !row->entry->dax && !strstr(row->entry->methods[row->direction], "O_DIRECT");
-}
-
 /* 1 if the row goes through the layer, 0 if it avoids it, -1 if it says nothing about it. */
 static int side_of(const struct pmb_row *row, enum pmb_layer layer)
 {
@@ -25,9 +20,9 @@ static int side_of(const struct pmb_row *row, enum pmb_layer layer)
 	if (row->result->from_fio || row->entry->is_volatile || !calls_of(row->entry))
 		return -1;
 	if (layer == PMB_LAYER_PAGE_CACHE)
-		return cached(row);
+		return row->entry->page_cache;
 	/* Reads that the page cache serves never reach the BTT. */
-	if (cached(row) && row->direction == PMB_READ)
+	if (row->entry->page_cache && row->direction == PMB_READ)
 		return -1;
 	return pmb_text_same(mode, "sector") ? 1 : pmb_text_same(mode, "fsdax") ? 0 : -1;
 }
@@ -51,25 +46,23 @@ static int by_key(const void *a, const void *b)
 static const char *likeness(struct pmb_survey *s, const struct pmb_row *row, enum pmb_layer layer)
 {
 	const struct pmb_entry *entry = row->entry;
-	struct pmb_entry_option *options =
-		pmb_arena_array(s->findings->arena, entry->option_count + 1, sizeof(*options));
-	const char *on = strstr(entry->medium, " on ");
+	struct pmb_entry_option *options = pmb_arena_duplicate(
+		s->findings->arena, entry->options, entry->option_count * sizeof(*options));
+	struct pmb_text room;
 	char text[4096];
 
-	if (!options)
-		return "";
-	snprintf(text, sizeof(text), "%p %s %s %zu %d %.*s %s", (const void *)row->result,
+	snprintf(text, sizeof(text), "%p %s %s %zu %d %s %s", (const void *)row->result,
 		 entry->workload, calls_of(entry), entry->thread_count, entry->device_node,
-		 on ? (int)(on - entry->medium) : 0, entry->medium,
-		 layer == PMB_LAYER_BTT	 ? (cached(row) ? "cached" : "")
+		 entry->filesystem ? entry->filesystem : "",
+		 layer == PMB_LAYER_BTT	 ? (row->entry->page_cache ? "cached" : "")
 		 : entry->namespace_mode ? entry->namespace_mode
 					 : "");
-	for (size_t i = 0; i < entry->option_count; i++)
-		options[i] = entry->options[i];
-	qsort(options, entry->option_count, sizeof(*options), by_key);
-	for (size_t i = 0; i < entry->option_count; i++)
+	if (options)
+		qsort(options, entry->option_count, sizeof(*options), by_key);
+	for (size_t i = 0; options && i < entry->option_count; i++)
 		if (!selects(options[i].key, layer))
-			pmb_append(text, sizeof(text), "\n%s=%s", options[i].key, options[i].value);
+			pmb_append(text, sizeof(text), "\n%s=%s", options[i].key,
+				   pmb_entry_value(entry, options[i].key, &room));
 	return PMB_SAY(s, "%s", text);
 }
 

@@ -4,21 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-static const struct column {
-	enum pmb_metric_id metric;
-	const char *title, *margin_title;
-} columns[] = {
-	{ PMB_METRIC_IOPS, "iops", "iops_ci95" },
-	{ PMB_METRIC_BANDWIDTH, "bandwidth_bytes_per_s", "bandwidth_ci95_bytes_per_s" },
-	{ PMB_METRIC_P50, "p50_ns", "p50_ci95_ns" },
-	{ PMB_METRIC_P99, "p99_ns", "p99_ci95_ns" },
-	{ PMB_METRIC_P999, "p99.9_ns", NULL },
-	{ PMB_METRIC_P99_DUE, "p99_due_ns", NULL },
-	{ PMB_METRIC_CPU, "cpu_cores", NULL },
-	{ PMB_METRIC_TOOL, "tool_rate", NULL },
-	{ PMB_METRIC_DURABLE, "durable_rate", NULL },
-};
-
 /* The same calls make the header and each row, so the two cannot disagree. */
 struct line {
 	FILE *out;
@@ -65,6 +50,17 @@ static void put_warnings(struct line *line, const struct pmb_entry *entry)
 	put_text(line, "warnings", ids);
 }
 
+static void put_metrics(struct line *line, const struct pmb_row *row, bool in_tools_unit)
+{
+	for (size_t id = 0; pmb_metrics[id].title; id++) {
+		if (!pmb_metrics[id].key || pmb_metrics[id].in_tools_unit != in_tools_unit)
+			continue;
+		put_number(line, pmb_metrics[id].key, pmb_metric_value(id, row));
+		if (pmb_metrics[id].margin_key)
+			put_number(line, pmb_metrics[id].margin_key, pmb_metric_margin(id, row));
+	}
+}
+
 static void put_line(struct line *line, const struct pmb_text_set *keys, const struct pmb_row *row)
 {
 	const struct pmb_entry *entry = row->entry;
@@ -82,16 +78,11 @@ static void put_line(struct line *line, const struct pmb_text_set *keys, const s
 	put_number(line, "block_bytes", pmb_figures_block_bytes(&entry->total, row->direction));
 	put_number(line, "threads", pmb_row_threads(row));
 	put_number(line, "repeats", (double)PMB_MAX(entry->repeat_count, (size_t)1));
-	for (const struct column *column = columns; column < columns + PMB_COUNT(columns);
-	     column++) {
-		put_number(line, column->title, pmb_metrics[column->metric].value(row));
-		if (column->margin_title)
-			put_number(line, column->margin_title,
-				   pmb_metrics[column->metric].margin(row));
-	}
+	put_metrics(line, row, false);
+	put_metrics(line, row, true);
 	put_text(line, "engine", entry->engine);
 	put_text(line, "method", entry->methods[row->direction]);
-	put_text(line, "timing", entry->timing);
+	put_text(line, "timing", pmb_timing_names[entry->timing]);
 	put_text(line, "medium", entry->medium);
 	put_number(line, "emulated", row->result->from_fio ? NAN : (double)entry->emulated);
 	put_number(line, "page_bytes", entry->page_bytes ? (double)entry->page_bytes : NAN);

@@ -1,8 +1,8 @@
-#include "findings.h"
+/* What a result says, in words. */
+#include "formats.h"
 #include "survey.h"
 
 #include <math.h>
-#include <string.h>
 
 #define MOST_WORKLOADS 12
 
@@ -45,7 +45,7 @@ static const char *lead_of(struct pmb_survey *s, const struct pmb_row *top,
 	bool single = isnan(pmb_survey_noise(top, next));
 	const char *claim = single ? "measured highest" : "is fastest";
 
-	if (pmb_row_is_chase(top))
+	if (top->entry->chase)
 		return PMB_SAY(s, "%s the lowest latency, %.*f%% below",
 			       single ? "measured" : "has", ratio < 1.1 || ratio > 100,
 			       100 * (1 - 1 / ratio));
@@ -151,8 +151,7 @@ static double slowest_thread(const struct pmb_row *row)
 	     first++) {
 		struct parts parts = { 0 };
 
-		if ((first > threads && first[-1].job == first->job) ||
-		    (first->job < 0 && strstr(row->entry->workload, " | ")))
+		if (first->job < 0 || (first > threads && first[-1].job == first->job))
 			continue;
 		for (const struct pmb_thread *thread = first; thread < end; thread++)
 			if (thread->job == first->job)
@@ -232,8 +231,8 @@ static void tell_workload(struct pmb_survey *s)
 	if (!pmb_text_same(top->entry->workload, smallest->entry->workload) &&
 	    best_rival(s, smallest, OTHER_MODE))
 		tell_best(s, smallest, true);
-	tell_best(s, top, !strstr(top->workload, top->entry->workload));
-	if (!pmb_row_is_chase(top)) {
+	tell_best(s, top, top->across_sizes);
+	if (!top->entry->chase) {
 		tell_peak(s, top, OTHER_THREADS);
 		tell_peak(s, top, OTHER_SIZE);
 		pmb_survey_tell_cost(s, PMB_LAYER_BTT);
@@ -245,14 +244,13 @@ static void tell_workload(struct pmb_survey *s)
 
 static void tell_section(struct pmb_survey *s)
 {
-	static const char *const timings[] = { "each", "sampled", "off" };
 	bool mixed = false;
 
 	for (const struct pmb_row *row = s->first; row < s->end; row++)
-		mixed |= !pmb_text_same(row->entry->timing, s->first->entry->timing);
-	for (size_t i = 0; i < PMB_COUNT(timings); i++) {
-		s->timing = timings[i];
-		s->title = mixed ? PMB_SAY(s, "%s, timing=%s", s->first->workload, s->timing)
+		mixed |= row->entry->timing != s->first->entry->timing;
+	for (s->timing = 0; s->timing < PMB_TIMINGS; s->timing++) {
+		s->title = mixed ? PMB_SAY(s, "%s, timing=%s", s->first->workload,
+					   pmb_timing_names[s->timing])
 				 : s->first->workload;
 		tell_workload(s);
 	}
@@ -268,7 +266,7 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_text_set *finding
 		s.several_files |= row->result != rows->rows->result;
 		emulated += row->entry->emulated;
 		partial += row->entry->partial;
-		untimed += pmb_row_is_chase(row) && isnan(pmb_survey_rate(row));
+		untimed += row->entry->chase && isnan(pmb_survey_rate(row));
 		null += pmb_survey_is_null(row);
 	}
 	if (emulated)

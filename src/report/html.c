@@ -1,5 +1,4 @@
 /* One page that needs no other file, no network and no script. */
-#include "findings.h"
 #include "formats.h"
 #include "plots.h"
 #include "svg.h"
@@ -126,7 +125,7 @@ static void write_sections(FILE *out, struct pmb_rows *rows)
 		      "mean; a single run has none. CPU: 100% is one core. /best: bandwidth "
 		      "against the best row of its table. Hover over a point for its value.</p>\n",
 		      out);
-	for (int id = 0; id < PMB_METRICS; id++)
+	for (size_t id = 0; pmb_metrics[id].title; id++)
 		if (pmb_metrics[id].note && rows->shown >> id & 1)
 			fprintf(out, "<p class=\"note\">%s</p>\n", pmb_metrics[id].note);
 }

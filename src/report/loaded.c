@@ -29,7 +29,7 @@ static bool add_up(struct step *step, const struct pmb_rows *rows, struct pmb_ar
 			continue;
 		if (row->entry->partial)
 			return false;
-		step->bandwidth += pmb_metrics[PMB_METRIC_BANDWIDTH].value(row);
+		step->bandwidth += pmb_metric_value(PMB_METRIC_BANDWIDTH, row);
 		loaded |= row != chase;
 		if (row != chase && !*step->load)
 			step->load = pmb_row_swept_text(row, "", (const char *[]){ NULL }, arena);
@@ -60,7 +60,7 @@ static void find_steps(struct curves *curves, const struct pmb_rows *rows)
 		struct step step = { .chase = row, .load = "" };
 		const char *name = row->entry->name;
 
-		if (!pmb_row_is_chase(row) || isnan(pmb_metrics[PMB_METRIC_P50].value(row)) ||
+		if (!row->entry->chase || isnan(pmb_metric_value(PMB_METRIC_P50, row)) ||
 		    !add_up(&step, rows, arena))
 			continue;
 		if (rows->overlaid)
@@ -75,10 +75,9 @@ static void find_steps(struct curves *curves, const struct pmb_rows *rows)
 /* Draws as many lines as there are styles, from line @first on. */
 static void plot(struct curves *curves, size_t first, enum pmb_metric_id id, FILE *out)
 {
-	const struct pmb_metric *metric = &pmb_metrics[id];
 	struct pmb_chart_series series[PMB_STYLES] = { 0 };
 	struct pmb_chart chart = {
-		pmb_arena_printf(curves->names.arena, "Loaded latency, %s", metric->title),
+		pmb_arena_printf(curves->names.arena, "Loaded latency, %s", pmb_metrics[id].title),
 		{ .title = "total bandwidth", .unit = PMB_UNIT_BANDWIDTH },
 		{ .unit = PMB_UNIT_NS },
 		series,
@@ -93,8 +92,9 @@ static void plot(struct curves *curves, size_t first, enum pmb_metric_id id, FIL
 
 		if (step->line < first || style >= chart.count)
 			continue;
-		points[i] = (struct pmb_chart_point){ step->bandwidth, metric->value(step->chase),
-						      metric->margin(step->chase),
+		points[i] = (struct pmb_chart_point){ step->bandwidth,
+						      pmb_metric_value(id, step->chase),
+						      pmb_metric_margin(id, step->chase),
 						      *step->load ? step->load : NULL };
 		if (!series[style].count)
 			series[style] = (struct pmb_chart_series){
@@ -120,7 +120,6 @@ void pmb_loaded_write(struct pmb_rows *rows, FILE *out)
 		plot(&curves, first, PMB_METRIC_P99, out);
 	}
 	fputs("</div><p class=\"note\">The latency of dependent reads, against the bandwidth of "
-	      "all "
-	      "the jobs that ran together.</p></section>\n",
+	      "all the jobs that ran together.</p></section>\n",
 	      out);
 }

@@ -1,14 +1,20 @@
 /* GitHub's Markdown: the findings, a table for each workload, the notes and the machine. */
-#include "findings.h"
 #include "formats.h"
 
 #include <ctype.h>
 #include <string.h>
 
+enum part {
+	TITLES,
+	RULE,
+	VALUES,
+};
+
 struct page {
 	FILE *out;
 	struct pmb_rows *rows;
 	struct pmb_text_set notes;
+	enum part part; /* the line that is being written */
 };
 
 /* Within a line. An underscore inside a word, as in io_uring, is plain already. */
@@ -42,20 +48,16 @@ static void put_item(FILE *out, const char *marker, const char *text)
 	fputc('\n', out);
 }
 
-enum part {
-	TITLES,
-	RULE,
-	VALUES,
-};
-
-static void put_cell(FILE *out, enum part part, const char *title, bool right, const char *text)
+static void cell(void *table, const char *title, bool right, const char *text)
 {
-	fputs("| ", out);
-	if (part == RULE)
-		fputs(right ? "--:" : "---", out);
+	const struct page *page = table;
+
+	fputs("| ", page->out);
+	if (page->part == RULE)
+		fputs(right ? "--:" : "---", page->out);
 	else
-		put_text(out, part == TITLES ? title : text ? text : "-");
-	fputc(' ', out);
+		put_text(page->out, page->part == TITLES ? title : text ? text : "-");
+	fputc(' ', page->out);
 }
 
 static void refer(struct page *page, struct pmb_text *marks, const char *note)
@@ -72,7 +74,7 @@ static struct pmb_text marks_of(struct page *page, const struct pmb_entry *entry
 	char note[2048];
 
 	snprintf(note, sizeof(note), "Target: %s%s. Timing: %s.", entry->medium,
-		 entry->emulated ? ", emulated" : "", entry->timing);
+		 entry->emulated ? ", emulated" : "", pmb_timing_names[entry->timing]);
 	refer(page, &marks, note);
 	if (entry->partial)
 		refer(page, &marks, "Partial: it was stopped before its end.");
@@ -86,26 +88,15 @@ static struct pmb_text marks_of(struct page *page, const struct pmb_entry *entry
 
 static void put_line(struct page *page, enum part part, const struct pmb_row *row)
 {
-	const struct pmb_entry *entry = row->entry;
-	FILE *out = page->out;
+	const struct pmb_rows *rows = page->rows;
+	const struct pmb_columns columns = { cell,	rows->overlaid, rows->keys, rows->key_count,
+					     "threads", rows->shown };
 
-	if (page->rows->overlaid)
-		put_cell(out, part, "file", false, row->result->label);
-	put_cell(out, part, "job", false, entry->name);
-	for (size_t i = 0; i < page->rows->key_count; i++) {
-		const char *key = page->rows->keys[i];
-
-		if (strcmp(key, "numjobs") != 0)
-			put_cell(out, part, key, false, pmb_entry_option(entry, key));
-	}
-	put_cell(out, part, "threads", true, pmb_row_threads_text(row).text);
-	for (int id = 0; id < PMB_METRICS; id++)
-		if (page->rows->shown >> id & 1)
-			put_cell(out, part, pmb_metrics[id].title, true,
-				 pmb_metric_text(id, row).text);
-	put_cell(out, part, "method", false, entry->methods[row->direction]);
-	put_cell(out, part, "notes", false, marks_of(page, entry).text);
-	fputs("|\n", out);
+	page->part = part;
+	pmb_row_put_cells(row, &columns, page);
+	cell(page, "method", false, row->entry->methods[row->direction]);
+	cell(page, "notes", false, marks_of(page, row->entry).text);
+	fputs("|\n", page->out);
 }
 
 static void put_tables(struct page *page)
@@ -125,7 +116,7 @@ static void put_tables(struct page *page)
 	fputs("\n## Notes and warnings\n\n"
 	      "+/- is the 95% interval of the repeats' mean. CPU: 100% is one core.\n\n",
 	      page->out);
-	for (int id = 0; id < PMB_METRICS; id++)
+	for (size_t id = 0; pmb_metrics[id].title; id++)
 		if (pmb_metrics[id].note && page->rows->shown >> id & 1)
 			fprintf(page->out, "%s\n\n", pmb_metrics[id].note);
 	for (size_t i = 0; i < page->notes.count; i++)

@@ -1,4 +1,5 @@
-#include "match.h"
+/* Pairs the rows of two results, and says how their set-ups differ. */
+#include "compare.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,13 +12,15 @@ void pmb_matching_free(struct pmb_matching *matching)
 }
 
 /* A row is known by its job's name, the values of whatever either run swept, and its direction. */
-static const char *title_of(const struct pmb_row *row, const struct pmb_text_set *keys,
+static const char *title_of(const struct pmb_row *row, const struct pmb_text_set *keys, bool spelt,
 			    struct pmb_arena *arena)
 {
 	char values[4096] = "";
 
 	for (size_t i = 0; i < keys->count; i++) {
-		const char *value = pmb_entry_option(row->entry, keys->texts[i]);
+		struct pmb_text room;
+		const char *value = spelt ? pmb_entry_option(row->entry, keys->texts[i])
+					  : pmb_entry_value(row->entry, keys->texts[i], &room);
 
 		if (value)
 			pmb_append(values, sizeof(values), " %s=%s", keys->texts[i], value);
@@ -33,27 +36,27 @@ static int by_order(const void *a, const void *b)
 	return (x->order > y->order) - (x->order < y->order);
 }
 
-static int by_title(const void *a, const void *b)
+static int by_identity(const void *a, const void *b)
 {
-	int order =
-		strcmp(((const struct pmb_pair *)a)->title, ((const struct pmb_pair *)b)->title);
+	int order = strcmp(((const struct pmb_pair *)a)->identity,
+			   ((const struct pmb_pair *)b)->identity);
 
 	return order ? order : by_order(a, b);
 }
 
-/* Rows with one title, as from two sections of one name, pair off in order. */
+/* Rows with one identity, as from two sections of one name, pair off in order. */
 static void pair_off(struct pmb_matching *matching, size_t old_count, size_t new_count)
 {
 	struct pmb_pair *old = matching->pairs, *fresh = old + old_count, *end = fresh + new_count;
 	size_t at = 0;
 
-	qsort(old, old_count, sizeof(*old), by_title);
-	qsort(fresh, new_count, sizeof(*fresh), by_title);
+	qsort(old, old_count, sizeof(*old), by_identity);
+	qsort(fresh, new_count, sizeof(*fresh), by_identity);
 	matching->count = old_count;
 	for (; fresh < end; fresh++) {
-		while (at < old_count && strcmp(old[at].title, fresh->title) < 0)
+		while (at < old_count && strcmp(old[at].identity, fresh->identity) < 0)
 			at++;
-		if (at < old_count && !strcmp(old[at].title, fresh->title))
+		if (at < old_count && !strcmp(old[at].identity, fresh->identity))
 			old[at++].after = fresh->after;
 		else
 			old[matching->count++] = *fresh;
@@ -75,22 +78,17 @@ static void differ(struct pmb_matching *matching, const char *where, const char 
 	pmb_text_set_add(&matching->differences, text);
 }
 
-static const char *value_of(const struct pmb_entry_option *options, size_t count, const char *key)
-{
-	return pmb_entry_option(&(struct pmb_entry){ .options = (struct pmb_entry_option *)options,
-						     .option_count = count },
-				key);
-}
-
+/* Without a job's name in @where, they are variables, whose spelling may matter to a library. */
 static void differ_options(struct pmb_matching *matching, const char *where,
-			   const struct pmb_entry_option *before, size_t before_count,
-			   const struct pmb_entry_option *after, size_t after_count)
+			   const struct pmb_entry *a, const struct pmb_entry *b)
 {
-	for (size_t i = 0; i < before_count + after_count; i++) {
-		const char *key = i < before_count ? before[i].key : after[i - before_count].key;
+	for (size_t i = 0; i < a->option_count + b->option_count; i++) {
+		const char *key = i < a->option_count ? a->options[i].key
+						      : b->options[i - a->option_count].key;
 
-		differ(matching, where, key, value_of(before, before_count, key),
-		       value_of(after, after_count, key));
+		if (!where || !pmb_entries_agree(a, b, key))
+			differ(matching, where, key, pmb_entry_option(a, key),
+			       pmb_entry_option(b, key));
 	}
 }
 
@@ -138,7 +136,7 @@ static void differ_rows(struct pmb_matching *matching, const struct pmb_pair *pa
 	differ(matching, a->name, "persistence domain", a->persistence_domain,
 	       b->persistence_domain);
 	differ(matching, a->name, "warnings", warning_ids(a).text, warning_ids(b).text);
-	differ_options(matching, a->name, a->options, a->option_count, b->options, b->option_count);
+	differ_options(matching, a->name, a, b);
 }
 
 static void differ_results(struct pmb_matching *matching, const struct pmb_result results[2])
@@ -152,8 +150,10 @@ static void differ_results(struct pmb_matching *matching, const struct pmb_resul
 	differ(matching, NULL, "CPUs", pmb_format_count(a->cpu_count).text,
 	       pmb_format_count(b->cpu_count).text);
 	differ(matching, NULL, "timer", a->timer, b->timer);
-	differ_options(matching, NULL, a->variables, a->variable_count, b->variables,
-		       b->variable_count);
+	differ_options(
+		matching, NULL,
+		&(struct pmb_entry){ .options = a->variables, .option_count = a->variable_count },
+		&(struct pmb_entry){ .options = b->variables, .option_count = b->variable_count });
 	for (const struct pmb_pair *pair = matching->pairs;
 	     pair < matching->pairs + matching->count; pair++)
 		if (pair->before && pair->after)
@@ -178,7 +178,8 @@ int pmb_matching_make(struct pmb_matching *matching, const struct pmb_result res
 		for (const struct pmb_row *row = rows[side].rows;
 		     row < rows[side].rows + rows[side].count; row++, count++)
 			matching->pairs[count] =
-				(struct pmb_pair){ title_of(row, &keys, &matching->arena),
+				(struct pmb_pair){ title_of(row, &keys, true, &matching->arena),
+						   title_of(row, &keys, false, &matching->arena),
 						   side ? NULL : row, side ? row : NULL, count };
 	if (matching->arena.failed || !matching->pairs)
 		return pmb_fail_memory(error);

@@ -28,10 +28,10 @@ static const char *target_key_of(const struct pmb_row *row)
 {
 	static const char *const keys[] = { "filename", "directory", "memory_node" };
 
-	if (row->entry->partial || !pmb_row_sweeps(row, CPU_KEY))
+	if (row->entry->partial || !pmb_entry_sweeps(row->entry, CPU_KEY))
 		return NULL;
 	for (size_t i = 0; i < PMB_COUNT(keys); i++)
-		if (pmb_row_sweeps(row, keys[i]))
+		if (pmb_entry_sweeps(row->entry, keys[i]))
 			return keys[i];
 	return NULL;
 }
@@ -41,25 +41,21 @@ static const char *title_of(const struct pmb_row *row, bool overlaid, struct pmb
 {
 	const char *key = target_key_of(row), *title;
 
-	if (!key || !isfinite(pmb_metrics[pmb_row_metric(row)].value(row)))
+	if (!key || !isfinite(pmb_metric_value(pmb_row_metric(row), row)))
 		return NULL;
 	title = pmb_arena_printf(arena, "%s by %s: %s (%s)",
-				 pmb_row_is_chase(row) ? "p50 latency" : "Best bandwidth", key,
+				 row->entry->chase ? "p50 latency" : "Best bandwidth", key,
 				 row->workload, row->entry->name);
 	title = pmb_row_swept_text(row, title, (const char *[]){ CPU_KEY, key, "numjobs", NULL },
 				   arena);
 	return overlaid ? pmb_arena_printf(arena, "%s in %s", title, row->result->label) : title;
 }
 
-static double value_of(const struct map *map, const struct pmb_row *row)
-{
-	return pmb_metrics[map->metric].value(row);
-}
-
 static bool is_better(const struct map *map, const struct pmb_row *row, const struct pmb_row *other)
 {
-	return map->metric == PMB_METRIC_P50 ? value_of(map, row) < value_of(map, other)
-					     : value_of(map, row) > value_of(map, other);
+	return map->metric == PMB_METRIC_P50
+		       ? pmb_metric_value(map->metric, row) < pmb_metric_value(map->metric, other)
+		       : pmb_metric_value(map->metric, row) > pmb_metric_value(map->metric, other);
 }
 
 /* Adds the row's node and target if they are new, which moves the other cells. */
@@ -72,36 +68,36 @@ static size_t cell_of(struct map *map, const struct pmb_row *row)
 	return node * map->targets.count + target;
 }
 
-static bool fill(struct map *map, const struct pmb_row **members, size_t count,
+static bool fill(struct map *map, const struct pmb_row **on_map, size_t count,
 		 struct pmb_arena *arena)
 {
 	size_t cell_count;
 
 	for (size_t i = 0; i < count; i++)
-		cell_of(map, members[i]);
+		cell_of(map, on_map[i]);
 	cell_count = map->nodes.count * map->targets.count;
 	map->cells = pmb_arena_array(arena, cell_count, sizeof(const struct pmb_row *));
 	if (arena->failed)
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		const struct pmb_row **cell = &map->cells[cell_of(map, members[i])];
+		const struct pmb_row **cell = &map->cells[cell_of(map, on_map[i])];
 
-		if (!*cell || is_better(map, members[i], *cell))
-			*cell = members[i];
+		if (!*cell || is_better(map, on_map[i], *cell))
+			*cell = on_map[i];
 	}
 	for (size_t i = 0; i < cell_count; i++)
 		if (map->cells[i])
-			map->most = fmax(map->most, value_of(map, map->cells[i]));
+			map->most = fmax(map->most, pmb_metric_value(map->metric, map->cells[i]));
 	return true;
 }
 
 static void describe_cell(const struct map *map, const struct pmb_row *row)
 {
-	const struct pmb_metric *metric = &pmb_metrics[map->metric];
+	double margin = pmb_metric_margin(map->metric, row);
 
 	fprintf(map->out, "%s", pmb_metric_text(map->metric, row).text);
-	if (isfinite(metric->margin(row)))
-		fprintf(map->out, " &#177; %s", metric->format(metric->margin(row)).text);
+	if (isfinite(margin))
+		fprintf(map->out, " &#177; %s", pmb_metrics[map->metric].format(margin).text);
 	fprintf(map->out, " with %s", pmb_row_threads_phrase(row).text);
 }
 
@@ -109,7 +105,7 @@ static void describe_cell(const struct map *map, const struct pmb_row *row)
 static void draw_cell(const struct map *map, size_t node, size_t target)
 {
 	const struct pmb_row *row = map->cells[node * map->targets.count + target];
-	double share = row && map->most > 0 ? value_of(map, row) / map->most : 0;
+	double share = row && map->most > 0 ? pmb_metric_value(map->metric, row) / map->most : 0;
 	size_t x = LEFT + target * map->cell_width, y = TOP + node * CELL_HEIGHT;
 	FILE *out = map->out;
 
@@ -163,35 +159,35 @@ static void draw(struct map *map)
 	fputs("</svg></figure>\n", out);
 }
 
-static void write_map(FILE *out, const char *title, const struct pmb_row **members, size_t count,
+static void write_map(FILE *out, const char *title, const struct pmb_row **on_map, size_t count,
 		      struct pmb_arena *arena)
 {
 	struct map map = { .out = out,
 			   .title = title,
-			   .target_key = target_key_of(*members),
-			   .metric = pmb_row_metric(*members),
+			   .target_key = target_key_of(*on_map),
+			   .metric = pmb_row_metric(*on_map),
 			   .nodes = { arena },
 			   .targets = { arena } };
 
-	if (fill(&map, members, count, arena))
+	if (fill(&map, on_map, count, arena))
 		draw(&map);
 }
 
 static void write_maps(FILE *out, const struct pmb_rows *rows, const size_t *map_of,
 		       const struct pmb_text_set *titles, struct pmb_arena *arena)
 {
-	const struct pmb_row **members =
+	const struct pmb_row **on_map =
 		pmb_arena_array(arena, rows->count, sizeof(const struct pmb_row *));
 
 	fputs("<section id=\"matrix\"><h2>Placement</h2><div class=\"plots\">\n", out);
-	for (size_t m = 0; members && m < PMB_MIN(titles->count, (size_t)MOST_MAPS); m++) {
+	for (size_t m = 0; on_map && m < PMB_MIN(titles->count, (size_t)MOST_MAPS); m++) {
 		size_t count = 0;
 
 		for (size_t i = 0; i < rows->count; i++)
 			if (map_of[i] == m)
-				members[count++] = &rows->rows[i];
+				on_map[count++] = &rows->rows[i];
 		if (count)
-			write_map(out, titles->texts[m], members, count, arena);
+			write_map(out, titles->texts[m], on_map, count, arena);
 	}
 	fputs("</div><p class=\"note\">A cell is the best over the thread counts. Darker is more, "
 	      "from zero to the largest value of its map.",

@@ -8,13 +8,6 @@ static struct pmb_sample sample_of(const struct pmb_row *row, enum pmb_repeat_fi
 	return pmb_entry_sample(row->entry, row->direction, figure, false);
 }
 
-static double margin_of(const struct pmb_row *row, enum pmb_repeat_figure figure)
-{
-	struct pmb_sample sample = sample_of(row, figure);
-
-	return pmb_sample_margin(&sample);
-}
-
 static double iops(const struct pmb_row *row)
 {
 	return row->entry->repeat_count > 1 ? sample_of(row, PMB_REPEAT_IOPS).mean
@@ -28,44 +21,9 @@ static double bandwidth(const struct pmb_row *row)
 		       : pmb_figures_bandwidth(&row->entry->total, row->direction);
 }
 
-static double iops_margin(const struct pmb_row *row)
-{
-	return margin_of(row, PMB_REPEAT_IOPS);
-}
-
-static double bandwidth_margin(const struct pmb_row *row)
-{
-	return margin_of(row, PMB_REPEAT_BANDWIDTH);
-}
-
-static double p50_margin(const struct pmb_row *row)
-{
-	return margin_of(row, PMB_REPEAT_P50);
-}
-
-static double p99_margin(const struct pmb_row *row)
-{
-	return margin_of(row, PMB_REPEAT_P99);
-}
-
 static double relative_margin(const struct pmb_row *row)
 {
-	return iops_margin(row) / iops(row);
-}
-
-static double p50(const struct pmb_row *row)
-{
-	return pmb_latency_percentile_ns(&row->entry->latency[row->direction], 50);
-}
-
-static double p99(const struct pmb_row *row)
-{
-	return pmb_latency_percentile_ns(&row->entry->latency[row->direction], 99);
-}
-
-static double p999(const struct pmb_row *row)
-{
-	return pmb_latency_percentile_ns(&row->entry->latency[row->direction], 99.9);
+	return pmb_metric_margin(PMB_METRIC_IOPS, row) / iops(row);
 }
 
 /* From when each operation was due under a rate, so that a stall counts against all it delays. */
@@ -76,16 +34,12 @@ static double p99_due(const struct pmb_row *row)
 
 static double tool(const struct pmb_row *row)
 {
-	const char *unit;
-
-	return pmb_entry_tool_rate(row->entry, false, &unit);
+	return pmb_entry_tool_rate(row->entry);
 }
 
 static double durable(const struct pmb_row *row)
 {
-	const char *unit;
-
-	return pmb_entry_tool_rate(row->entry, true, &unit);
+	return pmb_entry_durable_rate(row->entry);
 }
 
 /* In cores: 2 is two of them kept busy. */
@@ -132,41 +86,67 @@ static struct pmb_text format_ratio(double ratio)
 }
 
 const struct pmb_metric pmb_metrics[] = {
-	[PMB_METRIC_IOPS] = { "IOPS", iops, pmb_format_count, iops_margin },
-	[PMB_METRIC_MARGIN] = { "+/-", relative_margin, format_margin },
-	[PMB_METRIC_BANDWIDTH] = { "bandwidth", bandwidth, format_bandwidth, bandwidth_margin },
-	[PMB_METRIC_P50] = { "p50", p50, pmb_format_ns, p50_margin },
-	[PMB_METRIC_P99] = { "p99", p99, pmb_format_ns, p99_margin },
-	[PMB_METRIC_P999] = { "p99.9", p999, pmb_format_ns },
-	[PMB_METRIC_P99_DUE] = { "p99 due", p99_due, pmb_format_ns,
-				 .note = "p99 due: latency from when the rate made each operation "
-					 "due." },
-	[PMB_METRIC_TOOL] = { "tool", tool, format_whole,
-			      .note = "tool: what the original tool would print." },
-	[PMB_METRIC_DURABLE] = { "durable", durable, format_whole,
-				 .note = "durable: the same, with a sync." },
-	[PMB_METRIC_CPU] = { "CPU", cpu, format_percent },
-	[PMB_METRIC_OF_BEST] = { "/best", of_best, format_ratio },
+	[PMB_METRIC_IOPS] = { "IOPS", "iops", "iops_ci95", pmb_format_count, iops,
+			      .figure = PMB_REPEAT_IOPS },
+	[PMB_METRIC_MARGIN] = { "+/-", NULL, NULL, format_margin, relative_margin, .sparse = true },
+	[PMB_METRIC_BANDWIDTH] = { "bandwidth", "bandwidth_bytes_per_s",
+				   "bandwidth_ci95_bytes_per_s", format_bandwidth, bandwidth,
+				   .figure = PMB_REPEAT_BANDWIDTH },
+	[PMB_METRIC_P50] = { "p50", "p50_ns", "p50_ci95_ns", pmb_format_ns, .percent = 50,
+			     .figure = PMB_REPEAT_P50 },
+	[PMB_METRIC_P99] = { "p99", "p99_ns", "p99_ci95_ns", pmb_format_ns, .percent = 99,
+			     .figure = PMB_REPEAT_P99 },
+	{ "p99.9", "p99.9_ns", NULL, pmb_format_ns, .percent = PMB_TOP_PERCENT },
+	{ "p99 due", "p99_due_ns", NULL, pmb_format_ns, p99_due,
+	  .note = "p99 due: latency from when the rate made each operation due." },
+	{ "tool", "tool_rate", NULL, format_whole, tool, .in_tools_unit = true,
+	  .note = "tool: what the original tool would print." },
+	{ "durable", "durable_rate", NULL, format_whole, durable, .in_tools_unit = true,
+	  .note = "durable: the same, with a sync." },
+	{ "CPU", "cpu_cores", NULL, format_percent, cpu },
+	{ "/best", NULL, NULL, format_ratio, of_best, .sparse = true },
+	{ NULL },
 };
 
-struct pmb_text pmb_metric_text(enum pmb_metric_id id, const struct pmb_row *row)
-{
-	double value = pmb_metrics[id].value(row);
-	struct pmb_text out =
-		isnan(value) ? (struct pmb_text){ "-" } : pmb_metrics[id].format(value);
-	const char *unit;
+_Static_assert(PMB_COUNT(pmb_metrics) <= PMB_MAX_METRICS, "a table has one bit for each metric");
 
-	if ((id == PMB_METRIC_TOOL || id == PMB_METRIC_DURABLE) && !isnan(value) &&
-	    !isnan(pmb_entry_tool_rate(row->entry, false, &unit)))
-		pmb_append(out.text, sizeof(out.text), " %s", unit);
-	return out;
+double pmb_metric_value(size_t id, const struct pmb_row *row)
+{
+	if (pmb_metrics[id].value)
+		return pmb_metrics[id].value(row);
+	return pmb_latency_percentile_ns(&row->entry->latency[row->direction],
+					 pmb_metrics[id].percent);
 }
 
-bool pmb_metric_is_shown(enum pmb_metric_id id, const struct pmb_row *rows, size_t count)
+double pmb_metric_margin(size_t id, const struct pmb_row *row)
 {
-	bool shown = !pmb_metrics[id].note;
+	struct pmb_sample sample = sample_of(row, pmb_metrics[id].figure);
 
-	for (size_t i = 0; !shown && i < count; i++)
-		shown = !isnan(pmb_metrics[id].value(&rows[i]));
-	return shown;
+	return pmb_metrics[id].margin_key ? pmb_sample_margin(&sample) : NAN;
+}
+
+struct pmb_text pmb_metric_text(size_t id, const struct pmb_row *row)
+{
+	const struct pmb_metric *metric = &pmb_metrics[id];
+	double value = pmb_metric_value(id, row);
+
+	if (isnan(value))
+		return (struct pmb_text){ "-" };
+	if (metric->in_tools_unit && row->entry->tool.unit)
+		return pmb_format_text("%s %s", metric->format(value).text, row->entry->tool.unit);
+	return metric->format(value);
+}
+
+unsigned pmb_metrics_shown(const struct pmb_row *rows, size_t count, bool tight)
+{
+	unsigned all = 0;
+
+	for (size_t id = 0; pmb_metrics[id].title; id++) {
+		bool shown = !pmb_metrics[id].note && !(tight && pmb_metrics[id].sparse);
+
+		for (size_t i = 0; !shown && i < count; i++)
+			shown = !isnan(pmb_metric_value(id, &rows[i]));
+		all |= (unsigned)shown << id;
+	}
+	return all;
 }

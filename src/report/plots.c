@@ -37,10 +37,10 @@ struct panel {
 
 static struct pmb_chart_point measure_row(const struct pmb_placed_row *placed, size_t measure)
 {
-	const struct pmb_metric *metric = &pmb_metrics[measures[measure].id];
+	enum pmb_metric_id id = measures[measure].id;
 
-	return (struct pmb_chart_point){ placed->x, metric->value(placed->row),
-					 metric->margin(placed->row), NULL };
+	return (struct pmb_chart_point){ placed->x, pmb_metric_value(id, placed->row),
+					 pmb_metric_margin(id, placed->row), NULL };
 }
 
 static bool spans(const struct pmb_axis *axis, double ratio)

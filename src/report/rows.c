@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_swept(const struct pmb_entry *entry, const char *key)
+bool pmb_entry_sweeps(const struct pmb_entry *entry, const char *key)
 {
 	for (size_t i = 0; i < entry->option_count; i++)
 		if (entry->options[i].swept && !strcmp(entry->options[i].key, key))
@@ -12,20 +12,9 @@ static bool is_swept(const struct pmb_entry *entry, const char *key)
 	return false;
 }
 
-bool pmb_row_sweeps(const struct pmb_row *row, const char *key)
-{
-	return is_swept(row->entry, key);
-}
-
 double pmb_row_threads(const struct pmb_row *row)
 {
 	return row->entry->thread_count ? (double)row->entry->thread_count : NAN;
-}
-
-struct pmb_text pmb_row_threads_text(const struct pmb_row *row)
-{
-	return row->entry->thread_count ? pmb_format_count(pmb_row_threads(row))
-					: (struct pmb_text){ "?" };
 }
 
 struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row)
@@ -37,15 +26,9 @@ struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row)
 	return pmb_format_text("%zu thread%s", threads, threads == 1 ? "" : "s");
 }
 
-bool pmb_row_is_chase(const struct pmb_row *row)
-{
-	return row->direction == PMB_READ &&
-	       !strncmp(row->entry->pattern, "dependent", strlen("dependent"));
-}
-
 enum pmb_metric_id pmb_row_metric(const struct pmb_row *row)
 {
-	return pmb_row_is_chase(row) ? PMB_METRIC_P50 : PMB_METRIC_BANDWIDTH;
+	return row->entry->chase ? PMB_METRIC_P50 : PMB_METRIC_BANDWIDTH;
 }
 
 const char *pmb_row_swept_text(const struct pmb_row *row, const char *text,
@@ -65,27 +48,25 @@ const char *pmb_row_swept_text(const struct pmb_row *row, const char *text,
 /* Whether the entries that sweep bs have more than one between them. */
 static bool sizes_vary(const struct pmb_result *results, size_t count)
 {
-	const char *first = NULL;
+	const struct pmb_entry *last = NULL;
 
 	for (const struct pmb_result *result = results; result < results + count; result++) {
 		for (size_t i = 0; i < result->entry_count; i++) {
-			const char *size = pmb_entry_option(&result->entries[i], "bs");
-
-			if (!is_swept(&result->entries[i], "bs"))
+			if (!pmb_entry_sweeps(&result->entries[i], "bs"))
 				continue;
-			if (first && strcmp(first, size) != 0)
+			if (last && !pmb_entries_agree(last, &result->entries[i], "bs"))
 				return true;
-			first = size;
+			last = &result->entries[i];
 		}
 	}
 	return false;
 }
 
 static void add_rows(struct pmb_rows *rows, const struct pmb_result *result,
-		     const struct pmb_entry *entry, bool across_sizes)
+		     const struct pmb_entry *entry, bool sizes_differ)
 {
-	const char *workload =
-		across_sizes && is_swept(entry, "bs") ? entry->pattern : entry->workload;
+	bool across_sizes = sizes_differ && pmb_entry_sweeps(entry, "bs");
+	const char *workload = across_sizes ? entry->pattern : entry->workload;
 	bool mixed = entry->methods[PMB_READ] && entry->methods[PMB_WRITE];
 
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
@@ -98,6 +79,7 @@ static void add_rows(struct pmb_rows *rows, const struct pmb_result *result,
 			.workload = mixed ? pmb_arena_printf(&rows->arena, "%s: the %ss", workload,
 							     pmb_direction_names[d])
 					  : workload,
+			.across_sizes = across_sizes,
 			.order = rows->count,
 		};
 		rows->count++;
@@ -130,7 +112,7 @@ static void form_sections(struct pmb_rows *rows)
 		double best = 0;
 
 		for (last = first; last < end && !strcmp(last->workload, first->workload); last++)
-			best = fmax(best, pmb_metrics[PMB_METRIC_BANDWIDTH].value(last));
+			best = fmax(best, pmb_metric_value(PMB_METRIC_BANDWIDTH, last));
 		for (struct pmb_row *row = first; row < last; row++) {
 			row->section = first->order;
 			row->best_bandwidth = best;
@@ -142,10 +124,8 @@ static void form_sections(struct pmb_rows *rows)
 
 bool pmb_rows_vary(const struct pmb_row *rows, size_t count, const char *key)
 {
-	const char *first = pmb_entry_option(rows->entry, key);
-
 	for (size_t i = 1; i < count; i++)
-		if (!pmb_text_same(first, pmb_entry_option(rows[i].entry, key)))
+		if (!pmb_entries_agree(rows->entry, rows[i].entry, key))
 			return true;
 	return false;
 }
@@ -185,7 +165,7 @@ static void find_keys(struct pmb_rows *rows)
 			rows->keys[rows->key_count++] = swept.texts[i];
 }
 
-static void add_result(struct pmb_rows *rows, const struct pmb_result *result, bool across_sizes)
+static void add_result(struct pmb_rows *rows, const struct pmb_result *result, bool sizes_differ)
 {
 	const struct pmb_entry *entries = result->entries;
 
@@ -195,15 +175,15 @@ static void add_result(struct pmb_rows *rows, const struct pmb_result *result, b
 			    entries[last].job != entries[first].job)
 				break;
 		add_rows(rows, result,
-			 pmb_entries_merge_clones(&entries[first], last - first, &rows->arena),
-			 across_sizes);
+			 pmb_entries_merge_threads(&entries[first], last - first, &rows->arena),
+			 sizes_differ);
 	}
 }
 
 int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_t count,
 		  struct pmb_error *error)
 {
-	bool across_sizes = sizes_vary(results, count);
+	bool sizes_differ = sizes_vary(results, count);
 	size_t entry_count = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -214,12 +194,33 @@ int pmb_rows_make(struct pmb_rows *rows, const struct pmb_result *results, size_
 	if (!rows->rows)
 		return pmb_fail_memory(error);
 	for (size_t i = 0; i < count; i++)
-		add_result(rows, &results[i], across_sizes);
+		add_result(rows, &results[i], sizes_differ);
 	if (!rows->arena.failed) {
 		form_sections(rows);
 		find_keys(rows);
-		for (int id = 0; id < PMB_METRICS; id++)
-			rows->shown |= pmb_metric_is_shown(id, rows->rows, rows->count) << id;
+		rows->shown = pmb_metrics_shown(rows->rows, rows->count, false);
 	}
 	return rows->arena.failed ? pmb_fail_memory(error) : 0;
+}
+
+void pmb_row_put_cells(const struct pmb_row *row, const struct pmb_columns *columns, void *table)
+{
+	struct pmb_text threads = row->entry->thread_count ? pmb_format_count(pmb_row_threads(row))
+							   : (struct pmb_text){ "?" };
+
+	if (columns->file)
+		columns->cell(table, "file", false, row->result->label);
+	columns->cell(table, "job", false, row->entry->name);
+	for (size_t i = 0; i < columns->key_count; i++) {
+		const char *key = columns->keys[i], *value = pmb_entry_option(row->entry, key);
+
+		if (!PMB_AMONG(key, "numjobs", columns->has_timing ? "timing" : NULL))
+			columns->cell(table, key, false, value ? value : "-");
+	}
+	if (columns->threads)
+		columns->cell(table, columns->threads, true, threads.text);
+	for (size_t id = 0; pmb_metrics[id].title; id++)
+		if (columns->metrics >> id & 1)
+			columns->cell(table, pmb_metrics[id].title, true,
+				      pmb_metric_text(id, row).text);
 }

@@ -2,7 +2,7 @@
 #ifndef PMBENCH_REPORT_ROWS_H
 #define PMBENCH_REPORT_ROWS_H
 
-#include "pmbench/result.h"
+#include "pmbench/evidence.h"
 
 /* The standard deviation, as a share, allowed between two runs beyond what their repeats show. */
 #define PMB_DRIFT 0.06
@@ -10,12 +10,24 @@
 /* The highest percentile that has a column. */
 #define PMB_TOP_PERCENT 99.9
 
-/* One direction of one job at one point, with its clones merged. */
+#define PMB_MAX_METRICS 32
+
+/* The rows of pmb_metrics that code refers to. */
+enum pmb_metric_id {
+	PMB_METRIC_IOPS,
+	PMB_METRIC_MARGIN,
+	PMB_METRIC_BANDWIDTH,
+	PMB_METRIC_P50,
+	PMB_METRIC_P99,
+};
+
+/* One direction of one job at one point, with its threads merged. */
 struct pmb_row {
 	const struct pmb_result *result;
 	const struct pmb_entry *entry;
 	enum pmb_direction direction;
 	const char *workload; /* its section's title */
+	bool across_sizes;    /* so its title has no block size */
 	size_t section, order;
 	double best_bandwidth; /* in its section */
 	bool alone;	       /* in its section */
@@ -29,7 +41,7 @@ struct pmb_rows {
 	size_t count;
 	const char **keys; /* the swept options that differ between rows */
 	size_t key_count;
-	unsigned shown;		/* a bit for each enum pmb_metric_id that gets a column */
+	unsigned shown;		/* as pmb_metrics_shown gives it */
 	struct pmb_arena arena; /* also for whatever renders them, which checks it once */
 };
 
@@ -43,15 +55,13 @@ bool pmb_rows_vary(const struct pmb_row *rows, size_t count, const char *key);
 /* Then the job's name tells none of them apart. */
 bool pmb_rows_have_one_job(const struct pmb_row *rows, size_t count);
 
-/* NAN, and "?", where fio's result does not show how many. */
+/* NAN where fio's result does not show how many. */
 double pmb_row_threads(const struct pmb_row *row);
-struct pmb_text pmb_row_threads_text(const struct pmb_row *row);
 /* With the noun: "2 threads". */
 struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row);
-bool pmb_row_is_chase(const struct pmb_row *row);
 /* What it is judged by: the median latency of a chase, and otherwise bandwidth. */
 enum pmb_metric_id pmb_row_metric(const struct pmb_row *row);
-bool pmb_row_sweeps(const struct pmb_row *row, const char *key);
+bool pmb_entry_sweeps(const struct pmb_entry *entry, const char *key);
 /*
  * @text, then KEY=VALUE for each swept option that is not in @except, which ends with NULL.
  * "rate" there also stands for "JOB.rate", which a job that ran beside this one swept.
@@ -59,36 +69,41 @@ bool pmb_row_sweeps(const struct pmb_row *row, const char *key);
 const char *pmb_row_swept_text(const struct pmb_row *row, const char *text,
 			       const char *const *except, struct pmb_arena *arena);
 
-enum pmb_metric_id {
-	PMB_METRIC_IOPS,
-	PMB_METRIC_MARGIN,
-	PMB_METRIC_BANDWIDTH,
-	PMB_METRIC_P50,
-	PMB_METRIC_P99,
-	PMB_METRIC_P999,
-	PMB_METRIC_P99_DUE,
-	PMB_METRIC_TOOL,
-	PMB_METRIC_DURABLE,
-	PMB_METRIC_CPU,
-	PMB_METRIC_OF_BEST,
-	PMB_METRICS,
-};
-
 struct pmb_metric {
-	const char *title;
-	double (*value)(const struct pmb_row *row); /* NAN where it was not measured */
+	const char *title;	      /* NULL past the last one */
+	const char *key, *margin_key; /* in CSV, where it has those columns */
 	struct pmb_text (*format)(double value);
-	/* Half the width of its 95% interval, or NAN; NULL if it never has one. */
-	double (*margin)(const struct pmb_row *row);
-	const char
-		*note; /* that explains it; one with a note gets a column only where a row has it */
+	double (*value)(const struct pmb_row *row); /* NULL for the latency at @percent */
+	double percent;
+	enum pmb_repeat_figure figure; /* that has its margin, if it has a @margin_key */
+	bool in_tools_unit;
+	bool sparse;	  /* a tight table has a column for it only if a row has it */
+	const char *note; /* that explains it; then the same holds for every table */
 };
 
-extern const struct pmb_metric pmb_metrics[PMB_METRICS];
+extern const struct pmb_metric pmb_metrics[];
 
-/* Whether a table of these rows has a column for it. */
-bool pmb_metric_is_shown(enum pmb_metric_id id, const struct pmb_row *rows, size_t count);
+/* NAN where it was not measured. */
+double pmb_metric_value(size_t id, const struct pmb_row *row);
+/* Half the width of its 95% interval, or NAN. */
+double pmb_metric_margin(size_t id, const struct pmb_row *row);
 /* With its unit, or "-". */
-struct pmb_text pmb_metric_text(enum pmb_metric_id id, const struct pmb_row *row);
+struct pmb_text pmb_metric_text(size_t id, const struct pmb_row *row);
+/* A bit for each metric that gets a column in a table of these rows. */
+unsigned pmb_metrics_shown(const struct pmb_row *rows, size_t count, bool tight);
+
+/* The columns with which every table of figures starts. */
+struct pmb_columns {
+	void (*cell)(void *table, const char *title, bool number, const char *text);
+	bool file;
+	const char **keys;
+	size_t key_count;
+	const char *threads; /* the column's title, or NULL for none */
+	unsigned metrics;
+	bool has_timing; /* it has a column of its own, further on */
+};
+
+/* The same calls make the header and each row, so the two cannot disagree. */
+void pmb_row_put_cells(const struct pmb_row *row, const struct pmb_columns *columns, void *table);
 
 #endif

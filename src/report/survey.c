@@ -1,16 +1,15 @@
 #include "survey.h"
 
 #include <math.h>
-#include <string.h>
 
 static double figure_of(const struct pmb_row *row)
 {
-	return pmb_metrics[pmb_row_metric(row)].value(row);
+	return pmb_metric_value(pmb_row_metric(row), row);
 }
 
 double pmb_survey_rate(const struct pmb_row *row)
 {
-	return pmb_row_is_chase(row) ? 1e9 / figure_of(row) : figure_of(row);
+	return row->entry->chase ? 1e9 / figure_of(row) : figure_of(row);
 }
 
 bool pmb_survey_is_null(const struct pmb_row *row)
@@ -21,7 +20,7 @@ bool pmb_survey_is_null(const struct pmb_row *row)
 bool pmb_survey_counts(const struct pmb_survey *s, const struct pmb_row *row)
 {
 	return !row->entry->partial && !pmb_survey_is_null(row) &&
-	       pmb_text_same(row->entry->timing, s->timing) && pmb_survey_rate(row) > 0;
+	       row->entry->timing == s->timing && pmb_survey_rate(row) > 0;
 }
 
 static bool tells_modes_apart(const char *key)
@@ -35,9 +34,7 @@ bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
 	const char **keys = s->rows->keys;
 
 	for (size_t i = 0; i < s->rows->key_count; i++)
-		if (tells_modes_apart(keys[i]) &&
-		    !pmb_text_same(pmb_entry_option(a->entry, keys[i]),
-				   pmb_entry_option(b->entry, keys[i])))
+		if (tells_modes_apart(keys[i]) && !pmb_entries_agree(a->entry, b->entry, keys[i]))
 			return false;
 	return a->result == b->result && pmb_text_same(a->entry->name, b->entry->name);
 }
@@ -65,14 +62,14 @@ double pmb_survey_block_bytes(const struct pmb_row *row)
 
 const char *pmb_survey_figure_of(struct pmb_survey *s, const struct pmb_row *row)
 {
-	return PMB_SAY(s, "%s%s with %s", pmb_row_is_chase(row) ? "p50 " : "",
+	return PMB_SAY(s, "%s%s with %s", row->entry->chase ? "p50 " : "",
 		       pmb_metric_text(pmb_row_metric(row), row).text,
 		       pmb_row_threads_phrase(row).text);
 }
 
 double pmb_survey_noise(const struct pmb_row *a, const struct pmb_row *b)
 {
-	bool chase = pmb_row_is_chase(a);
+	bool chase = a->entry->chase;
 	enum pmb_repeat_figure figure = chase ? PMB_REPEAT_P50 : PMB_REPEAT_BANDWIDTH;
 	struct pmb_sample x = pmb_entry_sample(a->entry, a->direction, figure, false);
 	struct pmb_sample y = pmb_entry_sample(b->entry, b->direction, figure, false);
@@ -95,17 +92,12 @@ const char *pmb_survey_doubt(const struct pmb_row *a, const struct pmb_row *b)
 
 const char *pmb_survey_caveats(struct pmb_survey *s, const struct pmb_row *row)
 {
-	const char *text = "";
+	const char *text = "", *mode = pmb_survey_mode_of(s, row);
 
-	for (size_t i = 0; i < row->entry->warning_count; i++) {
-		const char *id = row->entry->warnings[i].id;
-
-		if (pmb_text_same(id, "not-durable") && row->direction == PMB_WRITE)
-			text = PMB_SAY(s, "%s The writes of %s are not durable.", text,
-				       pmb_survey_mode_of(s, row));
-		if (pmb_text_same(id, "cache-resident"))
-			text = PMB_SAY(s, "%s The data of %s is cache-resident.", text,
-				       pmb_survey_mode_of(s, row));
-	}
+	if (row->direction == PMB_WRITE &&
+	    pmb_entry_has_warning(row->entry, PMB_WARNING_NOT_DURABLE))
+		text = PMB_SAY(s, " The writes of %s are not durable.", mode);
+	if (pmb_entry_has_warning(row->entry, PMB_WARNING_CACHE_RESIDENT))
+		text = PMB_SAY(s, "%s The data of %s is cache-resident.", text, mode);
 	return text;
 }

@@ -10,7 +10,8 @@
 struct pmb_survey {
 	const struct pmb_rows *rows;
 	const struct pmb_row *first, *end;
-	const char *timing, *title;
+	enum pmb_timing timing;
+	const char *title;
 	bool several_files;
 	struct pmb_text_set *findings;
 };

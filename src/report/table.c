@@ -17,8 +17,8 @@ struct sheet {
 	struct pmb_rows *rows;
 	struct pmb_text_set remarks;
 	struct pmb_text_set common; /* the remarks that hold for every row, which need no number */
-	bool show_marks, show_margin, show_threads, show_ratio, show_timing, one_medium;
-	bool methods_in_remarks;
+	struct pmb_columns columns;
+	bool show_marks, show_timing, one_medium, methods_in_remarks;
 	struct libscols_table *table;
 	struct libscols_line *line; /* NULL while the header is made */
 	size_t column;
@@ -27,9 +27,10 @@ struct sheet {
 	bool failed;
 };
 
-/* The same calls make the header and each row, so the two cannot disagree. */
-static void cell(struct sheet *sheet, const char *title, bool right, const char *text)
+static void cell(void *table, const char *title, bool right, const char *text)
 {
+	struct sheet *sheet = table;
+
 	if (sheet->line)
 		sheet->failed |= scols_line_set_data(sheet->line, sheet->column++, text) != 0;
 	else
@@ -104,23 +105,9 @@ static void fill_line(struct sheet *sheet, const struct pmb_row *row)
 	const struct pmb_entry *entry = row->entry;
 
 	sheet->column = 0;
-	if (sheet->rows->overlaid)
-		cell(sheet, "file", false, row->result->label);
-	cell(sheet, "job", false, entry->name);
-	for (size_t i = 0; i < sheet->rows->key_count; i++) {
-		const char *key = sheet->rows->keys[i], *value = pmb_entry_option(entry, key);
-
-		if (strcmp(key, "numjobs") != 0 && strcmp(key, "timing") != 0)
-			cell(sheet, key, false, value ? value : "-");
-	}
-	if (sheet->show_threads)
-		cell(sheet, "thr", true, pmb_row_threads_text(row).text);
-	for (int id = 0; id < PMB_METRICS; id++)
-		if ((id != PMB_METRIC_OF_BEST || sheet->show_ratio) &&
-		    sheet->rows->shown >> id & 1 && (id != PMB_METRIC_MARGIN || sheet->show_margin))
-			cell(sheet, pmb_metrics[id].title, true, pmb_metric_text(id, row).text);
+	pmb_row_put_cells(row, &sheet->columns, sheet);
 	if (sheet->show_timing)
-		cell(sheet, "timing", false, entry->timing);
+		cell(sheet, "timing", false, pmb_timing_names[entry->timing]);
 	if (!sheet->methods_in_remarks)
 		cell(sheet, "method", false, entry->methods[row->direction]);
 	mark_row(sheet, row);
@@ -197,9 +184,9 @@ static size_t measure(struct sheet *sheet, const char *separator)
 	for (size_t i = 0; i < rows->count; i++)
 		mark_row(sheet, &rows->rows[i]);
 	sheet->show_marks = sheet->remarks.count;
-	sheet->widths =
-		pmb_arena_array(&sheet->rows->arena, rows->key_count + PMB_METRICS + OTHER_COLUMNS,
-				sizeof(*sheet->widths));
+	sheet->widths = pmb_arena_array(&sheet->rows->arena,
+					rows->key_count + PMB_MAX_METRICS + OTHER_COLUMNS,
+					sizeof(*sheet->widths));
 	for (size_t first = 0; sheet->widths && first < rows->count; first += BATCH_ROWS) {
 		char *text = format_batch(sheet, first, separator);
 
@@ -300,10 +287,10 @@ static void print_footer(FILE *out, const struct sheet *sheet)
 		pmb_append(text, sizeof(text), "Target: %s%s. ", first->medium,
 			   first->emulated ? ", emulated" : "");
 	if (!sheet->show_timing)
-		pmb_append(text, sizeof(text), "Timing: %s. ", first->timing);
-	if (sheet->show_margin)
+		pmb_append(text, sizeof(text), "Timing: %s. ", pmb_timing_names[first->timing]);
+	if (sheet->columns.metrics >> PMB_METRIC_MARGIN & 1)
 		pmb_append(text, sizeof(text), "+/-: the 95%% interval of the repeats' mean. ");
-	for (int id = 0; id < PMB_METRICS; id++)
+	for (size_t id = 0; pmb_metrics[id].title; id++)
 		if (pmb_metrics[id].note && sheet->rows->shown >> id & 1)
 			pmb_append(text, sizeof(text), "%s ", pmb_metrics[id].note);
 	if (first->timer_floor_ns && !sheet->rows->overlaid)
@@ -321,15 +308,22 @@ static void print_footer(FILE *out, const struct sheet *sheet)
 
 static void choose_columns(struct sheet *sheet)
 {
-	const struct pmb_row *first = sheet->rows->rows;
+	const struct pmb_rows *rows = sheet->rows;
+	const struct pmb_row *first = rows->rows;
 
+	sheet->columns =
+		(struct pmb_columns){ cell,
+				      rows->overlaid,
+				      rows->keys,
+				      rows->key_count,
+				      .metrics = pmb_metrics_shown(first, rows->count, true),
+				      .has_timing = true };
 	find_common_warnings(sheet);
 	sheet->one_medium = true;
-	for (const struct pmb_row *row = first; row < first + sheet->rows->count; row++) {
-		sheet->show_threads |= row->entry->thread_count != 1;
-		sheet->show_margin |= row->entry->repeat_count > 1;
-		sheet->show_ratio |= !row->alone;
-		sheet->show_timing |= strcmp(row->entry->timing, first->entry->timing) != 0;
+	for (const struct pmb_row *row = first; row < first + rows->count; row++) {
+		if (row->entry->thread_count != 1)
+			sheet->columns.threads = "thr";
+		sheet->show_timing |= row->entry->timing != first->entry->timing;
 		sheet->one_medium &= !strcmp(row->entry->medium, first->entry->medium) &&
 				     row->entry->emulated == first->entry->emulated;
 	}

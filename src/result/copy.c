@@ -1,5 +1,4 @@
 /* The points of a sweep say nearly the same, so a result holds each distinct text or list once. */
-#include "copy.h"
 #include "schema.h"
 
 #include <string.h>
@@ -16,11 +15,26 @@ static void share_text(struct pmb_result *owner, const char **text)
 		*text = share(owner, *text, strlen(*text) + 1);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as the tables nest */
 static void share_fields(struct pmb_result *owner, const struct pmb_field *field, void *item)
 {
-	for (; field->key; field++)
-		if (field->kind == PMB_FIELD_TEXT || field->kind == PMB_FIELD_TEXT_OR_NULL)
-			share_text(owner, (const char **)((char *)item + field->offset));
+	for (; field->key; field++) {
+		void *value = (char *)item + field->offset;
+
+		if (field->kind == PMB_FIELD_TEXT) {
+			share_text(owner, value);
+		} else if (field->kind == PMB_FIELD_INLINE) {
+			share_fields(owner, field->fields, value);
+		} else if (field->kind == PMB_FIELD_LIST) {
+			size_t count = *pmb_list_count(field, item);
+			void **items = value;
+
+			*items = pmb_arena_duplicate(&owner->arena, *items,
+						     count * field->item_bytes);
+			for (size_t i = 0; *items && i < count; i++)
+				share_fields(owner, field->fields, pmb_list_item(field, item, i));
+		}
+	}
 }
 
 static void share_warnings(struct pmb_entry *entry, struct pmb_result *owner)
@@ -45,8 +59,8 @@ void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struc
 {
 	*copy = *entry;
 	copy->merged = (struct pmb_arena){ 0 };
-	share_text(owner, &copy->name);
 	share_text(owner, &copy->description);
+	share_fields(owner, pmb_job_fields, copy);
 	share_fields(owner, pmb_entry_fields, copy);
 	share_warnings(copy, owner);
 	copy->percentiles = share(owner, entry->percentiles,
@@ -57,14 +71,6 @@ void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struc
 		share_text(owner, &copy->options[i].key);
 		share_text(owner, &copy->options[i].value);
 	}
-	copy->threads = pmb_arena_duplicate(&owner->arena, entry->threads,
-					    entry->thread_count * sizeof(*entry->threads));
-	for (size_t i = 0; copy->threads && i < copy->thread_count; i++)
-		share_fields(owner, pmb_thread_fields, &copy->threads[i]);
-	copy->repeats = pmb_arena_duplicate(&owner->arena, entry->repeats,
-					    entry->repeat_count * sizeof(*entry->repeats));
-	copy->series = pmb_arena_duplicate(&owner->arena, entry->series,
-					   entry->series_count * sizeof(*entry->series));
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		copy_latency(&copy->latency[d], owner);
 		copy_latency(&copy->intended[d], owner);

@@ -1,6 +1,5 @@
 /* One job's JSON, pmbench's or fio's, back into an entry. */
 #include "fields.h"
-#include "warnings.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -130,45 +129,6 @@ static void mark_swept(struct pmb_reader *reader, struct json_object *own, struc
 	}
 }
 
-static void idle_late_slices(struct pmb_entry *entry, enum pmb_direction direction)
-{
-	uint64_t left_ns = pmb_figures_ns(&entry->total, direction);
-
-	for (size_t i = 0; entry->total.idle_ns[direction] && i < entry->series_count; i++) {
-		uint64_t ns = PMB_MIN(left_ns, entry->series[i].runtime_ns);
-
-		entry->series[i].idle_ns[direction] = entry->series[i].runtime_ns - ns;
-		left_ns -= ns;
-	}
-}
-
-/*
- * A result without the idle times has them in its threads' times, but only as sums over the
- * repeats.
- */
-static void recover_idle_times(struct pmb_entry *entry, struct pmb_arena *arena)
-{
-	static const struct pmb_warning shared = {
-		"shared-runtime",
-		"the group's reads and writes ended at different times, and the rate of the "
-		"earlier is too low, because this result divides both by the longer time",
-		"run the job again"
-	};
-	struct pmb_figures sum = { 0 };
-
-	for (size_t i = 0; i < entry->thread_count; i++)
-		pmb_figures_add_beside(&sum, &entry->threads[i].figures);
-	if (entry->repeat_count == 1) {
-		for (int d = 0; d < PMB_DIRECTIONS; d++) {
-			entry->total.idle_ns[d] = entry->repeats->figures.idle_ns[d] =
-				sum.idle_ns[d];
-			idle_late_slices(entry, d);
-		}
-	} else if (PMB_MAX(sum.idle_ns[PMB_READ], sum.idle_ns[PMB_WRITE]) > sum.runtime_ns / 100) {
-		pmb_entry_warn(entry, &shared, arena);
-	}
-}
-
 static void read_own(struct pmb_reader *reader, struct json_object *own, struct pmb_entry *entry)
 {
 	const struct pmb_warning *warnings;
@@ -176,18 +136,11 @@ static void read_own(struct pmb_reader *reader, struct json_object *own, struct 
 
 	pmb_read_fields(reader, own, pmb_entry_fields, entry);
 	mark_swept(reader, own, entry);
-	entry->threads = pmb_read_list(reader, own, "threads", pmb_thread_fields,
-				       sizeof(*entry->threads), &entry->thread_count);
-	entry->repeats = pmb_read_list(reader, own, "repeats", pmb_repeat_fields,
-				       sizeof(*entry->repeats), &entry->repeat_count);
-	entry->series = pmb_read_list(reader, own, "series", pmb_figures_fields,
-				      sizeof(*entry->series), &entry->series_count);
 	warnings = pmb_read_list(reader, own, "warnings", pmb_warning_fields, sizeof(*warnings),
 				 &count);
 	for (size_t i = 0; i < count; i++)
-		pmb_entry_warn(entry, &warnings[i], reader->arena);
-	if (!json_object_object_get_ex(own, "read_idle_ns", NULL))
-		recover_idle_times(entry, reader->arena);
+		pmb_entry_keep_warning(entry, &warnings[i], reader->arena);
+	pmb_infer_facts(own, entry, reader->arena);
 	if (entry->series_count > PMB_MAX_SERIES)
 		reader->bad_key = "series";
 }
@@ -197,9 +150,8 @@ void pmb_read_entry(struct pmb_reader *reader, struct json_object *job, struct j
 {
 	struct json_object *own = child_if_any(reader, job, "pmbench");
 
-	*entry = (struct pmb_entry){ .name = pmb_read_text(reader, job, "jobname"),
-				     .device_node = -1 };
-	entry->group_id = pmb_read_whole(reader, job, "groupid");
+	*entry = (struct pmb_entry){ .device_node = -1 };
+	pmb_read_fields(reader, job, pmb_job_fields, entry);
 	entry->error = (int)PMB_MIN(pmb_read_whole(reader, job, "error"), (uint64_t)INT_MAX);
 	if (json_object_object_get(job, "desc"))
 		entry->description = pmb_read_text(reader, job, "desc");
@@ -208,9 +160,6 @@ void pmb_read_entry(struct pmb_reader *reader, struct json_object *job, struct j
 			 &entry->option_count);
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		read_direction(reader, job, own, entry, d);
-	entry->usage.switches = pmb_read_whole(reader, job, "ctx");
-	entry->usage.major_faults = pmb_read_whole(reader, job, "majf");
-	entry->usage.minor_faults = pmb_read_whole(reader, job, "minf");
 	if (own)
 		read_own(reader, own, entry);
 	else

@@ -52,33 +52,48 @@ const char *pmb_read_text(struct pmb_reader *reader, struct json_object *object,
 	return value ? pmb_arena_copy(reader->arena, json_object_get_string(value)) : "";
 }
 
+static enum pmb_timing read_timing(struct pmb_reader *reader, struct json_object *object,
+				   const char *key)
+{
+	const char *name = json_object_get_string(json_object_object_get(object, key));
+
+	for (int timing = 0; timing < PMB_TIMINGS; timing++)
+		if (pmb_text_same(name, pmb_timing_names[timing]))
+			return timing;
+	reject(reader, key);
+	return PMB_TIMING_OFF;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): it goes only as deep as the tables nest */
 void pmb_read_fields(struct pmb_reader *reader, struct json_object *object,
 		     const struct pmb_field *field, void *owner)
 {
 	for (; field->key; field++) {
 		void *to = (char *)owner + field->offset;
-		bool there = json_object_object_get(object, field->key) != NULL;
-		uint64_t index;
+		const char *key = field->key;
+		bool absent = field->optional && !json_object_object_get(object, key);
 
-		switch (field->kind) {
-		case PMB_FIELD_COUNT:
-		case PMB_FIELD_COUNT_OR_NULL:
-			if (there || field->kind == PMB_FIELD_COUNT)
-				*(uint64_t *)to = pmb_read_whole(reader, object, field->key);
-			break;
-		case PMB_FIELD_INDEX:
-			index = there ? pmb_read_whole(reader, object, field->key) : UINT64_MAX;
+		if (field->kind == PMB_FIELD_INDEX) {
+			uint64_t index = absent ? UINT64_MAX : pmb_read_whole(reader, object, key);
+
 			*(int *)to = index <= INT_MAX ? (int)index : -1;
-			break;
-		case PMB_FIELD_FLAG:
-			*(bool *)to = json_object_get_boolean(pmb_read_member(
-				reader, object, field->key, json_type_boolean, false));
-			break;
-		case PMB_FIELD_TEXT:
-		case PMB_FIELD_TEXT_OR_NULL:
-			if (there || field->kind == PMB_FIELD_TEXT)
-				*(const char **)to = pmb_read_text(reader, object, field->key);
-			break;
+		} else if (absent) {
+			continue;
+		} else if (field->kind == PMB_FIELD_COUNT) {
+			*(uint64_t *)to = pmb_read_whole(reader, object, key);
+		} else if (field->kind == PMB_FIELD_FLAG) {
+			*(bool *)to = json_object_get_boolean(
+				pmb_read_member(reader, object, key, json_type_boolean, false));
+		} else if (field->kind == PMB_FIELD_TEXT) {
+			*(const char **)to = pmb_read_text(reader, object, key);
+		} else if (field->kind == PMB_FIELD_TIMING) {
+			*(enum pmb_timing *)to = read_timing(reader, object, key);
+		} else if (field->kind == PMB_FIELD_INLINE) {
+			pmb_read_fields(reader, object, field->fields, to);
+		} else if (field->kind == PMB_FIELD_LIST) {
+			*(void **)to =
+				pmb_read_list(reader, object, key, field->fields, field->item_bytes,
+					      pmb_list_count(field, owner));
 		}
 	}
 }
@@ -95,6 +110,7 @@ void *pmb_read_list(struct pmb_reader *reader, struct json_object *object, const
 				items + *count * item_bytes);
 	return items;
 }
+/* NOLINTEND(misc-no-recursion) */
 
 void pmb_read_options(struct pmb_reader *reader, struct json_object *object,
 		      struct pmb_entry_option **options, size_t *count)

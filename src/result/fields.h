@@ -29,6 +29,8 @@ void pmb_read_options(struct pmb_reader *reader, struct json_object *object,
 /* entry_read.c: one element of "jobs". @globals is fio's "global options", or NULL. */
 void pmb_read_entry(struct pmb_reader *reader, struct json_object *job, struct json_object *globals,
 		    struct pmb_entry *entry);
+/* infer.c: fills in the facts that the job's "pmbench" object is too old to have. */
+void pmb_infer_facts(struct json_object *own, struct pmb_entry *entry, struct pmb_arena *arena);
 /* fio_read.c: works out for an entry of fio's what pmbench's own would say. */
 void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 			    struct pmb_entry *entry);

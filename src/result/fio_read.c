@@ -1,6 +1,5 @@
 /* What can be said of one of fio's jobs, and where its numbers mean something else than ours. */
 #include "fields.h"
-#include "warnings.h"
 
 #include <math.h>
 #include <string.h>
@@ -100,23 +99,15 @@ static void name_workload(struct pmb_entry *entry, struct pmb_arena *arena)
 static void warn_of_differences(struct json_object *job, struct pmb_entry *entry,
 				struct pmb_arena *arena)
 {
-	static const struct pmb_warning
-		submission = { "fio-submission",
-			       "fio's percentiles leave out the time that submission took",
-			       "run fio with lat_percentiles=1" },
-		sync = { "fio-sync", "fio's write latency leaves out the syncs",
-			 "run the job with pmbench, or with sync=dsync in place of fsync or "
-			 "fdatasync" };
-
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		struct json_object *side = json_object_object_get(job, pmb_direction_names[d]);
 
 		if (json_object_get_double(at(side, "slat_ns", "mean")) > 0 &&
 		    !at(side, "lat_ns", "percentile"))
-			pmb_entry_warn(entry, &submission, arena);
+			pmb_entry_warn(entry, PMB_WARNING_FIO_SUBMISSION, arena);
 	}
 	if (json_object_get_double(at(json_object_object_get(job, "sync"), "lat_ns", "mean")) > 0)
-		pmb_entry_warn(entry, &sync, arena);
+		pmb_entry_warn(entry, PMB_WARNING_FIO_SYNC, arena);
 }
 
 void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
@@ -130,18 +121,15 @@ void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 	entry->medium = "a target that fio does not describe";
 	entry->timing =
 		entry->latency[PMB_READ].moments.count || entry->latency[PMB_WRITE].moments.count
-			? "each"
-			: "off";
+			? PMB_TIMING_EACH
+			: PMB_TIMING_OFF;
 	entry->partial = entry->error != 0;
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		if (entry->total.ops[d] || (d == PMB_READ && !entry->total.ops[PMB_WRITE]))
 			entry->methods[d] = pmb_arena_printf(arena, "fio's %s", entry->engine);
 	/* fio has no sweeps: people vary these from job to job, or from file to file. */
-	for (size_t i = 0; i < entry->option_count; i++) {
-		const char *key = entry->options[i].key;
-
+	for (size_t i = 0; i < entry->option_count; i++)
 		entry->options[i].swept =
-			!strcmp(key, "bs") || !strcmp(key, "numjobs") || !strcmp(key, "iodepth");
-	}
+			PMB_AMONG(entry->options[i].key, "bs", "numjobs", "iodepth");
 	warn_of_differences(job, entry, arena);
 }

@@ -50,9 +50,9 @@ static bool shows_exactly(const struct pmb_entry *entry, double threads)
 /* How many threads each of a job's @count entries has; 0 if that is not known. */
 static size_t threads_in_each(const struct pmb_entry *entries, size_t count)
 {
-	double clones = pmb_entry_number(entries, "numjobs", 1), each = count > 1 ? 1 : clones;
+	double claimed = pmb_entry_number(entries, "numjobs", 1), each = count > 1 ? 1 : claimed;
 
-	if (!(each >= 1 && each <= MOST_THREADS) || each * (double)count != clones)
+	if (!(each >= 1 && each <= MOST_THREADS) || each * (double)count != claimed)
 		return 0;
 	for (size_t i = 0; i < count; i++)
 		if (shows_more_than(&entries[i], each))
@@ -81,14 +81,15 @@ static bool is_fios(const struct pmb_entry *entry)
 	return !entry->thread_count && !entry->repeat_count;
 }
 
-/* Clones follow each other, under one name. */
-static size_t count_clones(const struct pmb_entry *first, size_t most)
+/* A job's entries follow each other, under one name. */
+static size_t count_entries(const struct pmb_entry *first, size_t most)
 {
-	double clones = pmb_entry_number(first, "numjobs", 1);
+	double claimed = pmb_entry_number(first, "numjobs", 1);
 	size_t count = 1;
 
 	while (count < most && is_fios(&first[count]) && first[count].group_id == first->group_id &&
-	       !strcmp(first[count].name, first->name) && (isnan(clones) || (double)count < clones))
+	       !strcmp(first[count].name, first->name) &&
+	       (isnan(claimed) || (double)count < claimed))
 		count++;
 	return count;
 }
@@ -102,12 +103,12 @@ int pmb_count_fio_threads(struct pmb_result *result, struct pmb_error *error)
 		count = 1;
 		if (!is_fios(entries))
 			continue;
-		count = count_clones(entries, result->entry_count - first);
+		count = count_entries(entries, result->entry_count - first);
 		threads = threads_in_each(entries, count);
 		for (size_t i = 0; i < count; i++) {
 			entries[i].point = entries[i].group_id;
 			entries[i].job = first;
-			entries[i].clone = i;
+			entries[i].first_thread = i;
 			give_threads(&entries[i], threads, &result->arena);
 		}
 	}

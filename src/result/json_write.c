@@ -8,32 +8,36 @@
 #include <string.h>
 #include <time.h>
 
+/* NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as the tables nest */
 static void put_fields(struct pmb_json object, const struct pmb_field *field, const void *owner)
 {
 	for (; field->key; field++) {
 		const void *value = (const char *)owner + field->offset;
+		struct pmb_json list = { 0 };
 
 		if (field->kind == PMB_FIELD_INDEX)
 			pmb_json_index(object, field->key, *(const int *)value);
 		else if (field->kind == PMB_FIELD_FLAG)
 			pmb_json_flag(object, field->key, *(const bool *)value);
-		else if (field->kind == PMB_FIELD_TEXT || field->kind == PMB_FIELD_TEXT_OR_NULL)
+		else if (field->kind == PMB_FIELD_TEXT)
 			pmb_json_text(object, field->key, *(const char *const *)value);
-		else if (field->kind == PMB_FIELD_COUNT || *(const uint64_t *)value)
+		else if (field->kind == PMB_FIELD_TIMING)
+			pmb_json_text(object, field->key,
+				      pmb_timing_names[*(const enum pmb_timing *)value]);
+		else if (field->kind == PMB_FIELD_INLINE)
+			put_fields(object, field->fields, value);
+		else if (field->kind == PMB_FIELD_LIST)
+			list = pmb_json_array(object, field->key);
+		else if (field->kind == PMB_FIELD_DERIVED)
+			pmb_json_real(object, field->key, field->derive(owner));
+		else if (!field->optional || *(const uint64_t *)value)
 			pmb_json_count(object, field->key, *(const uint64_t *)value);
 		else
 			pmb_json_null(object, field->key);
+		for (size_t i = 0; list.node && i < *pmb_list_count(field, owner); i++)
+			put_fields(pmb_json_object(list, NULL), field->fields,
+				   pmb_list_item(field, owner, i));
 	}
-}
-
-static void put_list(struct pmb_json parent, const char *key, const struct pmb_field *fields,
-		     const void *items, size_t count, size_t item_bytes)
-{
-	struct pmb_json list = pmb_json_array(parent, key);
-
-	for (size_t i = 0; i < count; i++)
-		put_fields(pmb_json_object(list, NULL), fields,
-			   (const char *)items + i * item_bytes);
 }
 
 static void put_options(struct pmb_json object, const struct pmb_entry_option *options,
@@ -252,40 +256,24 @@ static void put_totals(struct pmb_json list, const struct pmb_entry *entry, bool
 	}
 }
 
-static void put_tool(struct pmb_json own, const struct pmb_entry *entry)
-{
-	const char *unit;
-
-	if (!entry->tool)
-		return;
-	pmb_json_real(own, "tool_rate", pmb_entry_tool_rate(entry, false, &unit));
-	pmb_json_real(own, "durable_rate", pmb_entry_tool_rate(entry, true, &unit));
-	pmb_json_text(own, "tool_unit", unit);
-}
-
 static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
 	size_t warning_count = pmb_entry_warnings(entry, top_percent(entry), warnings);
-	struct pmb_json intended, swept, histogram;
+	struct pmb_json intended, list, histogram;
 
 	put_method(own, entry);
 	put_fields(own, pmb_entry_fields, entry);
-	swept = pmb_json_array(own, "swept");
+	list = pmb_json_array(own, "swept");
 	for (size_t i = 0; i < entry->option_count; i++)
 		if (entry->options[i].swept)
-			pmb_json_text(swept, NULL, entry->options[i].key);
-	put_list(own, "warnings", pmb_warning_fields, warnings, warning_count, sizeof(*warnings));
+			pmb_json_text(list, NULL, entry->options[i].key);
+	list = pmb_json_array(own, "warnings");
+	for (size_t i = 0; i < warning_count; i++)
+		put_fields(pmb_json_object(list, NULL), pmb_warning_fields, &warnings[i]);
 	put_intervals(pmb_json_object(own, "intervals"), entry);
-	put_list(own, "repeats", pmb_repeat_fields, entry->repeats, entry->repeat_count,
-		 sizeof(*entry->repeats));
-	put_list(own, "threads", pmb_thread_fields, entry->threads, entry->thread_count,
-		 sizeof(*entry->threads));
 	put_totals(pmb_json_array(own, "ranks"), entry, false);
 	put_totals(pmb_json_array(own, "hosts"), entry, true);
-	put_tool(own, entry);
-	put_list(own, "series", pmb_figures_fields, entry->series, entry->series_count,
-		 sizeof(*entry->series));
 	intended = pmb_json_object(own, "intended_ns");
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		if (entry->intended[d].moments.count)
@@ -308,8 +296,7 @@ static int write_entry(const struct pmb_entry *entry, bool bins, enum pmb_json_s
 	bool failed;
 	struct pmb_json job = pmb_json_new(&failed), sync;
 
-	pmb_json_text(job, "jobname", entry->name);
-	pmb_json_count(job, "groupid", entry->group_id);
+	put_fields(job, pmb_job_fields, entry);
 	pmb_json_count(job, "error", entry->error);
 	if (entry->description)
 		pmb_json_text(job, "desc", entry->description);
@@ -325,9 +312,6 @@ static int write_entry(const struct pmb_entry *entry, bool bins, enum pmb_json_s
 	pmb_json_count(job, "job_runtime", to_ms(usage->thread_ns));
 	pmb_json_real(job, "usr_cpu", percent_of(usage->user_ns, usage->thread_ns));
 	pmb_json_real(job, "sys_cpu", percent_of(usage->system_ns, usage->thread_ns));
-	pmb_json_count(job, "ctx", usage->switches);
-	pmb_json_count(job, "majf", usage->major_faults);
-	pmb_json_count(job, "minf", usage->minor_faults);
 	put_coarse_latency(job, entry);
 	put_own(pmb_json_object(job, "pmbench"), entry);
 	return pmb_json_print(job, style, out, error);
@@ -355,8 +339,6 @@ static int write_head(const struct pmb_result *result, size_t first_skip, enum p
 	pmb_json_text(own, "failure", result->failure);
 	host = pmb_json_object(own, "host");
 	put_fields(host, pmb_machine_fields, machine);
-	put_list(host, "nodes", pmb_node_fields, machine->nodes, machine->node_count,
-		 sizeof(*machine->nodes));
 	put_options(pmb_json_object(host, "variables"), machine->variables,
 		    machine->variable_count);
 	skipped = pmb_json_array(own, "skipped");

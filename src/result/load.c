@@ -155,8 +155,6 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 	if (json_object_object_get(own, "failure"))
 		result->failure = pmb_read_text(reader, own, "failure");
 	pmb_read_fields(reader, host, pmb_machine_fields, machine);
-	machine->nodes = pmb_read_list(reader, host, "nodes", pmb_node_fields,
-				       sizeof(*machine->nodes), &machine->node_count);
 	pmb_read_options(reader,
 			 pmb_read_member(reader, host, "variables", json_type_object, false),
 			 &machine->variables, &machine->variable_count);

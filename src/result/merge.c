@@ -1,12 +1,34 @@
 /* Makes one entry of several. */
-#include "copy.h"
-#include "warnings.h"
+#include "schema.h"
 
 #include <string.h>
 
-/* What adds up in the same way whether the parts ran together or one after another. */
+/* The two ran at the same time if @beside, and otherwise in turn. */
+/* NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as the tables nest */
+static void merge_fields(const struct pmb_field *field, void *into, const void *from, bool beside)
+{
+	for (; field->key; field++) {
+		void *to = (char *)into + field->offset;
+		const void *other = (const char *)from + field->offset;
+
+		if (field->kind == PMB_FIELD_INLINE)
+			merge_fields(field->fields, to, other, beside);
+		else if (field->merge == PMB_MERGE_FIRST)
+			continue;
+		else if (field->kind == PMB_FIELD_FLAG)
+			*(bool *)to |= *(const bool *)other;
+		else if (field->merge == PMB_MERGE_LEAST)
+			*(uint64_t *)to = PMB_MIN(*(uint64_t *)to, *(const uint64_t *)other);
+		else if (field->merge == PMB_MERGE_ELAPSED && beside)
+			*(uint64_t *)to = PMB_MAX(*(uint64_t *)to, *(const uint64_t *)other);
+		else
+			*(uint64_t *)to += *(const uint64_t *)other;
+	}
+}
+
+/* All but the lists. @merged starts as a copy of the first part. */
 static void merge_common(struct pmb_entry *merged, const struct pmb_entry *parts, size_t count,
-			 struct pmb_arena *arena, struct pmb_arena *texts)
+			 bool beside, struct pmb_arena *arena, struct pmb_arena *texts)
 {
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		struct pmb_histogram all = { 0 }, intended = { 0 };
@@ -19,59 +41,54 @@ static void merge_common(struct pmb_entry *merged, const struct pmb_entry *parts
 		pmb_latency_pack(&merged->intended[d], &intended, arena);
 	}
 	for (const struct pmb_entry *part = parts + 1; part < parts + count; part++) {
-		pmb_usage_add(&merged->usage, &part->usage);
+		merge_fields(pmb_job_fields, merged, part, beside);
+		merge_fields(pmb_entry_fields, merged, part, beside);
+		(beside ? pmb_figures_add_beside : pmb_figures_add_after)(&merged->total,
+									  &part->total);
 		for (size_t i = 0; i < part->warning_count; i++)
-			pmb_entry_warn(merged, &part->warnings[i], texts);
+			pmb_entry_keep_warning(merged, &part->warnings[i], texts);
 		merged->error = merged->error ? merged->error : part->error;
-		merged->good_sectors += part->good_sectors;
-		merged->bad_sectors += part->bad_sectors;
-		merged->partial |= part->partial;
-		merged->page_bytes = PMB_MIN(merged->page_bytes, part->page_bytes);
 	}
 }
 
-static void add_clone(struct pmb_entry *merged, const struct pmb_entry *clone)
+static void add_lists_beside(struct pmb_entry *merged, const struct pmb_entry *part)
 {
-	pmb_figures_add_beside(&merged->total, &clone->total);
-	merged->tool_ns = PMB_MAX(merged->tool_ns, clone->tool_ns);
-	merged->sync_ns = PMB_MAX(merged->sync_ns, clone->sync_ns);
-	for (size_t i = 0; i < clone->thread_count; i++)
-		merged->threads[merged->thread_count++] = clone->threads[i];
-	for (size_t i = 0; i < PMB_MIN(merged->repeat_count, clone->repeat_count); i++) {
+	for (size_t i = 0; i < part->thread_count; i++)
+		merged->threads[merged->thread_count++] = part->threads[i];
+	for (size_t i = 0; i < PMB_MIN(merged->repeat_count, part->repeat_count); i++) {
 		struct pmb_figures figures = merged->repeats[i].figures;
 
-		pmb_figures_add_beside(&figures, &clone->repeats[i].figures);
-		merged->repeats[i] = clone->repeats[i];
+		pmb_figures_add_beside(&figures, &part->repeats[i].figures);
+		merged->repeats[i] = part->repeats[i];
 		merged->repeats[i].figures = figures;
 	}
-	for (size_t i = 0; i < PMB_MIN(merged->series_count, clone->series_count); i++)
-		pmb_figures_add_beside(&merged->series[i], &clone->series[i]);
+	for (size_t i = 0; i < PMB_MIN(merged->series_count, part->series_count); i++)
+		pmb_figures_add_beside(&merged->series[i], &part->series[i]);
 }
 
-const struct pmb_entry *pmb_entries_merge_clones(const struct pmb_entry *clones, size_t count,
-						 struct pmb_arena *arena)
+const struct pmb_entry *pmb_entries_merge_threads(const struct pmb_entry *parts, size_t count,
+						  struct pmb_arena *arena)
 {
 	struct pmb_entry *merged = count > 1 ? pmb_arena_array(arena, 1, sizeof(*merged)) : NULL;
 	size_t threads = 0, slices = 0;
 
 	if (!merged)
-		return clones;
+		return parts;
 	for (size_t i = 0; i < count; i++) {
-		threads += clones[i].thread_count;
-		slices = PMB_MAX(slices, clones[i].series_count);
+		threads += parts[i].thread_count;
+		slices = PMB_MAX(slices, parts[i].series_count);
 	}
-	*merged = clones[0];
-	merged->total = (struct pmb_figures){ 0 };
+	*merged = parts[0];
 	merged->thread_count = 0;
 	merged->series_count = slices;
 	merged->threads = pmb_arena_array(arena, threads, sizeof(*merged->threads));
 	merged->repeats = pmb_arena_array(arena, merged->repeat_count, sizeof(*merged->repeats));
 	merged->series = pmb_arena_array(arena, merged->series_count, sizeof(*merged->series));
 	if (arena->failed)
-		return clones;
+		return parts;
 	for (size_t i = 0; i < count; i++)
-		add_clone(merged, &clones[i]);
-	merge_common(merged, clones, count, arena, arena);
+		add_lists_beside(merged, &parts[i]);
+	merge_common(merged, parts, count, true, arena, arena);
 	return merged;
 }
 
@@ -99,14 +116,11 @@ static int add_repeat(struct pmb_entry *entry, const struct pmb_entry *repeat,
 					 sizeof(*merged.repeats));
 	merged.series = pmb_arena_array(&arena, entry->series_count + repeat->series_count,
 					sizeof(*merged.series));
-	merge_common(&merged, parts, 2, &arena, texts);
+	merge_common(&merged, parts, 2, false, &arena, texts);
 	if (arena.failed || texts->failed) {
 		pmb_arena_free(&arena);
 		return pmb_fail_memory(error);
 	}
-	pmb_figures_add_after(&merged.total, &repeat->total);
-	merged.tool_ns += repeat->tool_ns;
-	merged.sync_ns += repeat->sync_ns;
 	for (size_t i = 0; i < entry->thread_count; i++) {
 		merged.threads[i] = entry->threads[i];
 		if (i < repeat->thread_count)
@@ -124,7 +138,18 @@ static int add_repeat(struct pmb_entry *entry, const struct pmb_entry *repeat,
 	return 0;
 }
 
-int pmb_result_join_ranks(struct pmb_result *result, struct pmb_error *error)
+static void set_percentiles(struct pmb_repeat *repeat,
+			    const struct pmb_latency latency[PMB_DIRECTIONS])
+{
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		if (latency[d].bin_count) {
+			repeat->p50_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency[d], 50);
+			repeat->p99_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency[d], 99);
+		}
+	}
+}
+
+int pmb_result_join_threads(struct pmb_result *result, struct pmb_error *error)
 {
 	struct pmb_entry *entries = result->entries;
 	size_t kept = 0;
@@ -136,12 +161,12 @@ int pmb_result_join_ranks(struct pmb_result *result, struct pmb_error *error)
 		for (last = first;
 		     last < result->entry_count && entries[last].job == entries[first].job; last++)
 			grouped |= entries[last].grouped;
-		whole = *pmb_entries_merge_clones(&entries[first], last - first, &result->arena);
+		whole = *pmb_entries_merge_threads(&entries[first], last - first, &result->arena);
 		for (size_t i = first; i < (grouped ? first + 1 : last); i++) {
 			entries[kept] = grouped ? whole : entries[i];
-			/* They are of the whole job, which each rank has seen only a part of. */
+			/* They are of the whole job, which each entry has seen only a part of. */
 			if (entries[kept].repeat_count)
-				pmb_repeat_set_percentiles(entries[kept].repeats, whole.latency);
+				set_percentiles(entries[kept].repeats, whole.latency);
 			kept++;
 		}
 	}
@@ -153,7 +178,7 @@ static bool comes_before(const struct pmb_entry *a, const struct pmb_entry *b)
 {
 	if (a->point != b->point)
 		return a->point < b->point;
-	return a->job != b->job ? a->job < b->job : a->clone < b->clone;
+	return a->job != b->job ? a->job < b->job : a->first_thread < b->first_thread;
 }
 
 /* The index of the first entry that does not come before @entry. */

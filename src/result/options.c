@@ -7,6 +7,13 @@
 #include <string.h>
 #include <strings.h>
 
+/* Each is followed by what it means. */
+static const char *const synonyms[] = { "false", "0", "no", "0", "off",	      "0",  "true", "1",
+					"yes",	 "1", "on", "1", "readwrite", "rw", NULL };
+static const char *const engines[] = {
+	"sync", "psync", "pvsync", "psync", "dev-dax", "devdax", NULL
+};
+
 const char *pmb_entry_option(const struct pmb_entry *entry, const char *key)
 {
 	for (size_t i = 0; i < entry->option_count; i++)
@@ -15,37 +22,107 @@ const char *pmb_entry_option(const struct pmb_entry *entry, const char *key)
 	return NULL;
 }
 
+static const char *meaning_of(const char *word, const char *const *pairs)
+{
+	while (*pairs && strcasecmp(word, *pairs) != 0)
+		pairs += 2;
+	return *pairs ? pairs[1] : word;
+}
+
+/* Both of these give 0 for a word that is no unit. */
+static double time_unit_ns(const char *unit)
+{
+	static const struct {
+		const char *start;
+		double ns;
+	} units[] = { { "n", 1 },     { "u", 1e3 },    { "\u00b5", 1e3 }, { "\u03bc", 1e3 },
+		      { "mic", 1e3 }, { "ms", 1e6 },   { "mil", 1e6 },	  { "s", 1e9 },
+		      { "m", 60e9 },  { "h", 3600e9 }, { "d", 86400e9 } };
+
+	for (size_t i = 0; i < PMB_COUNT(units); i++)
+		if (!strncasecmp(unit, units[i].start, strlen(units[i].start)))
+			return units[i].ns;
+	return 0;
+}
+
+static double size_unit(const struct pmb_entry *entry, const char *unit)
+{
+	static const char prefixes[] = "bkmgtp";
+	const char *prefix = strchr(prefixes, tolower((unsigned char)*unit));
+	bool decimal = pmb_text_same(pmb_entry_option(entry, "kb_base"), "1000");
+
+	/* To fio, whose entries have no repeats, KiB is whichever of the two k is not. */
+	if (tolower((unsigned char)unit[1]) == 'i')
+		decimal = !decimal && !entry->repeat_count;
+	return prefix ? pow(decimal ? 1000 : 1024, (double)(prefix - prefixes)) : 0;
+}
+
+/* Appends the number that @text starts with, without its unit. Returns the rest, or NULL. */
+static const char *add_number(const struct pmb_entry *entry, const char *key, const char *text,
+			      struct pmb_text *out)
+{
+	bool time = PMB_AMONG(key, "runtime", "timeout", "ramp_time", "startdelay", "thinktime");
+	char *unit;
+	long double number = strtold(text, &unit); /* a double would round a 64-bit seed */
+	size_t length;
+	double scale;
+
+	unit += strspn(unit, " \t");
+	length = strcspn(unit, ",:/-%*+() \t0123456789.");
+	if (length)
+		scale = time ? time_unit_ns(unit) : size_unit(entry, unit);
+	else
+		scale = !time ? 1 : !strcmp(key, "thinktime") ? 1e3 : 1e9;
+	if (scale == 0)
+		return NULL;
+	pmb_append(out->text, sizeof(out->text), "%.20Lg",
+		   scale > 1 ? roundl(number * scale) : number);
+	return unit + length;
+}
+
+const char *pmb_entry_value(const struct pmb_entry *entry, const char *key, struct pmb_text *room)
+{
+	const char *spelt = pmb_entry_option(entry, key), *dot = strrchr(key, '.'), *at;
+
+	key = dot ? dot + 1 : key;
+	if (!spelt || PMB_AMONG(key, "name", "description", "directory", "filename",
+				"filename_format", "namespace", "mpi_hints"))
+		return spelt;
+	if (!strcmp(key, "ioengine"))
+		return meaning_of(spelt, engines);
+	*room->text = 0;
+	for (at = meaning_of(spelt, synonyms); at && *at;) {
+		if (isdigit((unsigned char)at[*at == '.']))
+			at = add_number(entry, key, at, room);
+		else
+			pmb_append(room->text, sizeof(room->text), "%c",
+				   tolower((unsigned char)*at++));
+	}
+	return at && strlen(room->text) < sizeof(room->text) - 1 ? room->text : spelt;
+}
+
+bool pmb_entries_agree(const struct pmb_entry *a, const struct pmb_entry *b, const char *key)
+{
+	struct pmb_text rooms[2];
+
+	return pmb_text_same(pmb_entry_value(a, key, &rooms[0]),
+			     pmb_entry_value(b, key, &rooms[1]));
+}
+
 double pmb_entry_number(const struct pmb_entry *entry, const char *key, double otherwise)
 {
-	static const char prefixes[] = "kmgtp";
-	const char *text = pmb_entry_option(entry, key), *base = pmb_entry_option(entry, "kb_base");
-	const char *prefix;
-	double number;
+	struct pmb_text room;
+	const char *value = pmb_entry_value(entry, key, &room);
 	char *end;
+	double number = value ? strtod(value, &end) : otherwise;
 
-	if (!text)
-		return otherwise;
-	number = strtod(text, &end);
-	if (end == text || !isfinite(number))
-		return NAN;
-	end += strspn(end, " \t");
-	if (!*end)
-		return number;
-	prefix = strchr(prefixes, tolower((unsigned char)*end));
-	if (!prefix || (end[1] && strcasecmp(end + 1, "b") != 0))
-		return NAN;
-	return number *
-	       pow(base && !strcmp(base, "1000") ? 1000 : 1024, (double)(prefix - prefixes + 1));
+	return !value || (end > value && !*end && isfinite(number)) ? number : NAN;
 }
 
 bool pmb_entry_is_on(const struct pmb_entry *entry, const char *key)
 {
-	static const char *const off[] = { "false", "no", "off", "none" };
-	const char *text = pmb_entry_option(entry, key);
+	struct pmb_text room;
+	const char *value = pmb_entry_value(entry, key, &room);
 
-	for (size_t i = 0; text && i < PMB_COUNT(off); i++)
-		if (!strcasecmp(text, off[i]))
-			return false;
-	/* A zero is off whatever its unit. */
-	return text && !(*text == '0' && !strpbrk(text, "123456789"));
+	return value && !PMB_AMONG(value, "0", "none");
 }

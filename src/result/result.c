@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 const char *const pmb_direction_names[] = { "read", "write" };
 
@@ -61,53 +60,6 @@ void pmb_figures_add_beside(struct pmb_figures *into, const struct pmb_figures *
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		sum.idle_ns[d] = sum.runtime_ns - ns_beside(into, from, d);
 	*into = sum;
-}
-
-void pmb_repeat_set_percentiles(struct pmb_repeat *repeat,
-				const struct pmb_latency latency[PMB_DIRECTIONS])
-{
-	for (int d = 0; d < PMB_DIRECTIONS; d++) {
-		if (latency[d].bin_count) {
-			repeat->p50_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency[d], 50);
-			repeat->p99_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency[d], 99);
-		}
-	}
-}
-
-void pmb_usage_add(struct pmb_usage *into, const struct pmb_usage *from)
-{
-	into->thread_ns += from->thread_ns;
-	into->user_ns += from->user_ns;
-	into->system_ns += from->system_ns;
-	into->switches += from->switches;
-	into->minor_faults += from->minor_faults;
-	into->major_faults += from->major_faults;
-}
-
-bool pmb_entry_has_warning(const struct pmb_entry *entry, const char *id)
-{
-	for (size_t i = 0; i < entry->warning_count; i++)
-		if (!strcmp(entry->warnings[i].id, id))
-			return true;
-	return false;
-}
-
-static bool became_durable(const struct pmb_entry *entry)
-{
-	return entry->total.bytes[PMB_WRITE] &&
-	       (entry->sync_ns || !pmb_entry_has_warning(entry, "not-durable"));
-}
-
-double pmb_entry_tool_rate(const struct pmb_entry *entry, bool durable, const char **unit)
-{
-	bool decimal = entry->tool && !strcmp(entry->tool, "mpi-io-test");
-	double ns = (double)entry->tool_ns + (durable ? (double)entry->sync_ns : 0);
-
-	*unit = decimal ? "MB/s" : "MiB/s";
-	if (!entry->tool_ns || entry->partial || (durable && !became_durable(entry)))
-		return NAN;
-	return ((double)entry->total.bytes[PMB_READ] + (double)entry->total.bytes[PMB_WRITE]) *
-	       1e9 / ns / (decimal ? 1e6 : 0x1p20);
 }
 
 struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,

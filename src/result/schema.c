@@ -1,130 +1,141 @@
 /* Released keys stay: add to these tables, and never rename or remove. */
 #include "schema.h"
 
-#define FIELD(key, kind, member)                                                                   \
-	{                                                                                          \
-		key, PMB_FIELD_##kind, offsetof(struct OWNER, member)                              \
-	}
-
-/* A struct pmb_figures is the first member of a thread and of a repeat. */
-#define FIGURES(key, member)                                                                       \
-	{                                                                                          \
-		key, PMB_FIELD_COUNT, offsetof(struct pmb_figures, member)                         \
-	}
-#define FIGURES_FIELDS                                                                             \
-	FIGURES("runtime_ns", runtime_ns), FIGURES("read_ios", ops[PMB_READ]),                     \
-		FIGURES("read_bytes", bytes[PMB_READ]), FIGURES("write_ios", ops[PMB_WRITE]),      \
-		FIGURES("write_bytes", bytes[PMB_WRITE])
+#define LIST(key, member, count, item_fields)                                                      \
+	PMB_FIELD(key, LIST, member), .fields = (item_fields),                                     \
+				      .count_offset = offsetof(struct OWNER, count),               \
+				      .item_bytes = sizeof(*(struct OWNER){ 0 }.member)
 
 #define OWNER pmb_figures
-const struct pmb_field pmb_figures_fields[] = {
-	FIGURES_FIELDS,
-	FIELD("read_idle_ns", COUNT_OR_NULL, idle_ns[PMB_READ]),
-	FIELD("write_idle_ns", COUNT_OR_NULL, idle_ns[PMB_WRITE]),
+static const struct pmb_field work_fields[] = {
+	{ PMB_FIELD("runtime_ns", COUNT, runtime_ns) },
+	{ PMB_FIELD("read_ios", COUNT, ops[PMB_READ]) },
+	{ PMB_FIELD("read_bytes", COUNT, bytes[PMB_READ]) },
+	{ PMB_FIELD("write_ios", COUNT, ops[PMB_WRITE]) },
+	{ PMB_FIELD("write_bytes", COUNT, bytes[PMB_WRITE]) },
 	{ NULL },
 };
-#undef OWNER
 
-#define OWNER pmb_entry
-const struct pmb_field pmb_entry_fields[] = {
-	FIELD("point", COUNT, point),
-	FIELD("job", COUNT, job),
-	FIELD("clone", COUNT, clone),
-	FIELD("partial", FLAG, partial),
-	FIELD("engine", TEXT, engine),
-	FIELD("read_method", TEXT_OR_NULL, methods[PMB_READ]),
-	FIELD("write_method", TEXT_OR_NULL, methods[PMB_WRITE]),
-	FIELD("timing", TEXT, timing),
-	FIELD("timer_floor_ns", COUNT, timer_floor_ns),
-	FIELD("workload", TEXT, workload),
-	FIELD("pattern", TEXT, pattern),
-	FIELD("medium", TEXT, medium),
-	FIELD("dax", FLAG, dax),
-	FIELD("emulated", FLAG, emulated),
-	FIELD("volatile", FLAG, is_volatile),
-	FIELD("namespace_mode", TEXT_OR_NULL, namespace_mode),
-	FIELD("persistence_domain", TEXT_OR_NULL, persistence_domain),
-	FIELD("device_node", INDEX, device_node),
-	FIELD("page_size", COUNT_OR_NULL, page_bytes),
-	FIELD("working_set_bytes", COUNT, working_set_bytes),
-	FIELD("runtime_ns", COUNT, total.runtime_ns),
-	FIELD("read_idle_ns", COUNT_OR_NULL, total.idle_ns[PMB_READ]),
-	FIELD("write_idle_ns", COUNT_OR_NULL, total.idle_ns[PMB_WRITE]),
-	FIELD("thread_ns", COUNT, usage.thread_ns),
-	FIELD("user_ns", COUNT, usage.user_ns),
-	FIELD("system_ns", COUNT, usage.system_ns),
-	FIELD("good_sectors", COUNT_OR_NULL, good_sectors),
-	FIELD("bad_sectors", COUNT_OR_NULL, bad_sectors),
-	FIELD("tool", TEXT_OR_NULL, tool),
-	FIELD("tool_ns", COUNT_OR_NULL, tool_ns),
-	FIELD("sync_ns", COUNT_OR_NULL, sync_ns),
+const struct pmb_field pmb_figures_fields[] = {
+	{ "", PMB_FIELD_INLINE, .fields = work_fields },
+	{ PMB_FIELD("read_idle_ns", COUNT, idle_ns[PMB_READ]), .optional = true },
+	{ PMB_FIELD("write_idle_ns", COUNT, idle_ns[PMB_WRITE]), .optional = true },
 	{ NULL },
 };
 #undef OWNER
 
 #define OWNER pmb_thread
-const struct pmb_field pmb_thread_fields[] = {
-	FIELD("cpu", INDEX, cpu),
-	FIELD("node", INDEX, node),
-	FIELD("rank", INDEX, rank),
-	FIELD("job", INDEX, job),
-	FIELD("host", TEXT_OR_NULL, host),
-	FIGURES_FIELDS,
+static const struct pmb_field thread_fields[] = {
+	{ PMB_FIELD("cpu", INDEX, cpu), .optional = true },
+	{ PMB_FIELD("node", INDEX, node), .optional = true },
+	{ PMB_FIELD("rank", INDEX, rank), .optional = true },
+	{ PMB_FIELD("job", INDEX, job), .optional = true },
+	{ PMB_FIELD("host", TEXT, host), .optional = true },
+	{ PMB_FIELD("", INLINE, figures), .fields = work_fields },
 	{ NULL },
 };
 #undef OWNER
 
 #define OWNER pmb_repeat
-const struct pmb_field pmb_repeat_fields[] = {
-	FIGURES_FIELDS,
-	FIELD("read_idle_ns", COUNT_OR_NULL, figures.idle_ns[PMB_READ]),
-	FIELD("write_idle_ns", COUNT_OR_NULL, figures.idle_ns[PMB_WRITE]),
-	FIELD("read_p50_ns", COUNT_OR_NULL, p50_ns[PMB_READ]),
-	FIELD("read_p99_ns", COUNT_OR_NULL, p99_ns[PMB_READ]),
-	FIELD("write_p50_ns", COUNT_OR_NULL, p50_ns[PMB_WRITE]),
-	FIELD("write_p99_ns", COUNT_OR_NULL, p99_ns[PMB_WRITE]),
+static const struct pmb_field repeat_fields[] = {
+	{ PMB_FIELD("", INLINE, figures), .fields = pmb_figures_fields },
+	{ PMB_FIELD("read_p50_ns", COUNT, p50_ns[PMB_READ]), .optional = true },
+	{ PMB_FIELD("read_p99_ns", COUNT, p99_ns[PMB_READ]), .optional = true },
+	{ PMB_FIELD("write_p50_ns", COUNT, p50_ns[PMB_WRITE]), .optional = true },
+	{ PMB_FIELD("write_p99_ns", COUNT, p99_ns[PMB_WRITE]), .optional = true },
+	{ NULL },
+};
+#undef OWNER
+
+#define OWNER pmb_entry
+const struct pmb_field pmb_job_fields[] = {
+	{ PMB_FIELD("jobname", TEXT, name) },
+	{ PMB_FIELD("groupid", COUNT, group_id) },
+	{ PMB_FIELD("ctx", COUNT, usage.switches), PMB_MERGE_SUM },
+	{ PMB_FIELD("majf", COUNT, usage.major_faults), PMB_MERGE_SUM },
+	{ PMB_FIELD("minf", COUNT, usage.minor_faults), PMB_MERGE_SUM },
+	{ NULL },
+};
+
+const struct pmb_field pmb_entry_fields[] = {
+	{ PMB_FIELD("point", COUNT, point) },
+	{ PMB_FIELD("job", COUNT, job) },
+	{ PMB_FIELD("clone", COUNT, first_thread) },
+	{ PMB_FIELD("partial", FLAG, partial), PMB_MERGE_SUM },
+	{ PMB_FIELD("engine", TEXT, engine) },
+	{ PMB_FIELD("read_method", TEXT, methods[PMB_READ]), .optional = true },
+	{ PMB_FIELD("write_method", TEXT, methods[PMB_WRITE]), .optional = true },
+	{ PMB_FIELD("timing", TIMING, timing) },
+	{ PMB_FIELD("timer_floor_ns", COUNT, timer_floor_ns) },
+	{ PMB_FIELD("workload", TEXT, workload) },
+	{ PMB_FIELD("pattern", TEXT, pattern) },
+	{ PMB_FIELD("chase", FLAG, chase), .optional = true },
+	{ PMB_FIELD("medium", TEXT, medium) },
+	{ PMB_FIELD("filesystem", TEXT, filesystem), .optional = true },
+	{ PMB_FIELD("page_cache", FLAG, page_cache), .optional = true },
+	{ PMB_FIELD("dax", FLAG, dax) },
+	{ PMB_FIELD("emulated", FLAG, emulated) },
+	{ PMB_FIELD("volatile", FLAG, is_volatile) },
+	{ PMB_FIELD("namespace_mode", TEXT, namespace_mode), .optional = true },
+	{ PMB_FIELD("persistence_domain", TEXT, persistence_domain), .optional = true },
+	{ PMB_FIELD("device_node", INDEX, device_node), .optional = true },
+	{ PMB_FIELD("page_size", COUNT, page_bytes), PMB_MERGE_LEAST, .optional = true },
+	{ PMB_FIELD("working_set_bytes", COUNT, working_set_bytes) },
+	{ PMB_FIELD("runtime_ns", COUNT, total.runtime_ns) },
+	{ PMB_FIELD("read_idle_ns", COUNT, total.idle_ns[PMB_READ]), .optional = true },
+	{ PMB_FIELD("write_idle_ns", COUNT, total.idle_ns[PMB_WRITE]), .optional = true },
+	{ PMB_FIELD("thread_ns", COUNT, usage.thread_ns), PMB_MERGE_SUM },
+	{ PMB_FIELD("user_ns", COUNT, usage.user_ns), PMB_MERGE_SUM },
+	{ PMB_FIELD("system_ns", COUNT, usage.system_ns), PMB_MERGE_SUM },
+	{ PMB_FIELD("good_sectors", COUNT, good_sectors), PMB_MERGE_SUM, .optional = true },
+	{ PMB_FIELD("bad_sectors", COUNT, bad_sectors), PMB_MERGE_SUM, .optional = true },
+	{ "", PMB_FIELD_INLINE, .fields = pmb_tool_fields },
+	{ LIST("repeats", repeats, repeat_count, repeat_fields) },
+	{ LIST("threads", threads, thread_count, thread_fields) },
+	{ LIST("series", series, series_count, pmb_figures_fields) },
 	{ NULL },
 };
 #undef OWNER
 
 #define OWNER pmb_warning
 const struct pmb_field pmb_warning_fields[] = {
-	FIELD("id", TEXT, id),
-	FIELD("message", TEXT, message),
-	FIELD("remedy", TEXT, remedy),
+	{ PMB_FIELD("id", TEXT, id) },
+	{ PMB_FIELD("message", TEXT, message) },
+	{ PMB_FIELD("remedy", TEXT, remedy) },
+	{ NULL },
+};
+#undef OWNER
+
+#define OWNER pmb_machine_node
+static const struct pmb_field node_fields[] = {
+	{ PMB_FIELD("id", INDEX, id), .optional = true },
+	{ PMB_FIELD("cpus", TEXT, cpus) },
+	{ PMB_FIELD("memory_bytes", COUNT, memory_bytes) },
 	{ NULL },
 };
 #undef OWNER
 
 #define OWNER pmb_machine
 const struct pmb_field pmb_machine_fields[] = {
-	FIELD("name", TEXT, name),
-	FIELD("kernel", TEXT, kernel),
-	FIELD("uid", COUNT, uid),
-	FIELD("cpu", TEXT, cpu),
-	FIELD("cpus", COUNT, cpu_count),
-	FIELD("l1_bytes", COUNT, cache_bytes[0]),
-	FIELD("l2_bytes", COUNT, cache_bytes[1]),
-	FIELD("l3_bytes", COUNT, cache_bytes[2]),
-	FIELD("timer", TEXT, timer),
-	FIELD("timer_floor_ns", COUNT, timer_floor_ns),
-	{ NULL },
-};
-#undef OWNER
-
-#define OWNER pmb_machine_node
-const struct pmb_field pmb_node_fields[] = {
-	FIELD("id", INDEX, id),
-	FIELD("cpus", TEXT, cpus),
-	FIELD("memory_bytes", COUNT, memory_bytes),
+	{ PMB_FIELD("name", TEXT, name) },
+	{ PMB_FIELD("kernel", TEXT, kernel) },
+	{ PMB_FIELD("uid", COUNT, uid) },
+	{ PMB_FIELD("cpu", TEXT, cpu) },
+	{ PMB_FIELD("cpus", COUNT, cpu_count) },
+	{ PMB_FIELD("l1_bytes", COUNT, cache_bytes[0]) },
+	{ PMB_FIELD("l2_bytes", COUNT, cache_bytes[1]) },
+	{ PMB_FIELD("l3_bytes", COUNT, cache_bytes[2]) },
+	{ PMB_FIELD("timer", TEXT, timer) },
+	{ PMB_FIELD("timer_floor_ns", COUNT, timer_floor_ns) },
+	{ LIST("nodes", nodes, node_count, node_fields) },
 	{ NULL },
 };
 #undef OWNER
 
 #define OWNER pmb_skipped
 const struct pmb_field pmb_skipped_fields[] = {
-	FIELD("name", TEXT, name),
-	FIELD("reason", TEXT, reason),
-	FIELD("remedy", TEXT, remedy),
+	{ PMB_FIELD("name", TEXT, name) },
+	{ PMB_FIELD("reason", TEXT, reason) },
+	{ PMB_FIELD("remedy", TEXT, remedy) },
 	{ NULL },
 };

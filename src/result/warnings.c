@@ -1,6 +1,4 @@
-/* The reasons not to believe a number. */
-#include "warnings.h"
-
+/* The reasons not to believe a number. A new one is an id in evidence.h, a rule and a row here. */
 #include "pmbench/evidence.h"
 
 #include <inttypes.h>
@@ -8,69 +6,302 @@
 
 #define LEAST_TAIL_SAMPLES 10
 
+/* What a rule looks at. A rule about the numbers has neither evidence nor an arena. */
+struct inquiry {
+	const struct pmb_entry *entry;
+	double top_percent;
+	const struct pmb_evidence *evidence;
+	struct pmb_arena *arena;
+	struct pmb_warning found;
+};
+
+#define TEXT(q, ...) pmb_arena_printf((q)->arena, __VA_ARGS__)
+
+/* A remedy that can lose data when it is followed has to say so. */
+static void say(struct inquiry *q, const char *message, const char *remedy)
+{
+	q->found.message = message;
+	q->found.remedy = remedy;
+}
+
+static void unoptimised(struct inquiry *q)
+{
+	if (q->evidence->unoptimised)
+		say(q, "this pmbench was compiled without optimisation, so its own loops are slow",
+		    "build it with -DCMAKE_BUILD_TYPE=RelWithDebInfo");
+}
+
+static void emulated(struct inquiry *q)
+{
+	if (q->evidence->emulation)
+		say(q, TEXT(q, "DRAM stands in for persistent memory: %s", q->evidence->emulation),
+		    "to measure persistent memory, set directory to a real device's filesystem, or "
+		    "filename to the device, which writes erase");
+}
+
+static void not_durable(struct inquiry *q)
+{
+	if (!q->evidence->writes)
+		return;
+	if (!q->evidence->durable)
+		say(q, "nothing makes the writes durable, so a power cut would lose them",
+		    q->evidence->durability_remedy);
+	else if (q->evidence->last_sync_missed)
+		say(q, "the job was stopped before its last sync, so the rate may be a cache's",
+		    "let the job run to its end");
+	else if (q->evidence->in_memory && !q->entry->emulated && !q->entry->is_volatile)
+		say(q, "the filesystem is in memory, where a sync does nothing",
+		    "set directory to a filesystem on a device");
+}
+
+static void unwritten(struct inquiry *q)
+{
+	if (q->evidence->unwritten_bytes)
+		say(q,
+		    TEXT(q,
+			 "%s of the range is holes or unwritten extents, where reads miss the "
+			 "media and writes pay for allocation",
+			 pmb_format_bytes(q->evidence->unwritten_bytes).text),
+		    "use a copy made with cp --sparse=never, or a new file, which pmbench fills");
+}
+
+static void cache_resident(struct inquiry *q)
+{
+	const struct pmb_evidence *e = q->evidence;
+	/* A tenth from the page cache is enough to move a median, or to double a mean. */
+	bool missed_device = e->device_read_bytes < e->uncached_read_bytes / 10 * 9;
+
+	if (e->client_cache)
+		say(q, "reads can come from the cache of the client that wrote the data",
+		    "use invalidate=1 or direct=1; on several hosts, read_shift=1");
+	else if (e->page_cache_unasked && missed_device)
+		say(q, "reads were served from the page cache, not by the device",
+		    "use direct=1 to measure the device, or invalidate=0 if you mean the page "
+		    "cache");
+	else if (e->through_cpu_cache && e->working_set_bytes < 2 * e->cache_bytes)
+		say(q,
+		    TEXT(q,
+			 "the working set is under twice the last-level cache (%s), so much of it "
+			 "is served from there",
+			 pmb_format_bytes(e->cache_bytes).text),
+		    TEXT(q, "raise %s to %s or more%s",
+			 e->quota_narrows ? "a loop's bytes (io_size, number_ios and size)"
+					  : "size",
+			 pmb_format_bytes(8.0 * (double)e->cache_bytes).text,
+			 e->writes && !q->entry->is_volatile ? ", if that much may be overwritten"
+							     : ""));
+}
+
+static void overlap(struct inquiry *q)
+{
+	const char *remedy = q->evidence->overlap_remedy;
+
+	if (q->evidence->sequential_overlap)
+		say(q, "threads move sequentially over the same bytes, so they share cache lines",
+		    remedy ? remedy : "give each thread its own bytes with range=split");
+}
+
+static void serialised(struct inquiry *q)
+{
+	if (q->evidence->one_call_at_a_time)
+		say(q, "ROMIO's lock lets the threads of a process make only one call at a time",
+		    "use numjobs=1, and start that many ranks with mpirun -n");
+}
+
+static void remote_node(struct inquiry *q)
+{
+	int node = q->evidence->device_node;
+
+	if (q->evidence->remote_unasked)
+		say(q,
+		    TEXT(q, "threads run on another node than their target, which is on node %d",
+			 node),
+		    TEXT(q,
+			 "use fewer threads, or let the process run on node %d; numa_cpu_nodes= "
+			 "asks for a remote node",
+			 node));
+}
+
+static void oversubscribed(struct inquiry *q)
+{
+	if (q->evidence->oversubscribed)
+		say(q,
+		    "there are more threads than CPUs for them, so latency includes waiting for a "
+		    "CPU",
+		    "lower numjobs, or widen cpus_allowed");
+}
+
+static void cpu_busy(struct inquiry *q)
+{
+	if (!q->evidence->oversubscribed && q->evidence->waited_share > 0.1)
+		say(q,
+		    "a thread waited for its CPU for over a tenth of the time, while other work "
+		    "ran there",
+		    "stop the other work, or choose idle CPUs with cpus_allowed");
+}
+
+static void paused(struct inquiry *q)
+{
+	uint64_t ns = q->evidence->paused_ns;
+
+	if (ns)
+		say(q,
+		    TEXT(q,
+			 "the process was stopped for %s, %.3g%% of the timed window, and the "
+			 "figures include that time",
+			 pmb_format_ns(ns).text,
+			 100.0 * (double)ns / (double)PMB_MAX(q->evidence->window_ns, ns)),
+		    "run it again, and neither stop the process nor suspend the machine");
+}
+
+static void small_pages(struct inquiry *q)
+{
+	const struct pmb_evidence *e = q->evidence;
+	const char *cause = "the file's extents are not 2 MiB aligned, or it was mapped with small "
+			    "pages before";
+	const char *remedy =
+		"use a new file on XFS made with -d su=2m,sw=1, under 'extsize 2m' from "
+		"xfs_io (ext4: -b 4096 -E stride=512); mkfs erases the device, and so "
+		"does namespace=, which sets all that up";
+
+	/* A file's tail, or a filesystem's last gap, may cost a few. */
+	if (e->small_probes * 10 <= e->huge_probes + e->small_probes)
+		return;
+	if (e->anonymous) {
+		cause = "the kernel gave no transparent huge pages";
+		remedy = "write madvise to /sys/kernel/mm/transparent_hugepage/enabled, or free "
+			 "some memory; huge_pages=0 asks for small pages";
+	} else if (e->page_cache_mapping) {
+		cause = "the file is not DAX";
+		remedy = "use a DAX mount, memory_node, or a tmpfs mounted with huge=always";
+	} else if (e->device_align_bytes % PMB_HUGE_BYTES) {
+		cause = "the dax device is aligned to less than 2 MiB";
+		remedy = "reconfigure its namespace with --align=2m, or set namespace_align=2m; "
+			 "either erases it";
+	} else if (e->partition_start_bytes % PMB_HUGE_BYTES) {
+		cause = TEXT(
+			q, "the partition starts at sector %" PRIu64 ", which is not 2 MiB aligned",
+			e->partition_start_bytes / 512);
+		remedy = "start the partition at sector 4096 or a multiple of it, or use the whole "
+			 "device; either erases what is on it";
+	}
+	say(q,
+	    TEXT(q, "%s of the mapping got 4 KiB pages: %s", e->huge_probes ? "part" : "all",
+		 cause),
+	    remedy);
+}
+
+static void timer_dominates(struct inquiry *q)
+{
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		if (4.0 * (double)q->entry->timer_floor_ns >
+		    pmb_latency_percentile_ns(&q->entry->latency[d], 50))
+			say(q, "the timer's own floor is over a quarter of the median latency",
+			    "read the latency as an upper bound; use timing=sampled for "
+			    "throughput, or a larger bs");
+}
+
+static void noisy(struct inquiry *q)
+{
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		struct pmb_sample iops = pmb_entry_sample(q->entry, d, PMB_REPEAT_IOPS, false);
+
+		if (pmb_sample_margin(&iops) > 0.05 * iops.mean)
+			say(q, "the repeats' 95% interval reaches over 5% from their mean",
+			    "raise repeat or runtime, and stop other work on the machine");
+	}
+}
+
 bool pmb_has_few_samples(const struct pmb_latency *latency, double percent)
 {
 	return (double)latency->moments.count * (100 - percent) / 100 < LEAST_TAIL_SAMPLES - 1e-6;
 }
 
-static bool timer_dominates(const struct pmb_entry *entry, double top_percent)
+static void few_samples(struct inquiry *q)
 {
-	(void)top_percent;
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
-		if (4.0 * (double)entry->timer_floor_ns >
-		    pmb_latency_percentile_ns(&entry->latency[d], 50))
-			return true;
-	return false;
+	for (int d = 0; d < PMB_DIRECTIONS && q->entry->timing != PMB_TIMING_OFF; d++)
+		if (q->entry->total.ops[d] &&
+		    pmb_has_few_samples(&q->entry->latency[d], q->top_percent))
+			say(q, "the highest percentile shown has fewer than ten samples beyond it",
+			    "raise runtime or size; timing=sampled times only a few operations");
 }
 
-static bool has_few_samples(const struct pmb_entry *entry, double top_percent)
-{
-	for (int d = 0; d < PMB_DIRECTIONS && strcmp(entry->timing, "off") != 0; d++)
-		if (entry->total.ops[d] && pmb_has_few_samples(&entry->latency[d], top_percent))
-			return true;
-	return false;
-}
-
-static bool is_noisy(const struct pmb_entry *entry, double top_percent)
-{
-	(void)top_percent;
-	for (int d = 0; d < PMB_DIRECTIONS; d++) {
-		struct pmb_sample iops = pmb_entry_sample(entry, d, PMB_REPEAT_IOPS, false);
-
-		if (pmb_sample_margin(&iops) > 0.05 * iops.mean)
-			return true;
-	}
-	return false;
-}
-
-/* These change as repeats and clones are merged, so they are worked out each time. */
-static const struct {
-	bool (*holds)(const struct pmb_entry *entry, double top_percent);
-	struct pmb_warning warning;
-} statistical[] = {
-	{ timer_dominates,
-	  { "timer-dominates", "the timer's own floor is over a quarter of the median latency",
-	    "read the latency as an upper bound; use timing=sampled for throughput, or a larger "
-	    "bs" } },
-	{ is_noisy,
-	  { "noisy", "the repeats' 95% interval reaches over 5% from their mean",
-	    "raise repeat or runtime, and stop other work on the machine" } },
-	{ has_few_samples,
-	  { "few-samples", "the highest percentile shown has fewer than ten samples beyond it",
-	    "raise runtime or size; timing=sampled times only a few operations" } },
+static const struct kind {
+	const char *word;
+	/* It is asked once, and the entry keeps its answer. */
+	void (*of_evidence)(struct inquiry *q);
+	/* The numbers change as repeats and threads are merged, so it is asked each time. */
+	void (*of_numbers)(struct inquiry *q);
+	/* The loader raises those that have no rule. */
+	const char *message, *remedy;
+} kinds[PMB_WARNING_IDS] = {
+	[PMB_WARNING_UNOPTIMISED] = { "unoptimised", unoptimised },
+	[PMB_WARNING_EMULATED] = { "emulated", emulated },
+	[PMB_WARNING_NOT_DURABLE] = { "not-durable", not_durable },
+	[PMB_WARNING_UNWRITTEN] = { "unwritten", unwritten },
+	[PMB_WARNING_CACHE_RESIDENT] = { "cache-resident", cache_resident },
+	[PMB_WARNING_OVERLAP] = { "overlap", overlap },
+	[PMB_WARNING_SERIALISED] = { "serialised", serialised },
+	[PMB_WARNING_REMOTE_NODE] = { "remote-node", remote_node },
+	[PMB_WARNING_OVERSUBSCRIBED] = { "oversubscribed", oversubscribed },
+	[PMB_WARNING_CPU_BUSY] = { "cpu-busy", cpu_busy },
+	[PMB_WARNING_PAUSED] = { "paused", paused },
+	[PMB_WARNING_SMALL_PAGES] = { "small-pages", small_pages },
+	[PMB_WARNING_TIMER_DOMINATES] = { "timer-dominates", .of_numbers = timer_dominates },
+	[PMB_WARNING_NOISY] = { "noisy", .of_numbers = noisy },
+	[PMB_WARNING_FEW_SAMPLES] = { "few-samples", .of_numbers = few_samples },
+	[PMB_WARNING_SHARED_RUNTIME] = {
+		"shared-runtime",
+		.message = "the group's reads and writes ended at different times, and the rate of the "
+			   "earlier is too low, because this result divides both by the longer time",
+		.remedy = "run the job again",
+	},
+	[PMB_WARNING_FIO_SUBMISSION] = {
+		"fio-submission",
+		.message = "fio's percentiles leave out the time that submission took",
+		.remedy = "run fio with lat_percentiles=1",
+	},
+	[PMB_WARNING_FIO_SYNC] = {
+		"fio-sync",
+		.message = "fio's write latency leaves out the syncs",
+		.remedy = "run the job with pmbench, or with sync=dsync in place of fsync or fdatasync",
+	},
 };
 
-void pmb_entry_warn(struct pmb_entry *entry, const struct pmb_warning *warning,
-		    struct pmb_arena *arena)
+_Static_assert(PMB_WARNING_IDS <= PMB_MAX_WARNINGS, "an entry must have room for every warning");
+
+enum pmb_warning_id pmb_warning_id_of(const struct pmb_warning *warning)
 {
+	enum pmb_warning_id id = 0;
+
+	while (id < PMB_WARNING_IDS && strcmp(kinds[id].word, warning->id) != 0)
+		id++;
+	return id;
+}
+
+static bool has_word(const struct pmb_entry *entry, const char *word)
+{
+	for (size_t i = 0; i < entry->warning_count; i++)
+		if (!strcmp(entry->warnings[i].id, word))
+			return true;
+	return false;
+}
+
+bool pmb_entry_has_warning(const struct pmb_entry *entry, enum pmb_warning_id id)
+{
+	return has_word(entry, kinds[id].word);
+}
+
+void pmb_entry_keep_warning(struct pmb_entry *entry, const struct pmb_warning *warning,
+			    struct pmb_arena *arena)
+{
+	enum pmb_warning_id id = pmb_warning_id_of(warning);
 	struct pmb_warning *warnings;
 
-	for (size_t i = 0; i < PMB_COUNT(statistical); i++)
-		if (!strcmp(statistical[i].warning.id, warning->id))
-			return;
-	if (pmb_entry_has_warning(entry, warning->id) ||
-	    entry->warning_count == PMB_MAX_WARNINGS - PMB_COUNT(statistical))
+	if ((id < PMB_WARNING_IDS && kinds[id].of_numbers) || has_word(entry, warning->id) ||
+	    entry->warning_count == PMB_MAX_WARNINGS)
 		return;
+	/* Other entries may share the old list. */
 	warnings = pmb_arena_array(arena, entry->warning_count + 1, sizeof(*warnings));
 	if (!warnings)
 		return;
@@ -83,6 +314,26 @@ void pmb_entry_warn(struct pmb_entry *entry, const struct pmb_warning *warning,
 	entry->warnings = warnings;
 }
 
+void pmb_entry_warn(struct pmb_entry *entry, enum pmb_warning_id id, struct pmb_arena *arena)
+{
+	struct pmb_warning warning = { kinds[id].word, kinds[id].message, kinds[id].remedy };
+
+	pmb_entry_keep_warning(entry, &warning, arena);
+}
+
+void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,
+		     struct pmb_arena *arena)
+{
+	for (const struct kind *kind = kinds; kind < kinds + PMB_WARNING_IDS; kind++) {
+		struct inquiry q = { entry, 0, evidence, arena, { kind->word } };
+
+		if (kind->of_evidence)
+			kind->of_evidence(&q);
+		if (q.found.message)
+			pmb_entry_keep_warning(entry, &q.found, arena);
+	}
+}
+
 size_t pmb_entry_warnings(const struct pmb_entry *entry, double top_percent,
 			  struct pmb_warning warnings[PMB_MAX_WARNINGS])
 {
@@ -90,136 +341,13 @@ size_t pmb_entry_warnings(const struct pmb_entry *entry, double top_percent,
 
 	for (; count < entry->warning_count; count++)
 		warnings[count] = entry->warnings[count];
-	for (size_t i = 0; i < PMB_COUNT(statistical); i++)
-		if (statistical[i].holds(entry, top_percent))
-			warnings[count++] = statistical[i].warning;
-	return count;
-}
+	for (const struct kind *kind = kinds; kind < kinds + PMB_WARNING_IDS; kind++) {
+		struct inquiry q = { entry, top_percent, .found = { kind->word } };
 
-#define warn(entry, arena, id, remedy, ...)                                                        \
-	pmb_entry_warn(entry,                                                                      \
-		       &(struct pmb_warning){ id, pmb_arena_printf(arena, __VA_ARGS__), remedy },  \
-		       arena)
-
-static void judge_medium(struct pmb_entry *entry, const struct pmb_evidence *evidence,
-			 struct pmb_arena *arena)
-{
-	if (evidence->emulation)
-		warn(entry, arena, "emulated",
-		     "to measure persistent memory, set directory or filename to a real device's",
-		     "DRAM stands in for persistent memory: %s", evidence->emulation);
-	if (evidence->writes && !evidence->durable)
-		warn(entry, arena, "not-durable", evidence->durability_remedy,
-		     "nothing makes the writes durable, so a power cut would lose them");
-	else if (evidence->writes && evidence->last_sync_missed)
-		warn(entry, arena, "not-durable", "let the job run to its end",
-		     "the job was stopped before its last sync, so the rate may be a cache's");
-	else if (evidence->writes && evidence->in_memory && !entry->emulated && !entry->is_volatile)
-		warn(entry, arena, "not-durable", "set directory to a filesystem on a device",
-		     "the filesystem is in memory, where a sync does nothing");
-	if (evidence->unwritten_bytes)
-		warn(entry, arena, "unwritten",
-		     "write the range first (rw=write), or remove the file so that pmbench lays it "
-		     "out",
-		     "%s of the range is holes or unwritten extents, where reads miss the media "
-		     "and writes pay for allocation",
-		     pmb_format_bytes(evidence->unwritten_bytes).text);
-}
-
-static void judge_caches(struct pmb_entry *entry, const struct pmb_evidence *evidence,
-			 struct pmb_arena *arena)
-{
-	if (evidence->client_cache)
-		warn(entry, arena, "cache-resident",
-		     "use invalidate=1 or direct=1; on several hosts, read_shift=1",
-		     "reads can come from the cache of the client that wrote the data");
-	/* A tenth from the page cache is enough to move a median, or to double a mean. */
-	if (evidence->page_cache_unasked &&
-	    evidence->device_read_bytes < evidence->uncached_read_bytes / 10 * 9)
-		warn(entry, arena, "cache-resident",
-		     "use direct=1 to measure the device, or invalidate=0 if you mean the page "
-		     "cache",
-		     "reads were served from the page cache, not by the device");
-	if (evidence->through_cpu_cache && evidence->working_set_bytes < 2 * evidence->cache_bytes)
-		warn(entry, arena, "cache-resident",
-		     pmb_arena_printf(arena, "raise %s to %s or more",
-				      evidence->quota_narrows
-					      ? "a loop's bytes (io_size, number_ios and size)"
-					      : "size",
-				      pmb_format_bytes(8.0 * (double)evidence->cache_bytes).text),
-		     "the working set is under twice the last-level cache (%s), so much of it is "
-		     "served from there",
-		     pmb_format_bytes(evidence->cache_bytes).text);
-	if (evidence->sequential_overlap)
-		warn(entry, arena, "overlap", "give each thread its own bytes with range=split",
-		     "threads move sequentially over the same bytes, so they share cache lines");
-}
-
-static void judge_placement(struct pmb_entry *entry, const struct pmb_evidence *evidence,
-			    struct pmb_arena *arena)
-{
-	if (evidence->remote_unasked)
-		warn(entry, arena, "remote-node",
-		     pmb_arena_printf(arena,
-				      "use fewer threads, or let the process run on node %d; "
-				      "numa_cpu_nodes= asks for a remote node",
-				      evidence->device_node),
-		     "threads run on another node than their target, which is on node %d",
-		     evidence->device_node);
-	if (evidence->oversubscribed)
-		warn(entry, arena, "oversubscribed", "lower numjobs, or widen cpus_allowed",
-		     "there are more threads than CPUs for them, so latency includes waiting for a "
-		     "CPU");
-	else if (evidence->waited_share > 0.1)
-		warn(entry, arena, "cpu-busy",
-		     "stop the other work, or choose idle CPUs with cpus_allowed",
-		     "a thread waited for its CPU for over a tenth of the time, while other work "
-		     "ran there");
-}
-
-static void judge_pages(struct pmb_entry *entry, const struct pmb_evidence *evidence,
-			struct pmb_arena *arena)
-{
-	const char *cause = "the file's extents are not 2 MiB aligned, or it was mapped with small "
-			    "pages before";
-	const char *remedy =
-		"make XFS with -d su=2m,sw=1 and set 'extsize 2m' with xfs_io (ext4: -b 4096 -E "
-		"stride=512), then remove the file; namespace= does all that";
-	uint64_t probes = evidence->huge_probes + evidence->small_probes;
-
-	/* A file's tail, or a filesystem's last gap, may cost a few. */
-	if (evidence->small_probes * 10 <= probes)
-		return;
-	if (evidence->anonymous) {
-		cause = "the kernel gave no transparent huge pages";
-		remedy = "write madvise to /sys/kernel/mm/transparent_hugepage/enabled, or free "
-			 "some memory; huge_pages=0 asks for small pages";
-	} else if (evidence->page_cache_mapping) {
-		cause = "the file is not DAX";
-		remedy = "use a DAX mount, memory_node, or a tmpfs mounted with huge=always";
-	} else if (evidence->device_align_bytes % PMB_HUGE_BYTES) {
-		cause = "the dax device is aligned to less than 2 MiB";
-		remedy = "reconfigure its namespace with --align=2m, or set namespace_align=2m";
-	} else if (evidence->partition_start_bytes % PMB_HUGE_BYTES) {
-		cause = pmb_arena_printf(arena,
-					 "the partition starts at sector %" PRIu64
-					 ", which is not 2 MiB aligned",
-					 evidence->partition_start_bytes / 512);
-		remedy = "start the partition at sector 4096 or a multiple of it, or use the whole "
-			 "device";
+		if (kind->of_numbers)
+			kind->of_numbers(&q);
+		if (q.found.message && count < PMB_MAX_WARNINGS)
+			warnings[count++] = q.found;
 	}
-	warn(entry, arena, "small-pages", remedy, "%s of the mapping got 4 KiB pages: %s",
-	     evidence->huge_probes ? "part" : "all", cause);
-}
-
-void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,
-		     struct pmb_arena *arena)
-{
-	if (evidence->unoptimised)
-		warn(entry, arena, "unoptimised", "build it with -DCMAKE_BUILD_TYPE=RelWithDebInfo",
-		     "this pmbench was compiled without optimisation, so its own loops are slow");
-	judge_medium(entry, evidence, arena);
-	judge_caches(entry, evidence, arena);
-	judge_placement(entry, evidence, arena);
-	judge_pages(entry, evidence, arena);
+	return count;
 }

@@ -1,41 +1,19 @@
-/* Turns the workers' windows into entries. */
+/* Turns each thread's window into an entry. */
 #include "worker.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The workers whose figures a report shows as one row: a task's, or a reporting group's. */
+/* The threads whose figures a report shows as one row: a task's, or a reporting group's. */
 struct team {
 	struct pmb_worker *const *workers;
 	size_t size;
 	uint64_t start_ns, end_ns;
-	struct pmb_figures total;
 	const char *host;
 	struct pmb_entry common;
-	struct pmb_repeat repeat;
-	struct pmb_histogram latency[PMB_DIRECTIONS], intended[PMB_DIRECTIONS];
-	struct pmb_series series;
 	struct pmb_figures slices[PMB_MAX_SERIES];
 };
-
-static void merge_windows(struct team *team, struct pmb_worker *const *workers, size_t count)
-{
-	memset(team->latency, 0, sizeof(team->latency));
-	memset(team->intended, 0, sizeof(team->intended));
-	memset(&team->series, 0, sizeof(team->series));
-	for (size_t i = 0; i < count; i++) {
-		const struct pmb_window *window = &workers[i]->window;
-
-		if (!window->opened)
-			continue;
-		for (int d = 0; d < PMB_DIRECTIONS; d++) {
-			pmb_histogram_merge(&team->latency[d], &window->latency[d]);
-			pmb_histogram_merge(&team->intended[d], &window->intended[d]);
-		}
-		pmb_series_merge(&team->series, &window->series);
-	}
-}
 
 /*
  * A thread's time runs from the team's first start, so that one which waited for a CPU does not
@@ -64,65 +42,55 @@ static struct pmb_thread thread_of(const struct team *team, const struct pmb_wor
 	return thread;
 }
 
-/* Each tool takes its slowest task. The sync comes after all have closed, so the two times add. */
-static void time_tool(struct pmb_entry *entry, const struct pmb_worker *worker, uint64_t runtime_ns)
+/* All of a team's series have the same slices, and a thread is idle in those after its end. */
+static void add_series(struct pmb_entry *entry, struct team *team, struct pmb_series *series,
+		       struct pmb_arena *arena)
 {
-	const struct pmb_window *window = &worker->window;
+	struct pmb_figures window = { .runtime_ns = team->end_ns - team->start_ns };
 
-	if (!worker->task->pattern.layout.kind || !window->finished)
-		return;
-	if (worker->task->pattern.layout.kind == PMB_LAYOUT_MPI_IO_TEST)
-		runtime_ns = (uint64_t)(window->latency[PMB_READ].moments.sum_ns +
-					window->latency[PMB_WRITE].moments.sum_ns);
-	entry->tool_ns = PMB_MAX(entry->tool_ns, runtime_ns);
-	entry->sync_ns = PMB_MAX(entry->sync_ns, window->sync_ns);
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		if (entry->methods[d])
+			window.idle_ns[d] = window.runtime_ns -
+					    (entry->total.ops[d] ? entry->total.runtime_ns : 0);
+	entry->series_count = pmb_series_slice(series, &window, team->slices);
+	entry->series = pmb_arena_duplicate(arena, team->slices,
+					    entry->series_count * sizeof(*entry->series));
 }
 
-static int add_entry(struct team *team, size_t first, size_t count, struct pmb_result *result,
+static int add_entry(struct team *team, size_t index, struct pmb_result *result,
 		     struct pmb_error *error)
 {
-	struct pmb_worker *const *workers = team->workers + first;
+	struct pmb_worker *worker = team->workers[index];
+	struct pmb_window *window = &worker->window;
+	struct pmb_thread thread = thread_of(team, worker);
 	struct pmb_arena *arena = &result->arena;
 	struct pmb_entry entry = team->common;
 
-	entry.clone = workers[0]->task->first_clone + first;
-	entry.threads = pmb_arena_array(arena, count, sizeof(*entry.threads));
-	if (!entry.threads)
-		return pmb_fail_memory(error);
-	for (; entry.thread_count < count; entry.thread_count++) {
-		const struct pmb_worker *worker = workers[entry.thread_count];
-
-		entry.threads[entry.thread_count] = thread_of(team, worker);
-		pmb_figures_add_beside(&entry.total, &entry.threads[entry.thread_count].figures);
-		if (worker->window.opened)
-			pmb_usage_add(&entry.usage, &worker->window.usage);
-		time_tool(&entry, worker, entry.threads[entry.thread_count].figures.runtime_ns);
-		entry.good_sectors += worker->sectors[PMB_SECTOR_GOOD];
-		for (int state = PMB_SECTOR_TORN; state < PMB_SECTOR_STATES; state++)
-			entry.bad_sectors += worker->sectors[state];
-	}
+	entry.first_thread = worker->task->first_clone + index;
+	entry.total = thread.figures;
+	entry.threads = pmb_arena_duplicate(arena, &thread, sizeof(thread));
+	entry.repeats = pmb_arena_duplicate(arena, &(struct pmb_repeat){ entry.total },
+					    sizeof(*entry.repeats));
+	entry.thread_count = entry.repeat_count = 1;
+	entry.good_sectors = worker->sectors[PMB_SECTOR_GOOD];
+	for (int state = PMB_SECTOR_TORN; state < PMB_SECTOR_STATES; state++)
+		entry.bad_sectors += worker->sectors[state];
 	if (entry.bad_sectors)
 		entry.error = EILSEQ;
-	merge_windows(team, workers, count);
-	for (int d = 0; d < PMB_DIRECTIONS; d++) {
-		pmb_latency_pack(&entry.latency[d], &team->latency[d], arena);
-		pmb_latency_pack(&entry.intended[d], &team->intended[d], arena);
+	if (window->opened) {
+		entry.usage = window->usage;
+		pmb_tool_time(&entry.tool, worker, entry.total.runtime_ns);
+		for (int d = 0; d < PMB_DIRECTIONS; d++) {
+			pmb_latency_pack(&entry.latency[d], &window->latency[d], arena);
+			pmb_latency_pack(&entry.intended[d], &window->intended[d], arena);
+		}
+		add_series(&entry, team, &window->series, arena);
 	}
-	entry.series_count = pmb_series_slice(&team->series, &team->total, team->slices);
-	entry.series = pmb_arena_duplicate(arena, team->slices,
-					   entry.series_count * sizeof(*entry.series));
-	team->repeat.figures = entry.total;
-	entry.repeats = pmb_arena_duplicate(arena, &team->repeat, sizeof(*entry.repeats));
-	entry.repeat_count = 1;
 	return arena->failed ? pmb_fail_memory(error) : pmb_result_add(result, &entry, error);
 }
 
-static int survey(struct team *team, struct pmb_error *error)
+static void find_window(struct team *team)
 {
-	struct pmb_latency latency[PMB_DIRECTIONS];
-	struct pmb_arena scratch = { 0 };
-	bool failed;
-
 	team->start_ns = UINT64_MAX;
 	for (size_t i = 0; i < team->size; i++) {
 		const struct pmb_window *window = &team->workers[i]->window;
@@ -132,18 +100,6 @@ static int survey(struct team *team, struct pmb_error *error)
 			team->end_ns = PMB_MAX(team->end_ns, window->end_ns);
 		}
 	}
-	for (size_t i = 0; i < team->size; i++) {
-		struct pmb_thread thread = thread_of(team, team->workers[i]);
-
-		pmb_figures_add_beside(&team->total, &thread.figures);
-	}
-	merge_windows(team, team->workers, team->size);
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
-		pmb_latency_pack(&latency[d], &team->latency[d], &scratch);
-	pmb_repeat_set_percentiles(&team->repeat, latency);
-	failed = scratch.failed;
-	pmb_arena_free(&scratch);
-	return failed ? pmb_fail_memory(error) : 0;
 }
 
 /* In a point that nothing cut short, only exitall keeps a window from opening. */
@@ -170,10 +126,10 @@ static int skip_unmeasured(const struct team *team, struct pmb_result *result,
 
 static int add_team(struct team *team, struct pmb_result *result, struct pmb_error *error)
 {
-	size_t step = team->workers[0]->task->group_reporting ? team->size : 1;
 	bool finished = true;
 
-	if (survey(team, error) || (!team->common.partial && skip_unmeasured(team, result, error)))
+	find_window(team);
+	if (!team->common.partial && skip_unmeasured(team, result, error))
 		return -1;
 	if (!team->end_ns)
 		return 0;
@@ -186,8 +142,8 @@ static int add_team(struct team *team, struct pmb_result *result, struct pmb_err
 		team->common.partial = false;
 		team->common.error = 0;
 	}
-	for (size_t i = 0; i < team->size; i += step)
-		if (add_entry(team, i, step, result, error))
+	for (size_t i = 0; i < team->size; i++)
+		if (add_entry(team, i, result, error))
 			return -1;
 	return 0;
 }
@@ -214,5 +170,9 @@ int pmb_collect(const struct pmb_point *point, struct pmb_worker *const *workers
 		status = add_team(team, result, error);
 	}
 	free(team);
+	status = status ? -1 : pmb_result_join_threads(result, error);
+	/* A group that lacks some of its threads would pass for a whole one. */
+	if (status)
+		result->entry_count = 0;
 	return status;
 }

@@ -24,16 +24,15 @@ static void mention(const char **known, const char *text, struct pmb_arena *aren
 static void name_entry(struct pmb_entry *entry, const struct pmb_worker *worker,
 		       struct pmb_arena *arena)
 {
-	static const char *const timings[] = { "each", "sampled", "off" };
 	const struct pmb_task *task = worker->task;
 
 	entry->name = pmb_arena_copy(arena, task->name);
 	entry->description = pmb_arena_copy(arena, task->description);
 	entry->group_id = task->group_id;
-	entry->timing = timings[task->io.timing];
+	entry->timing = task->io.timing;
 	entry->timer_floor_ns = worker->io.clock.floor_ns;
-	entry->dax = true;
-	entry->tool = pmb_layout_tools[task->pattern.layout.kind];
+	entry->dax = entry->chase = true;
+	entry->tool = pmb_tool_of(task);
 	entry->grouped = task->group_reporting;
 	entry->device_node = task->files->target->device.node;
 	entry->options = pmb_arena_array(arena, task->option_count, sizeof(*entry->options));
@@ -57,6 +56,7 @@ static void describe_targets(struct pmb_entry *entry, const struct pmb_task *tas
 		const struct pmb_target *target = task->files[i].target;
 
 		mention(&entry->medium, pmb_target_describe(target).text, arena);
+		mention(&entry->filesystem, target->filesystem, arena);
 		mention(&entry->namespace_mode, target->device.namespace_mode, arena);
 		mention(&entry->persistence_domain, target->device.persistence_domain, arena);
 		entry->dax &= target->dax;
@@ -65,6 +65,8 @@ static void describe_targets(struct pmb_entry *entry, const struct pmb_task *tas
 		if (entry->device_node != target->device.node)
 			entry->device_node = PMB_NO_NODE;
 	}
+	entry->chase &= task->pattern.dependent;
+	entry->page_cache |= task->method.page_cache;
 	entry->emulated |= task->emulation != NULL;
 	entry->working_set_bytes += task->working_set_bytes *
 				    (task->overlaps && task->across_ranks ? 1 : task->world->size);
@@ -132,6 +134,7 @@ static void examine_window(struct pmb_evidence *evidence, const struct pmb_task 
 		!window->synced && !task->io.sync && task->io.sync_every != 1 &&
 		(task->io.sync_every || task->io.end_fsync) &&
 		!(task->engine->traits & (PMB_ENGINE_KERNELS | PMB_ENGINE_OWN_FORMAT));
+	evidence->window_ns = PMB_MAX(evidence->window_ns, window_ns);
 	evidence->device_read_bytes += window->device_read_bytes;
 	if (window->waited_ns >= LEAST_WAIT_NS)
 		evidence->waited_share = PMB_MAX(evidence->waited_share,
@@ -159,11 +162,10 @@ static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t coun
 		.quota_narrows = task->quota_narrows,
 		.cache_bytes = cache_bytes_of(task),
 		.page_cache_unasked = task->method.page_cache && task->invalidate,
-		.client_cache = task->pattern.layout.kind && task->io.reads &&
-				task->method.page_cache && !task->invalidate &&
-				!(task->shift && task->world->shift_crosses),
+		.client_cache = pmb_tool_reads_own_cache(task),
 		.sequential_overlap =
 			real && task->overlaps && pmb_pattern_is_sequential(&task->pattern),
+		.one_call_at_a_time = task->engine->traits & PMB_ENGINE_MPI && count > 1,
 		.oversubscribed = task->placement.oversubscribed,
 		.anonymous = task->files->anonymous,
 	};

@@ -23,15 +23,6 @@ void pmb_series_add(struct pmb_series *series, uint64_t ns, const struct pmb_tal
 	pmb_tally_add(&series->slices[slice_at(series, ns)], tally);
 }
 
-void pmb_series_merge(struct pmb_series *into, const struct pmb_series *from)
-{
-	while (into->doublings < from->doublings)
-		coarsen(into);
-	for (size_t i = 0; i < PMB_MAX_SERIES; i++)
-		pmb_tally_add(&into->slices[i >> (into->doublings - from->doublings)],
-			      &from->slices[i]);
-}
-
 /* A sliver at the end would show a rate that means nothing, so it joins the slice before. */
 static size_t count_slices(uint64_t ns, uint64_t slice_ns)
 {

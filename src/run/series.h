@@ -13,7 +13,6 @@ struct pmb_series {
 
 /* Books work that ended @ns into the timed window. */
 void pmb_series_add(struct pmb_series *series, uint64_t ns, const struct pmb_tally *tally);
-void pmb_series_merge(struct pmb_series *into, const struct pmb_series *from);
 /* Cuts the times of @window into slices, of which the last may be longer or shorter. */
 size_t pmb_series_slice(struct pmb_series *series, const struct pmb_figures *window,
 			struct pmb_figures slices[PMB_MAX_SERIES]);

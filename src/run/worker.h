@@ -104,6 +104,14 @@ bool pmb_worker_run(struct pmb_worker *worker, uint64_t origin_ns, uint64_t unti
 /* In place of the engine's start and pmb_worker_measure, for a layout. */
 int pmb_worker_measure_phase(struct pmb_worker *worker);
 
+/* tool.c */
+
+struct pmb_tool pmb_tool_of(const struct pmb_task *task);
+/* For a thread that ran for @runtime_ns. */
+void pmb_tool_time(struct pmb_tool *tool, const struct pmb_worker *worker, uint64_t runtime_ns);
+/* Whether a read phase may find its data in the cache of the host that wrote it. */
+bool pmb_tool_reads_own_cache(const struct pmb_task *task);
+
 /* collect.c */
 
 /* @workers are in the order of the point's tasks and their clones. @code is errno, or 0. */

@@ -5,6 +5,8 @@
 /* So that a percentile converts to an integer, whatever a loaded file has claimed. */
 #define MOST_NS 0x1p63
 
+const char *const pmb_timing_names[] = { "each", "sampled", "off" };
+
 uint64_t pmb_bucket_midpoint_ns(unsigned bucket)
 {
 	unsigned shift = bucket >> PMB_BUCKET_BITS;
@@ -16,7 +18,7 @@ uint64_t pmb_bucket_midpoint_ns(unsigned bucket)
 	       (UINT64_C(1) << (shift - 1));
 }
 
-void pmb_moments_merge(struct pmb_moments *into, const struct pmb_moments *from)
+static void merge_moments(struct pmb_moments *into, const struct pmb_moments *from)
 {
 	if (!from->count)
 		return;
@@ -37,15 +39,6 @@ double pmb_moments_deviation_ns(const struct pmb_moments *moments)
 	double spread = moments->squares - moments->sum_ns * pmb_moments_mean_ns(moments);
 
 	return moments->count > 1 && spread > 0 ? sqrt(spread / (double)(moments->count - 1)) : 0;
-}
-
-void pmb_histogram_merge(struct pmb_histogram *into, const struct pmb_histogram *from)
-{
-	if (!from->moments.count)
-		return;
-	pmb_moments_merge(&into->moments, &from->moments);
-	for (unsigned i = 0; i < PMB_BUCKETS; i++)
-		into->buckets[i] += from->buckets[i];
 }
 
 void pmb_latency_pack(struct pmb_latency *latency, const struct pmb_histogram *histogram,
@@ -70,7 +63,7 @@ void pmb_latency_pack(struct pmb_latency *latency, const struct pmb_histogram *h
 
 void pmb_histogram_unpack(struct pmb_histogram *into, const struct pmb_latency *latency)
 {
-	pmb_moments_merge(&into->moments, &latency->moments);
+	merge_moments(&into->moments, &latency->moments);
 	for (size_t i = 0; i < latency->bin_count; i++)
 		into->buckets[latency->bins[i].bucket] += latency->bins[i].count;
 }

@@ -174,11 +174,9 @@ def test_the_costs_of_btt_and_the_page_cache(other, alike):
     fsdax = dict(engine="psync", namespace_mode="fsdax")
     text = findings(
         saved(
-            point(
-                "btt", steady(600), engine="btt", namespace_mode="sector", write_method="O_DIRECT"
-            ),
+            point("btt", steady(600), engine="btt", namespace_mode="sector", page_cache=False),
             point("dax", steady(1000), options=other, dax=True, **fsdax),
-            point("cached", steady(250), dax=False, **fsdax),
+            point("cached", steady(250), page_cache=True, **fsdax),
             point("mapped", steady(5000), engine="fsdax", namespace_mode="fsdax", dax=True),
             rw="write",
         )

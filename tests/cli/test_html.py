@@ -196,7 +196,7 @@ def variant(model, number, rate, swept, **facts):
 def test_loaded_latency_is_plotted_against_the_whole_points_bandwidth():
     result = run(name="j", repeat=2, **NULL).json
     (model,) = result["jobs"]
-    chase = dict(pattern="dependent read", workload="64 B dependent read")
+    chase = dict(chase=True, workload="64 B dependent read")
     result["jobs"] = [variant(model, 0, 256, {}, **chase)]
     assert not page(result).find("loaded")
     for number, mib in ((1, 7), (2, 3)):

@@ -46,7 +46,8 @@ TEST(merged_percentiles_match_a_sorted_array)
 			sum += samples[i] = log_uniform_ns(&random);
 			pmb_histogram_add(&parts[pmb_random_below(&random, 2)], samples[i]);
 		}
-		pmb_histogram_merge(&parts[0], &parts[1]);
+		pmb_latency_pack(&latency, &parts[1], &arena);
+		pmb_histogram_unpack(&parts[0], &latency);
 		pmb_latency_pack(&latency, &parts[0], &arena);
 		qsort(samples, count, sizeof(*samples), ascending);
 

@@ -6,7 +6,7 @@ static struct pmb_figures slices[PMB_MAX_SERIES];
 
 TEST(a_day_fits_and_keeps_its_rate_and_its_stall)
 {
-	static struct pmb_series steady, brief;
+	static struct pmb_series steady;
 	uint64_t ops = 0, ns = 0;
 	size_t count;
 
@@ -14,8 +14,7 @@ TEST(a_day_fits_and_keeps_its_rate_and_its_stall)
 		if (second / 1024 != 7)
 			pmb_series_add(&steady, second * PMB_SECOND_NS,
 				       &(struct pmb_tally){ { 10 } });
-	pmb_series_add(&brief, 300 * PMB_SECOND_NS, &(struct pmb_tally){ { 0, 5 } });
-	pmb_series_merge(&steady, &brief);
+	pmb_series_add(&steady, 300 * PMB_SECOND_NS, &(struct pmb_tally){ { 0, 5 } });
 	count = pmb_series_slice(
 		&steady, &(struct pmb_figures){ .runtime_ns = 86400 * PMB_SECOND_NS }, slices);
 

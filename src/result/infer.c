@@ -1,0 +1,77 @@
+/*
+ * Works out the facts that older results lack. Only this file may read meaning into a text that is
+ * for people, and what it looks for is the wording of those releases, which cannot change.
+ */
+#include "fields.h"
+
+#include <string.h>
+
+static void idle_late_slices(struct pmb_entry *entry, enum pmb_direction direction)
+{
+	uint64_t left_ns = pmb_figures_ns(&entry->total, direction);
+
+	for (size_t i = 0; entry->total.idle_ns[direction] && i < entry->series_count; i++) {
+		uint64_t ns = PMB_MIN(left_ns, entry->series[i].runtime_ns);
+
+		entry->series[i].idle_ns[direction] = entry->series[i].runtime_ns - ns;
+		left_ns -= ns;
+	}
+}
+
+/*
+ * A result without the idle times has them in its threads' times, but only as sums over the
+ * repeats.
+ */
+static void recover_idle_times(struct pmb_entry *entry, struct pmb_arena *arena)
+{
+	struct pmb_figures sum = { 0 };
+
+	for (size_t i = 0; i < entry->thread_count; i++)
+		pmb_figures_add_beside(&sum, &entry->threads[i].figures);
+	if (entry->repeat_count == 1) {
+		for (int d = 0; d < PMB_DIRECTIONS; d++) {
+			entry->total.idle_ns[d] = entry->repeats->figures.idle_ns[d] =
+				sum.idle_ns[d];
+			idle_late_slices(entry, d);
+		}
+	} else if (PMB_MAX(sum.idle_ns[PMB_READ], sum.idle_ns[PMB_WRITE]) > sum.runtime_ns / 100) {
+		pmb_entry_warn(entry, PMB_WARNING_SHARED_RUNTIME, arena);
+	}
+}
+
+static bool used_page_cache(const struct pmb_entry *entry)
+{
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		if (entry->methods[d] && strstr(entry->methods[d], "O_DIRECT"))
+			return false;
+	return PMB_AMONG(entry->engine, "psync", "mmap", "io_uring", "libaio", "mpiio") &&
+	       !entry->dax && !entry->is_volatile &&
+	       !PMB_AMONG(entry->medium, "tmpfs", "ramfs", "hugetlbfs");
+}
+
+static bool lacks(struct json_object *own, const char *key)
+{
+	return !json_object_object_get_ex(own, key, NULL);
+}
+
+void pmb_infer_facts(struct json_object *own, struct pmb_entry *entry, struct pmb_arena *arena)
+{
+	const char *on = entry->is_volatile ? NULL : strstr(entry->medium, " on ");
+
+	if (lacks(own, "read_idle_ns"))
+		recover_idle_times(entry, arena);
+	if (lacks(own, "chase"))
+		entry->chase = !strncmp(entry->pattern, "dependent", strlen("dependent"));
+	if (lacks(own, "page_cache"))
+		entry->page_cache = used_page_cache(entry);
+	if (lacks(own, "filesystem") && on)
+		entry->filesystem =
+			pmb_arena_printf(arena, "%.*s", (int)(on - entry->medium), entry->medium);
+	if (lacks(own, "tool_unit_bytes") && entry->tool.unit)
+		entry->tool.unit_bytes = strcmp(entry->tool.unit, "MB/s") ? PMB_MIB : 1000000;
+	/* A group of different workloads lists them all, and then a thread's section is unknown. */
+	for (size_t i = 0; i < entry->thread_count; i++)
+		if (entry->threads[i].job < 0 && entry->repeat_count &&
+		    !strstr(entry->workload, " | "))
+			entry->threads[i].job = (int)PMB_MIN(entry->job, (uint64_t)INT32_MAX);
+}
