@@ -4,15 +4,19 @@
 
 #include "pmbench/result.h"
 
+struct pmb_rows;
+
 struct pmb_format {
 	const char *name;
 	const char *extensions[2];
-	/* Overlays the results. The caller checks the stream for errors. */
-	int (*write)(const struct pmb_result *results, size_t count, FILE *out,
-		     struct pmb_error *error);
+	void (*render)(struct pmb_rows *rows, FILE *out);
 	bool is_json; /* which holds one result only */
+	bool has_bins;
 };
 
+/* Overlays the results. The caller checks the stream for errors. */
+int pmb_format_write(const struct pmb_format *format, const struct pmb_result *results,
+		     size_t count, FILE *out, struct pmb_error *error);
 /* NULL past the last one. The first is the table. */
 const struct pmb_format *pmb_format_at(size_t index);
 const struct pmb_format *pmb_format_find(const char *name, struct pmb_error *error);

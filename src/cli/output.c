@@ -195,7 +195,8 @@ static int render(const void *subject, FILE *out, struct pmb_error *error)
 {
 	const struct rendering *rendering = subject;
 
-	return rendering->format->write(rendering->results, rendering->count, out, error);
+	return pmb_format_write(rendering->format, rendering->results, rendering->count, out,
+				error);
 }
 
 int pmb_output_write(const struct pmb_args *args, const struct pmb_result *results, size_t count,

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 const struct pmb_measure pmb_measures[PMB_MEASURES] = {
-	{ "throughput", "bandwidth", PMB_METRIC_BANDWIDTH, PMB_REPEAT_BANDWIDTH, 1, PMB_DRIFT },
-	{ "p99", "p99", PMB_METRIC_P99, PMB_REPEAT_P99, -1, 0.25 },
+	{ "throughput", PMB_METRIC_BANDWIDTH, PMB_REPEAT_BANDWIDTH, 1, PMB_DRIFT },
+	{ "p99", PMB_METRIC_P99, PMB_REPEAT_P99, -1, 0.25 },
 };
 
 static bool is_sound(const struct pmb_entry *entry)
@@ -59,52 +59,52 @@ const char *pmb_side_name(const struct pmb_result results[2], int side)
 	return side ? "NEW" : "OLD";
 }
 
-struct pmb_comparison *pmb_comparison_new(const struct pmb_result results[2], double threshold,
-					  struct pmb_error *error)
+static int judge_pairs(struct pmb_comparison *c, struct pmb_error *error)
 {
-	struct pmb_comparison *c = calloc(1, sizeof(*c));
-	const struct pmb_pair *pairs;
+	struct pmb_pair *end = c->pairs + c->count;
 
-	if (c ? pmb_matching_make(&c->matching, results, error) : pmb_fail_memory(error))
-		goto fail;
-	pairs = c->matching.pairs;
-	c->results = results;
-	c->threshold = threshold;
-	c->changes = pmb_arena_array(&c->matching.arena, c->matching.count, sizeof(*c->changes));
-	if (!c->changes) {
-		(void)pmb_fail_memory(error);
-		goto fail;
-	}
-	for (size_t i = 0; i < c->matching.count; i++)
-		c->matched += pairs[i].before && pairs[i].after;
-	if (!c->matched) {
-		pmb_error_set(error, 0,
-			      "compare two runs of one job file; 'pmbench report OLD NEW' shows "
-			      "any two side by side",
-			      "no point of %s has the name and the swept values of one of %s",
-			      pmb_side_name(results, 0), pmb_side_name(results, 1));
-		goto fail;
-	}
-	for (size_t i = 0; i < c->matching.count; i++) {
-		if (!pairs[i].before || !pairs[i].after)
+	for (const struct pmb_pair *pair = c->pairs; pair < end; pair++)
+		c->matched += pair->before && pair->after;
+	if (!c->matched)
+		return pmb_fail(error,
+				"compare two runs of one job file; 'pmbench report OLD NEW' shows "
+				"any two side by side",
+				"no point of %s has the name and the swept values of one of %s",
+				pmb_side_name(c->results, 0), pmb_side_name(c->results, 1));
+	for (struct pmb_pair *pair = c->pairs; pair < end; pair++) {
+		if (!pair->before || !pair->after)
 			continue;
 		/* Each of the two measures errs for the worse in 2.5% of whole comparisons. */
 		for (size_t m = 0; m < PMB_MEASURES; m++)
-			c->changes[i][m] = judge(&pairs[i], &pmb_measures[m],
-						 1 - 0.05 / (double)c->matched, threshold);
-		c->unjudged += pmb_verdict_of(c->changes[i]) == PMB_VERDICT_UNJUDGED;
-		c->regressions += pmb_verdict_of(c->changes[i]) == PMB_VERDICT_WORSE;
+			pair->changes[m] = judge(pair, &pmb_measures[m],
+						 1 - 0.05 / (double)c->matched, c->threshold);
+		c->unjudged += pmb_verdict_of(pair->changes) == PMB_VERDICT_UNJUDGED;
+		c->regressions += pmb_verdict_of(pair->changes) == PMB_VERDICT_WORSE;
+	}
+	return 0;
+}
+
+struct pmb_comparison *pmb_comparison_new(const struct pmb_result results[2], double threshold,
+					  struct pmb_error *error)
+{
+	struct pmb_comparison *c = malloc(sizeof(*c));
+
+	if (c)
+		*c = (struct pmb_comparison){ results, threshold };
+	if (c ? pmb_comparison_match(c, error) || judge_pairs(c, error) : pmb_fail_memory(error)) {
+		pmb_comparison_delete(c);
+		return NULL;
 	}
 	return c;
-fail:
-	pmb_comparison_delete(c);
-	return NULL;
 }
 
 void pmb_comparison_delete(struct pmb_comparison *comparison)
 {
-	if (comparison)
-		pmb_matching_free(&comparison->matching);
+	if (!comparison)
+		return;
+	pmb_arena_free(&comparison->rows[0].arena);
+	pmb_arena_free(&comparison->rows[1].arena);
+	pmb_arena_free(&comparison->arena);
 	free(comparison);
 }
 

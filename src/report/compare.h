@@ -8,33 +8,12 @@
 
 #define PMB_MEASURES 2
 
-/* One of the two rows is NULL if the other has no match. */
-struct pmb_pair {
-	const char *title;    /* "fsdax bs=4k numjobs=2, read" */
-	const char *identity; /* the same, however the values were spelt */
-	const struct pmb_row *before, *after;
-	size_t order;
-};
-
-struct pmb_matching {
-	struct pmb_rows rows[2];
-	struct pmb_pair *pairs;
-	size_t count;
-	struct pmb_text_set differences; /* "kernel: 6.1 -> 6.6" */
-	struct pmb_arena arena;
-};
-
-/* Fills a zeroed matching from the old result and the new. Free it even after a failure. */
-int pmb_matching_make(struct pmb_matching *matching, const struct pmb_result results[2],
-		      struct pmb_error *error);
-void pmb_matching_free(struct pmb_matching *matching);
-
 /*
  * Repeats share a process, its pages and a few minutes of the machine's life, so they cannot show
  * all of the difference between two runs. @drift is the standard deviation allowed for the rest.
  */
 struct pmb_measure {
-	const char *key, *title;
+	const char *key;
 	enum pmb_metric_id metric;
 	enum pmb_repeat_figure figure;
 	double better; /* the sign of an improvement */
@@ -57,14 +36,27 @@ struct pmb_change {
 	enum pmb_verdict verdict;
 };
 
-struct pmb_comparison {
-	struct pmb_matching matching;
-	const struct pmb_result *results;
-	double threshold;
-	struct pmb_change (*changes)[PMB_MEASURES];
-	size_t matched, unjudged, regressions;
+/* One of the two rows is NULL if the other has no match. */
+struct pmb_pair {
+	const char *title;    /* "fsdax bs=4k numjobs=2, read" */
+	const char *identity; /* the same, however the values were spelt */
+	const struct pmb_row *before, *after;
+	size_t order;
+	struct pmb_change changes[PMB_MEASURES];
 };
 
+struct pmb_comparison {
+	const struct pmb_result *results;
+	double threshold;
+	struct pmb_rows rows[2];
+	struct pmb_pair *pairs;
+	size_t count, matched, unjudged, regressions;
+	struct pmb_text_set differences; /* "kernel: 6.1 -> 6.6" */
+	struct pmb_arena arena;
+};
+
+/* Finds the pairs and the differences of its results. */
+int pmb_comparison_match(struct pmb_comparison *c, struct pmb_error *error);
 /* Of a point, from those of its measures. */
 enum pmb_verdict pmb_verdict_of(const struct pmb_change changes[PMB_MEASURES]);
 /* 0 is the old result, and 1 the new. */

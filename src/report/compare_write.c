@@ -2,8 +2,8 @@
 #include "pmbench/json.h"
 
 #include "compare.h"
+#include "formats.h"
 
-#include <libsmartcols.h>
 #include <math.h>
 
 static const char *const verdicts[] = { "unjudged", "same", "better", "regression" };
@@ -20,57 +20,48 @@ static struct pmb_text format_change(const struct pmb_change *change)
 	return out;
 }
 
-static bool add_line(struct libscols_table *table, const struct pmb_pair *pair,
-		     const struct pmb_change *changes)
+static void put_line(struct pmb_grid *grid, const struct pmb_pair *pair)
 {
-	struct libscols_line *line = scols_table_new_line(table, NULL);
-	bool failed = !line || scols_line_set_data(line, 0, pair->title);
-	enum pmb_verdict verdict = pmb_verdict_of(changes);
+	const struct pmb_change *changes = pair->changes;
+	static const char *const words[] = { "unjudged", "no clear change", "better",
+					     "REGRESSION" };
 
-	for (size_t m = 0; !failed && m < PMB_MEASURES; m++)
-		failed = scols_line_set_data(line, 1 + 2 * m,
-					     isnan(changes[m].after)
-						     ? "-"
-						     : pmb_metrics[pmb_measures[m].metric]
-							       .format(changes[m].after)
-							       .text) ||
-			 scols_line_set_data(line, 2 + 2 * m, format_change(&changes[m]).text);
-	return !failed && !scols_line_set_data(line, 1 + 2 * PMB_MEASURES,
-					       verdict == PMB_VERDICT_WORSE  ? "REGRESSION"
-					       : verdict == PMB_VERDICT_SAME ? "no clear change"
-									     : verdicts[verdict]);
+	pmb_grid_cell(grid, "point", false, pair->title);
+	for (size_t m = 0; m < PMB_MEASURES; m++) {
+		const struct pmb_metric *metric = &pmb_metrics[pmb_measures[m].metric];
+
+		pmb_grid_cell(grid, metric->title, true,
+			      isnan(changes[m].after) ? "-"
+						      : metric->format(changes[m].after).text);
+		pmb_grid_cell(grid, "change", true, format_change(&changes[m]).text);
+	}
+	pmb_grid_cell(grid, "verdict", false, words[pmb_verdict_of(changes)]);
+	pmb_grid_end_line(grid);
 }
 
-static int print_changes(const struct pmb_comparison *c, FILE *out, struct pmb_error *error)
+static void put_changes(const struct pmb_comparison *c, struct pmb_grid *grid)
 {
-	struct libscols_table *table = scols_new_table();
-	bool good = table && scols_table_new_column(table, "point", 0, 0);
-
-	for (size_t m = 0; good && m < PMB_MEASURES; m++)
-		good = scols_table_new_column(table, pmb_measures[m].title, 0, SCOLS_FL_RIGHT) &&
-		       scols_table_new_column(table, "change", 0, SCOLS_FL_RIGHT);
-	good = good && scols_table_new_column(table, "verdict", 0, 0) &&
-	       !scols_table_set_column_separator(table, "  ");
-	for (size_t i = 0; good && i < c->matching.count; i++)
-		if (c->matching.pairs[i].before && c->matching.pairs[i].after)
-			good = add_line(table, &c->matching.pairs[i], c->changes[i]);
-	good = good && !scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER) &&
-	       !scols_table_set_stream(table, out) && !scols_print_table(table);
-	scols_unref_table(table);
-	return good ? 0 : pmb_fail_memory(error);
+	grid->header = true;
+	put_line(grid, c->pairs);
+	grid->header = false;
+	for (size_t i = 0; i < c->count; i++)
+		if (c->pairs[i].before && c->pairs[i].after)
+			put_line(grid, &c->pairs[i]);
 }
 
 int pmb_comparison_write_table(const struct pmb_comparison *c, FILE *out, struct pmb_error *error)
 {
-	const struct pmb_matching *matching = &c->matching;
+	size_t widths[2 + 2 * PMB_MEASURES] = { 0 };
+	struct pmb_grid grid = { widths, .gap = 2 };
 
-	if (print_changes(c, out, error))
-		return -1;
+	(void)error;
+	put_changes(c, &grid);
+	grid.out = out;
+	put_changes(c, &grid);
 	fputc('\n', out);
-	for (size_t i = 0; i < matching->differences.count; i++)
-		pmb_print_wrapped(out, "Set-up differs: ", matching->differences.texts[i]);
-	for (const struct pmb_pair *pair = matching->pairs;
-	     pair < matching->pairs + matching->count; pair++)
+	for (size_t i = 0; i < c->differences.count; i++)
+		pmb_print_wrapped(out, "Set-up differs: ", c->differences.texts[i]);
+	for (const struct pmb_pair *pair = c->pairs; pair < c->pairs + c->count; pair++)
 		if (!pair->before || !pair->after)
 			pmb_print_wrapped(out,
 					  pair->before ? "Unmatched, only in OLD: "
@@ -92,9 +83,10 @@ int pmb_comparison_write_table(const struct pmb_comparison *c, FILE *out, struct
 	return 0;
 }
 
-static void put_point(struct pmb_json point, const struct pmb_pair *pair,
-		      const struct pmb_change *changes)
+static void put_point(struct pmb_json point, const struct pmb_pair *pair)
 {
+	const struct pmb_change *changes = pair->changes;
+
 	pmb_json_text(point, "point", pair->title);
 	pmb_json_text(point, "verdict", verdicts[pmb_verdict_of(changes)]);
 	for (size_t m = 0; m < PMB_MEASURES; m++) {
@@ -111,7 +103,6 @@ static void put_point(struct pmb_json point, const struct pmb_pair *pair,
 
 int pmb_comparison_write_json(const struct pmb_comparison *c, FILE *out, struct pmb_error *error)
 {
-	const struct pmb_matching *matching = &c->matching;
 	bool failed;
 	struct pmb_json top = pmb_json_new(&failed), points = pmb_json_array(top, "points");
 	struct pmb_json only_old = pmb_json_array(top, "only_old"),
@@ -120,15 +111,15 @@ int pmb_comparison_write_json(const struct pmb_comparison *c, FILE *out, struct 
 
 	pmb_json_real(top, "threshold", c->threshold);
 	pmb_json_count(top, "regressions", c->regressions);
-	for (size_t i = 0; i < matching->count; i++) {
-		const struct pmb_pair *pair = &matching->pairs[i];
+	for (size_t i = 0; i < c->count; i++) {
+		const struct pmb_pair *pair = &c->pairs[i];
 
 		if (pair->before && pair->after)
-			put_point(pmb_json_object(points, NULL), pair, c->changes[i]);
+			put_point(pmb_json_object(points, NULL), pair);
 		else
 			pmb_json_text(pair->before ? only_old : only_new, NULL, pair->title);
 	}
-	for (size_t i = 0; i < matching->differences.count; i++)
-		pmb_json_text(differences, NULL, matching->differences.texts[i]);
+	for (size_t i = 0; i < c->differences.count; i++)
+		pmb_json_text(differences, NULL, c->differences.texts[i]);
 	return pmb_json_print(top, PMB_JSON_DOCUMENT, out, error);
 }

@@ -107,12 +107,10 @@ void pmb_survey_tell_cost(struct pmb_survey *s, enum pmb_layer layer)
 		effect = ratio < 1 ? PMB_SAY(s, "costs %.*f%% of the bandwidth",
 					     ratio > 0.9 || ratio < 0.01, 100 * (1 - ratio))
 				   : PMB_SAY(s, "gives %.2f times the bandwidth", ratio);
-	pmb_text_set_add(s->findings,
-			 PMB_SAY(s, "%s: %s %s at %s: %s for %s against %s for %s%s.%s", s->title,
-				 layer == PMB_LAYER_BTT ? "BTT" : "the page cache", effect,
-				 pmb_format_bytes(pmb_survey_block_bytes(with)).text,
-				 pmb_survey_figure_of(s, with), pmb_survey_mode_of(s, with),
-				 pmb_metric_text(PMB_METRIC_BANDWIDTH, without).text,
-				 pmb_survey_mode_of(s, without), pmb_survey_doubt(with, without),
-				 ratio > 1 ? pmb_survey_caveats(s, with) : ""));
+	PMB_TELL(s, "%s: %s %s at %s: %s for %s against %s for %s%s.%s", s->title,
+		 layer == PMB_LAYER_BTT ? "BTT" : "the page cache", effect,
+		 pmb_format_bytes(pmb_row_block_bytes(with)).text, pmb_survey_figure_of(s, with),
+		 pmb_survey_mode_of(s, with), pmb_metric_text(PMB_METRIC_BANDWIDTH, without).text,
+		 pmb_survey_mode_of(s, without), pmb_survey_doubt(with, without),
+		 ratio > 1 ? pmb_survey_caveats(s, with) : "");
 }

@@ -59,9 +59,8 @@ static void tell_best(struct pmb_survey *s, const struct pmb_row *top, bool acro
 	const char *text =
 		PMB_SAY(s, "%s (%s)", pmb_survey_mode_of(s, top), pmb_survey_figure_of(s, top));
 	const char *size =
-		across_sizes
-			? PMB_SAY(s, " at %s", pmb_format_bytes(pmb_survey_block_bytes(top)).text)
-			: "";
+		across_sizes ? PMB_SAY(s, " at %s", pmb_format_bytes(pmb_row_block_bytes(top)).text)
+			     : "";
 
 	if (next) {
 		const char *other = PMB_SAY(s, "%s (%s)", pmb_survey_mode_of(s, next),
@@ -79,19 +78,18 @@ static void tell_best(struct pmb_survey *s, const struct pmb_row *top, bool acro
 		text = PMB_SAY(s, "%s reached %s", pmb_survey_mode_of(s, top),
 			       pmb_survey_figure_of(s, top));
 	}
-	pmb_text_set_add(s->findings, PMB_SAY(s, "%s%s: %s.%s", s->title, size, text,
-					      pmb_survey_caveats(s, top)));
+	PMB_TELL(s, "%s%s: %s.%s", s->title, size, text, pmb_survey_caveats(s, top));
 }
 
 static double setting(const struct pmb_row *row, enum rivalry axis)
 {
-	return axis == OTHER_SIZE ? pmb_survey_block_bytes(row) : (double)row->entry->thread_count;
+	return axis == OTHER_SIZE ? pmb_row_block_bytes(row) : (double)row->entry->thread_count;
 }
 
 static const char *setting_text(struct pmb_survey *s, const struct pmb_row *row, enum rivalry axis)
 {
 	return axis == OTHER_SIZE
-		       ? PMB_SAY(s, "%s blocks", pmb_format_bytes(pmb_survey_block_bytes(row)).text)
+		       ? PMB_SAY(s, "%s blocks", pmb_format_bytes(pmb_row_block_bytes(row)).text)
 		       : PMB_SAY(s, "%s", pmb_row_threads_phrase(row).text);
 }
 
@@ -112,8 +110,7 @@ static void tell_peak(struct pmb_survey *s, const struct pmb_row *top, enum riva
 	else
 		text = PMB_SAY(s, "peaks at %s%s%s", setting_text(s, top, axis), edge,
 			       pmb_survey_doubt(top, next));
-	pmb_text_set_add(s->findings,
-			 PMB_SAY(s, "%s: %s %s.", s->title, pmb_survey_mode_of(s, top), text));
+	PMB_TELL(s, "%s: %s %s.", s->title, pmb_survey_mode_of(s, top), text);
 }
 
 /* The rates of some threads, or of some slices of time. */
@@ -200,15 +197,11 @@ static void tell_unevenness(struct pmb_survey *s, bool threads)
 		}
 	}
 	if (worst)
-		pmb_text_set_add(
-			s->findings,
-			PMB_SAY(s, "%s: %s (%s, %s) %s ran at %.0f%% of the rate of the others.",
-				s->title, pmb_survey_mode_of(s, worst),
-				setting_text(s, worst, OTHER_THREADS),
-				setting_text(s, worst, OTHER_SIZE),
-				threads ? "has a straggler: one thread"
-					: "stalled: one slice of time",
-				100 * least));
+		PMB_TELL(s, "%s: %s (%s, %s) %s ran at %.0f%% of the rate of the others.", s->title,
+			 pmb_survey_mode_of(s, worst), setting_text(s, worst, OTHER_THREADS),
+			 setting_text(s, worst, OTHER_SIZE),
+			 threads ? "has a straggler: one thread" : "stalled: one slice of time",
+			 100 * least);
 }
 
 static void tell_workload(struct pmb_survey *s)
@@ -220,8 +213,8 @@ static void tell_workload(struct pmb_survey *s)
 			continue;
 		if (!top || pmb_survey_rate(row) > pmb_survey_rate(top))
 			top = row;
-		if (!smallest || pmb_survey_block_bytes(row) < pmb_survey_block_bytes(smallest) ||
-		    (pmb_survey_block_bytes(row) == pmb_survey_block_bytes(smallest) &&
+		if (!smallest || pmb_row_block_bytes(row) < pmb_row_block_bytes(smallest) ||
+		    (pmb_row_block_bytes(row) == pmb_row_block_bytes(smallest) &&
 		     pmb_survey_rate(row) > pmb_survey_rate(smallest)))
 			smallest = row;
 	}
@@ -270,33 +263,28 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_text_set *finding
 		null += pmb_survey_is_null(row);
 	}
 	if (emulated)
-		pmb_text_set_add(findings,
-				 PMB_SAY(&s,
-					 "The medium is emulated in %s rows: their figures are not "
-					 "those of persistent memory.",
-					 emulated == rows->count ? "all"
-								 : PMB_SAY(&s, "%zu of %zu",
-									   emulated, rows->count)));
+		PMB_TELL(&s,
+			 "The medium is emulated in %s rows: their figures are not "
+			 "those of persistent memory.",
+			 emulated == rows->count
+				 ? "all"
+				 : PMB_SAY(&s, "%zu of %zu", emulated, rows->count));
 	for (int told = 0; s.end < end && told < MOST_WORKLOADS; told++) {
 		for (s.first = s.end; s.end < end && s.end->section == s.first->section;)
 			s.end++;
 		tell_section(&s);
 	}
 	if (s.end < end)
-		pmb_text_set_add(
-			findings,
-			PMB_SAY(&s,
-				"These findings cover the first %d workloads; the tables have all.",
-				MOST_WORKLOADS));
+		PMB_TELL(&s, "These findings cover the first %d workloads; the tables have all.",
+			 MOST_WORKLOADS);
 	if (null)
-		pmb_text_set_add(
-			findings,
+		PMB_TELL(
+			&s,
 			"The null engine does no I/O, so its rows are left out of these findings.");
 	if (untimed)
-		pmb_text_set_add(findings, "A chase is judged by its latency, so one that was not "
-					   "timed is left out of these findings.");
+		PMB_TELL(&s, "A chase is judged by its latency, so one that was not "
+			     "timed is left out of these findings.");
 	if (partial)
-		pmb_text_set_add(
-			findings,
-			"Rows that were stopped before their end are left out of these findings.");
+		PMB_TELL(&s,
+			 "Rows that were stopped before their end are left out of these findings.");
 }

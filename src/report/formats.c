@@ -5,54 +5,29 @@
 #include <string.h>
 #include <strings.h>
 
-static int write_json(const struct pmb_result *result, size_t count, FILE *out,
-		      struct pmb_error *error)
-{
-	(void)count;
-	return pmb_result_write_json(result, false, out, error);
-}
+static const struct pmb_format formats[] = {
+	{ "normal", { ".txt" }, pmb_table_write },
+	{ "json", { ".json" }, .is_json = true },
+	{ "json+", { ".json+" }, .is_json = true, .has_bins = true },
+	{ "csv", { ".csv" }, pmb_csv_write },
+	{ "markdown", { ".md", ".markdown" }, pmb_markdown_write },
+	{ "html", { ".html", ".htm" }, pmb_html_write },
+};
 
-static int write_json_plus(const struct pmb_result *result, size_t count, FILE *out,
-			   struct pmb_error *error)
-{
-	(void)count;
-	return pmb_result_write_json(result, true, out, error);
-}
-
-static int render(void (*write)(struct pmb_rows *, FILE *), const struct pmb_result *results,
-		  size_t count, FILE *out, struct pmb_error *error)
+int pmb_format_write(const struct pmb_format *format, const struct pmb_result *results,
+		     size_t count, FILE *out, struct pmb_error *error)
 {
 	struct pmb_rows rows;
-	int status = pmb_rows_make(&rows, results, count, error);
+	int status;
 
-	if (!status)
-		write(&rows, out);
-	if (rows.arena.failed)
-		status = pmb_fail_memory(error);
+	if (format->is_json)
+		return pmb_result_write_json(results, format->has_bins, out, error);
+	if (!pmb_rows_make(&rows, results, count, error))
+		format->render(&rows, out);
+	status = rows.arena.failed ? pmb_fail_memory(error) : 0;
 	pmb_arena_free(&rows.arena);
 	return status;
 }
-
-#define DEFINE_WRITER(name)                                                                        \
-	static int write_##name(const struct pmb_result *results, size_t count, FILE *out,         \
-				struct pmb_error *error)                                           \
-	{                                                                                          \
-		return render(pmb_##name##_write, results, count, out, error);                     \
-	}
-
-DEFINE_WRITER(table)
-DEFINE_WRITER(csv)
-DEFINE_WRITER(markdown)
-DEFINE_WRITER(html)
-
-static const struct pmb_format formats[] = {
-	{ "normal", { ".txt" }, write_table },
-	{ "json", { ".json" }, write_json, true },
-	{ "json+", { ".json+" }, write_json_plus, true },
-	{ "csv", { ".csv" }, write_csv },
-	{ "markdown", { ".md", ".markdown" }, write_markdown },
-	{ "html", { ".html", ".htm" }, write_html },
-};
 
 const struct pmb_format *pmb_format_at(size_t index)
 {

@@ -9,6 +9,19 @@ void pmb_csv_write(struct pmb_rows *rows, FILE *out);
 void pmb_markdown_write(struct pmb_rows *rows, FILE *out);
 void pmb_html_write(struct pmb_rows *rows, FILE *out);
 
+/* Columns of text. Give it every line with @out NULL, to measure them, and then again to print. */
+struct pmb_grid {
+	size_t *widths; /* zeroed, with room for every column */
+	size_t gap;
+	FILE *out;
+	bool header; /* the cells show their titles */
+	size_t column, blanks;
+};
+
+void pmb_grid_cell(void *context, const char *title, bool right, const char *text);
+/* While measuring, it returns the width of the table so far. */
+size_t pmb_grid_end_line(struct pmb_grid *grid);
+
 /* What the rows say, claiming only differences beyond the noise. The user's names are unescaped. */
 void pmb_findings_make(const struct pmb_rows *rows, struct pmb_text_set *findings);
 

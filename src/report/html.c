@@ -90,7 +90,7 @@ static void write_findings(FILE *out, struct pmb_rows *rows)
 	fputs("</ul>\n", out);
 }
 
-static void write_section(FILE *out, const struct pmb_row_section *section, struct pmb_plots *plots)
+static void write_section(FILE *out, const struct pmb_rows *section, struct pmb_plots *plots)
 {
 	size_t emulated = count_emulated(section->rows, section->count);
 
@@ -110,7 +110,9 @@ static void write_sections(FILE *out, struct pmb_rows *rows)
 	struct pmb_plots plots = { { &rows->arena } };
 
 	for (size_t next = 0; !rows->arena.failed && next < rows->count;) {
-		struct pmb_row_section section = { &rows->rows[next], 0, keys, 0, rows->overlaid };
+		struct pmb_rows section = { .overlaid = rows->overlaid,
+					    .rows = &rows->rows[next],
+					    .keys = keys };
 
 		for (; next < rows->count && rows->rows[next].section == section.rows->section;
 		     next++)

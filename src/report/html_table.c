@@ -64,16 +64,12 @@ static void write_row(struct table *table, const struct pmb_row *row)
 	fputs("</tr>\n", table->out);
 }
 
-void pmb_html_table_write(const struct pmb_row_section *section, struct pmb_arena *arena, FILE *out)
+void pmb_html_table_write(const struct pmb_rows *section, struct pmb_arena *arena, FILE *out)
 {
 	struct table table = { out, { arena }, .header = true };
 
 	table.columns =
-		(struct pmb_columns){ cell,
-				      section->overlaid,
-				      section->keys,
-				      section->key_count,
-				      "threads",
+		(struct pmb_columns){ cell, section, "threads",
 				      pmb_metrics_shown(section->rows, section->count, true),
 				      .has_timing = true };
 	fputs("<div class=\"wide\"><table class=\"figures\"><thead>", out);

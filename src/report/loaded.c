@@ -41,9 +41,8 @@ static int by_line(const void *a, const void *b)
 {
 	const struct step *x = a, *y = b;
 
-	if (x->line != y->line)
-		return x->line > y->line ? 1 : -1;
-	return (x->bandwidth > y->bandwidth) - (x->bandwidth < y->bandwidth);
+	return x->line != y->line ? PMB_ORDER(x->line, y->line)
+				  : PMB_ORDER(x->bandwidth, y->bandwidth);
 }
 
 static void find_steps(struct curves *curves, const struct pmb_rows *rows)

@@ -88,9 +88,7 @@ static struct pmb_text marks_of(struct page *page, const struct pmb_entry *entry
 
 static void put_line(struct page *page, enum part part, const struct pmb_row *row)
 {
-	const struct pmb_rows *rows = page->rows;
-	const struct pmb_columns columns = { cell,	rows->overlaid, rows->keys, rows->key_count,
-					     "threads", rows->shown };
+	const struct pmb_columns columns = { cell, page->rows, "threads", page->rows->shown };
 
 	page->part = part;
 	pmb_row_put_cells(row, &columns, page);

@@ -4,13 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void pmb_matching_free(struct pmb_matching *matching)
-{
-	pmb_arena_free(&matching->rows[0].arena);
-	pmb_arena_free(&matching->rows[1].arena);
-	pmb_arena_free(&matching->arena);
-}
-
 /* A row is known by its job's name, the values of whatever either run swept, and its direction. */
 static const char *title_of(const struct pmb_row *row, const struct pmb_text_set *keys, bool spelt,
 			    struct pmb_arena *arena)
@@ -33,7 +26,7 @@ static int by_order(const void *a, const void *b)
 {
 	const struct pmb_pair *x = a, *y = b;
 
-	return (x->order > y->order) - (x->order < y->order);
+	return PMB_ORDER(x->order, y->order);
 }
 
 static int by_identity(const void *a, const void *b)
@@ -45,26 +38,26 @@ static int by_identity(const void *a, const void *b)
 }
 
 /* Rows with one identity, as from two sections of one name, pair off in order. */
-static void pair_off(struct pmb_matching *matching, size_t old_count, size_t new_count)
+static void pair_off(struct pmb_comparison *c, size_t old_count, size_t new_count)
 {
-	struct pmb_pair *old = matching->pairs, *fresh = old + old_count, *end = fresh + new_count;
+	struct pmb_pair *old = c->pairs, *fresh = old + old_count, *end = fresh + new_count;
 	size_t at = 0;
 
 	qsort(old, old_count, sizeof(*old), by_identity);
 	qsort(fresh, new_count, sizeof(*fresh), by_identity);
-	matching->count = old_count;
+	c->count = old_count;
 	for (; fresh < end; fresh++) {
 		while (at < old_count && strcmp(old[at].identity, fresh->identity) < 0)
 			at++;
 		if (at < old_count && !strcmp(old[at].identity, fresh->identity))
 			old[at++].after = fresh->after;
 		else
-			old[matching->count++] = *fresh;
+			old[c->count++] = *fresh;
 	}
-	qsort(old, matching->count, sizeof(*old), by_order);
+	qsort(old, c->count, sizeof(*old), by_order);
 }
 
-static void differ(struct pmb_matching *matching, const char *where, const char *what,
+static void differ(struct pmb_comparison *c, const char *where, const char *what,
 		   const char *before, const char *after)
 {
 	char text[2048];
@@ -75,20 +68,19 @@ static void differ(struct pmb_matching *matching, const char *where, const char 
 		return;
 	snprintf(text, sizeof(text), "%s%s%s: %s -> %s", where ? where : "", where ? ", " : "",
 		 what, before, after);
-	pmb_text_set_add(&matching->differences, text);
+	pmb_text_set_add(&c->differences, text);
 }
 
 /* Without a job's name in @where, they are variables, whose spelling may matter to a library. */
-static void differ_options(struct pmb_matching *matching, const char *where,
-			   const struct pmb_entry *a, const struct pmb_entry *b)
+static void differ_options(struct pmb_comparison *c, const char *where, const struct pmb_entry *a,
+			   const struct pmb_entry *b)
 {
 	for (size_t i = 0; i < a->option_count + b->option_count; i++) {
 		const char *key = i < a->option_count ? a->options[i].key
 						      : b->options[i - a->option_count].key;
 
 		if (!where || !pmb_entries_agree(a, b, key))
-			differ(matching, where, key, pmb_entry_option(a, key),
-			       pmb_entry_option(b, key));
+			differ(c, where, key, pmb_entry_option(a, key), pmb_entry_option(b, key));
 	}
 }
 
@@ -123,68 +115,65 @@ static struct pmb_text warning_ids(const struct pmb_entry *entry)
 	return out;
 }
 
-static void differ_rows(struct pmb_matching *matching, const struct pmb_pair *pair)
+static void differ_rows(struct pmb_comparison *c, const struct pmb_pair *pair)
 {
 	const struct pmb_entry *a = pair->before->entry, *b = pair->after->entry;
 	enum pmb_direction direction = pair->before->direction;
 
-	differ(matching, a->name, "method", a->methods[direction], b->methods[direction]);
-	differ(matching, a->name, "target", a->medium, b->medium);
-	differ(matching, a->name, "page size", page_size(a).text, page_size(b).text);
-	differ(matching, a->name, "target's node", device_node(a).text, device_node(b).text);
-	differ(matching, a->name, "threads' node", thread_nodes(a).text, thread_nodes(b).text);
-	differ(matching, a->name, "persistence domain", a->persistence_domain,
-	       b->persistence_domain);
-	differ(matching, a->name, "warnings", warning_ids(a).text, warning_ids(b).text);
-	differ_options(matching, a->name, a, b);
+	differ(c, a->name, "method", a->methods[direction], b->methods[direction]);
+	differ(c, a->name, "target", a->medium, b->medium);
+	differ(c, a->name, "page size", page_size(a).text, page_size(b).text);
+	differ(c, a->name, "target's node", device_node(a).text, device_node(b).text);
+	differ(c, a->name, "threads' node", thread_nodes(a).text, thread_nodes(b).text);
+	differ(c, a->name, "persistence domain", a->persistence_domain, b->persistence_domain);
+	differ(c, a->name, "warnings", warning_ids(a).text, warning_ids(b).text);
+	differ_options(c, a->name, a, b);
 }
 
-static void differ_results(struct pmb_matching *matching, const struct pmb_result results[2])
+static void differ_results(struct pmb_comparison *c)
 {
+	const struct pmb_result *results = c->results;
 	const struct pmb_machine *a = &results[0].machine, *b = &results[1].machine;
 
-	differ(matching, NULL, "version", results[0].version, results[1].version);
-	differ(matching, NULL, "host", a->name, b->name);
-	differ(matching, NULL, "kernel", a->kernel, b->kernel);
-	differ(matching, NULL, "CPU", a->cpu, b->cpu);
-	differ(matching, NULL, "CPUs", pmb_format_count(a->cpu_count).text,
+	differ(c, NULL, "version", results[0].version, results[1].version);
+	differ(c, NULL, "host", a->name, b->name);
+	differ(c, NULL, "kernel", a->kernel, b->kernel);
+	differ(c, NULL, "CPU", a->cpu, b->cpu);
+	differ(c, NULL, "CPUs", pmb_format_count(a->cpu_count).text,
 	       pmb_format_count(b->cpu_count).text);
-	differ(matching, NULL, "timer", a->timer, b->timer);
+	differ(c, NULL, "timer", a->timer, b->timer);
 	differ_options(
-		matching, NULL,
+		c, NULL,
 		&(struct pmb_entry){ .options = a->variables, .option_count = a->variable_count },
 		&(struct pmb_entry){ .options = b->variables, .option_count = b->variable_count });
-	for (const struct pmb_pair *pair = matching->pairs;
-	     pair < matching->pairs + matching->count; pair++)
+	for (const struct pmb_pair *pair = c->pairs; pair < c->pairs + c->count; pair++)
 		if (pair->before && pair->after)
-			differ_rows(matching, pair);
+			differ_rows(c, pair);
 }
 
-int pmb_matching_make(struct pmb_matching *matching, const struct pmb_result results[2],
-		      struct pmb_error *error)
+int pmb_comparison_match(struct pmb_comparison *c, struct pmb_error *error)
 {
-	const struct pmb_rows *rows = matching->rows;
-	struct pmb_text_set keys = { &matching->arena };
+	const struct pmb_rows *rows = c->rows;
+	struct pmb_text_set keys = { &c->arena };
 	size_t count = 0;
 
 	for (int side = 0; side < 2; side++)
-		if (pmb_rows_make(&matching->rows[side], &results[side], 1, error))
+		if (pmb_rows_make(&c->rows[side], &c->results[side], 1, error))
 			return -1;
 	for (int side = 0; side < 2; side++)
 		pmb_rows_list_swept(&rows[side], &keys);
-	matching->pairs = pmb_arena_array(&matching->arena, rows[0].count + rows[1].count,
-					  sizeof(*matching->pairs));
-	for (int side = 0; matching->pairs && side < 2; side++)
+	c->pairs = pmb_arena_array(&c->arena, rows[0].count + rows[1].count, sizeof(*c->pairs));
+	for (int side = 0; c->pairs && side < 2; side++)
 		for (const struct pmb_row *row = rows[side].rows;
 		     row < rows[side].rows + rows[side].count; row++, count++)
-			matching->pairs[count] =
-				(struct pmb_pair){ title_of(row, &keys, true, &matching->arena),
-						   title_of(row, &keys, false, &matching->arena),
+			c->pairs[count] =
+				(struct pmb_pair){ title_of(row, &keys, true, &c->arena),
+						   title_of(row, &keys, false, &c->arena),
 						   side ? NULL : row, side ? row : NULL, count };
-	if (matching->arena.failed || !matching->pairs)
+	if (c->arena.failed || !c->pairs)
 		return pmb_fail_memory(error);
-	pair_off(matching, rows[0].count, rows[1].count);
-	matching->differences.arena = &matching->arena;
-	differ_results(matching, results);
-	return matching->arena.failed ? pmb_fail_memory(error) : 0;
+	pair_off(c, rows[0].count, rows[1].count);
+	c->differences.arena = &c->arena;
+	differ_results(c);
+	return c->arena.failed ? pmb_fail_memory(error) : 0;
 }

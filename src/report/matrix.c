@@ -68,22 +68,29 @@ static size_t cell_of(struct map *map, const struct pmb_row *row)
 	return node * map->targets.count + target;
 }
 
-static bool fill(struct map *map, const struct pmb_row **on_map, size_t count,
-		 struct pmb_arena *arena)
+/* Takes the rows whose place in @map_of holds @index. */
+static bool fill(struct map *map, struct pmb_rows *rows, const size_t *map_of, size_t index)
 {
 	size_t cell_count;
 
-	for (size_t i = 0; i < count; i++)
-		cell_of(map, on_map[i]);
+	for (size_t i = 0; i < rows->count; i++) {
+		if (map_of[i] != index)
+			continue;
+		map->target_key = target_key_of(&rows->rows[i]);
+		map->metric = pmb_row_metric(&rows->rows[i]);
+		cell_of(map, &rows->rows[i]);
+	}
 	cell_count = map->nodes.count * map->targets.count;
-	map->cells = pmb_arena_array(arena, cell_count, sizeof(const struct pmb_row *));
-	if (arena->failed)
+	map->cells = pmb_arena_array(&rows->arena, cell_count, sizeof(const struct pmb_row *));
+	if (rows->arena.failed || !cell_count)
 		return false;
-	for (size_t i = 0; i < count; i++) {
-		const struct pmb_row **cell = &map->cells[cell_of(map, on_map[i])];
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct pmb_row *row = &rows->rows[i];
+		const struct pmb_row **cell =
+			map_of[i] == index ? &map->cells[cell_of(map, row)] : NULL;
 
-		if (!*cell || is_better(map, on_map[i], *cell))
-			*cell = on_map[i];
+		if (cell && (!*cell || is_better(map, row, *cell)))
+			*cell = row;
 	}
 	for (size_t i = 0; i < cell_count; i++)
 		if (map->cells[i])
@@ -159,35 +166,16 @@ static void draw(struct map *map)
 	fputs("</svg></figure>\n", out);
 }
 
-static void write_map(FILE *out, const char *title, const struct pmb_row **on_map, size_t count,
-		      struct pmb_arena *arena)
+static void write_maps(FILE *out, struct pmb_rows *rows, const size_t *map_of,
+		       const struct pmb_text_set *titles)
 {
-	struct map map = { .out = out,
-			   .title = title,
-			   .target_key = target_key_of(*on_map),
-			   .metric = pmb_row_metric(*on_map),
-			   .nodes = { arena },
-			   .targets = { arena } };
-
-	if (fill(&map, on_map, count, arena))
-		draw(&map);
-}
-
-static void write_maps(FILE *out, const struct pmb_rows *rows, const size_t *map_of,
-		       const struct pmb_text_set *titles, struct pmb_arena *arena)
-{
-	const struct pmb_row **on_map =
-		pmb_arena_array(arena, rows->count, sizeof(const struct pmb_row *));
-
 	fputs("<section id=\"matrix\"><h2>Placement</h2><div class=\"plots\">\n", out);
-	for (size_t m = 0; on_map && m < PMB_MIN(titles->count, (size_t)MOST_MAPS); m++) {
-		size_t count = 0;
+	for (size_t m = 0; m < PMB_MIN(titles->count, (size_t)MOST_MAPS); m++) {
+		struct map map = { out, titles->texts[m], .nodes = { &rows->arena },
+				   .targets = { &rows->arena } };
 
-		for (size_t i = 0; i < rows->count; i++)
-			if (map_of[i] == m)
-				on_map[count++] = &rows->rows[i];
-		if (count)
-			write_map(out, titles->texts[m], on_map, count, arena);
+		if (fill(&map, rows, map_of, m))
+			draw(&map);
 	}
 	fputs("</div><p class=\"note\">A cell is the best over the thread counts. Darker is more, "
 	      "from zero to the largest value of its map.",
@@ -208,5 +196,5 @@ void pmb_matrix_write(struct pmb_rows *rows, FILE *out)
 		map_of[i] = title ? pmb_text_set_index(&titles, title) : SIZE_MAX;
 	}
 	if (map_of && titles.count)
-		write_maps(out, rows, map_of, &titles, &rows->arena);
+		write_maps(out, rows, map_of, &titles);
 }

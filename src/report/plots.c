@@ -277,7 +277,7 @@ static void write_panel(struct panel *panel)
 	fputs("</div>\n", panel->out);
 }
 
-void pmb_plots_write(struct pmb_plots *plots, const struct pmb_row_section *section, FILE *out)
+void pmb_plots_write(struct pmb_plots *plots, const struct pmb_rows *section, FILE *out)
 {
 	struct pmb_arrangement arranged;
 	struct panel panel = { .out = out, .arranged = &arranged };

@@ -5,15 +5,6 @@
 #include "chart.h"
 #include "rows.h"
 
-/* The rows of one workload. */
-struct pmb_row_section {
-	const struct pmb_row *rows;
-	size_t count;
-	const char **keys; /* the swept options that differ between them */
-	size_t key_count;
-	bool overlaid; /* the page shows several files */
-};
-
 /* What the sections of a page share. */
 struct pmb_plots {
 	struct pmb_text_set names; /* so that a mode keeps its colour down the page */
@@ -24,9 +15,8 @@ struct pmb_plots {
 void pmb_loaded_write(struct pmb_rows *rows, FILE *out);
 void pmb_matrix_write(struct pmb_rows *rows, FILE *out);
 /* Chooses the charts for a section from what varies in it. */
-void pmb_plots_write(struct pmb_plots *plots, const struct pmb_row_section *section, FILE *out);
-void pmb_html_table_write(const struct pmb_row_section *section, struct pmb_arena *arena,
-			  FILE *out);
+void pmb_plots_write(struct pmb_plots *plots, const struct pmb_rows *section, FILE *out);
+void pmb_html_table_write(const struct pmb_rows *section, struct pmb_arena *arena, FILE *out);
 
 /* A number that can go along the x axis. */
 struct pmb_dimension {
@@ -51,6 +41,6 @@ struct pmb_arrangement {
 };
 
 /* Sorts rows into lines and facets. Failure shows in its arena, which the caller frees. */
-void pmb_plots_arrange(struct pmb_arrangement *arranged, const struct pmb_row_section *section);
+void pmb_plots_arrange(struct pmb_arrangement *arranged, const struct pmb_rows *section);
 
 #endif

@@ -8,11 +8,6 @@
 
 #define MOST_FACET_KEYS 8
 
-static double block_bytes(const struct pmb_row *row)
-{
-	return pmb_figures_block_bytes(&row->entry->total, row->direction);
-}
-
 static double depth(const struct pmb_row *row)
 {
 	return pmb_entry_number(row->entry, "iodepth", 1);
@@ -20,7 +15,7 @@ static double depth(const struct pmb_row *row)
 
 static const struct pmb_dimension dimensions[] = {
 	{ "numjobs", "threads", PMB_UNIT_WHOLE, pmb_row_threads, 1e6 },
-	{ "bs", "block size", PMB_UNIT_BYTES, block_bytes, 4096 },
+	{ "bs", "block size", PMB_UNIT_BYTES, pmb_row_block_bytes, 4096 },
 	{ "iodepth", "iodepth", PMB_UNIT_WHOLE, depth, 1e6 },
 };
 
@@ -34,7 +29,7 @@ struct choice {
 	size_t facet_key_count;
 };
 
-static void name_row(struct pmb_placed_row *placed, const struct pmb_row_section *section,
+static void name_row(struct pmb_placed_row *placed, const struct pmb_rows *section,
 		     const struct choice *choice, bool one_job, struct pmb_arena *arena)
 {
 	const struct pmb_row *row = placed->row;
@@ -44,13 +39,12 @@ static void name_row(struct pmb_placed_row *placed, const struct pmb_row_section
 	placed->name = one_job ? "" : row->entry->name;
 	placed->facet = "";
 	for (size_t i = 0; i < section->key_count; i++) {
-		const char *key = section->keys[i], *value = pmb_entry_option(row->entry, key);
+		const char *key = section->keys[i];
 		const char **text =
 			pmb_text_among(key, choice->facet_keys) ? &placed->facet : &placed->name;
 
-		if (value && !(choice->dimension && !strcmp(key, choice->dimension->key)))
-			*text = pmb_arena_printf(arena, "%s%s%s=%s", *text, **text ? " " : "", key,
-						 value);
+		if (!choice->dimension || strcmp(key, choice->dimension->key) != 0)
+			*text = pmb_row_add_option(row, *text, key, arena);
 	}
 	if (!*placed->name)
 		placed->name = row->entry->name;
@@ -63,12 +57,10 @@ static int by_place(const void *a, const void *b)
 	const struct pmb_placed_row *x = a, *y = b;
 
 	if (x->facet_order != y->facet_order)
-		return x->facet_order > y->facet_order ? 1 : -1;
+		return PMB_ORDER(x->facet_order, y->facet_order);
 	if (x->line_order != y->line_order)
-		return x->line_order > y->line_order ? 1 : -1;
-	if (x->x != y->x)
-		return x->x > y->x ? 1 : -1;
-	return (x->row > y->row) - (x->row < y->row);
+		return PMB_ORDER(x->line_order, y->line_order);
+	return x->x != y->x ? PMB_ORDER(x->x, y->x) : PMB_ORDER(x->row, y->row);
 }
 
 static void count_lines(struct pmb_arrangement *arranged)
@@ -89,7 +81,7 @@ static void count_lines(struct pmb_arrangement *arranged)
 	}
 }
 
-static void arrange(struct pmb_arrangement *arranged, const struct pmb_row_section *section,
+static void arrange(struct pmb_arrangement *arranged, const struct pmb_rows *section,
 		    const struct choice *choice)
 {
 	struct pmb_text_set names = { &arranged->arena }, facets = { &arranged->arena };
@@ -141,7 +133,7 @@ static void settle(struct pmb_arrangement *arranged, struct pmb_arrangement *tri
 	arranged->arena.failed = failed;
 }
 
-static void try_facet(struct pmb_arrangement *arranged, const struct pmb_row_section *section,
+static void try_facet(struct pmb_arrangement *arranged, const struct pmb_rows *section,
 		      struct choice *choice, const char *key)
 {
 	struct pmb_arrangement trial;
@@ -161,7 +153,7 @@ static void try_facet(struct pmb_arrangement *arranged, const struct pmb_row_sec
 }
 
 /* Only if no two files meet at one point of a line, where they would need telling apart. */
-static void try_scaling(struct pmb_arrangement *arranged, const struct pmb_row_section *section)
+static void try_scaling(struct pmb_arrangement *arranged, const struct pmb_rows *section)
 {
 	struct pmb_arrangement trial;
 	size_t steps;
@@ -172,7 +164,7 @@ static void try_scaling(struct pmb_arrangement *arranged, const struct pmb_row_s
 	       steps > count_steps(arranged) && steps + trial.line_count == trial.count);
 }
 
-void pmb_plots_arrange(struct pmb_arrangement *arranged, const struct pmb_row_section *section)
+void pmb_plots_arrange(struct pmb_arrangement *arranged, const struct pmb_rows *section)
 {
 	struct choice choice = { 0 };
 

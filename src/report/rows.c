@@ -12,6 +12,11 @@ bool pmb_entry_sweeps(const struct pmb_entry *entry, const char *key)
 	return false;
 }
 
+double pmb_row_block_bytes(const struct pmb_row *row)
+{
+	return round(pmb_figures_block_bytes(&row->entry->total, row->direction));
+}
+
 double pmb_row_threads(const struct pmb_row *row)
 {
 	return row->entry->thread_count ? (double)row->entry->thread_count : NAN;
@@ -31,6 +36,15 @@ enum pmb_metric_id pmb_row_metric(const struct pmb_row *row)
 	return row->entry->chase ? PMB_METRIC_P50 : PMB_METRIC_BANDWIDTH;
 }
 
+const char *pmb_row_add_option(const struct pmb_row *row, const char *text, const char *key,
+			       struct pmb_arena *arena)
+{
+	const char *value = pmb_entry_option(row->entry, key);
+
+	return value ? pmb_arena_printf(arena, "%s%s%s=%s", text, *text ? " " : "", key, value)
+		     : text;
+}
+
 const char *pmb_row_swept_text(const struct pmb_row *row, const char *text,
 			       const char *const *except, struct pmb_arena *arena)
 {
@@ -39,8 +53,7 @@ const char *pmb_row_swept_text(const struct pmb_row *row, const char *text,
 		const char *dot = strrchr(option->key, '.');
 
 		if (option->swept && !pmb_text_among(dot ? dot + 1 : option->key, except))
-			text = pmb_arena_printf(arena, "%s%s%s=%s", text, *text ? " " : "",
-						option->key, option->value);
+			text = pmb_row_add_option(row, text, option->key, arena);
 	}
 	return text;
 }
@@ -91,16 +104,15 @@ static int by_workload(const void *a, const void *b)
 	const struct pmb_row *x = a, *y = b;
 	int order = strcmp(x->workload, y->workload);
 
-	return order ? order : (x->order > y->order) - (x->order < y->order);
+	return order ? order : PMB_ORDER(x->order, y->order);
 }
 
 static int by_section(const void *a, const void *b)
 {
 	const struct pmb_row *x = a, *y = b;
 
-	if (x->section != y->section)
-		return x->section > y->section ? 1 : -1;
-	return (x->order > y->order) - (x->order < y->order);
+	return x->section != y->section ? PMB_ORDER(x->section, y->section)
+					: PMB_ORDER(x->order, y->order);
 }
 
 static void form_sections(struct pmb_rows *rows)
@@ -208,11 +220,12 @@ void pmb_row_put_cells(const struct pmb_row *row, const struct pmb_columns *colu
 	struct pmb_text threads = row->entry->thread_count ? pmb_format_count(pmb_row_threads(row))
 							   : (struct pmb_text){ "?" };
 
-	if (columns->file)
+	if (columns->rows->overlaid)
 		columns->cell(table, "file", false, row->result->label);
 	columns->cell(table, "job", false, row->entry->name);
-	for (size_t i = 0; i < columns->key_count; i++) {
-		const char *key = columns->keys[i], *value = pmb_entry_option(row->entry, key);
+	for (size_t i = 0; i < columns->rows->key_count; i++) {
+		const char *key = columns->rows->keys[i],
+			   *value = pmb_entry_option(row->entry, key);
 
 		if (!PMB_AMONG(key, "numjobs", columns->has_timing ? "timing" : NULL))
 			columns->cell(table, key, false, value ? value : "-");

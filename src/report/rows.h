@@ -10,6 +10,9 @@
 /* The highest percentile that has a column. */
 #define PMB_TOP_PERCENT 99.9
 
+/* For qsort. */
+#define PMB_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 #define PMB_MAX_METRICS 32
 
 /* The rows of pmb_metrics that code refers to. */
@@ -33,6 +36,7 @@ struct pmb_row {
 	bool alone;	       /* in its section */
 };
 
+/* All of them or, without results and an arena, those of one section. */
 struct pmb_rows {
 	const struct pmb_result *results;
 	size_t result_count;
@@ -55,6 +59,8 @@ bool pmb_rows_vary(const struct pmb_row *rows, size_t count, const char *key);
 /* Then the job's name tells none of them apart. */
 bool pmb_rows_have_one_job(const struct pmb_row *rows, size_t count);
 
+/* The mean size of an operation, to the nearest byte. */
+double pmb_row_block_bytes(const struct pmb_row *row);
 /* NAN where fio's result does not show how many. */
 double pmb_row_threads(const struct pmb_row *row);
 /* With the noun: "2 threads". */
@@ -62,6 +68,9 @@ struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row);
 /* What it is judged by: the median latency of a chase, and otherwise bandwidth. */
 enum pmb_metric_id pmb_row_metric(const struct pmb_row *row);
 bool pmb_entry_sweeps(const struct pmb_entry *entry, const char *key);
+/* @text, then KEY=VALUE if the option is set. */
+const char *pmb_row_add_option(const struct pmb_row *row, const char *text, const char *key,
+			       struct pmb_arena *arena);
 /*
  * @text, then KEY=VALUE for each swept option that is not in @except, which ends with NULL.
  * "rate" there also stands for "JOB.rate", which a job that ran beside this one swept.
@@ -95,9 +104,7 @@ unsigned pmb_metrics_shown(const struct pmb_row *rows, size_t count, bool tight)
 /* The columns with which every table of figures starts. */
 struct pmb_columns {
 	void (*cell)(void *table, const char *title, bool number, const char *text);
-	bool file;
-	const char **keys;
-	size_t key_count;
+	const struct pmb_rows *rows;
 	const char *threads; /* the column's title, or NULL for none */
 	unsigned metrics;
 	bool has_timing; /* it has a column of its own, further on */

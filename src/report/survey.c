@@ -44,20 +44,12 @@ const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row)
 	const char *text =
 		pmb_rows_have_one_job(s->first, s->end - s->first) ? "" : row->entry->name;
 
-	for (size_t i = 0; i < s->rows->key_count; i++) {
-		const char *key = s->rows->keys[i], *value = pmb_entry_option(row->entry, key);
-
-		if (value && tells_modes_apart(key))
-			text = PMB_SAY(s, "%s%s%s=%s", text, *text ? " " : "", key, value);
-	}
+	for (size_t i = 0; i < s->rows->key_count; i++)
+		if (tells_modes_apart(s->rows->keys[i]))
+			text = pmb_row_add_option(row, text, s->rows->keys[i], s->findings->arena);
 	if (s->several_files)
 		return PMB_SAY(s, "%s%s%s", text, *text ? " in " : "", row->result->label);
 	return *text ? text : row->entry->name;
-}
-
-double pmb_survey_block_bytes(const struct pmb_row *row)
-{
-	return round(pmb_figures_block_bytes(&row->entry->total, row->direction));
 }
 
 const char *pmb_survey_figure_of(struct pmb_survey *s, const struct pmb_row *row)

@@ -5,6 +5,7 @@
 #include "rows.h"
 
 #define PMB_SAY(s, ...) pmb_arena_printf((s)->findings->arena, __VA_ARGS__)
+#define PMB_TELL(s, ...) pmb_text_set_add((s)->findings, PMB_SAY(s, __VA_ARGS__))
 
 /* The rows of one workload under one timing. */
 struct pmb_survey {
@@ -28,7 +29,6 @@ bool pmb_survey_counts(const struct pmb_survey *s, const struct pmb_row *row);
 bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
 			  const struct pmb_row *b);
 const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row);
-double pmb_survey_block_bytes(const struct pmb_row *row);
 const char *pmb_survey_figure_of(struct pmb_survey *s, const struct pmb_row *row);
 /* Half the width of the 95% interval of their difference; NAN for a single run. */
 double pmb_survey_noise(const struct pmb_row *a, const struct pmb_row *b);

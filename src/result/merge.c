@@ -26,112 +26,106 @@ static void merge_fields(const struct pmb_field *field, void *into, const void *
 	}
 }
 
-/* All but the lists. @merged starts as a copy of the first part. */
-static void merge_common(struct pmb_entry *merged, const struct pmb_entry *parts, size_t count,
-			 bool beside, struct pmb_arena *arena, struct pmb_arena *texts)
-{
-	for (int d = 0; d < PMB_DIRECTIONS; d++) {
-		struct pmb_histogram all = { 0 }, intended = { 0 };
-
-		for (size_t i = 0; i < count; i++) {
-			pmb_histogram_unpack(&all, &parts[i].latency[d]);
-			pmb_histogram_unpack(&intended, &parts[i].intended[d]);
-		}
-		pmb_latency_pack(&merged->latency[d], &all, arena);
-		pmb_latency_pack(&merged->intended[d], &intended, arena);
-	}
-	for (const struct pmb_entry *part = parts + 1; part < parts + count; part++) {
-		merge_fields(pmb_job_fields, merged, part, beside);
-		merge_fields(pmb_entry_fields, merged, part, beside);
-		(beside ? pmb_figures_add_beside : pmb_figures_add_after)(&merged->total,
-									  &part->total);
-		for (size_t i = 0; i < part->warning_count; i++)
-			pmb_entry_keep_warning(merged, &part->warnings[i], texts);
-		merged->error = merged->error ? merged->error : part->error;
-	}
-}
-
 static void add_lists_beside(struct pmb_entry *merged, const struct pmb_entry *part)
 {
 	for (size_t i = 0; i < part->thread_count; i++)
 		merged->threads[merged->thread_count++] = part->threads[i];
-	for (size_t i = 0; i < PMB_MIN(merged->repeat_count, part->repeat_count); i++) {
-		struct pmb_figures figures = merged->repeats[i].figures;
-
-		pmb_figures_add_beside(&figures, &part->repeats[i].figures);
-		merged->repeats[i] = part->repeats[i];
-		merged->repeats[i].figures = figures;
-	}
-	for (size_t i = 0; i < PMB_MIN(merged->series_count, part->series_count); i++)
+	for (size_t i = 0; i < PMB_MIN(merged->repeat_count, part->repeat_count); i++)
+		pmb_figures_add_beside(&merged->repeats[i].figures, &part->repeats[i].figures);
+	for (size_t i = 0; i < part->series_count; i++)
 		pmb_figures_add_beside(&merged->series[i], &part->series[i]);
+	merged->series_count = PMB_MAX(merged->series_count, part->series_count);
+}
+
+static void add_lists_after(struct pmb_entry *merged, const struct pmb_entry *part)
+{
+	size_t count = merged->series_count + part->series_count;
+	unsigned halves = count > PMB_MAX_SERIES;
+
+	for (size_t i = 0; i < PMB_MIN(merged->thread_count, part->thread_count); i++)
+		pmb_figures_add_after(&merged->threads[i].figures, &part->threads[i].figures);
+	for (size_t i = 0; i < part->repeat_count; i++)
+		merged->repeats[merged->repeat_count++] = part->repeats[i];
+	for (size_t i = 0; i < part->series_count; i++)
+		merged->series[merged->series_count + i] = part->series[i];
+	/* Slices that do not fit are joined in pairs. */
+	for (size_t i = 0; halves && i < count; i++) {
+		if (i % 2)
+			pmb_figures_add_after(&merged->series[i / 2], &merged->series[i]);
+		else
+			merged->series[i / 2] = merged->series[i];
+	}
+	merged->series_count = (count + halves) >> halves;
+}
+
+static void *widen(struct pmb_arena *arena, const void *items, size_t count, size_t room,
+		   size_t item_bytes)
+{
+	void *copy = pmb_arena_array(arena, room, item_bytes);
+
+	return copy && count ? memcpy(copy, items, count * item_bytes) : copy;
+}
+
+/* The arrays go into @arena, and the texts of new warnings into @texts. Either may fail. */
+static struct pmb_entry merge(const struct pmb_entry *parts, size_t count, bool beside,
+			      struct pmb_arena *arena, struct pmb_arena *texts)
+{
+	struct pmb_entry all = *parts;
+	size_t threads = all.thread_count, repeats = all.repeat_count, slices = all.series_count;
+
+	for (const struct pmb_entry *part = parts + 1; part < parts + count; part++) {
+		threads += beside ? part->thread_count : 0;
+		repeats += beside ? 0 : part->repeat_count;
+		slices = beside ? PMB_MAX(slices, part->series_count) : slices + part->series_count;
+	}
+	all.threads = widen(arena, all.threads, all.thread_count, threads, sizeof(*all.threads));
+	all.repeats = widen(arena, all.repeats, all.repeat_count, repeats, sizeof(*all.repeats));
+	all.series = widen(arena, all.series, all.series_count, slices, sizeof(*all.series));
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		struct pmb_histogram latency = { 0 }, intended = { 0 };
+
+		for (size_t i = 0; i < count; i++) {
+			pmb_histogram_unpack(&latency, &parts[i].latency[d]);
+			pmb_histogram_unpack(&intended, &parts[i].intended[d]);
+		}
+		pmb_latency_pack(&all.latency[d], &latency, arena);
+		pmb_latency_pack(&all.intended[d], &intended, arena);
+	}
+	for (const struct pmb_entry *part = parts + 1; !arena->failed && part < parts + count;
+	     part++) {
+		merge_fields(pmb_job_fields, &all, part, beside);
+		merge_fields(pmb_entry_fields, &all, part, beside);
+		(beside ? pmb_figures_add_beside : pmb_figures_add_after)(&all.total, &part->total);
+		(beside ? add_lists_beside : add_lists_after)(&all, part);
+		for (size_t i = 0; i < part->warning_count; i++)
+			pmb_entry_keep_warning(&all, &part->warnings[i], texts);
+		all.error = all.error ? all.error : part->error;
+	}
+	return all;
 }
 
 const struct pmb_entry *pmb_entries_merge_threads(const struct pmb_entry *parts, size_t count,
 						  struct pmb_arena *arena)
 {
 	struct pmb_entry *merged = count > 1 ? pmb_arena_array(arena, 1, sizeof(*merged)) : NULL;
-	size_t threads = 0, slices = 0;
 
-	if (!merged)
-		return parts;
-	for (size_t i = 0; i < count; i++) {
-		threads += parts[i].thread_count;
-		slices = PMB_MAX(slices, parts[i].series_count);
-	}
-	*merged = parts[0];
-	merged->thread_count = 0;
-	merged->series_count = slices;
-	merged->threads = pmb_arena_array(arena, threads, sizeof(*merged->threads));
-	merged->repeats = pmb_arena_array(arena, merged->repeat_count, sizeof(*merged->repeats));
-	merged->series = pmb_arena_array(arena, merged->series_count, sizeof(*merged->series));
-	if (arena->failed)
-		return parts;
-	for (size_t i = 0; i < count; i++)
-		add_lists_beside(merged, &parts[i]);
-	merge_common(merged, parts, count, true, arena, arena);
-	return merged;
+	if (merged)
+		*merged = merge(parts, count, true, arena, arena);
+	return merged && !arena->failed ? merged : parts;
 }
 
-/* One after the other, halving the resolution if they do not fit. */
-static void join_series(struct pmb_entry *merged, const struct pmb_entry parts[2])
-{
-	unsigned shift = parts[0].series_count + parts[1].series_count > PMB_MAX_SERIES;
-	size_t count = 0;
-
-	for (const struct pmb_entry *part = parts; part < parts + 2; part++)
-		for (size_t i = 0; i < part->series_count; i++)
-			pmb_figures_add_after(&merged->series[count++ >> shift], &part->series[i]);
-	merged->series_count = (count + shift) >> shift;
-}
-
+/* The arrays are replaced at each repeat, so they have an arena of their own. */
 static int add_repeat(struct pmb_entry *entry, const struct pmb_entry *repeat,
 		      struct pmb_arena *texts, struct pmb_error *error)
 {
-	const struct pmb_entry parts[2] = { *entry, *repeat };
-	struct pmb_entry merged = *entry;
 	struct pmb_arena arena = { 0 };
+	struct pmb_entry merged =
+		merge((struct pmb_entry[]){ *entry, *repeat }, 2, false, &arena, texts);
 
-	merged.threads = pmb_arena_array(&arena, entry->thread_count, sizeof(*merged.threads));
-	merged.repeats = pmb_arena_array(&arena, entry->repeat_count + repeat->repeat_count,
-					 sizeof(*merged.repeats));
-	merged.series = pmb_arena_array(&arena, entry->series_count + repeat->series_count,
-					sizeof(*merged.series));
-	merge_common(&merged, parts, 2, false, &arena, texts);
 	if (arena.failed || texts->failed) {
 		pmb_arena_free(&arena);
 		return pmb_fail_memory(error);
 	}
-	for (size_t i = 0; i < entry->thread_count; i++) {
-		merged.threads[i] = entry->threads[i];
-		if (i < repeat->thread_count)
-			pmb_figures_add_after(&merged.threads[i].figures,
-					      &repeat->threads[i].figures);
-	}
-	merged.repeat_count = 0;
-	for (const struct pmb_entry *part = parts; part < parts + 2; part++)
-		for (size_t i = 0; i < part->repeat_count; i++)
-			merged.repeats[merged.repeat_count++] = part->repeats[i];
-	join_series(&merged, parts);
 	pmb_arena_free(&entry->merged);
 	merged.merged = arena;
 	*entry = merged;

@@ -7,13 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-/* Each is followed by what it means. */
-static const char *const synonyms[] = { "false", "0", "no", "0", "off",	      "0",  "true", "1",
-					"yes",	 "1", "on", "1", "readwrite", "rw", NULL };
-static const char *const engines[] = {
-	"sync", "psync", "pvsync", "psync", "dev-dax", "devdax", NULL
-};
-
 const char *pmb_entry_option(const struct pmb_entry *entry, const char *key)
 {
 	for (size_t i = 0; i < entry->option_count; i++)
@@ -22,11 +15,29 @@ const char *pmb_entry_option(const struct pmb_entry *entry, const char *key)
 	return NULL;
 }
 
-static const char *meaning_of(const char *word, const char *const *pairs)
+static const char *without_synonym(const char *key, const char *word)
 {
-	while (*pairs && strcasecmp(word, *pairs) != 0)
-		pairs += 2;
-	return *pairs ? pairs[1] : word;
+	static const struct {
+		const char *key; /* NULL for any */
+		const char *word, *meaning;
+	} synonyms[] = {
+		{ NULL, "false", "0" },
+		{ NULL, "no", "0" },
+		{ NULL, "off", "0" },
+		{ NULL, "true", "1" },
+		{ NULL, "yes", "1" },
+		{ NULL, "on", "1" },
+		{ "rw", "readwrite", "rw" },
+		{ "ioengine", "sync", "psync" },
+		{ "ioengine", "pvsync", "psync" },
+		{ "ioengine", "dev-dax", "devdax" },
+	};
+
+	for (size_t i = 0; i < PMB_COUNT(synonyms); i++)
+		if ((!synonyms[i].key || !strcmp(key, synonyms[i].key)) &&
+		    !strcasecmp(word, synonyms[i].word))
+			return synonyms[i].meaning;
+	return word;
 }
 
 /* Both of these give 0 for a word that is no unit. */
@@ -88,10 +99,8 @@ const char *pmb_entry_value(const struct pmb_entry *entry, const char *key, stru
 	if (!spelt || PMB_AMONG(key, "name", "description", "directory", "filename",
 				"filename_format", "namespace", "mpi_hints"))
 		return spelt;
-	if (!strcmp(key, "ioengine"))
-		return meaning_of(spelt, engines);
 	*room->text = 0;
-	for (at = meaning_of(spelt, synonyms); at && *at;) {
+	for (at = without_synonym(key, spelt); at && *at;) {
 		if (isdigit((unsigned char)at[*at == '.']))
 			at = add_number(entry, key, at, room);
 		else

@@ -62,7 +62,8 @@ static void unwritten(struct inquiry *q)
 			 "%s of the range is holes or unwritten extents, where reads miss the "
 			 "media and writes pay for allocation",
 			 pmb_format_bytes(q->evidence->unwritten_bytes).text),
-		    "use a copy made with cp --sparse=never, or a new file, which pmbench fills");
+		    "use a copy made with cp --sparse=never --reflink=never, or a new file, which "
+		    "pmbench fills");
 }
 
 static void cache_resident(struct inquiry *q)
@@ -252,8 +253,9 @@ static const struct kind {
 	[PMB_WARNING_FEW_SAMPLES] = { "few-samples", .of_numbers = few_samples },
 	[PMB_WARNING_SHARED_RUNTIME] = {
 		"shared-runtime",
-		.message = "the group's reads and writes ended at different times, and the rate of the "
-			   "earlier is too low, because this result divides both by the longer time",
+		.message = "the group's reads and writes ended at different times, and the rate of "
+			   "the earlier is too low, because this result divides both by the longer "
+			   "time",
 		.remedy = "run the job again",
 	},
 	[PMB_WARNING_FIO_SUBMISSION] = {
@@ -264,7 +266,8 @@ static const struct kind {
 	[PMB_WARNING_FIO_SYNC] = {
 		"fio-sync",
 		.message = "fio's write latency leaves out the syncs",
-		.remedy = "run the job with pmbench, or with sync=dsync in place of fsync or fdatasync",
+		.remedy = "run the job with pmbench, or with sync=dsync in place of fsync or "
+			  "fdatasync",
 	},
 };
 

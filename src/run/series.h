@@ -1,4 +1,4 @@
-/* One worker's throughput over time, in bounded memory. */
+/* One thread's throughput over time, in bounded memory. */
 #ifndef PMBENCH_RUN_SERIES_H
 #define PMBENCH_RUN_SERIES_H
 

@@ -185,6 +185,58 @@ def test_the_costs_of_btt_and_the_page_cache(other, alike):
     assert ("costs" in text) == alike
 
 
+def without_facts(path):
+    """Make a result look like one of release 0.2.0."""
+    result = json.loads(Path(path).read_text())
+    for job in result["jobs"]:
+        for key in ("chase", "page_cache", "filesystem", "tool_unit_bytes"):
+            del job["pmbench"][key]
+    Path("old.json").write_text(json.dumps(result))
+    return "old.json"
+
+
+def reworded(path):
+    result = json.loads(Path(path).read_text())
+    for job in result["jobs"]:
+        own = job["pmbench"]
+        own.update(pattern="p", read_method="m", medium=f"medium {own['point']} on top")
+    Path("reworded.json").write_text(json.dumps(result))
+    return "reworded.json"
+
+
+FACTS = [
+    (dict(filename="f", size="64k", **{"sweep.direct": "0,1"}), "the page cache"),
+    (dict(CHASE, size="1m"), "reached p50"),
+]
+
+
+@pytest.mark.parametrize("options, words", FACTS, ids=["page_cache", "chase"])
+def test_findings_follow_facts_and_older_results_get_them(disk, options, words):
+    Path("r.json").write_text(run(**options).stdout)
+    text = findings("r.json")
+    assert words in text
+    assert findings(reworded("r.json")) == text
+    assert findings(without_facts("r.json")) == text
+
+
+def test_the_page_cache_is_judged_only_on_one_filesystem():
+    def text(filesystem):
+        cached = point("cached", steady(250), page_cache=True, filesystem="xfs")
+        return findings(saved(cached, point("direct", steady(1000), filesystem=filesystem)))
+
+    assert "page cache" in text("xfs") and "page cache" not in text("ext4")
+
+
+@pytest.mark.parametrize("layout, unit", [("ior", 2**20), ("mpi-io-test", 10**6)])
+def test_an_older_result_keeps_its_tools_unit(layout, unit):
+    size = dict(size="64k") if layout == "ior" else {}
+    outcome = run(layout=layout, bs="64k", rw="write", **size)
+    Path("r.json").write_text(outcome.stdout)
+    (row,) = records(without_facts("r.json"))
+    rate = outcome.job["write"]["io_bytes"] * 1e9 / outcome.facts["tool_ns"]
+    assert float(row["tool_rate"]) == pytest.approx(rate / unit)
+
+
 def test_the_winners_caveats():
     warnings = [
         dict(id=name, message="m", remedy="r") for name in ("not-durable", "cache-resident")

@@ -2,13 +2,29 @@
 
 import csv
 import json
+import os
 import random
+import re
 import statistics
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
-from support import DONE, REFUSED, ROOT, execute, fio_command, job_file, pmbench, run, tool, trace
+from support import (
+    DONE,
+    PMBENCH,
+    REFUSED,
+    ROOT,
+    execute,
+    fio_command,
+    job_file,
+    pmbench,
+    run,
+    tool,
+    trace,
+)
 
 NULL = dict(ioengine="null", size="4m")
 SAMPLES = ROOT / "tests/data/formats"
@@ -85,6 +101,53 @@ def test_format_1_still_opens():
         assert [job["jobname"] for job in jobs] == ["sample"] * 2
         assert [job["read"]["total_ios"] + job["write"]["total_ios"] for job in jobs] == [512, 128]
         assert [len(job["pmbench"]["repeats"]) for job in jobs] == [2, 2]
+
+
+def test_a_journal_lists_each_skip_once():
+    names = ",".join(f"missing{number}/f" for number in range(1000))
+    text = f"[a] optional=1 rw=read sweep.filename={names} [b] stonewall ioengine=null size=4k"
+    # The journal goes when the run ends, so the run is killed in its last job.
+    text += " [c] stonewall ioengine=null size=4k time_based runtime=50"
+    with subprocess.Popen([PMBENCH, "run", job_file(text), "--output=r.json"]) as child:
+        try:
+            journal, deadline = Path("r.json.journal"), time.monotonic() + 40
+            while not journal.exists() or b'"jobname"' not in journal.read_bytes()[-20000:]:
+                assert child.poll() is None and time.monotonic() < deadline
+                time.sleep(0.1)
+        finally:
+            child.kill()
+    lines = [json.loads(line) for line in journal.read_text().split("\n")[:-1]]
+    assert sum(len(line["pmbench"].get("skipped", [])) for line in lines) == 1000
+    skipped = report(journal, "--output-format=json").json["pmbench"]["skipped"]
+    assert len({skip["reason"] for skip in skipped}) == len(skipped) == 1000
+
+
+def test_the_skips_that_an_older_journal_repeats_are_listed_once():
+    head, *rest = (SAMPLES / "result-1.journal").read_text().splitlines(keepends=True)
+    head, skips = json.loads(head), [dict(name="a", reason=r, remedy="") for r in "xyz"]
+    heads = [{**head, "pmbench": {**head["pmbench"], "skipped": skips[:n]}} for n in range(4)]
+    Path("j").write_text("".join([*(json.dumps(line) + "\n" for line in heads), *rest]))
+    assert report("j", "--output-format=json").json["pmbench"]["skipped"] == skips
+
+
+@pytest.mark.parametrize("bad", [b"\xff", b"\xe2\x82", b"\xc0\xaf", b"\xed\xa0\x80"])
+def test_every_format_is_utf_8_whatever_the_environment_and_the_file_names(bad):
+    text = os.fsdecode("é".encode() + bad + b"z")
+    outcome = run(env={f"PMEM_{text}": text}, **NULL)
+    ((key, value),) = outcome.json["pmbench"]["host"]["variables"].items()
+    assert re.fullmatch("é\ufffd+z", value) and key == f"PMEM_{value}"
+    Path(text).write_text(outcome.stdout)
+    for name in ("csv", "markdown", "html"):
+        assert value in report(text, text, f"--output-format={name}").stdout
+    assert "é\\x" in report(text, text).stdout
+
+
+@pytest.mark.parametrize("lead", ["", "a", "aa"])
+def test_a_message_that_is_cut_inside_a_character_leaves_valid_json(lead):
+    path = lead + "/".join(["€" * 80] * 5)
+    outcome = run(job_file(f"[a] ioengine=null size=4k [b] optional=1 filename={path}"))
+    (skip,) = outcome.json["pmbench"]["skipped"]
+    assert skip["reason"].rstrip("\ufffd")[-1] in "€/", "it was long enough to be cut"
 
 
 def test_a_journal_may_end_in_a_torn_line():
@@ -170,6 +233,46 @@ def test_compare_lists_differences_and_unmatched_points():
     compare(old, save("other.json", name="other"), status=REFUSED).says("no point")
 
 
+@pytest.mark.parametrize(
+    "key, old, new, matches",
+    [
+        ("bs", "4k,8k", "4K,8192", 2),
+        ("bs", "4KiB,0x2000", "4096b,8 kb", 2),
+        ("bs", "4k,8k", "4000,1m", 0),
+        ("bsrange", "1k-4k", "1024-4096", 1),
+        ("runtime", "1,0.1s,2m", "1000ms,100msec,120", 3),
+        ("runtime", "1m", "1ms", 0),
+        ("thinktime", "1,2", "1us,2000ns", 2),
+        ("norandommap", "0,1", "Off,yes", 2),
+        ("randseed", f"{2**63},{2**63 + 1}", f"{2**63 + 1},{2**63 + 2}", 1),
+        ("description", "4k,on,a", "4096,1,A", 0),
+    ],
+)
+def test_compare_matches_values_and_not_spellings(key, old, new, matches):
+    paths = [
+        save(path, f"--sweep.{key}={values}", number_ios=4)
+        for path, values in (("old.json", old), ("new.json", new))
+    ]
+    if not matches:
+        compare(*paths, status=REFUSED).says("no point")
+        return
+    outcome = compare(*paths, "--output-format=json").json
+    assert len(outcome["points"]) == matches
+    assert not [text for text in outcome["differences"] if f"{key}:" in text]
+
+
+def test_compare_knows_an_engine_by_its_aliases():
+    job = dict(filename="f", size="16k")
+    for path, names in (("old.json", "psync,mmap"), ("new.json", "pvsync,mmap")):
+        Path(path).write_text(run(f"--sweep.ioengine={names}", **job).stdout)
+    assert len(compare("old.json", "new.json", "--output-format=json").json["points"]) == 2
+
+
+def test_an_overlay_does_not_split_one_size_by_its_spelling():
+    text = report(save("a.json", "--sweep.bs=4k"), save("b.json", "--sweep.bs=4096")).stdout
+    assert text.startswith("4 KiB sequential read\n") and " bs " not in text
+
+
 def test_a_dead_or_unfinished_run_does_not_pass():
     old = with_rates("old.json", [1000, 1010, 990])
     compare(old, with_rates("dead.json", [0, 0, 0]), status=REGRESSION)
@@ -250,3 +353,12 @@ def test_the_columns_of_a_long_table_line_up(widest):
     header, *lines = report("r.json").stdout.split("\n\n")[0].splitlines()[1:]
     assert [line.split()[0] for line in lines] == [job["jobname"] for job in result["jobs"]]
     assert {line.index("no I/O") for line in lines} == {header.index("method")}
+
+
+def test_wide_and_unprintable_characters_keep_the_columns_in_line():
+    result = json.loads(Path(with_rates("r.json", [1000], points=3)).read_text())
+    for job, name in zip(result["jobs"], ["漢字", "a\tb", "é"]):
+        job["jobname"] = name
+    Path("r.json").write_text(json.dumps(result))
+    lines = report("r.json").stdout.splitlines()[2:5]
+    assert [re.split(r"\d+\.", line)[0] for line in lines] == ["漢字    ", "a\\x09b  ", "é       "]

@@ -222,6 +222,23 @@ def test_a_groups_runtimes_differ_as_fios_do():
         assert job["read"]["runtime"] < job["write"]["runtime"]
 
 
+def test_a_thread_that_ends_early_keeps_its_sampled_rates():
+    make_file("f", 4 * MIB)
+    outcome = run(filename="f", numjobs=2, offset_increment="3m", rate_iops=400)
+    assert [job["read"]["total_ios"] for job in outcome.jobs] == [1024, 256]
+    for job in outcome.jobs:
+        side = job["read"]
+        assert side["iops_mean"] == pytest.approx(side["iops"], rel=0.2)
+        assert side["bw_mean"] == pytest.approx(side["bw"], rel=0.2)
+    assert outcome.jobs[1]["read"]["iops_min"] > 0.8 * outcome.jobs[1]["read"]["iops"]
+
+
+def test_a_groups_reads_do_not_stall_while_its_writer_goes_on():
+    text = "[global] ioengine=null group_reporting rate_iops=400 [r] size=1m [w] rw=write size=4m"
+    side = run(job_file(text)).job["read"]
+    assert side["iops_min"] == pytest.approx(side["iops"], rel=0.2)
+
+
 def test_each_repeat_of_a_group_has_its_own_runtimes():
     outcome = run(job_file(UNEVEN), repeat=2)
     times = [each["runtime_ns"] - each["read_idle_ns"] for each in outcome.facts["repeats"]]

@@ -12,7 +12,21 @@ from pathlib import Path
 
 import pytest
 
-from support import CPUS, FAILED, MIB, REFUSED, execute, finish, make_file, need, run, tool, writing
+from support import (
+    CPUS,
+    FAILED,
+    MIB,
+    REFUSED,
+    execute,
+    finish,
+    make_file,
+    mpirun,
+    need,
+    need_mpi,
+    run,
+    tool,
+    writing,
+)
 
 PR_SET_THP_DISABLE = 41
 WITHOUT_HUGE_PAGES = [
@@ -88,6 +102,22 @@ def test_cpu_busy():
             rival.kill()
     assert "cpu-busy" not in run(numjobs=2, **job).warnings, "oversubscribed says it better"
     assert "cpu-busy" not in run(thinktime="1s", **{**job, "runtime": 1}).warnings
+
+
+def test_serialised():
+    need_mpi()
+    job = dict(filename="f", size="64k", range="split", rw="write")
+    assert "mpirun" in run(ioengine="mpiio", numjobs=2, **job).warnings["serialised"]["remedy"]
+    assert "serialised" not in run(ioengine="mpiio", under=mpirun(2), **job).warnings
+    assert "serialised" not in run(ioengine="psync", numjobs=2, **job).warnings
+
+
+def test_the_remedy_for_holes_works_and_leaves_the_file_alone(disk):
+    with open("db", "wb") as stream:
+        stream.truncate(MIB)
+    remedy = run(filename="db").warnings["unwritten"]["remedy"]
+    tool(*re.search(r"cp [^,]*", remedy).group().split(), "db", "copy")
+    assert "unwritten" not in run(filename="copy").warnings
 
 
 def test_small_pages():
