@@ -21,6 +21,23 @@
 #define PMB_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define PMB_INLINE static inline __attribute__((always_inline))
 
+/*
+ * An enum and its words come from one list of X(CONSTANT, "word"). PMB_WORDS gives "a|b|c", in
+ * which a word's position is its constant, and PMB_NAMES the same as an array's initialiser.
+ */
+#define PMB_ENUM(name, list)                                                                       \
+	enum name {                                                                                \
+		list(PMB_AS_CONSTANT)                                                              \
+	}
+#define PMB_WORDS(list) (&list(PMB_AS_WORD)[1])
+#define PMB_NAMES(list)                                                                            \
+	{                                                                                          \
+		list(PMB_AS_NAME)                                                                  \
+	}
+#define PMB_AS_NAME(constant, word) word,
+#define PMB_AS_CONSTANT(constant, word) constant,
+#define PMB_AS_WORD(constant, word) "|" word
+
 #define PMB_KIB (UINT64_C(1) << 10)
 #define PMB_MIB (UINT64_C(1) << 20)
 #define PMB_GIB (UINT64_C(1) << 30)

@@ -1,4 +1,4 @@
-/* Takes a plan through its points: set up, run, save, tear down. */
+/* Takes a plan through its steps: set up, run, save, tear down. */
 #ifndef PMBENCH_DRIVER_H
 #define PMBENCH_DRIVER_H
 
@@ -11,11 +11,11 @@ struct pmb_driver {
 	int signal;    /* that stopped the run on any rank, or 0 */
 	FILE *journal; /* or NULL */
 	const char *journal_path;
-	bool only_in_journal; /* a point that is there could not be added to the result */
+	bool only_in_journal; /* a step that is there could not be added to the result */
 	/* Set if a namespace could not be put back; an earlier failure does not hide it. */
 	bool restore_failed;
 	struct pmb_error restore_error;
-	/* For the progress callback to read: what comes after the point that is running. */
+	/* For the progress callback to read: what comes after the step that is running. */
 	size_t steps_done, step_count;
 	uint64_t later_ns;
 	size_t later_open_ended;
@@ -23,9 +23,5 @@ struct pmb_driver {
 
 /* Fills a zeroed @result with all that was measured, even after a failure or a signal. */
 int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct pmb_error *error);
-
-/* Checks each point of a verify_only plan, and adds to the count of @sectors in each state. */
-int pmb_driver_verify(struct pmb_driver *driver, uint64_t sectors[PMB_SECTOR_STATES],
-		      struct pmb_error *error);
 
 #endif

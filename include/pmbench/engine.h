@@ -8,28 +8,19 @@
 
 #include <stdatomic.h>
 
-enum pmb_open_sync {
-	PMB_OPEN_PLAIN,
-	PMB_OPEN_SYNC,
-	PMB_OPEN_DSYNC,
-};
-
-enum pmb_store {
-	PMB_STORE_NT,
-	PMB_STORE_CLWB,
-	PMB_STORE_CLFLUSHOPT,
-	PMB_STORE_CLFLUSH,
-	PMB_STORE_CACHED,
-	PMB_STORES,
-};
-
-enum pmb_copy {
-	PMB_COPY_AUTO,
-	PMB_COPY_AVX512,
-	PMB_COPY_AVX2,
-	PMB_COPY_SSE2,
-	PMB_COPY_LIBPMEM2,
-};
+/* clang-format off */
+#define PMB_OPEN_SYNCS(X) X(PMB_OPEN_PLAIN, "none") X(PMB_OPEN_SYNC, "sync") \
+	X(PMB_OPEN_DSYNC, "dsync")
+#define PMB_STORE_KINDS(X) X(PMB_STORE_NT, "nt") X(PMB_STORE_CLWB, "clwb") \
+	X(PMB_STORE_CLFLUSHOPT, "clflushopt") X(PMB_STORE_CLFLUSH, "clflush") \
+	X(PMB_STORE_CACHED, "cached")
+#define PMB_COPIES(X) X(PMB_COPY_AUTO, "auto") X(PMB_COPY_AVX512, "avx512") \
+	X(PMB_COPY_AVX2, "avx2") X(PMB_COPY_SSE2, "sse2") X(PMB_COPY_LIBPMEM2, "libpmem2")
+/* clang-format on */
+PMB_ENUM(pmb_open_sync, PMB_OPEN_SYNCS);
+PMB_ENUM(pmb_store, PMB_STORE_KINDS);
+PMB_ENUM(pmb_copy, PMB_COPIES);
+#define PMB_STORES (PMB_STORE_CACHED + 1)
 
 #define PMB_MOST_HINT_BYTES 1024
 
@@ -49,8 +40,9 @@ struct pmb_io_config {
 	bool sync_metadata;  /* fsync, not fdatasync */
 	bool end_fsync;
 	bool appends;	/* the bytes are not there yet */
+	bool at_end;	/* each write goes to the end of the file, wherever that is by then */
 	unsigned depth; /* operations in flight */
-	bool staged;	/* the worker fills or checks its one buffer for each operation */
+	bool staged;	/* the thread fills or checks its one buffer for each operation */
 	bool chase, sequential;
 	bool creates; /* opening the file creates it */
 
@@ -76,11 +68,11 @@ static inline bool pmb_target_has_page_cache(const struct pmb_target *target)
 	return !target->dax && !target->in_memory;
 }
 
-/* One target of a job, shared by the clones that use it. */
+/* One target of a job, shared by the threads that use it. */
 struct pmb_file {
 	const char *path;
 	const struct pmb_target *target;
-	struct pmb_extent used; /* spans all that the clones touch */
+	struct pmb_extent used; /* spans all that the threads touch */
 	bool fresh;		/* made for this run of the job */
 	bool first;		/* of its job, for checks that are the same for all */
 	bool anonymous;		/* memory with no file behind it: @path is only a label */
@@ -96,7 +88,7 @@ struct pmb_file {
 	void *shared; /* the engine's own */
 };
 
-/* One worker's hold on a file. */
+/* One thread's hold on a file. */
 struct pmb_handle {
 	char *base;
 	int fd;
@@ -112,7 +104,7 @@ typedef size_t pmb_transfer_fn(struct pmb_io *io, const struct pmb_op *ops, size
 /* Does the next @count operations of @walk, untimed. It cannot fail or stop early. */
 typedef void pmb_walk_fn(struct pmb_io *io, struct pmb_walk *walk, size_t count);
 
-/* One worker's side of an engine. */
+/* One thread's side of an engine. */
 struct pmb_io {
 	pmb_transfer_fn *untimed, *timed; /* set by start */
 	pmb_walk_fn *walk; /* optional: for operations so short that a list of them would show */
@@ -154,7 +146,7 @@ struct pmb_method {
 	bool durable;
 	const char *durability_remedy; /* if it is not durable */
 	bool page_cache;	       /* reads may be served from it */
-	const char *note;	       /* about an option that has no effect here, or NULL */
+	const char *note;	       /* for the user, or NULL */
 };
 
 enum pmb_engine_trait {
@@ -163,7 +155,7 @@ enum pmb_engine_trait {
 	PMB_ENGINE_MAPPED = 1 << 2,	 /* attach sets @base */
 	PMB_ENGINE_ANONYMOUS = 1 << 3,	 /* needs no file to run on memory */
 	PMB_ENGINE_OWN_FORMAT = 1 << 4,	 /* attach fills a fresh file, which cannot grow later */
-	PMB_ENGINE_DESCRIPTORS = 1 << 5, /* each worker opens each of its files */
+	PMB_ENGINE_DESCRIPTORS = 1 << 5, /* each thread opens each of its files */
 	PMB_ENGINE_DIRECT = 1 << 6,	 /* implies direct=1 */
 	PMB_ENGINE_KERNELS = 1 << 7,	 /* obeys @store, @copy and @fence_every */
 	PMB_ENGINE_SECTOR = 1 << 8,	 /* its stack is in sector mode by default */
@@ -190,7 +182,7 @@ struct pmb_engine {
 	/* Once for each file. Detach also follows an attach that failed or never ran. */
 	int (*attach)(struct pmb_io *io, struct pmb_file *file);
 	void (*detach)(struct pmb_file *file);
-	/* Once for each worker. Stop also follows a start that failed. */
+	/* Once for each thread. Stop also follows a start that failed. */
 	int (*start)(struct pmb_io *io);
 	void (*stop)(struct pmb_io *io);
 	/*

@@ -2,7 +2,8 @@
 #ifndef PMBENCH_JOB_H
 #define PMBENCH_JOB_H
 
-#include "pmbench/base.h"
+#include "pmbench/engine.h"
+#include "pmbench/provision.h"
 
 #define PMB_MAX_JOB_FILE_BYTES (4 * PMB_MIB) /* all files and includes together */
 #define PMB_MAX_INCLUDE_DEPTH 16
@@ -14,7 +15,6 @@
 #define PMB_MAX_SIZE_BYTES (UINT64_C(1) << 60)
 #define PMB_MAX_TIME_NS (PMB_SECOND_NS * 86400 * 366)
 #define PMB_MAX_PERCENTILES 20
-#define PMB_MAX_SPLITS 16
 
 /* Bytes, or a share of the target. Both are 0 when the option was not given. */
 struct pmb_amount {
@@ -22,73 +22,51 @@ struct pmb_amount {
 	double percent;
 };
 
+static inline bool pmb_amount_given(struct pmb_amount amount)
+{
+	return amount.bytes || amount.percent > 0;
+}
+
 struct pmb_names {
 	const char **items;
 	size_t count;
 };
 
 struct pmb_setting {
-	const char *key; /* the option's main name */
+	const struct pmb_option_info *option;
 	const char *value;
 	const char *origin; /* "a.fio:12", or "--bs" */
 	bool swept;
+	bool usual; /* the value is the one that the job would have without it */
 };
 
-/* Keyword options hold the index of their word, so these follow the table's order. */
-enum pmb_job_rw {
-	PMB_RW_READ,
-	PMB_RW_WRITE,
-	PMB_RW_MIXED,
-	PMB_RW_RANDREAD,
-	PMB_RW_RANDWRITE,
-	PMB_RW_RANDMIXED,
-	PMB_RW_CHASE,
-};
-
-enum pmb_job_service {
-	PMB_JOB_ROUNDROBIN,
-	PMB_JOB_SEQUENTIAL,
-	PMB_JOB_RANDOM,
-};
-
-enum pmb_job_layout {
-	PMB_JOB_LAYOUT_NONE,
-	PMB_JOB_LAYOUT_IOR,
-	PMB_JOB_LAYOUT_HACC,
-	PMB_JOB_LAYOUT_MPI_IO_TEST,
-};
-
-enum pmb_job_sync {
-	PMB_JOB_SYNC_NONE,
-	PMB_JOB_SYNC_SYNC,
-	PMB_JOB_SYNC_DSYNC,
-};
-
-enum pmb_job_timing {
-	PMB_JOB_TIMING_EACH,
-	PMB_JOB_TIMING_SAMPLED,
-	PMB_JOB_TIMING_OFF,
-};
-
-enum pmb_job_memory_policy {
-	PMB_JOB_POLICY_DEFAULT,
-	PMB_JOB_POLICY_LOCAL,
-	PMB_JOB_POLICY_PREFER,
-	PMB_JOB_POLICY_BIND,
-	PMB_JOB_POLICY_INTERLEAVE,
-};
+/* clang-format off */
+#define PMB_RWS(X) X(PMB_RW_READ, "read") X(PMB_RW_WRITE, "write") X(PMB_RW_MIXED, "rw") \
+	X(PMB_RW_RANDREAD, "randread") X(PMB_RW_RANDWRITE, "randwrite") \
+	X(PMB_RW_RANDMIXED, "randrw") X(PMB_RW_CHASE, "chase")
+#define PMB_LAYOUTS(X) X(PMB_LAYOUT_NONE, "none") X(PMB_LAYOUT_IOR, "ior") \
+	X(PMB_LAYOUT_HACC, "hacc") X(PMB_LAYOUT_MPI_IO_TEST, "mpi-io-test")
+#define PMB_UNLINKS(X) X(PMB_UNLINK_NONE, "0") X(PMB_UNLINK_WRITTEN, "1") X(PMB_UNLINK_NEW, "new")
+#define PMB_ADVICES(X) X(PMB_ADVICE_NONE, "0") X(PMB_ADVICE_BY_RW, "1") \
+	X(PMB_ADVICE_SEQUENTIAL, "sequential") X(PMB_ADVICE_RANDOM, "random")
+#define PMB_SHARINGS(X) X(PMB_SHARED, "shared") X(PMB_SPLIT, "split")
+#define PMB_POLICIES(X) X(PMB_POLICY_DEFAULT, "default") X(PMB_POLICY_LOCAL, "local") \
+	X(PMB_POLICY_PREFER, "prefer") X(PMB_POLICY_BIND, "bind") \
+	X(PMB_POLICY_INTERLEAVE, "interleave")
+/* clang-format on */
+PMB_ENUM(pmb_rw, PMB_RWS);
+PMB_ENUM(pmb_layout, PMB_LAYOUTS);
+PMB_ENUM(pmb_unlink, PMB_UNLINKS);
+PMB_ENUM(pmb_advice, PMB_ADVICES);
+PMB_ENUM(pmb_sharing, PMB_SHARINGS);
+PMB_ENUM(pmb_memory_policy, PMB_POLICIES);
 
 /* From bssplit, or from bsrange; all zero if neither was given. */
 struct pmb_job_sizes {
 	size_t count;
-	uint64_t bytes[PMB_MAX_SPLITS];
-	double percents[PMB_MAX_SPLITS];
+	uint64_t bytes[PMB_MOST_SIZES];
+	double percents[PMB_MOST_SIZES];
 	uint64_t range_bytes[2];
-};
-
-struct pmb_job_distribution {
-	unsigned kind; /* random, zipf, pareto, normal */
-	double shape;
 };
 
 #define PMB_JOB_NODE_NONE (-1)
@@ -99,10 +77,11 @@ struct pmb_job {
 	const char *section; /* names the files */
 	const char *origin;  /* of the section's header */
 	const char *name;    /* names the result */
+	bool unselected;     /* --section left it out, but see pmb_jobs_keep_unselected */
 	const char *description;
 	const char *ioengine; /* in lower case; the engine table judges it */
 
-	unsigned rw;	    /* enum pmb_job_rw */
+	enum pmb_rw rw;
 	uint64_t rwmixread; /* rwmixwrite sets it too */
 	uint64_t percentage_random[PMB_DIRECTIONS];
 	uint64_t bs_bytes[PMB_DIRECTIONS];
@@ -110,14 +89,13 @@ struct pmb_job {
 	uint64_t rw_modifier; /* the N of "read:N" */
 	struct pmb_job_sizes sizes[PMB_DIRECTIONS];
 	uint64_t blockalign_bytes[PMB_DIRECTIONS];
-	struct pmb_job_distribution distribution;
+	struct pmb_distribution distribution;
 	uint64_t rate_bytes[PMB_DIRECTIONS], rate_iops[PMB_DIRECTIONS];
 	bool file_append;
 
-	unsigned layout; /* enum pmb_job_layout, which is in the order of workload.h */
+	enum pmb_layout layout;
 	uint64_t segments, particles;
 	bool collective, read_shift;
-	bool phased; /* a layout without rw: one point writes, and the next reads */
 	const char *mpi_hints;
 	uint64_t randseed;
 	uint64_t iodepth;
@@ -126,18 +104,21 @@ struct pmb_job {
 	uint64_t offset_align_bytes;
 	uint64_t filesize_bytes[2]; /* the least and the most; equal unless it is a range */
 	uint64_t number_ios, loops, repeat;
-	unsigned range_split;
+	enum pmb_sharing range;
 
 	struct pmb_names directory, filename;
 	const char *filename_format; /* with $jobname, $jobnum and $filenum left in it */
 	uint64_t nrfiles;
-	unsigned file_service;	   /* enum pmb_job_service */
+	enum pmb_service file_service;
 	uint64_t file_service_ops; /* the N of "random:N"; 1 by default */
-	bool unlink, allow_file_create, invalidate;
-	unsigned fadvise_hint; /* none, by rw, sequential, random */
+	enum pmb_unlink unlink;
+	bool allow_file_create, invalidate;
+	enum pmb_advice fadvise_hint;
 
 	const char *namespace_name;
-	unsigned namespace_mode, namespace_map, filesystem; /* in the order of provision.h */
+	enum pmb_mode namespace_mode;
+	enum pmb_map namespace_map;
+	enum pmb_filesystem filesystem;
 	uint64_t namespace_align_bytes, sector_bytes;
 	bool dax;
 
@@ -147,26 +128,27 @@ struct pmb_job {
 	uint64_t thinktime_ns, thinktime_blocks; /* thinktime's bare numbers are microseconds */
 	bool time_based, stonewall, new_group, group_reporting, exitall;
 
-	bool direct;   /* buffered sets it too */
-	unsigned sync; /* enum pmb_job_sync */
+	bool direct; /* buffered sets it too */
+	enum pmb_open_sync sync;
 	uint64_t fsync, fdatasync;
 	bool end_fsync;
 	bool zero_buffers, refill_buffers;
 	bool verify, do_verify;
 	bool prefault, huge_pages;
-	unsigned store, copy; /* in the order of engine.h */
+	enum pmb_store store;
+	enum pmb_copy copy;
 	uint64_t fence_every;
 
 	cpu_set_t cpus_allowed, numa_cpu_nodes; /* empty when not given; "all" is the host's */
-	unsigned cpus_split;			/* cpus_allowed_policy */
-	unsigned memory_policy;			/* enum pmb_job_memory_policy */
+	enum pmb_sharing cpus_policy;
+	enum pmb_memory_policy memory_policy;
 	cpu_set_t memory_policy_nodes;
 
 	double percentiles[PMB_MAX_PERCENTILES]; /* ascending */
 	size_t percentile_count;
 
-	unsigned timing; /* enum pmb_job_timing; gtod_reduce and disable_*lat are folded in */
-	int memory_node; /* a node, PMB_JOB_NODE_NONE or PMB_JOB_NODE_LOCAL */
+	enum pmb_timing timing; /* gtod_reduce and disable_*lat are folded in */
+	int memory_node;	/* a node, PMB_JOB_NODE_NONE or PMB_JOB_NODE_LOCAL */
 	bool emulate, optional;
 
 	/* Already folded into the sizes and into timing. */
@@ -182,6 +164,12 @@ struct pmb_job {
 
 /* The setting of the option with this main name, or NULL if it was not given. */
 const struct pmb_setting *pmb_job_setting(const struct pmb_job *job, const char *key);
+
+/* Whether every run of the job takes the same random sequence. */
+static inline bool pmb_job_is_seeded(const struct pmb_job *job)
+{
+	return job->randrepeat || pmb_job_setting(job, "randseed");
+}
 
 /* What $pagesize, $mb_memory, $ncpus and "all" stand for. */
 struct pmb_job_machine {
@@ -214,6 +202,8 @@ int pmb_jobs_add_text(struct pmb_jobs *jobs, const char *name, const char *text,
 int pmb_jobs_add_flag(struct pmb_jobs *jobs, const char *flag, struct pmb_error *error);
 /* Keeps only the sections that are selected; may be called several times. */
 int pmb_jobs_select(struct pmb_jobs *jobs, const char *section, struct pmb_error *error);
+/* Has pmb_jobs_finish keep the other sections too, as far as they can be read. */
+void pmb_jobs_keep_unselected(struct pmb_jobs *jobs);
 /* Forms the groups. Without a file, the flags make one section, called after --name or "job". */
 int pmb_jobs_finish(struct pmb_jobs *jobs, struct pmb_error *error);
 
@@ -221,7 +211,7 @@ int pmb_jobs_finish(struct pmb_jobs *jobs, struct pmb_error *error);
 bool pmb_jobs_need_fitting(const struct pmb_jobs *jobs);
 int pmb_jobs_fit_threads(struct pmb_jobs *jobs, unsigned cores, struct pmb_error *error);
 
-/* A group is a run of sections with no stonewall between them. A point is one step of it. */
+/* A group is a run of sections with no stonewall between them. Sweeps give it points. */
 size_t pmb_jobs_group_count(const struct pmb_jobs *jobs);
 size_t pmb_jobs_point_count(const struct pmb_jobs *jobs, size_t group);
 /* Types one point's sections into an array in @arena. It may point into @jobs too. */
@@ -229,7 +219,41 @@ int pmb_jobs_expand(const struct pmb_jobs *jobs, size_t group, size_t point,
 		    struct pmb_arena *arena, struct pmb_job **out, size_t *count,
 		    struct pmb_error *error);
 
-/* The option table, as help and the reference show it. */
+/* What a job must be or have for an option to change anything. plan/applies.c has the words. */
+enum pmb_need {
+	PMB_NEED_WRITES = 1 << 0,
+	PMB_NEED_MIX = 1 << 1,
+	PMB_NEED_RANDOM = 1 << 2,
+	PMB_NEED_VERIFY = 1 << 3,
+	PMB_NEED_THINKTIME = 1 << 4,
+	PMB_NEED_RUNTIME = 1 << 5,
+	PMB_NEED_QUOTA = 1 << 6,
+	PMB_NEED_GENERATED_NAMES = 1 << 7,
+	PMB_NEED_CPU_LIST = 1 << 8,
+	PMB_NEED_SIZE = 1 << 9,
+	PMB_NEED_BLOCK_SIZE = 1 << 10,
+	PMB_NEED_SEGMENTS = 1 << 11,
+	PMB_NEED_PARTICLES = 1 << 12,
+	PMB_NEED_MPI = 1 << 13,
+	PMB_NEED_QUEUE = 1 << 14,
+	PMB_NEED_MAPPING = 1 << 15,
+	PMB_NEED_SYNCS = 1 << 16,
+	PMB_NEED_KERNELS = 1 << 17,
+	PMB_NEED_PLAIN = 1 << 18,
+	PMB_NEED_LAYOUT = 1 << 19,
+	PMB_NEED_NAMESPACE = 1 << 20,
+};
+
+/* How an option's value is written. */
+enum pmb_form {
+	PMB_FORM_SINGLE,
+	PMB_FORM_SWITCH,   /* its bare name turns it on */
+	PMB_FORM_PAIR,	   /* READ,WRITE */
+	PMB_FORM_LIST,	   /* with commas */
+	PMB_FORM_VERBATIM, /* letter case and the kind of blank matter */
+};
+
+/* A row of the option table, as other modules see it. */
 struct pmb_option_info {
 	const char *name;
 	const char *alias;	  /* or NULL */
@@ -237,6 +261,9 @@ struct pmb_option_info {
 	const char *syntax;	  /* "SIZE[,SIZE]", or the keywords as "a|b|c" */
 	const char *default_text; /* or NULL */
 	const char *help;	  /* whole sentences */
+	enum pmb_form form;
+	const char *words; /* its keywords, as PMB_WORDS has them; or NULL */
+	unsigned needs;	   /* enum pmb_need */
 };
 
 /* NULL past the last one. Options of one topic are adjacent. */

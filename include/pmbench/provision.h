@@ -4,24 +4,16 @@
 
 #include "pmbench/host.h"
 
-enum pmb_mode {
-	PMB_MODE_RAW,
-	PMB_MODE_SECTOR,
-	PMB_MODE_FSDAX,
-	PMB_MODE_DEVDAX,
-};
-
-/* Where the page metadata of fsdax and devdax lives. */
-enum pmb_map {
-	PMB_MAP_DEV,
-	PMB_MAP_MEM,
-};
-
-enum pmb_filesystem {
-	PMB_FILESYSTEM_XFS,
-	PMB_FILESYSTEM_EXT4,
-	PMB_FILESYSTEM_NONE,
-};
+/* clang-format off */
+#define PMB_MODES(X) X(PMB_MODE_RAW, "raw") X(PMB_MODE_SECTOR, "sector") \
+	X(PMB_MODE_FSDAX, "fsdax") X(PMB_MODE_DEVDAX, "devdax")
+#define PMB_MAPS(X) X(PMB_MAP_DEV, "dev") X(PMB_MAP_MEM, "mem")
+#define PMB_FILESYSTEMS(X) X(PMB_FILESYSTEM_XFS, "xfs") X(PMB_FILESYSTEM_EXT4, "ext4") \
+	X(PMB_FILESYSTEM_NONE, "none")
+/* clang-format on */
+PMB_ENUM(pmb_mode, PMB_MODES);
+PMB_ENUM(pmb_map, PMB_MAPS); /* where the page metadata of fsdax and devdax lives */
+PMB_ENUM(pmb_filesystem, PMB_FILESYSTEMS);
 
 /* Fields that the mode does not use are 0. */
 struct pmb_namespace_config {

@@ -28,6 +28,8 @@ int pmb_ranks_max(struct pmb_ranks *ranks, int value, uint64_t patience_ns);
 /* Collective: if any rank's @status is a failure, all fail with the lowest one's error, which names
  * it. */
 int pmb_ranks_agree(struct pmb_ranks *ranks, int status, struct pmb_error *error);
+/* Collective: fails on some rank unless all have this @digest of their steps. */
+int pmb_ranks_compare(struct pmb_ranks *ranks, uint64_t digest, struct pmb_error *error);
 /* Collective: rank @from's @bytes at @data become every rank's. */
 void pmb_ranks_broadcast(struct pmb_ranks *ranks, unsigned from, void *data, size_t bytes);
 /* Rank 0 receives, in order of rank, what each other rank sends. */
@@ -37,5 +39,7 @@ void pmb_ranks_receive(struct pmb_ranks *ranks, unsigned from, void *data, size_
 /* Tells the others to stop, without waiting for them; and whether any has said so. */
 void pmb_ranks_raise_alarm(struct pmb_ranks *ranks);
 bool pmb_ranks_alarmed(struct pmb_ranks *ranks);
+/* Collective, once all have stopped. */
+void pmb_ranks_clear_alarms(struct pmb_ranks *ranks);
 
 #endif

@@ -33,7 +33,7 @@ double pmb_figures_block_bytes(const struct pmb_figures *figures, enum pmb_direc
 void pmb_figures_add_beside(struct pmb_figures *into, const struct pmb_figures *from);
 void pmb_figures_add_after(struct pmb_figures *into, const struct pmb_figures *from);
 
-struct pmb_thread {
+struct pmb_thread_figures {
 	struct pmb_figures figures;
 	int cpu, node;	  /* where it was when it finished */
 	int rank;	  /* -1 in fio's */
@@ -110,7 +110,7 @@ struct pmb_entry {
 	struct pmb_tool tool;
 	bool grouped;			    /* group_reporting made it */
 	uint64_t good_sectors, bad_sectors; /* that verify read back */
-	struct pmb_thread *threads;
+	struct pmb_thread_figures *threads;
 	size_t thread_count; /* 0 if fio's result does not show it */
 	struct pmb_repeat *repeats;
 	size_t repeat_count;

@@ -1,5 +1,4 @@
-/* Runs one point: lays its files out, drives the pinned workers, and collects what they measured.
- */
+/* Carries out one step: its actions on the targets, and the pinned threads that measure. */
 #ifndef PMBENCH_RUN_H
 #define PMBENCH_RUN_H
 
@@ -7,14 +6,14 @@
 #include "pmbench/result.h"
 
 enum pmb_stage {
-	PMB_STAGE_LAYOUT,
+	PMB_STAGE_PREFILL,
 	PMB_STAGE_PREPARE,
 	PMB_STAGE_RUN,
 	PMB_STAGE_VERIFY,
 };
 
 struct pmb_progress {
-	const struct pmb_point *point;
+	const struct pmb_step *step;
 	enum pmb_stage stage;
 	uint64_t elapsed_ns;	 /* in this stage */
 	uint64_t ops, bytes;	 /* since the last ramp ended */
@@ -29,7 +28,7 @@ struct pmb_control {
 	/* Called from the caller's thread, a few times a second. */
 	void (*progress)(void *context, const struct pmb_progress *progress);
 	void *context;
-	/* These two are called from the workers, one at a time. */
+	/* These two are called from the threads, one at a time. */
 	void (*bad_sector)(void *log, const char *path, uint64_t offset,
 			   enum pmb_sector_state state);
 	void *log;
@@ -38,22 +37,28 @@ struct pmb_control {
 	void *profiler;
 };
 
-/* Creates and extends the point's files. After a failure or a signal they are as they were. */
-int pmb_run_lay_out(struct pmb_point *point, const struct pmb_control *control,
-		    struct pmb_error *error);
-int pmb_run_remove_files(const struct pmb_point *point, struct pmb_error *error);
-/* Releases memory targets, and deletes what unlink=1 asks for: only new files, unless it ran. */
-int pmb_run_clean_up(struct pmb_point *point, struct pmb_error *error);
+/* The stages of a step, in order. Each is done on all ranks before the next begins. */
 
+int pmb_run_remove(const struct pmb_step *step, struct pmb_error *error);
 /*
- * Collective. Adds the point's entries to @result, even after a failure or a signal if any I/O was
+ * Nobody knows which hosts see the same files. So rank 0 goes first, then the first user of a
+ * target on each host, then the rest, and each adds only what it still finds missing. After a
+ * failure or a signal, the files of this turn are as they were.
+ */
+#define PMB_PREFILL_TURNS 3
+int pmb_run_prefill(struct pmb_step *step, unsigned turn, const struct pmb_control *control,
+		    struct pmb_error *error);
+/*
+ * Collective. Adds the step's entries to @result, even after a failure or a signal if any I/O was
  * measured. A signal is no failure.
  */
-int pmb_run_point(struct pmb_point *point, const struct pmb_control *control,
-		  struct pmb_result *result, struct pmb_error *error);
+int pmb_run_step(struct pmb_step *step, const struct pmb_control *control,
+		 struct pmb_result *result, struct pmb_error *error);
+/* Also follows a failure. If @more steps will come, they find no writes of this one waiting. */
+int pmb_run_clean_up(struct pmb_step *step, bool more, struct pmb_error *error);
 
-/* Checks a point of a verify_only plan, and adds to the count of @sectors in each state. */
-int pmb_run_verify(struct pmb_point *point, const struct pmb_control *control,
-		   uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error);
+/* Runs a step that only checks sectors, and adds to the count of @sectors in each state. */
+int pmb_run_check(struct pmb_step *step, const struct pmb_control *control,
+		  uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error);
 
 #endif

@@ -14,12 +14,12 @@
 #define PMB_BUCKETS ((42 - PMB_BUCKET_BITS + 1) << PMB_BUCKET_BITS)
 
 /* Which operations give a sample. */
-enum pmb_timing {
-	PMB_TIMING_EACH,
-	PMB_TIMING_SAMPLED,
-	PMB_TIMING_OFF,
-	PMB_TIMINGS,
-};
+/* clang-format off */
+#define PMB_TIMING_KINDS(X) X(PMB_TIMING_EACH, "each") X(PMB_TIMING_SAMPLED, "sampled") \
+	X(PMB_TIMING_OFF, "off")
+/* clang-format on */
+PMB_ENUM(pmb_timing, PMB_TIMING_KINDS);
+#define PMB_TIMINGS (PMB_TIMING_OFF + 1)
 
 extern const char *const pmb_timing_names[PMB_TIMINGS];
 

@@ -10,7 +10,7 @@
 struct pmb_op {
 	uint64_t offset;
 	uint32_t length;
-	uint16_t file;	    /* among the worker's own */
+	uint16_t file;	    /* among the thread's own */
 	uint16_t direction; /* enum pmb_direction */
 };
 
@@ -33,11 +33,14 @@ struct pmb_extent {
 	uint64_t offset, length;
 };
 
-enum pmb_service {
-	PMB_SERVICE_ROUNDROBIN,
-	PMB_SERVICE_SEQUENTIAL,
-	PMB_SERVICE_RANDOM,
-};
+/* clang-format off */
+#define PMB_SERVICES(X) X(PMB_SERVICE_ROUNDROBIN, "roundrobin") \
+	X(PMB_SERVICE_SEQUENTIAL, "sequential") X(PMB_SERVICE_RANDOM, "random")
+#define PMB_SKEWS(X) X(PMB_UNIFORM, "random") X(PMB_ZIPF, "zipf") X(PMB_PARETO, "pareto") \
+	X(PMB_NORMAL, "normal")
+/* clang-format on */
+PMB_ENUM(pmb_service, PMB_SERVICES);
+PMB_ENUM(pmb_skew_kind, PMB_SKEWS);
 
 #define PMB_MOST_SIZES 16
 
@@ -50,36 +53,18 @@ struct pmb_sizes {
 };
 
 struct pmb_distribution {
-	enum {
-		PMB_UNIFORM,
-		PMB_ZIPF,
-		PMB_PARETO,
-		PMB_NORMAL
-	} kind;
+	enum pmb_skew_kind kind;
 	double shape; /* theta; the share h; the deviation as a percentage of the range */
 };
 
-#define PMB_PARTICLE_BYTES 38
-
-struct pmb_layout {
-	enum {
-		PMB_LAYOUT_NONE,
-		PMB_LAYOUT_IOR,
-		PMB_LAYOUT_HACC,
-		PMB_LAYOUT_MPI_IO_TEST
-	} kind;
-	uint64_t header_bytes;
-	uint64_t block_bytes;	 /* one task's share of a segment */
-	uint64_t transfer_bytes; /* of each operation, unless there are @particles */
-	uint64_t segments, stride_bytes;
-	uint64_t particles;
+/* A fixed list of operations, in the place of a generated sequence. Embed it in what it needs. */
+struct pmb_script {
+	const char *name;
+	bool hides_sizes; /* they are so mixed that a description leaves them out */
+	/* Up to @most operations, from number @first on, of the thread that has @extent. */
+	size_t (*fill)(const struct pmb_script *script, struct pmb_extent extent, uint64_t first,
+		       struct pmb_op *ops, size_t most);
 };
-
-/* The tool that each kind comes from; NULL for none. */
-extern const char *const pmb_layout_tools[];
-
-/* That every task does. One that writes the header does one more. */
-uint64_t pmb_layout_ops(const struct pmb_layout *layout);
 
 struct pmb_pattern {
 	unsigned read_percent;
@@ -93,8 +78,8 @@ struct pmb_pattern {
 	uint64_t stride_bytes;		      /* skipped after each sequential operation */
 	uint64_t run_ops;		      /* in sequence from each random offset */
 	struct pmb_distribution distribution; /* other than uniform, it needs @independent */
-	struct pmb_layout layout; /* which, if there is one, decides every offset and length */
-	bool dependent;		  /* each read waits for the one before: the engine sees to that */
+	const struct pmb_script *script;      /* if there is one, it decides every operation */
+	bool dependent; /* each read waits for the one before: the engine sees to that */
 };
 
 static inline bool pmb_pattern_has(const struct pmb_pattern *pattern, enum pmb_direction direction)
@@ -179,11 +164,29 @@ enum pmb_sector_state {
 
 extern const char *const pmb_sector_states[PMB_SECTOR_STATES];
 
+static inline bool pmb_sector_is_bad(enum pmb_sector_state state)
+{
+	return state != PMB_SECTOR_GOOD && state != PMB_SECTOR_PASSED_OVER;
+}
+
+/* What can be asked of a sector, from the least to the most. */
+enum pmb_expectation {
+	PMB_EXPECT_NOTHING,
+	PMB_EXPECT_REMNANT, /* other writes may lie over parts of a stamp */
+	PMB_EXPECT_MAYBE,   /* a whole stamp, or no trace of one */
+	PMB_EXPECT_STAMP,
+};
+
 /* @bytes is a multiple of 8. Neither @run nor @generation is 0. */
 void pmb_sector_write(void *sector, uint32_t bytes, uint64_t offset, uint32_t run,
 		      uint32_t generation);
-/* A @run of 0 accepts any. Unless the target was @laid_out, it may have held anything before. */
+/* A @run of 0 accepts any. Unless the target was @prefilled, it may have held anything before. */
 enum pmb_sector_state pmb_sector_check(const void *sector, uint32_t bytes, uint64_t offset,
-				       uint32_t run, bool laid_out);
+				       uint32_t run, bool prefilled);
+/* The same where less than a stamp is expected. A sector that meets that is passed over. */
+enum pmb_sector_state pmb_sector_examine(const void *sector, uint32_t bytes, uint64_t offset,
+					 enum pmb_expectation expectation);
+/* The @run of a good sector. */
+uint32_t pmb_sector_stamp(const void *sector);
 
 #endif

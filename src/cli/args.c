@@ -22,7 +22,9 @@ const struct pmb_flag pmb_flags[] = {
 	[PMB_FLAG_PERF] = { "perf", "FILE",
 			    "Records a profile of the timed windows with Linux perf." },
 	[PMB_FLAG_DRY_RUN] = { "dry-run", NULL,
-			       "Checks everything and shows the plan, but changes nothing." },
+			       "Checks everything and shows the plan, but changes nothing. For "
+			       "run, "
+			       "--dry-run=json lists every step for a script." },
 	[PMB_FLAG_DESTROY_DATA] = { "destroy-data", NULL,
 				    "Allows writing to a device, which destroys what is on it. No "
 				    "job "
@@ -82,7 +84,7 @@ static int take_own_flag(struct pmb_args *args, int id, const char *value, char 
 {
 	const struct pmb_flag *flag = &pmb_flags[id];
 
-	if (!flag->value && value)
+	if (!flag->value && value && !(id == PMB_FLAG_DRY_RUN && !strcmp(value, "json")))
 		return pmb_fail(error, "give it alone, or leave it out", "--%s takes no value",
 				flag->name);
 	if (flag->value && !value && (*argv)[1] && strncmp((*argv)[1], "--", 2) != 0)
@@ -106,7 +108,7 @@ static bool takes_next_word(const char *name, const char *next)
 		return false;
 	if (!option)
 		return !strncasecmp(name, "sweep.", strlen("sweep."));
-	return strcmp(option->syntax, "0|1") != 0 || !strcmp(next, "0") || !strcmp(next, "1");
+	return option->form != PMB_FORM_SWITCH || !strcmp(next, "0") || !strcmp(next, "1");
 }
 
 static int take_flag(struct pmb_args *args, const struct pmb_command *command, char ***argv,

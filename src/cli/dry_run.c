@@ -1,129 +1,243 @@
 /* What a run would do: its points, the bytes that it writes, and its time. */
 #include "session.h"
 
+#include "pmbench/json.h"
+
+#include <inttypes.h>
+
 #define SHOWN_FILES 3
 
 struct totals {
-	size_t point_count;
+	const struct pmb_plan *plan;
 	struct pmb_provisioner *rehearsal;
-	bool failed;
-	struct pmb_error *error;
-	double layout_bytes, written_bytes, known_ns;
-	bool writes_on_time, open_ended;
+	uint64_t prefill_bytes, written_bytes, known_ns;
+	bool writes_on_time, inexact, open_ended;
+	size_t steps;
 };
+
+static bool has_targets(const struct pmb_task *task)
+{
+	return !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+}
+
+static void add_up(struct totals *totals, const struct pmb_step *step)
+{
+	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
+	     task++) {
+		uint64_t bytes = task->geometry.expected_bytes;
+
+		if (!has_targets(task) || !task->io.writes)
+			continue;
+		totals->writes_on_time |= bytes == PMB_ENDLESS || task->job->ramp_time_ns;
+		totals->inexact |= !task->geometry.exact || task->io.reads || step->point->may_stop;
+		if (task->io.reads && bytes != PMB_ENDLESS)
+			bytes = (uint64_t)((double)bytes * (100 - task->pattern.read_percent) /
+					   100);
+		if (bytes != PMB_ENDLESS)
+			totals->written_bytes = pmb_add_capped(totals->written_bytes, bytes);
+	}
+	for (const struct pmb_action *action = step->actions; action; action = action->next)
+		totals->prefill_bytes =
+			pmb_add_capped(totals->prefill_bytes, action->prefill_bytes);
+	totals->known_ns = pmb_add_capped(totals->known_ns, step->point->duration_ns);
+	totals->open_ended |= step->point->open_ended;
+	totals->steps++;
+}
 
 static void print_files(const struct pmb_task *task)
 {
-	for (size_t i = 0; i < PMB_MIN(task->file_count, SHOWN_FILES); i++) {
-		const struct pmb_file *file = &task->files[i];
-		const struct pmb_claim *claim = task->spans[i].claim;
+	for (size_t i = 0; i < PMB_MIN(task->targets.count, SHOWN_FILES); i++) {
+		const struct pmb_action *action = pmb_task_action(task, i);
+		struct pmb_extent used = task->geometry.spans[i].used;
 
-		printf("    %s: %s", file->path, pmb_format_bytes(file->used.length).text);
-		if (file->used.offset)
-			printf(" from offset %s", pmb_format_bytes(file->used.offset).text);
-		if (file->target->kind != PMB_TARGET_MEMORY)
-			printf(", %s, %s%s", pmb_target_describe(file->target).text,
-			       !file->target->exists				? "created"
-			       : claim->needed_bytes > file->target->size_bytes ? "extended"
-			       : task->io.writes				? "overwritten"
-										: "only read",
-			       claim->unlink ? ", then deleted" : "");
-		printf("%s\n", task->emulation ? ", emulated" : "");
+		printf("    %s: %s", action->path, pmb_format_bytes(used.length).text);
+		if (used.offset)
+			printf(" from offset %s", pmb_format_bytes(used.offset).text);
+		if (action->target->kind != PMB_TARGET_MEMORY)
+			printf(", %s, %s%s", pmb_target_describe(action->target).text,
+			       action->remove_first  ? "deleted and created again"
+			       : action->fresh	     ? "created"
+			       : action->preparation ? "extended"
+			       : task->io.writes     ? "overwritten"
+						     : "only read",
+			       action->delete_after ? ", then deleted" : "");
+		printf("%s\n", task->targets.emulation ? ", emulated" : "");
 	}
-	if (task->file_count > SHOWN_FILES)
-		printf("    and %zu more files\n", task->file_count - SHOWN_FILES);
+	if (task->targets.count > SHOWN_FILES)
+		printf("    and %zu more files\n", task->targets.count - SHOWN_FILES);
 }
 
-static void print_task(const struct pmb_task *task, unsigned repeats, struct totals *totals)
+static void print_task(const struct pmb_task *task)
 {
-	bool real = !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+	const struct pmb_job *job = task->job;
 
-	printf("  %s", task->name);
+	printf("  %s", job->name);
 	for (size_t i = 0; i < task->option_count; i++)
 		if (task->options[i].swept)
 			printf(" %s=%s", task->options[i].key, task->options[i].value);
 	printf(": %s, %s, %u thread%s on CPU %s\n", pmb_pattern_describe(&task->pattern, true).text,
-	       task->engine->name, task->clones, task->clones == 1 ? "" : "s",
+	       task->engine->name, task->threads, task->threads == 1 ? "" : "s",
 	       pmb_format_cpus(&task->placement.cpus).text);
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		if (pmb_pattern_has(&task->pattern, d))
 			printf("    %ss: %s\n", pmb_direction_names[d], task->method.steps[d]);
-	if (real)
+	if (has_targets(task))
 		print_files(task);
 
 	printf("    runs for ");
-	if (task->expected_bytes != PMB_ENDLESS)
-		printf("%s%s", pmb_format_bytes(task->expected_bytes).text,
-		       task->runtime_ns ? ", at most " : "");
-	if (task->runtime_ns)
-		printf("%s", pmb_format_ns(task->runtime_ns).text);
-	if (task->ramp_ns)
-		printf(", after a ramp of %s", pmb_format_ns(task->ramp_ns).text);
+	if (task->geometry.expected_bytes != PMB_ENDLESS)
+		printf("%s%s", pmb_format_bytes(task->geometry.expected_bytes).text,
+		       job->runtime_ns ? ", at most " : "");
+	if (job->runtime_ns)
+		printf("%s", pmb_format_ns(job->runtime_ns).text);
+	if (job->ramp_time_ns)
+		printf(", after a ramp of %s", pmb_format_ns(job->ramp_time_ns).text);
 	printf("\n");
-
-	if (!real || !task->io.writes)
-		return;
-	totals->writes_on_time |= task->expected_bytes == PMB_ENDLESS || task->ramp_ns;
-	if (task->expected_bytes != PMB_ENDLESS)
-		totals->written_bytes += (double)task->expected_bytes * repeats *
-					 (100 - task->pattern.read_percent) / 100;
 }
 
-static void print_action(void *context, const char *action)
+static void print_change(void *context, const char *change)
 {
 	(void)context;
-	printf("Step: %s\n", action);
+	printf("Change: %s\n", change);
 }
 
-static void rehearse(struct totals *totals, const struct pmb_stack *stacks, size_t count)
-{
-	totals->failed = totals->failed ||
-			 pmb_provisioner_apply(totals->rehearsal, stacks, count, totals->error);
-}
-
-static void print_point(void *context, const struct pmb_point *point)
+static int print_step(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
 	struct totals *totals = context;
+	const struct pmb_point *point = step->point;
+	const struct pmb_outline *outline = &totals->plan->points[point->index];
 
-	if (point->task_count)
-		rehearse(totals, point->stacks, point->stack_count);
-	printf("Point %zu of %zu", point->index + 1, totals->point_count);
-	printf(point->repeats > 1 ? ", %u times\n" : "\n", point->repeats);
-	for (size_t i = 0; i < point->task_count; i++)
-		print_task(&point->tasks[i], point->repeats, totals);
+	add_up(totals, step);
+	if (step->repeat)
+		return 0;
+	if (pmb_provisioner_apply(totals->rehearsal, outline->stacks, outline->stack_count, error))
+		return -1;
+	printf("Point %zu of %zu", point->index + 1, totals->plan->point_count);
+	if (point->repeats > 1)
+		printf(", %u times%s", point->repeats,
+		       outline->begins_set || outline[-1].repeats < 2
+			       ? ""
+			       : ", in turn with the one before");
+	printf("\n");
+	for (size_t i = 0; i < step->task_count; i++)
+		print_task(&step->tasks[i]);
 	for (size_t i = 0; i < point->skip_count; i++)
 		printf("  %s: skipped: %s\n", point->skips[i].name, point->skips[i].reason);
-	totals->layout_bytes += (double)point->layout_bytes;
-	for (const struct pmb_claim *claim = point->claims; claim; claim = claim->next)
-		if (claim->unlink || claim->target.kind == PMB_TARGET_MEMORY)
-			totals->layout_bytes += (double)claim->needed_bytes * (point->repeats - 1);
-	totals->known_ns += (double)point->duration_ns * point->repeats;
-	totals->open_ended |= point->open_ended;
+	return 0;
 }
 
-int pmb_dry_run(struct pmb_plan *plan, struct pmb_error *error)
+static int print_text(struct pmb_plan *plan, struct totals *totals, struct pmb_error *error)
 {
-	struct totals totals = { .point_count = plan->point_count, .error = error };
+	bool failed;
 
-	totals.rehearsal =
-		pmb_provisioner_new(plan->host, true, (struct pmb_announcer){ print_action });
-	if (!totals.rehearsal)
+	totals->rehearsal =
+		pmb_provisioner_new(plan->host, true, (struct pmb_announcer){ print_change });
+	if (!totals->rehearsal)
 		return pmb_fail_memory(error);
-	totals.failed = pmb_plan_walk(plan, print_point, &totals, error) || totals.failed;
-	rehearse(&totals, NULL, 0);
-	pmb_provisioner_delete(totals.rehearsal);
-	if (totals.failed)
+	failed = pmb_plan_walk(plan, print_step, totals, error) ||
+		 pmb_provisioner_apply(totals->rehearsal, NULL, 0, error);
+	pmb_provisioner_delete(totals->rehearsal);
+	if (failed)
 		return -1;
-	printf("\nTo be written: %s to lay out new files",
-	       pmb_format_bytes(totals.layout_bytes).text);
-	if (totals.written_bytes > 0 || !totals.writes_on_time)
-		printf(", and %s by the jobs", pmb_format_bytes(totals.written_bytes).text);
-	printf("%s.\n", totals.writes_on_time ? ", and all that the timed writes manage" : "");
-	if (totals.known_ns > 0)
-		printf("Time: %s, plus the lay-out%s.\n", pmb_format_ns(totals.known_ns).text,
-		       totals.open_ended ? " and the jobs that end on size" : "");
+	printf("\nTo be written%s: %s to prefill new files",
+	       plan->world->size > plan->world->local_size ? " from this host" : "",
+	       pmb_format_bytes(totals->prefill_bytes).text);
+	if (totals->written_bytes || !totals->writes_on_time)
+		printf(", and %s%s by the jobs", totals->inexact ? "about " : "",
+		       pmb_format_bytes(totals->written_bytes).text);
+	printf("%s.\n", totals->writes_on_time ? ", and all that the timed writes manage" : "");
+	if (totals->known_ns)
+		printf("Time: %s, plus the prefill%s.\n", pmb_format_ns(totals->known_ns).text,
+		       totals->open_ended ? " and the jobs that end on size" : "");
 	else
-		printf("Time: as long as the lay-out and the I/O take.\n");
+		printf("Time: as long as the prefill and the I/O take.\n");
 	printf("Nothing was changed.\n");
+	return 0;
+}
+
+static void count_or_null(struct pmb_json parent, const char *key, uint64_t count, bool known)
+{
+	if (known)
+		pmb_json_count(parent, key, count);
+	else
+		pmb_json_null(parent, key);
+}
+
+static void list_task(struct pmb_json job, const struct pmb_task *task, bool may_stop)
+{
+	struct pmb_json files;
+
+	pmb_json_text(job, "name", task->job->name);
+	pmb_json_count(job, "job", task->position);
+	pmb_json_text(job, "engine", task->engine->name);
+	pmb_json_count(job, "threads", (uint64_t)task->threads * task->world->local_size);
+	pmb_json_flag(job, "reads", task->io.reads);
+	pmb_json_flag(job, "writes", task->io.writes);
+	count_or_null(job, "bytes", task->geometry.expected_bytes,
+		      task->geometry.exact && !may_stop);
+	files = pmb_json_array(job, "files");
+	for (size_t i = 0; has_targets(task) && i < task->targets.count; i++) {
+		struct pmb_json file = pmb_json_object(files, NULL);
+
+		pmb_json_text(file, "path", pmb_task_action(task, i)->path);
+		pmb_json_count(file, "offset", task->geometry.spans[i].used.offset);
+		pmb_json_count(file, "length", task->geometry.spans[i].used.length);
+	}
+}
+
+static void list_action(struct pmb_json target, const struct pmb_action *action)
+{
+	static const char *const preparations[] = PMB_NAMES(PMB_PREPARATIONS);
+
+	pmb_json_text(target, "path", action->path);
+	pmb_json_flag(target, "remove_first", action->remove_first);
+	pmb_json_text(target, "action", preparations[action->preparation]);
+	pmb_json_count(target, "size_before", action->from_bytes);
+	pmb_json_count(target, "size_after", action->to_bytes);
+	pmb_json_count(target, "prefill_bytes", action->prefill_bytes);
+	pmb_json_flag(target, "delete_after", action->delete_after);
+}
+
+/* One step a line, so that a long list needs no memory. */
+static int list_step(void *context, const struct pmb_step *step, struct pmb_error *error)
+{
+	struct totals *totals = context;
+	bool failed = false;
+	struct pmb_json line = pmb_json_new(&failed), list;
+
+	printf("%s", totals->steps ? "," : "");
+	add_up(totals, step);
+	pmb_json_count(line, "point", step->point->index);
+	pmb_json_count(line, "repeat", step->repeat);
+	list = pmb_json_array(line, "jobs");
+	for (size_t i = 0; i < step->task_count; i++)
+		list_task(pmb_json_object(list, NULL), &step->tasks[i], step->point->may_stop);
+	list = pmb_json_array(line, "skipped");
+	for (size_t i = 0; i < step->point->skip_count; i++) {
+		struct pmb_json skip = pmb_json_object(list, NULL);
+
+		pmb_json_text(skip, "name", step->point->skips[i].name);
+		pmb_json_text(skip, "reason", step->point->skips[i].reason);
+	}
+	list = pmb_json_array(line, "targets");
+	for (const struct pmb_action *action = step->actions; action; action = action->next)
+		list_action(pmb_json_object(list, NULL), action);
+	return pmb_json_print(line, PMB_JSON_LINE, stdout, error);
+}
+
+int pmb_dry_run(struct pmb_plan *plan, bool json, struct pmb_error *error)
+{
+	struct totals totals = { plan };
+
+	if (!json)
+		return print_text(plan, &totals, error);
+	printf("{\"steps\":[\n");
+	if (pmb_plan_walk(plan, list_step, &totals, error))
+		return -1;
+	printf("],\"prefill_bytes\":%" PRIu64 ",\"write_bytes\":", totals.prefill_bytes);
+	if (totals.inexact || totals.writes_on_time)
+		printf("null}\n");
+	else
+		printf("%" PRIu64 "}\n", totals.written_bytes);
 	return 0;
 }

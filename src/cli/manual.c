@@ -125,16 +125,12 @@ void pmb_manual_print_roff(void)
 	puts(".SH SEE ALSO\n\\fBfio\\fR(1), \\fBndctl\\fR(1)");
 }
 
-/* The words of "a|b|c[:N]" that can be typed as they stand. */
-static void print_keywords(const char *name, const char *syntax)
+static void print_keywords(const char *name, const char *words)
 {
-	if (!syntax || !strchr(syntax, '|'))
-		return;
 	printf("\t--%s) words='", name);
-	for (; *syntax; syntax += strcspn(syntax, "|"), syntax += *syntax != 0)
-		if (*syntax < 'A' || *syntax > 'Z')
-			printf("%.*s ", (int)strcspn(syntax, "|[:"), syntax);
-	puts("' ;;");
+	for (; *words; words++)
+		putchar(*words == '|' ? ' ' : *words);
+	puts(" ' ;;");
 }
 
 static void print_values(void)
@@ -144,9 +140,10 @@ static void print_values(void)
 	const struct pmb_format *format;
 
 	for (size_t i = 0; (option = pmb_option_at(i)); i++)
-		print_keywords(option->name, option->syntax);
-	for (int id = 0; id < PMB_FLAGS; id++)
-		print_keywords(pmb_flags[id].name, pmb_flags[id].value);
+		if (option->words || option->form == PMB_FORM_SWITCH)
+			print_keywords(option->name, option->words ? option->words : "0|1");
+	print_keywords(pmb_flags[PMB_FLAG_MODE].name, PMB_WORDS(PMB_MODES));
+	print_keywords(pmb_flags[PMB_FLAG_MAP].name, PMB_WORDS(PMB_MAPS));
 	printf("\t--ioengine) words='");
 	for (size_t i = 0; (engine = pmb_engine_at(i)); i++)
 		printf("%s ", engine->name);

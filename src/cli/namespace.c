@@ -163,7 +163,7 @@ static int read_change(const struct pmb_args *args, struct pmb_change *change,
 static void announce(void *rehearse, const char *action)
 {
 	if (*(bool *)rehearse)
-		printf("Step: %s\n", action);
+		printf("Change: %s\n", action);
 	else
 		fprintf(stderr, "pmbench: %s\n", action);
 }

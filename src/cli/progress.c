@@ -9,16 +9,16 @@ static uint64_t warm_up_ns(const struct pmb_progress *progress)
 {
 	uint64_t ns = 0;
 
-	for (size_t i = 0; progress->stage == PMB_STAGE_RUN && i < progress->point->task_count; i++)
-		ns = PMB_MAX(ns, progress->point->tasks[i].delay_ns +
-					 progress->point->tasks[i].ramp_ns);
+	for (size_t i = 0; progress->stage == PMB_STAGE_RUN && i < progress->step->task_count; i++)
+		ns = PMB_MAX(ns, progress->step->tasks[i].job->startdelay_ns +
+					 progress->step->tasks[i].job->ramp_time_ns);
 	return ns;
 }
 
 /* The share of this stage that is done, by whichever limit will end it. */
 static double share_done(const struct pmb_progress *progress)
 {
-	const struct pmb_point *point = progress->point;
+	const struct pmb_point *point = progress->step->point;
 	double elapsed_ns = (double)progress->elapsed_ns, share = 1, ceiling_ns = 0;
 
 	if (progress->expected_bytes)
@@ -36,10 +36,11 @@ static double share_done(const struct pmb_progress *progress)
 		share = fmin(share, elapsed_ns / (double)point->duration_ns);
 	for (const struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
 	     task++)
-		ceiling_ns = fmax(ceiling_ns, task->runtime_ns
-						      ? (double)(task->delay_ns + task->ramp_ns +
-								 task->runtime_ns)
-						      : INFINITY);
+		ceiling_ns =
+			fmax(ceiling_ns, task->job->runtime_ns ? (double)(task->job->startdelay_ns +
+									  task->job->ramp_time_ns +
+									  task->job->runtime_ns)
+							       : INFINITY);
 	return fmin(fmax(share, elapsed_ns / ceiling_ns), 1);
 }
 
@@ -47,9 +48,9 @@ static void append_eta(char *line, size_t size, const struct pmb_driver *driver,
 		       const struct pmb_progress *progress, double share)
 {
 	bool running = progress->stage >= PMB_STAGE_RUN;
-	double left_ns =
-		(double)driver->later_ns + (running ? 0 : (double)progress->point->duration_ns);
-	bool more = driver->later_open_ended || (!running && progress->point->open_ended);
+	double left_ns = (double)driver->later_ns +
+			 (running ? 0 : (double)progress->step->point->duration_ns);
+	bool more = driver->later_open_ended || (!running && progress->step->point->open_ended);
 	unsigned long seconds;
 
 	if (share <= 0)
@@ -64,9 +65,9 @@ static void append_eta(char *line, size_t size, const struct pmb_driver *driver,
 
 void pmb_progress_show(void *context, const struct pmb_progress *progress)
 {
-	static const char *const stages[] = { "laying out", "preparing", "running", "verifying" };
+	static const char *const stages[] = { "prefilling", "preparing", "running", "verifying" };
 	const struct pmb_driver *driver = context;
-	const struct pmb_task *task = progress->point->tasks;
+	const struct pmb_task *task = progress->step->tasks;
 	uint64_t warm_ns = warm_up_ns(progress);
 	double share = share_done(progress);
 	struct winsize terminal = { 0 };
@@ -74,8 +75,10 @@ void pmb_progress_show(void *context, const struct pmb_progress *progress)
 
 	if (driver->plan->world->rank || ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal))
 		return;
-	pmb_append(line, sizeof(line), "[%zu/%zu] %.24s: %s %.0f%%", driver->steps_done + 1,
-		   driver->step_count, task->name,
+	if (driver->step_count)
+		pmb_append(line, sizeof(line), "[%zu/%zu] ", driver->steps_done + 1,
+			   driver->step_count);
+	pmb_append(line, sizeof(line), "%.24s: %s %.0f%%", task->job->name,
 		   progress->elapsed_ns < warm_ns ? "warming up" : stages[progress->stage],
 		   100 * share);
 	if (progress->iops > 0)

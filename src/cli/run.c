@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 static void announce(void *context, const char *action)
@@ -108,11 +109,12 @@ int pmb_run_command(const struct pmb_args *args)
 {
 	struct pmb_session session = { 0 };
 	struct pmb_error error;
-	bool dry = pmb_args_value(args, PMB_FLAG_DRY_RUN);
+	const char *dry = pmb_args_value(args, PMB_FLAG_DRY_RUN);
 	int status;
 
 	if (pmb_session_open(&session, args, &error) ||
-	    (dry && !session.ranks.world.rank && pmb_dry_run(&session.plan, &error)))
+	    (dry && !session.ranks.world.rank &&
+	     pmb_dry_run(&session.plan, !strcmp(dry, "json"), &error)))
 		status = pmb_session_complain(&session, &error, PMB_EXIT_REFUSED);
 	else
 		status = dry ? PMB_EXIT_DONE : run_profiled(&session, args);

@@ -112,6 +112,8 @@ static int make_plan(struct pmb_session *session, const struct pmb_args *args,
 		status = pmb_fail_memory(error);
 	else if (first && pmb_output_check(args, error))
 		status = -1;
+	else if (plan->purpose == PMB_TO_VERIFY)
+		pmb_jobs_keep_unselected(plan->jobs);
 	if (pmb_ranks_agree(ranks, status, error))
 		return -1;
 	if (first && (read_jobs(plan->jobs, args, error) || reserve_paths(session, args, error)))
@@ -121,10 +123,12 @@ static int make_plan(struct pmb_session *session, const struct pmb_args *args,
 	status = !first && read_jobs(plan->jobs, args, error) ? -1 : pmb_plan_make(plan, error);
 	if (pmb_ranks_agree(ranks, status, error))
 		return -1;
-	if (pmb_ranks_max(ranks, (int)plan->point_count, 0) != (int)plan->point_count)
-		status = pmb_fail(error, "list the values of the sweep",
-				  "a sweep has fewer values here than on another rank");
-	return pmb_ranks_agree(ranks, status, error);
+	if (pmb_ranks_agree(ranks, pmb_ranks_compare(ranks, plan->digest, error), error))
+		return -1;
+	/* Points that depend on each other on any host take no turns on any. */
+	for (size_t i = 0; i < plan->point_count; i++)
+		plan->points[i].begins_set = pmb_ranks_max(ranks, plan->points[i].begins_set, 0);
+	return 0;
 }
 
 int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
@@ -135,15 +139,17 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 	plan->host = &session->host;
 	plan->world = &session->ranks.world;
 	plan->destroy_data = pmb_args_value(args, PMB_FLAG_DESTROY_DATA) != NULL;
-	plan->dry_run = pmb_args_value(args, PMB_FLAG_DRY_RUN) != NULL;
+	if (pmb_args_value(args, PMB_FLAG_DRY_RUN))
+		plan->purpose = PMB_TO_SHOW;
 	if (pmb_host_read(&session->host, "", error) || pmb_engines_init(error) ||
 	    pmb_ranks_open(&session->ranks, &session->host, error))
 		return -1;
-	if (plan->world->size > 1 && (plan->verify_only || pmb_args_value(args, PMB_FLAG_PERF)))
+	if (plan->world->size > 1 &&
+	    (plan->purpose == PMB_TO_VERIFY || pmb_args_value(args, PMB_FLAG_PERF)))
 		return pmb_fail(error, "leave mpirun out; --numjobs=N covers what N ranks would",
 				"'pmbench verify' and --perf work in one process");
-	if (make_plan(session, args, error) ||
-	    (plan->needs_mpi && !plan->dry_run && pmb_ranks_need_mpi(&session->ranks, error)))
+	if (make_plan(session, args, error) || (plan->needs_mpi && plan->purpose != PMB_TO_SHOW &&
+						pmb_ranks_need_mpi(&session->ranks, error)))
 		return -1;
 	for (size_t i = 0; i < plan->note_count && !plan->world->rank; i++)
 		fprintf(stderr, "pmbench: note: %s\n", plan->notes[i]);

@@ -56,7 +56,7 @@ void pmb_perf_switch(void *perf, bool on);
 int pmb_perf_stop(struct pmb_perf *perf, struct pmb_error *error);
 
 /* dry_run.c */
-int pmb_dry_run(struct pmb_plan *plan, struct pmb_error *error);
+int pmb_dry_run(struct pmb_plan *plan, bool json, struct pmb_error *error);
 
 /* progress.c: one live line on standard error, if that is a terminal. @context is the driver. */
 void pmb_progress_show(void *context, const struct pmb_progress *progress);

@@ -1,5 +1,7 @@
 #include "session.h"
 
+#include "pmbench/verify.h"
+
 #include <inttypes.h>
 
 /* A wiped terabyte would otherwise be a quarter of a billion lines. */
@@ -22,7 +24,7 @@ void pmb_bad_sector_print(void *context, const char *path, uint64_t offset,
 	fflush(log->out);
 }
 
-static int check(struct pmb_session *session)
+static int check(struct pmb_session *session, struct pmb_expected *expected)
 {
 	struct pmb_sector_log log = { stdout };
 	struct pmb_driver driver = { .plan = &session->plan };
@@ -31,19 +33,26 @@ static int check(struct pmb_session *session)
 	bool failed;
 
 	pmb_session_control(session, &driver, &log);
-	failed = pmb_driver_verify(&driver, sectors, &error);
+	failed = pmb_expected_check(expected, &driver.control, sectors, &error);
 	pmb_progress_clear();
+	if (*expected->excuse.message)
+		printf("Not checked, since the run may have skipped the job or deleted the file: "
+		       "%s.\n",
+		       expected->excuse.message);
 	if (sectors[PMB_SECTOR_PASSED_OVER])
 		printf("%" PRIu64
 		       " sectors hold no write, but the job may not have reached them.\n",
 		       sectors[PMB_SECTOR_PASSED_OVER]);
+	if (!failed && !sectors[PMB_SECTOR_GOOD] && !expected->some)
+		printf("The run may have overwritten or deleted all that it wrote with verify.\n");
 	for (int state = 0; state < PMB_SECTOR_OTHER_FORMAT; state++) {
 		printf("%s%" PRIu64 " %s", state ? ", " : "Sectors: ", sectors[state],
 		       pmb_sector_states[state]);
 		bad += state ? sectors[state] : 0;
 	}
 	printf("%s\n", failed || *driver.control.signal ? " (incomplete)" : "");
-	if (!failed && !*driver.control.signal && !bad && !sectors[PMB_SECTOR_GOOD])
+	if (!failed && !*driver.control.signal && !bad && !sectors[PMB_SECTOR_GOOD] &&
+	    expected->some)
 		failed = pmb_fail(&error, "run the job first, with verify set",
 				  "nothing that verify wrote is there");
 	if (failed)
@@ -55,15 +64,18 @@ static int check(struct pmb_session *session)
 
 int pmb_verify_command(const struct pmb_args *args)
 {
-	struct pmb_session session = { .plan.verify_only = true };
+	struct pmb_session session = { .plan.purpose = PMB_TO_VERIFY };
+	struct pmb_expected expected = { 0 };
 	struct pmb_error error;
 	int status;
 
 	if (!args->operands.count && !args->job_flags.count)
 		status = pmb_fail(&error, "write 'pmbench verify JOBFILE'", "no job is named");
 	else
-		status = pmb_session_open(&session, args, &error);
-	return pmb_session_close(&session,
-				 status ? pmb_session_complain(&session, &error, PMB_EXIT_REFUSED)
-					: check(&session));
+		status = pmb_session_open(&session, args, &error) ||
+			 pmb_expected_make(&expected, &session.plan, &error);
+	status = status ? pmb_session_complain(&session, &error, PMB_EXIT_REFUSED)
+			: check(&session, &expected);
+	pmb_expected_free(&expected);
+	return pmb_session_close(&session, status);
 }

@@ -25,65 +25,6 @@ static int save(const struct pmb_driver *driver, const struct pmb_result *head, 
 	return 0;
 }
 
-static int plan_point(struct pmb_driver *driver, size_t index, unsigned repeat,
-		      struct pmb_point *point, struct pmb_result *result, struct pmb_error *error)
-{
-	if (pmb_plan_point(driver->plan, index, repeat, point, error))
-		return -1;
-	for (const struct pmb_skip *skip = point->skips; skip < point->skips + point->skip_count;
-	     skip++)
-		if (pmb_result_skip(result,
-				    &(struct pmb_skipped){ skip->name, skip->reason, skip->remedy },
-				    error))
-			return -1;
-	return 0;
-}
-
-/* A layout measures making its files, so those of an earlier point or repeat go first. */
-static int start_afresh(struct pmb_driver *driver, size_t index, unsigned repeat,
-			struct pmb_error *error)
-{
-	struct pmb_point point = { 0 };
-	int status = 0;
-
-	if (driver->plan->points[index].makes_files)
-		status = pmb_plan_point(driver->plan, index, repeat, &point, error);
-	/* No file may vanish while another rank is looking at it. */
-	status = pmb_ranks_agree(driver->control.ranks, status, error);
-	if (!status)
-		status = pmb_run_remove_files(&point, error);
-	pmb_point_free(&point);
-	return pmb_ranks_agree(driver->control.ranks, status, error);
-}
-
-/*
- * Nobody knows which ranks see the same files. So rank 0 goes first, then the first rank of each
- * other host, then the rest, and each lays out what it still finds missing.
- */
-static int set_up(struct pmb_driver *driver, size_t index, unsigned repeat, struct pmb_point *point,
-		  struct pmb_result *result, struct pmb_error *error)
-{
-	struct pmb_ranks *ranks = driver->control.ranks;
-	int status = start_afresh(driver, index, repeat, error), which = 0,
-	    own_turn = !ranks->world.rank	  ? 0
-		       : !ranks->world.local_rank ? 1
-						  : 2;
-
-	for (int turn = 0; !status && turn < 3; turn++) {
-		if (turn == own_turn)
-			status = plan_point(driver, index, repeat, point, result, error)
-					 ? -1
-					 : pmb_run_lay_out(point, &driver->control, error);
-		status = pmb_ranks_agree(ranks, status, error);
-	}
-	for (size_t i = 0; i < point->task_count; i++)
-		which = (int)(pmb_random_derive(which, point->tasks[i].position) >> 33);
-	if (!status && pmb_ranks_max(ranks, which, 0) != which)
-		status = pmb_fail(error, "remove optional=1, to see why",
-				  "it does not skip the same jobs as another rank");
-	return pmb_ranks_agree(ranks, status, error);
-}
-
 /* A signal to any rank stops them all. */
 static int stopped(struct pmb_driver *driver)
 {
@@ -91,73 +32,109 @@ static int stopped(struct pmb_driver *driver)
 	return driver->signal;
 }
 
-static int run_point(struct pmb_driver *driver, size_t index, unsigned repeat,
-		     struct pmb_result *result, struct pmb_error *error)
+/* The ranks agree after each of these. */
+enum stage {
+	BUILD,
+	COMPARE,
+	REMOVE,
+	PREFILL,
+	MEASURE = PREFILL + PMB_PREFILL_TURNS,
+	STAGES,
+};
+
+static int run_stage(struct pmb_driver *driver, struct pmb_steps *steps, enum stage stage,
+		     struct pmb_result *fresh, struct pmb_error *error)
+{
+	const struct pmb_control *control = &driver->control;
+	struct pmb_step *step = &steps->step;
+
+	switch (stage) {
+	case BUILD:
+		if (pmb_steps_build(steps, error))
+			return -1;
+		for (size_t i = 0; i < step->point->skip_count && !step->repeat; i++) {
+			const struct pmb_skip *skip = &step->point->skips[i];
+
+			if (pmb_result_skip(
+				    fresh,
+				    &(struct pmb_skipped){ skip->name, skip->reason, skip->remedy },
+				    error))
+				return -1;
+		}
+		return 0;
+	case COMPARE:
+		return pmb_ranks_compare(control->ranks, pmb_step_digest(step), error);
+	case REMOVE:
+		return pmb_run_remove(step, error);
+	case MEASURE:
+		return pmb_run_step(step, control, fresh, error);
+	default:
+		return pmb_run_prefill(step, stage - PREFILL, control, error);
+	}
+}
+
+/* Whatever went wrong, what was measured is kept in the journal and in the result. */
+static int keep(struct pmb_driver *driver, struct pmb_result *result, struct pmb_result *fresh,
+		struct pmb_error *error)
 {
 	size_t skipped_count = result->skipped_count;
-	struct pmb_result fresh = { 0 };
-	struct pmb_point point = { 0 };
 	struct pmb_error second;
-	int status = set_up(driver, index, repeat, &point, result, error);
+	int status = pmb_gather(driver->control.ranks, result, fresh, error);
 
-	if (!status && !stopped(driver))
-		status = pmb_run_point(&point, &driver->control, &fresh, error);
-	status |= pmb_run_clean_up(&point, status ? &second : error);
-	pmb_point_free(&point);
-	/* Whatever went wrong, what was measured is kept in both places. */
-	status |= pmb_gather(driver->control.ranks, result, &fresh, status ? &second : error);
-	status |= pmb_result_copy_skips(result, &fresh, status ? &second : error);
+	status |= pmb_result_copy_skips(result, fresh, status ? &second : error);
 	status |= save(driver, result->skipped_count > skipped_count ? result : NULL, skipped_count,
-		       &fresh, status ? &second : error);
-	if (pmb_result_absorb(result, &fresh, status ? &second : error)) {
+		       fresh, status ? &second : error);
+	if (pmb_result_absorb(result, fresh, status ? &second : error)) {
 		driver->only_in_journal = true;
 		status = -1;
 	}
+	return status;
+}
+
+static int run_step(struct pmb_driver *driver, struct pmb_steps *steps, struct pmb_result *result,
+		    struct pmb_error *error)
+{
+	struct pmb_ranks *ranks = driver->control.ranks;
+	struct pmb_result fresh = { 0 };
+	struct pmb_error second;
+	int status = 0;
+
+	for (enum stage stage = BUILD; !status && stage < STAGES && (!stage || !stopped(driver));
+	     stage++)
+		status = pmb_ranks_agree(ranks, run_stage(driver, steps, stage, &fresh, error),
+					 error);
+	/* Deleting or flushing can take long, so the figures are saved first. */
+	status |= keep(driver, result, &fresh, status ? &second : error);
 	pmb_result_free(&fresh);
-	return pmb_ranks_agree(driver->control.ranks, status, error);
+	status |= pmb_run_clean_up(&steps->step, ++driver->steps_done < driver->step_count,
+				   status ? &second : error);
+	return pmb_ranks_agree(ranks, status, error);
 }
 
-/* Points that share a stack take turns, so that a drift in the machine favours none of them. */
-static int run_rounds(struct pmb_driver *driver, size_t first, size_t end,
-		      struct pmb_result *result, struct pmb_error *error)
+static int run_steps(struct pmb_driver *driver, struct pmb_provisioner *provisioner,
+		     struct pmb_result *result, struct pmb_error *error)
 {
-	const struct pmb_point_summary *points = driver->plan->points;
+	struct pmb_plan *plan = driver->plan;
+	struct pmb_steps steps = pmb_steps_start(plan, true);
+	const struct pmb_outline *point;
+	int status = 0;
 
-	for (unsigned repeat = 0, rounds = 1; repeat < rounds; repeat++) {
-		for (size_t i = first; i < end && !stopped(driver); i++) {
-			rounds = PMB_MAX(rounds, points[i].repeats);
-			if (repeat >= points[i].repeats)
-				continue;
-			driver->later_ns -= points[i].duration_ns;
-			driver->later_open_ended -= points[i].open_ended;
-			if (run_point(driver, i, repeat, result, error))
-				return -1;
-			driver->steps_done++;
-		}
+	for (point = plan->points; point < plan->points + plan->point_count; point++) {
+		driver->step_count += point->repeats;
+		driver->later_ns += point->repeats * point->duration_ns;
+		driver->later_open_ended += point->open_ended ? point->repeats : 0;
 	}
-	return 0;
-}
-
-static int run_points(struct pmb_driver *driver, struct pmb_provisioner *provisioner,
-		      struct pmb_result *result, struct pmb_error *error)
-{
-	const struct pmb_point_summary *points = driver->plan->points;
-	size_t count = driver->plan->point_count;
-
-	for (size_t i = 0; i < count; i++) {
-		driver->step_count += points[i].repeats;
-		driver->later_ns += points[i].repeats * points[i].duration_ns;
-		driver->later_open_ended += points[i].open_ended ? points[i].repeats : 0;
+	while (!status && (point = pmb_steps_next(&steps)) && !stopped(driver)) {
+		driver->later_ns -= point->duration_ns;
+		driver->later_open_ended -= point->open_ended;
+		if (point->begins_set && !steps.repeat)
+			status = pmb_provisioner_apply(provisioner, point->stacks,
+						       point->stack_count, error);
+		if (!status)
+			status = run_step(driver, &steps, result, error);
 	}
-	for (size_t first = 0, end = 0; first < count && !stopped(driver); first = end) {
-		while (end < count && points[end].stacks == points[first].stacks)
-			end++;
-		if (pmb_provisioner_apply(provisioner, points[first].stacks,
-					  points[first].stack_count, error) ||
-		    run_rounds(driver, first, end, result, error))
-			return -1;
-	}
-	return 0;
+	pmb_steps_end(&steps);
+	return status;
 }
 
 static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
@@ -172,7 +149,7 @@ static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 	if (!provisioner)
 		return -1;
 	if (!status)
-		status = run_points(driver, provisioner, result, error);
+		status = run_steps(driver, provisioner, result, error);
 	driver->restore_failed =
 		pmb_provisioner_apply(provisioner, NULL, 0, &driver->restore_error);
 	pmb_provisioner_delete(provisioner);
@@ -198,23 +175,5 @@ int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct 
 		result->failure = pmb_arena_copy(&result->arena, error->message);
 	else if (signal)
 		result->failure = pmb_arena_printf(&result->arena, "stopped by signal %d", signal);
-	return status;
-}
-
-int pmb_driver_verify(struct pmb_driver *driver, uint64_t sectors[PMB_SECTOR_STATES],
-		      struct pmb_error *error)
-{
-	int status = 0;
-
-	driver->step_count = driver->plan->point_count;
-	for (; !status && driver->steps_done < driver->step_count && !*driver->control.signal;
-	     driver->steps_done++) {
-		struct pmb_point point;
-
-		status = pmb_plan_point(driver->plan, driver->steps_done, 0, &point, error);
-		if (!status)
-			status = pmb_run_verify(&point, &driver->control, sectors, error);
-		pmb_point_free(&point);
-	}
 	return status;
 }

@@ -1,7 +1,7 @@
 /* fsdax and devdax: a direct mapping, and one of the copy kernels. */
 #include "kernel/kernel.h"
 
-const char *const pmb_store_names[] = { "nt", "clwb", "clflushopt", "clflush", "cached" };
+const char *const pmb_store_names[] = PMB_NAMES(PMB_STORE_KINDS);
 
 /* NULL if this CPU cannot run the one that was asked for. */
 static const struct pmb_kernel *kernel_for(const struct pmb_io_config *config)
@@ -18,7 +18,7 @@ static const struct pmb_kernel *kernel_for(const struct pmb_io_config *config)
 
 static int check_instructions(const struct pmb_io_config *config, struct pmb_error *error)
 {
-	static const char *const copies[] = { "", "avx512", "avx2", "sse2", "libpmem2" };
+	static const char *const copies[] = PMB_NAMES(PMB_COPIES);
 	static const unsigned needs[PMB_STORES] = {
 		[PMB_STORE_CLWB] = PMB_CPU_CLWB,
 		[PMB_STORE_CLFLUSHOPT] = PMB_CPU_CLFLUSHOPT,
@@ -87,10 +87,6 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 			  (config->store != PMB_STORE_CACHED || pmb_target_has_eadr(target));
 	method->durability_remedy =
 		config->fence_every ? "use store=nt or store=clwb" : "use fence_every=1";
-	if (config->writes && config->sync_every)
-		method->note =
-			"fsync and fdatasync change nothing on a direct mapping: fences make "
-			"its writes durable";
 }
 
 static int attach(struct pmb_io *io, struct pmb_file *file)

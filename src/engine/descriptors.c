@@ -1,4 +1,4 @@
-/* Each worker has descriptors of its own: the kernel counts references on a shared one. */
+/* Each thread has descriptors of its own: the kernel counts references on a shared one. */
 #include "engines.h"
 
 #include <errno.h>
@@ -71,7 +71,7 @@ int pmb_descriptors_open(struct pmb_io *io)
 
 	if (config->writes)
 		flags |= (config->reads ? O_RDWR : O_WRONLY) | sync_flags[config->sync] |
-			 (config->creates ? O_CREAT : 0);
+			 (config->creates ? O_CREAT : 0) | (config->at_end ? O_APPEND : 0);
 	for (size_t i = 0; i < io->file_count; i++) {
 		io->handles[i].fd = open(io->files[i].path, flags, 0666);
 		if (io->handles[i].fd < 0)

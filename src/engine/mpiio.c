@@ -1,4 +1,4 @@
-/* MPI-IO. The worker sees to it that the ranks agree to go on before each collective call. */
+/* MPI-IO. The thread sees to it that the ranks agree to go on before each collective call. */
 #include "engines.h"
 
 #include <errno.h>

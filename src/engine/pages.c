@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#define PROBES_PER_WORKER 32
+#define PROBES_PER_THREAD 32
 
 /* Adding nothing, atomically, takes the write fault and cannot undo another thread's store. */
 static void touch(char *address, bool write)
@@ -37,7 +37,7 @@ void pmb_mapping_probe_pages(const struct pmb_io *io, struct pmb_file *file)
 	uint64_t first = pmb_round_up(file->used.offset, PMB_HUGE_BYTES);
 	uint64_t end = pmb_round_down(file->used.offset + file->used.length, PMB_HUGE_BYTES);
 	uint64_t stretches = end > first ? (end - first) / PMB_HUGE_BYTES : 0;
-	uint64_t probes = PMB_MIN(stretches, PROBES_PER_WORKER / io->file_count + 1);
+	uint64_t probes = PMB_MIN(stretches, PROBES_PER_THREAD / io->file_count + 1);
 	bool write = io->config.writes || file->anonymous;
 
 	for (uint64_t i = 0; i < probes; i++) {

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* libpmem changes the working directory to find this out, so no thread may be running then. */
+static bool auto_flush;
+
 bool pmb_pmdk_variable_is(const struct pmb_io_config *config, const char *name, const char *value)
 {
 	const char *actual = pmb_host_variable(config->host, name);
@@ -16,7 +19,7 @@ bool pmb_pmdk_flushes(const struct pmb_io_config *config)
 {
 	if (pmb_pmdk_variable_is(config, "PMEM_NO_FLUSH", "1"))
 		return false;
-	return pmb_pmdk_variable_is(config, "PMEM_NO_FLUSH", "0") || pmem_has_auto_flush() != 1;
+	return pmb_pmdk_variable_is(config, "PMEM_NO_FLUSH", "0") || !auto_flush;
 }
 
 /*
@@ -25,5 +28,6 @@ bool pmb_pmdk_flushes(const struct pmb_io_config *config)
  */
 int pmb_engines_init(struct pmb_error *error)
 {
+	auto_flush = pmem_has_auto_flush() == 1;
 	return setenv("PMEM_IS_PMEM_FORCE", "1", 1) ? pmb_fail_memory(error) : 0;
 }

@@ -2,13 +2,10 @@
 #include "engines.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <libpmemblk.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* PMDK 1.13 marks every call of the library. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -36,27 +33,57 @@ static int start(struct pmb_io *io)
 	return 0;
 }
 
-/* A block is padded to 256 bytes and has a map entry; an arena of 512 GiB has 256 spare ones. */
+/* A block is padded to 256 bytes and has a map entry; an arena of 512 GiB has 256 spare ones,
+ * and needs as many others. */
 static uint64_t file_bytes(const struct pmb_io_config *config, uint64_t data_bytes)
 {
 	uint64_t slot = pmb_round_up(PMB_MAX(config->most_bytes, PMEMBLK_MIN_BLK), 256) + 4;
-	uint64_t bytes = pmb_multiply_capped(data_bytes / config->most_bytes + 1, slot);
+	uint64_t bytes =
+		pmb_multiply_capped(PMB_MAX(data_bytes / config->most_bytes, 256U) + 1, slot);
 	uint64_t arenas = bytes / (512 * PMB_GIB) + 1;
 
 	bytes = pmb_add_capped(bytes, arenas * (257 * slot + PMEMBLK_MIN_POOL));
 	return pmb_round_down(pmb_add_capped(bytes, PMB_HUGE_BYTES), PMB_HUGE_BYTES);
 }
 
-static bool is_pool(const char *path)
+static PMEMblkpool *open_pool(const struct pmb_io_config *config, const struct pmb_file *file)
 {
-	char signature[sizeof("PMEMBLK")] = "";
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool found = fd >= 0 && read(fd, signature, sizeof(signature)) == sizeof(signature) &&
-		     !memcmp(signature, "PMEMBLK", sizeof(signature));
+	/* Even opening a pool writes to it, so a reader gets a private view. */
+	int private = !config->writes && !file->fresh;
+	int prefault = config->prefault && !private;
+	PMEMblkpool *pool = NULL;
 
-	if (fd >= 0)
-		close(fd);
-	return found;
+	pthread_mutex_lock(&settings_lock);
+	if (!pmemblk_ctl_set(NULL, "copy_on_write.at_open", &private) &&
+	    !pmemblk_ctl_set(NULL, "prefault.at_open", &prefault))
+		pool = file->fresh ? pmemblk_create(file->path, config->most_bytes, 0, 0)
+				   : pmemblk_open(file->path, config->most_bytes);
+	pthread_mutex_unlock(&settings_lock);
+	return pool;
+}
+
+#define REMAKE "choose another name, or delete the file if you do not need its data"
+
+static int check_pool(const struct pmb_io_config *config, const struct pmb_file *file,
+		      struct pmb_error *error)
+{
+	PMEMblkpool *pool = open_pool(&(struct pmb_io_config){ 0 }, file);
+	uint64_t blocks = (file->used.offset + file->used.length) / config->most_bytes;
+	size_t block_bytes, there;
+
+	if (!pool)
+		return pmb_fail(error, REMAKE,
+				"%s exists, and is not a pmemblk pool that can be opened: %s",
+				file->path, pmemblk_errormsg());
+	block_bytes = pmemblk_bsize(pool);
+	there = pmemblk_nblock(pool);
+	pmemblk_close(pool);
+	if (block_bytes == config->most_bytes && there >= blocks)
+		return 0;
+	return pmb_fail(error, REMAKE,
+			"the pool %s has %zu blocks of %zu bytes, which cannot change, and the job "
+			"needs %" PRIu64 " of %" PRIu32,
+			file->path, there, block_bytes, blocks, config->most_bytes);
 }
 
 static int check(const struct pmb_io_config *config, const struct pmb_file *file,
@@ -76,26 +103,7 @@ static int check(const struct pmb_io_config *config, const struct pmb_file *file
 				"libpmemblk makes its own mapping, so huge_pages=0 cannot be had");
 	if (pmb_mapping_check_dax(config, file, error))
 		return -1;
-	if (file->target->inode && !is_pool(file->path))
-		return pmb_fail(error, "remove it, or choose another name",
-				"%s exists, and is not a pmemblk pool", file->path);
-	return 0;
-}
-
-static PMEMblkpool *open_pool(const struct pmb_io_config *config, const struct pmb_file *file)
-{
-	/* Even opening a pool writes to it, so a reader gets a private view. */
-	int private = !config->writes && !file->fresh;
-	int prefault = config->prefault && !private;
-	PMEMblkpool *pool = NULL;
-
-	pthread_mutex_lock(&settings_lock);
-	if (!pmemblk_ctl_set(NULL, "copy_on_write.at_open", &private) &&
-	    !pmemblk_ctl_set(NULL, "prefault.at_open", &prefault))
-		pool = file->fresh ? pmemblk_create(file->path, config->most_bytes, 0, 0)
-				   : pmemblk_open(file->path, config->most_bytes);
-	pthread_mutex_unlock(&settings_lock);
-	return pool;
+	return file->target->inode && !file->fresh ? check_pool(config, file, error) : 0;
 }
 
 /* A block that was never written reads as zeros, without touching the media. */
@@ -123,14 +131,8 @@ static int attach(struct pmb_io *io, struct pmb_file *file)
 
 	file->shared = open_pool(&io->config, file);
 	if (!file->shared)
-		return pmb_fail(
-			&io->error,
-			"a pool serves one block size and one job: use another name, or unlink=1",
-			"cannot open the pool %s: %s", file->path, pmemblk_errormsg());
-	if (pmemblk_nblock(file->shared) < blocks)
-		return pmb_fail(&io->error, "remove it, or choose a smaller size",
-				"the pool %s has %zu blocks, and the job needs %" PRIu64,
-				file->path, pmemblk_nblock(file->shared), blocks);
+		return pmb_fail(&io->error, "check that no other program has it open",
+				"cannot open the pool %s: %s", file->path, pmemblk_errormsg());
 	return file->fresh || io->config.prefault ? visit_blocks(io, file, blocks) : 0;
 }
 

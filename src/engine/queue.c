@@ -20,7 +20,7 @@ struct queue {
 	struct slot slots[];
 };
 
-/* The first buffer is the worker's own; each slot has one after it. */
+/* The first buffer is the thread's own; each slot has one after it. */
 static char *buffer_of(const struct pmb_io *io, unsigned slot, unsigned direction)
 {
 	return io->buffers[direction] + (slot + 1) * pmb_io_buffer_stride(&io->config);
@@ -145,7 +145,7 @@ PMB_INLINE size_t submit(struct pmb_io *io, const struct pmb_op *ops, size_t cou
 		if (io->config.direct && queue->idle_count)
 			check_call(io, -queue->backend->submit(queue->ring));
 	}
-	/* The worker goes on to fill its next buffer, which no operation should wait for. */
+	/* The thread goes on to fill its next buffer, which no operation should wait for. */
 	if (io->config.staged && queue->idle_count && !io->failed)
 		enter(io, false);
 	else if (io->config.staged)

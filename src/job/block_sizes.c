@@ -4,30 +4,30 @@
  */
 #include "jobs.h"
 
-bool pmb_bs_prevails(const struct pmb_job_entry *bs, const struct pmb_job_entry *mix)
+bool pmb_bs_prevails(const struct pmb_line *bs, const struct pmb_line *mix)
 {
 	return bs->order > mix->order && bs->sweep;
 }
 
-static bool covers_both_directions(const struct pmb_job_entry *entry)
+static bool covers_both_directions(const struct pmb_line *line)
 {
-	for (size_t i = 0; i < entry->steps.count; i++)
-		if (!pmb_pair_fills_both(entry->steps.items[i]))
+	for (size_t i = 0; i < line->values.count; i++)
+		if (!pmb_pair_fills_both(line->values.items[i]))
 			return false;
 	return true;
 }
 
-static const char *prefix(const struct pmb_job_entry *entry)
+static const char *prefix(const struct pmb_line *line)
 {
-	return entry->sweep ? "sweep." : "";
+	return line->sweep ? "sweep." : "";
 }
 
 int pmb_block_sizes_settle(struct pmb_jobs *jobs, struct pmb_section *section,
 			   struct pmb_error *error)
 {
-	struct pmb_job_entry *bs = pmb_scope_find(&section->scope, PMB_FIELD(bs_bytes));
-	struct pmb_job_entry *mix = pmb_scope_find(&section->scope, PMB_FIELD(sizes));
-	struct pmb_job_entry *winner, *loser;
+	struct pmb_line *bs = pmb_scope_find(&section->scope, PMB_FIELD(bs_bytes));
+	struct pmb_line *mix = pmb_scope_find(&section->scope, PMB_FIELD(sizes));
+	struct pmb_line *winner, *loser;
 
 	if (!bs || !mix)
 		return 0;

@@ -6,7 +6,7 @@
 
 /* A value in force, and the one that applies after it. */
 struct part {
-	const struct pmb_job_entry *entry;
+	const struct pmb_line *line;
 	const char *value;
 	struct part *next;
 };
@@ -18,7 +18,7 @@ static int parse_value(struct pmb_parse *parse, const struct pmb_option *option,
 
 	if (!text)
 		return -1;
-	if (!pmb_option_is_verbatim(option))
+	if (option->info.form != PMB_FORM_VERBATIM)
 		pmb_text_plain_blanks(text);
 	parse->option = option;
 	return option->parse(parse, text,
@@ -41,15 +41,15 @@ int pmb_defaults_init(struct pmb_jobs *jobs, struct pmb_error *error)
 }
 
 /* File lists join, and a pair with an empty half keeps that half of the value before it. */
-static bool builds_on_base(const struct pmb_job_entry *entry, const char *value)
+static bool builds_on_base(const struct pmb_line *line, const char *value)
 {
-	if (pmb_option_is_pair(entry->option))
+	if (line->option->info.form == PMB_FORM_PAIR)
 		return !pmb_pair_fills_both(value);
-	return pmb_job_entry_sets(entry, PMB_FIELD(filename));
+	return pmb_line_sets(line, PMB_FIELD(filename));
 }
 
-static struct part *gather(const struct pmb_jobs *jobs, struct pmb_parse *parse,
-			   const struct pmb_link *link, const char *step)
+static struct part *follow_links(const struct pmb_jobs *jobs, struct pmb_parse *parse,
+				 const struct pmb_link *link, const char *step)
 {
 	struct part *first = NULL;
 
@@ -60,15 +60,15 @@ static struct part *gather(const struct pmb_jobs *jobs, struct pmb_parse *parse,
 			(void)pmb_fail_memory(parse->error);
 			return NULL;
 		}
-		*part = (struct part){ link->entry, first ? NULL : step, first };
+		*part = (struct part){ link->line, first ? NULL : step, first };
 		if (!part->value)
-			part->value = pmb_job_entry_resolve(jobs, link->entry, parse->arena,
-							    parse->error);
+			part->value =
+				pmb_line_resolve(jobs, link->line, parse->arena, parse->error);
 		if (!part->value)
 			return NULL;
 		first = part;
 		link = link->base;
-	} while (link && builds_on_base(first->entry, first->value));
+	} while (link && builds_on_base(first->line, first->value));
 	return first;
 }
 
@@ -98,31 +98,43 @@ static const char *join_halves(struct pmb_arena *arena, const struct part *first
 			struct pmb_half half = pmb_pair_half(part->value, d);
 
 			if (half.bytes)
-				halves[d] = part->entry->option == option ? half
-									  : (struct pmb_half){ "" };
+				halves[d] = part->line->option == option ? half
+									 : (struct pmb_half){ "" };
 		}
 	}
 	return pmb_arena_printf(arena, "%.*s,%.*s", halves[PMB_READ].bytes, halves[PMB_READ].text,
 				halves[PMB_WRITE].bytes, halves[PMB_WRITE].text);
 }
 
-static int apply(struct pmb_parse *parse, const struct part *first)
+static int apply(struct pmb_parse *parse, const struct part *first, const struct pmb_job *defaults)
 {
 	struct pmb_setting *setting = &parse->job->settings[parse->job->setting_count++];
-	const struct pmb_job_entry *entry = first->entry;
+	const struct pmb_line *line = first->line;
+	const struct pmb_option *option;
 
 	for (const struct part *part = first; part; part = part->next) {
-		entry = part->entry;
-		if (parse_value(parse, entry->option, part->value))
-			return pmb_job_entry_blame(entry, part->value, parse->error);
-		*setting = (struct pmb_setting){ entry->option->info.name, part->value,
-						 entry->origin, entry->sweep };
+		line = part->line;
+		parse->computed = strchr(line->value, '$') && strpbrk(line->value, "/%-");
+		if (parse_value(parse, line->option, part->value))
+			return pmb_line_blame(line, part->value, parse->error);
+		*setting = (struct pmb_setting){ &line->option->info, part->value, line->origin,
+						 line->sweep };
 	}
-	if (first->next && pmb_job_entry_sets(entry, PMB_FIELD(filename)))
+	option = line->option;
+	setting->usual = !option->field_bytes ||
+			 !memcmp((const char *)defaults + option->offset,
+				 (const char *)parse->job + option->offset, option->field_bytes);
+	if (line->cut)
+		pmb_parse_note(parse,
+			       pmb_arena_printf(parse->arena,
+						"%s: a ; or # starts a comment, so %s is just "
+						"'%s'; put the value in quotes to keep the rest",
+						line->origin, option->info.name, setting->value));
+	if (first->next && pmb_line_sets(line, PMB_FIELD(filename)))
 		setting->value = join_lists(parse->arena, first);
 	/* A swept value names its point, so it stays as it was written. */
-	else if (first->next && !entry->sweep)
-		setting->value = join_halves(parse->arena, first, entry->option);
+	else if (first->next && !line->sweep)
+		setting->value = join_halves(parse->arena, first, line->option);
 	return 0;
 }
 
@@ -134,32 +146,23 @@ static bool outranks_timing(const struct pmb_job *job, const char *key)
 	return !timing || pmb_job_setting(job, key) > timing;
 }
 
-static int reconcile(struct pmb_parse *parse)
+static void reconcile(struct pmb_job *job)
 {
-	struct pmb_job *job = parse->job;
-
 	if (job->gtod_reduce && outranks_timing(job, "gtod_reduce"))
-		job->timing = PMB_JOB_TIMING_OFF;
+		job->timing = PMB_TIMING_OFF;
 	if (job->disable_lat && job->disable_clat &&
 	    (outranks_timing(job, "disable_lat") || outranks_timing(job, "disable_clat")))
-		job->timing = PMB_JOB_TIMING_OFF;
-	if (job->layout == PMB_JOB_LAYOUT_HACC && pmb_job_setting(job, "bs") &&
-	    pmb_parse_note(parse, "particles sets the sizes of layout=hacc, so bs has no effect"))
-		return -1;
-	if (!job->time_based || job->runtime_ns)
-		return 0;
-	job->time_based = false;
-	return pmb_parse_note(
-		parse,
-		"time_based has no effect without runtime, so the job ends when its work is done");
+		job->timing = PMB_TIMING_OFF;
+	job->time_based &= job->runtime_ns != 0;
+	job->refill_buffers &= !job->zero_buffers && !job->verify;
 }
 
 /* A bs that outranks the mix of sizes applies after it, and ends it in the directions it names. */
-static void unmix(struct pmb_job *job, const struct part *bs, const struct pmb_job_entry *mix)
+static void unmix(struct pmb_job *job, const struct part *bs, const struct pmb_line *mix)
 {
 	for (; bs; bs = bs->next)
 		for (int d = 0; d < PMB_DIRECTIONS; d++)
-			if (pmb_bs_prevails(bs->entry, mix) && pmb_pair_half(bs->value, d).bytes)
+			if (pmb_bs_prevails(bs->line, mix) && pmb_pair_half(bs->value, d).bytes)
 				job->sizes[d] = (struct pmb_job_sizes){ 0 };
 }
 
@@ -171,54 +174,50 @@ static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *g
 	*job = jobs->defaults;
 	job->section = job->name = section->name;
 	job->origin = section->origin;
+	job->unselected = section->unselected;
 	job->settings = pmb_arena_array(parse->arena, section->link_count, sizeof(*job->settings));
 	if (!job->settings)
 		return pmb_fail_memory(parse->error);
 	for (size_t i = 0; i < section->link_count; i++) {
 		const struct pmb_link *link = section->links[i];
 		const char *step =
-			link->entry->sweep ? pmb_sweep_step(group, link->entry, point) : NULL;
-		const struct part *first;
+			link->line->sweep ? pmb_sweep_value(group, link->line, point) : NULL;
+		const struct part *first = follow_links(jobs, parse, link, step);
 
-		/* The phases apply last, so this point's layout is known. Without one, it reads. */
-		if (link->entry == jobs->phases && !job->layout)
-			continue;
-		first = gather(jobs, parse, link, step);
-		if (!first || apply(parse, first))
+		if (!first || apply(parse, first, &jobs->defaults))
 			return -1;
-		if (section->mix && pmb_job_entry_sets(link->entry, PMB_FIELD(bs_bytes)))
+		if (section->mix && pmb_line_sets(link->line, PMB_FIELD(bs_bytes)))
 			unmix(job, first, section->mix);
-		job->phased |= link->entry == jobs->phases;
-		job->numjobs_fitted |= link->entry->fitted;
+		job->numjobs_fitted |= link->line->fitted;
 	}
-	if (section->note && pmb_parse_note(parse, section->note))
-		return -1;
-	return reconcile(parse);
+	reconcile(job);
+	return section->note ? pmb_parse_note(parse, section->note) : 0;
 }
 
 int pmb_jobs_expand(const struct pmb_jobs *jobs, size_t group, size_t point,
 		    struct pmb_arena *arena, struct pmb_job **out, size_t *count,
 		    struct pmb_error *error)
 {
-	const struct pmb_group *members = &jobs->groups[group];
-	struct pmb_job *typed = pmb_arena_array(arena, members->section_count, sizeof(*typed));
+	const struct pmb_group *together = &jobs->groups[group];
+	struct pmb_job *typed = pmb_arena_array(arena, together->section_count, sizeof(*typed));
 	uint64_t threads = 0;
 
 	if (!typed)
 		return pmb_fail_memory(error);
-	for (size_t i = 0; i < members->section_count; i++) {
-		struct pmb_parse parse = { NULL, &jobs->machine, &typed[i], arena, error };
+	*out = typed;
+	for (size_t i = 0; i < together->section_count; i++) {
+		struct pmb_parse parse = { NULL, &jobs->machine, typed, arena, error };
 
-		if (expand_section(jobs, members, &members->sections[i], point, &parse))
+		if (!expand_section(jobs, together, &together->sections[i], point, &parse))
+			threads += typed++->numjobs;
+		else if (!together->sections[i].unselected)
 			return -1;
-		threads += typed[i].numjobs;
 		if (threads > PMB_MAX_THREADS)
 			return pmb_fail(error,
 					"lower numjobs, or put stonewall between the sections",
 					"%s: more than %d threads would run at once",
-					typed[i].origin, PMB_MAX_THREADS);
+					together->sections[i].origin, PMB_MAX_THREADS);
 	}
-	*out = typed;
-	*count = members->section_count;
+	*count = typed - *out;
 	return arena->failed ? pmb_fail_memory(error) : 0;
 }

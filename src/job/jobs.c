@@ -26,10 +26,10 @@ void pmb_jobs_delete(struct pmb_jobs *jobs)
 	free(jobs);
 }
 
-static const struct pmb_job_entry *name_flag(const struct pmb_jobs *jobs)
+static const struct pmb_line *name_flag(const struct pmb_jobs *jobs)
 {
 	for (size_t i = 0; i < jobs->flag_count; i++)
-		if (pmb_job_entry_sets(jobs->flags[i], PMB_FIELD(name)))
+		if (pmb_line_sets(jobs->flags[i], PMB_FIELD(name)))
 			return jobs->flags[i];
 	return NULL;
 }
@@ -39,25 +39,25 @@ int pmb_jobs_add_flag(struct pmb_jobs *jobs, const char *flag, struct pmb_error 
 	size_t key_bytes = strcspn(flag, "=");
 	const char *origin = pmb_arena_printf(&jobs->arena, "--%.*s", (int)key_bytes, flag);
 	char *text = pmb_text_copy(&jobs->arena, flag, strlen(flag), error);
-	struct pmb_job_entry *entry, **flags;
+	struct pmb_line *line, **flags;
 
 	if (!text)
 		return -1;
 	for (size_t i = 0; i < key_bytes; i++)
 		if (text[i] == '-')
 			text[i] = '_';
-	entry = pmb_text_check(text, error) ? NULL : pmb_job_entry_new(jobs, text, origin, error);
-	if (!entry)
+	line = pmb_text_check(text, error) ? NULL : pmb_line_new(jobs, text, origin, error);
+	if (!line)
 		return pmb_fail_in(error, "%s", pmb_text_excerpt(origin).text);
-	if (pmb_job_entry_sets(entry, PMB_FIELD(name)) && name_flag(jobs))
+	if (pmb_line_sets(line, PMB_FIELD(name)) && name_flag(jobs))
 		return pmb_fail(error, "write a job file with a section for each job",
 				"--name is given twice: fio would start another job there, but "
 				"flags make only one");
 	flags = pmb_arena_grow(&jobs->arena, jobs->flags, jobs->flag_count, sizeof(void *));
 	if (!flags)
 		return pmb_fail_memory(error);
-	entry->flag = true;
-	flags[jobs->flag_count++] = entry;
+	line->flag = true;
+	flags[jobs->flag_count++] = line;
 	jobs->flags = flags;
 	return 0;
 }
@@ -77,11 +77,11 @@ int pmb_jobs_select(struct pmb_jobs *jobs, const char *section, struct pmb_error
 
 static int add_flag_section(struct pmb_jobs *jobs, struct pmb_error *error)
 {
-	const struct pmb_job_entry *flag = name_flag(jobs);
+	const struct pmb_line *flag = name_flag(jobs);
 	const char *name = "job";
 
 	if (flag && !flag->sweep)
-		name = pmb_job_entry_resolve(jobs, flag, &jobs->arena, error);
+		name = pmb_line_resolve(jobs, flag, &jobs->arena, error);
 	return name && pmb_section_add(jobs, name, "command line", NULL, error) ? 0 : -1;
 }
 
@@ -112,12 +112,28 @@ static bool is_selected(const struct pmb_jobs *jobs, const struct pmb_section *s
 	return !jobs->selected.count;
 }
 
+void pmb_jobs_keep_unselected(struct pmb_jobs *jobs)
+{
+	jobs->keeps_unselected = true;
+}
+
+static bool is_readable(struct pmb_jobs *jobs, const struct pmb_section *section)
+{
+	struct pmb_error unused;
+
+	for (size_t i = 0; i < pmb_option_count; i++)
+		if (section->scope.slots[i] &&
+		    pmb_sweep_read(jobs, section->scope.slots[i]->line, &unused))
+			return false;
+	return true;
+}
+
 /* kb_base comes first wherever it is written, because it changes what the others mean. */
 static size_t rank(const void *item)
 {
-	const struct pmb_job_entry *entry = (*(const struct pmb_link *const *)item)->entry;
+	const struct pmb_line *line = (*(const struct pmb_link *const *)item)->line;
 
-	return pmb_job_entry_sets(entry, PMB_FIELD(kb_base)) ? 0 : entry->order + 1;
+	return pmb_line_sets(line, PMB_FIELD(kb_base)) ? 0 : line->order + 1;
 }
 
 static int compare_links(const void *a, const void *b)
@@ -136,7 +152,7 @@ static int lay_flags(struct pmb_jobs *jobs, struct pmb_section *section, struct 
 /* Packs the section's scope into the list of what is in force. */
 static int settle(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb_error *error)
 {
-	if (pmb_block_sizes_settle(jobs, section, error) || pmb_phases_add(jobs, section, error))
+	if (pmb_block_sizes_settle(jobs, section, error))
 		return -1;
 	section->links = section->scope.slots;
 	section->scope.slots = NULL;
@@ -150,17 +166,17 @@ static int settle(struct pmb_jobs *jobs, struct pmb_section *section, struct pmb
 static int read_stonewall(struct pmb_jobs *jobs, const struct pmb_section *section, bool *wall,
 			  struct pmb_error *error)
 {
-	const struct pmb_job_entry *entry = pmb_scope_find(&section->scope, PMB_FIELD(stonewall));
+	const struct pmb_line *line = pmb_scope_find(&section->scope, PMB_FIELD(stonewall));
 	char *value;
 
-	if (!entry)
+	if (!line)
 		return 0;
-	value = pmb_job_entry_resolve(jobs, entry, &jobs->arena, error);
+	value = pmb_line_resolve(jobs, line, &jobs->arena, error);
 	if (!value)
 		return -1;
-	if (pmb_value_bool(&(struct pmb_parse){ .option = entry->option, .error = error }, value,
+	if (pmb_value_flag(&(struct pmb_parse){ .option = line->option, .error = error }, value,
 			   wall))
-		return pmb_job_entry_blame(entry, value, error);
+		return pmb_line_blame(line, value, error);
 	return 0;
 }
 
@@ -181,7 +197,8 @@ static int form_groups(struct pmb_jobs *jobs, struct pmb_error *error)
 		    read_stonewall(jobs, &section, &wall, error))
 			return -1;
 		pending |= wall || section.starts_file;
-		if (!is_selected(jobs, &section))
+		section.unselected = !is_selected(jobs, &section);
+		if (section.unselected && !(jobs->keeps_unselected && is_readable(jobs, &section)))
 			continue;
 		if (settle(jobs, &section, error))
 			return -1;
@@ -200,8 +217,7 @@ static int count_points(struct pmb_jobs *jobs, struct pmb_error *error)
 	size_t points = 0;
 
 	for (size_t i = 0; i < jobs->group_count; i++) {
-		if (pmb_sweep_group(jobs, i, error) ||
-		    pmb_phases_prune(jobs, &jobs->groups[i], error))
+		if (pmb_sweep_group(jobs, i, error))
 			return -1;
 		points = pmb_add_capped(points, jobs->groups[i].point_count);
 		if (points > PMB_MAX_POINTS)
@@ -220,7 +236,7 @@ int pmb_jobs_finish(struct pmb_jobs *jobs, struct pmb_error *error)
 		if (check_selected(jobs, jobs->selected.items[i], error))
 			return -1;
 	for (size_t i = 0; i < jobs->flag_count; i++)
-		jobs->flags[i]->order = jobs->entry_count++;
+		jobs->flags[i]->order = jobs->line_count++;
 	if (form_groups(jobs, error))
 		return -1;
 	return count_points(jobs, error);
@@ -236,11 +252,11 @@ int pmb_jobs_fit_threads(struct pmb_jobs *jobs, unsigned cores, struct pmb_error
 	jobs->cores = cores;
 	for (size_t i = 0; i < jobs->section_count; i++) {
 		for (size_t j = 0; j < jobs->sections[i].link_count; j++) {
-			struct pmb_job_entry *entry = jobs->sections[i].links[j]->entry;
+			struct pmb_line *line = jobs->sections[i].links[j]->line;
 
-			entry->group_seen = 0;
-			if (entry->fitted)
-				entry->steps.count = 0;
+			line->group_seen = 0;
+			if (line->fitted)
+				line->values.count = 0;
 		}
 	}
 	return count_points(jobs, error);

@@ -51,26 +51,10 @@ size_t pmb_option_slot(const struct pmb_option *option)
 	return slot;
 }
 
-bool pmb_option_is_switch(const struct pmb_option *option)
-{
-	return option->parse == pmb_value_bool || option->parse == pmb_value_inverse;
-}
-
-bool pmb_option_is_pair(const struct pmb_option *option)
-{
-	return strstr(option->info.syntax, "[,") && option->parse != pmb_value_hints;
-}
-
-bool pmb_option_is_verbatim(const struct pmb_option *option)
-{
-	return option->parse == pmb_value_text || option->parse == pmb_value_paths ||
-	       option->parse == pmb_value_filename_format;
-}
-
 const struct pmb_setting *pmb_job_setting(const struct pmb_job *job, const char *key)
 {
 	for (size_t i = 0; i < job->setting_count; i++)
-		if (!strcmp(job->settings[i].key, key))
+		if (!strcmp(job->settings[i].option->name, key))
 			return &job->settings[i];
 	return NULL;
 }

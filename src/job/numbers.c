@@ -18,7 +18,8 @@ struct scan {
 	const char *at;
 	uint64_t bare_ns; /* what 1 stands for in a time; 0 for other quantities */
 	bool whole;	  /* dividing whole numbers rounds down, as in fio */
-	unsigned depth;
+	unsigned depth, parentheses;
+	uint64_t unit; /* of the last operand, or 0 */
 };
 
 static int fail_large(struct scan *scan)
@@ -48,6 +49,21 @@ static int fail_syntax(struct scan *scan)
 			scan->bare_ns ? "write a time such as 30s, 1.5min or 250ms"
 				      : "write a number such as 16, 4k, 1.5G or (2*4k)",
 			"cannot read '%s' as part of a number", pmb_text_excerpt(scan->at).text);
+}
+
+/* People also write these signs in a ratio, a range or a list, as in 80/20 and 8k-4k. */
+static int check_operator(struct scan *scan, char sign, uint64_t left_unit)
+{
+	bool plain =
+		sign == '/' ? left_unit && !scan->unit : sign != '-' || left_unit != scan->unit;
+
+	if (plain || scan->parentheses || scan->parse->computed)
+		return 0;
+	return pmb_fail(scan->parse->error,
+			"write one value; to try several, use sweep.KEY=a,b; for arithmetic, put "
+			"it in parentheses",
+			"the '%c' is ambiguous: this may be a ratio, a range, a list or arithmetic",
+			sign);
 }
 
 static struct fraction reduce(__int128_t top, __int128_t bottom)
@@ -201,6 +217,7 @@ static int scan_unit(struct scan *scan, struct fraction *value)
 	uint64_t unit;
 
 	peek(scan);
+	scan->unit = 0;
 	word = scan->at;
 	while (isalpha((unsigned char)word[bytes]) || (unsigned char)word[bytes] >= 0x80)
 		bytes++;
@@ -218,6 +235,7 @@ static int scan_unit(struct scan *scan, struct fraction *value)
 	    pmb_parse_note(parse, "KiB, MiB and GiB are powers of 1024 here: 4KiB is 4096 bytes, "
 				  "where fio reads 4000"))
 		return -1;
+	scan->unit = unit;
 	return multiply(scan, value, reduce(unit, PMB_MAX(scan->bare_ns, 1)));
 }
 
@@ -234,11 +252,13 @@ static int scan_operand(struct scan *scan, struct fraction *value)
 	if (peek(scan) != '(')
 		return scan_digits(scan, value) ? -1 : scan_unit(scan, value);
 	scan->at++;
+	scan->parentheses++;
 	if (scan_sum(scan, value))
 		return -1;
 	if (peek(scan) != ')')
 		return fail_syntax(scan);
 	scan->at++;
+	scan->parentheses--;
 	return scan_unit(scan, value);
 }
 
@@ -273,6 +293,7 @@ static int scan_product(struct scan *scan, struct fraction *value)
 		return -1;
 	while (peek(scan) && strchr("*/%", *scan->at)) {
 		char sign = *scan->at++;
+		uint64_t unit = scan->unit;
 		struct fraction other;
 
 		if (sign == '%' && !peek(scan))
@@ -280,8 +301,11 @@ static int scan_product(struct scan *scan, struct fraction *value)
 					"this option takes no percentage");
 		if (scan_power(scan, &other))
 			return -1;
-		if (sign == '*' ? multiply(scan, value, other) : divide(scan, value, other, sign))
+		if (sign == '*'
+			    ? multiply(scan, value, other)
+			    : divide(scan, value, other, sign) || check_operator(scan, sign, unit))
 			return -1;
+		scan->unit = PMB_MAX(scan->unit, unit);
 	}
 	return 0;
 }
@@ -292,9 +316,11 @@ static int scan_sum(struct scan *scan, struct fraction *value)
 		return -1;
 	while (peek(scan) == '+' || peek(scan) == '-') {
 		int sign = *scan->at++ == '-' ? -1 : 1;
+		uint64_t unit = scan->unit;
 		struct fraction other;
 
-		if (scan_product(scan, &other) || add(scan, value, other, sign))
+		if (scan_product(scan, &other) || add(scan, value, other, sign) ||
+		    (sign < 0 && value->top >= 0 && check_operator(scan, '-', unit)))
 			return -1;
 	}
 	return 0;
@@ -314,10 +340,23 @@ static int scan_all(struct scan *scan, struct fraction *value)
 	return 0;
 }
 
+/* "10.000" is ten thousand in much of the world. Nobody writes ten that way. */
+static bool has_thousands_point(const char *text)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	return digits && digits <= 3 && *text != '0' && !strncmp(text + digits, ".000", 4) &&
+	       !isdigit((unsigned char)text[digits + 4]);
+}
+
 static int scan_whole(struct scan *scan, const char *of_what, uint64_t *out)
 {
 	struct fraction value;
 
+	if (scan->whole && has_thousands_point(scan->at))
+		return pmb_fail(scan->parse->error,
+				"write the number without it, as in 10 or 10000",
+				"the point is ambiguous: it may mark decimals or thousands");
 	if (scan_all(scan, &value) ||
 	    multiply(scan, &value, (struct fraction){ PMB_MAX(scan->bare_ns, 1), 1 }))
 		return -1;

@@ -11,6 +11,7 @@ struct pmb_parse {
 	struct pmb_job *job;
 	struct pmb_arena *arena;
 	struct pmb_error *error;
+	bool computed; /* the value does arithmetic on a variable or a keyword */
 };
 
 /* @text is trimmed and unquoted, lives as long as the job, and may be cut up in place. */
@@ -23,7 +24,7 @@ typedef int pmb_parser(struct pmb_parse *parse, char *text, void *field);
 struct pmb_option {
 	struct pmb_option_info info;
 	pmb_parser *parse;
-	size_t offset;
+	size_t offset, field_bytes;
 	uint64_t min, max; /* a max of 0 means no limit */
 };
 
@@ -33,11 +34,6 @@ extern const size_t pmb_option_count;
 const struct pmb_option *pmb_option_lookup(const char *name, struct pmb_error *error);
 /* The index of the first row that sets the same field. */
 size_t pmb_option_slot(const struct pmb_option *option);
-bool pmb_option_is_switch(const struct pmb_option *option);
-/* Whether it takes READ,WRITE. */
-bool pmb_option_is_pair(const struct pmb_option *option);
-/* Whether letter case and the kind of blank matter in its values. */
-bool pmb_option_is_verbatim(const struct pmb_option *option);
 /* Fails if @name is an option of fio's that pmbench lacks. Otherwise offers those to @guess. */
 int pmb_foreign_refuse(const char *name, struct pmb_guess *guess, struct pmb_error *error);
 
@@ -65,7 +61,7 @@ struct pmb_half pmb_pair_half(const char *value, enum pmb_direction direction);
 bool pmb_pair_fills_both(const char *value);
 
 /* General parsers, by the type of their field. */
-pmb_parser pmb_value_bool, pmb_value_inverse;		      /* bool */
+pmb_parser pmb_value_flag, pmb_value_inverse;		      /* bool */
 pmb_parser pmb_value_count, pmb_value_bytes, pmb_value_share; /* uint64_t */
 pmb_parser pmb_value_seconds, pmb_value_microseconds;	      /* uint64_t, in ns */
 pmb_parser pmb_value_bytes_pair, pmb_value_share_pair,

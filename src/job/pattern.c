@@ -7,13 +7,14 @@ int pmb_value_rw(struct pmb_parse *parse, char *text, void *field)
 {
 	const char *word = pmb_text_trim(strsep(&text, ":"));
 
-	if (pmb_read_keyword(parse, "read|write|rw|randread|randwrite|randrw|chase",
+	if (pmb_read_keyword(parse, parse->option->info.words,
 			     strcasecmp(word, "readwrite") ? word : "rw", field))
 		return -1;
 	parse->job->rw_modifier = 0;
 	if (text && (parse->job->rw == PMB_RW_CHASE || strchr(text, '-')))
 		return pmb_fail(parse->error, "remove the colon and what follows it",
-				"chase takes no stride, and no stride goes backwards");
+				parse->job->rw == PMB_RW_CHASE ? "a chase cannot have a stride"
+							       : "a stride cannot be negative");
 	if (text && pmb_read_bytes(parse, text, &parse->job->rw_modifier))
 		return -1;
 	if (parse->job->rw_modifier > PMB_MAX_SIZE_BYTES)
@@ -31,10 +32,10 @@ int pmb_value_distribution(struct pmb_parse *parse, char *text, void *field)
 		       { 1.2, 100, "above 0, such as zipf:1.2" },
 		       { 0.2, 0.999999, "between 0 and 1, such as pareto:0.2" },
 		       { 0, 100, "a percentage of the range, such as normal:10" } };
-	struct pmb_job_distribution *distribution = field;
+	struct pmb_distribution *distribution = field;
 	const char *word = pmb_text_trim(strsep(&text, ":"));
 
-	if (pmb_read_keyword(parse, "random|zipf|pareto|normal",
+	if (pmb_read_keyword(parse, parse->option->info.words,
 			     strcasecmp(word, "gauss") ? word : "normal", &distribution->kind))
 		return -1;
 	distribution->shape = shapes[distribution->kind].usual;
@@ -87,9 +88,9 @@ static int read_split(struct pmb_parse *parse, char *text, struct pmb_job_sizes 
 		char *share = strsep(&text, ":"), *size = pmb_text_trim(strsep(&share, "/"));
 		double *percent = &sizes->percents[sizes->count];
 
-		if (sizes->count == PMB_MAX_SPLITS)
+		if (sizes->count == PMB_MOST_SIZES)
 			return pmb_fail(parse->error, "list fewer", "there are more than %d sizes",
-					PMB_MAX_SPLITS);
+					PMB_MOST_SIZES);
 		*percent = -1;
 		if (pmb_value_bytes(parse, size, &sizes->bytes[sizes->count]) ||
 		    (share && *(share = pmb_text_trim(share)) &&

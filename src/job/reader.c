@@ -208,16 +208,30 @@ static int read_header(struct reader *reader, char *line, const char *origin)
 	return 0;
 }
 
-static int read_option(struct reader *reader, char *line, const char *origin)
-{
-	struct pmb_job_entry *entry = pmb_job_entry_new(reader->jobs, line, origin, reader->error);
+/* What a line's comment looks like, if it may be a part of the value. */
+struct comment {
+	bool glued;	/* there is no blank on either side of its mark */
+	bool continues; /* a semicolon, and then one word or more semicolons, as in a list */
+};
 
-	if (!entry)
+static int read_option(struct reader *reader, char *line, struct comment comment,
+		       const char *origin)
+{
+	struct pmb_line *parsed = pmb_line_new(reader->jobs, line, origin, reader->error);
+
+	if (!parsed)
 		return -1;
+	parsed->cut = comment.glued;
+	if (parsed->sweep && comment.continues && !strchr(parsed->value, ','))
+		return pmb_fail(reader->error,
+				"put commas between the values, or start the comment with #",
+				"a semicolon starts a comment, so this sweep would have only the "
+				"value %s",
+				pmb_text_excerpt(parsed->value).text);
 	if (reader->current.slots != reader->globals.slots ||
-	    !pmb_job_entry_sets(entry, PMB_FIELD(name)))
-		return pmb_scope_put(reader->jobs, &reader->current, entry, reader->error);
-	if (entry->sweep)
+	    !pmb_line_sets(parsed, PMB_FIELD(name)))
+		return pmb_scope_put(reader->jobs, &reader->current, parsed, reader->error);
+	if (parsed->sweep)
 		return pmb_fail(
 			reader->error, "move it into a job's section",
 			"name has no effect in a global section, so it cannot be swept there");
@@ -225,8 +239,10 @@ static int read_option(struct reader *reader, char *line, const char *origin)
 }
 
 /* A value in quotes keeps its ; and #. */
-static void cut_comment(char *line)
+static struct comment cut_comment(char *line)
 {
+	const char *start = line, *word;
+	struct comment comment = { 0 };
 	bool in_value = false;
 
 	for (; *line && *line != ';' && *line != '#'; line++) {
@@ -236,7 +252,16 @@ static void cut_comment(char *line)
 			line += pmb_text_quoted_bytes(line + 1);
 		}
 	}
+	if (!*line)
+		return comment;
+	word = line + 1 + pmb_text_leading_bytes(line + 1);
+	comment.glued = line > start && !strchr(" \t", line[-1]) && word == line + 1 && *word;
+	comment.continues = *line == ';' && *word;
+	word += strcspn(word, " \t;");
+	word += pmb_text_leading_bytes(word);
+	comment.continues &= !*word || *word == ';';
 	*line = '\0';
+	return comment;
 }
 
 static bool is_include(const char *line)
@@ -249,9 +274,9 @@ static bool is_include(const char *line)
 
 static int read_line(struct reader *reader, const struct source *source, char *line)
 {
+	const struct comment comment = cut_comment(line);
 	const char *origin;
 
-	cut_comment(line);
 	line = pmb_text_trim(line);
 	if (!*line)
 		return 0;
@@ -267,7 +292,7 @@ static int read_line(struct reader *reader, const struct source *source, char *l
 				pmb_text_excerpt(line).text);
 	if (is_include(line))
 		return read_include(reader, line + strlen("include"));
-	return read_option(reader, line, origin);
+	return read_option(reader, line, comment, origin);
 }
 
 static char *next_line(struct source *source)

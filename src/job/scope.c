@@ -1,4 +1,4 @@
-/* Which entries are in force in a section. */
+/* Which lines are in force in a section. */
 #include "jobs.h"
 
 #include <string.h>
@@ -14,29 +14,29 @@ int pmb_scope_init(struct pmb_jobs *jobs, struct pmb_scope *scope, const struct 
 	return 0;
 }
 
-struct pmb_job_entry *pmb_scope_find(const struct pmb_scope *scope, size_t offset)
+struct pmb_line *pmb_scope_find(const struct pmb_scope *scope, size_t offset)
 {
 	for (size_t i = 0; i < pmb_option_count; i++)
 		if (scope->slots[i] && pmb_options[i].offset == offset)
-			return scope->slots[i]->entry;
+			return scope->slots[i]->line;
 	return NULL;
 }
 
-int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_job_entry *entry,
+int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_line *line,
 		  struct pmb_error *error)
 {
 	struct pmb_link *link = pmb_arena_array(&jobs->arena, 1, sizeof(*link));
-	const struct pmb_link **slot = &scope->slots[pmb_option_slot(entry->option)];
+	const struct pmb_link **slot = &scope->slots[pmb_option_slot(line->option)];
 	const struct pmb_link *base = *slot;
 
 	if (!link)
 		return pmb_fail_memory(error);
-	if (base && base->entry->sweep)
+	if (base && base->line->sweep)
 		base = base->base;
-	if (base && pmb_job_entry_sets(entry, PMB_FIELD(filename)) &&
-	    (entry->sweep || entry->flag != base->entry->flag))
+	if (base && pmb_line_sets(line, PMB_FIELD(filename)) &&
+	    (line->sweep || line->flag != base->line->flag))
 		base = NULL;
-	*link = (struct pmb_link){ entry, base };
+	*link = (struct pmb_link){ line, base };
 	*slot = link;
 	return 0;
 }

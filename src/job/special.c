@@ -19,7 +19,7 @@ int pmb_value_sync(struct pmb_parse *parse, char *text, void *field)
 
 	if (on < 0)
 		return pmb_value_keyword(parse, text, field);
-	*(unsigned *)field = on ? PMB_JOB_SYNC_SYNC : PMB_JOB_SYNC_NONE;
+	*(unsigned *)field = on ? PMB_OPEN_SYNC : PMB_OPEN_PLAIN;
 	return 0;
 }
 
@@ -27,7 +27,7 @@ int pmb_value_service(struct pmb_parse *parse, char *text, void *field)
 {
 	const char *word = pmb_text_trim(strsep(&text, ":"));
 
-	if (pmb_read_keyword(parse, "roundrobin|sequential|random", word, field))
+	if (pmb_read_keyword(parse, parse->option->info.words, word, field))
 		return -1;
 	parse->job->file_service_ops = 1;
 	return text ? pmb_value_count(parse, text, &parse->job->file_service_ops) : 0;
@@ -185,21 +185,21 @@ int pmb_value_memory_policy(struct pmb_parse *parse, char *text, void *field)
 	const cpu_set_t *all = &parse->machine->memory_nodes;
 	unsigned *policy = field;
 
-	if (pmb_read_keyword(parse, "default|local|prefer|bind|interleave", word, policy))
+	if (pmb_read_keyword(parse, parse->option->info.words, word, policy))
 		return -1;
 	CPU_ZERO(nodes);
-	if (*policy == PMB_JOB_POLICY_DEFAULT || *policy == PMB_JOB_POLICY_LOCAL)
+	if (*policy == PMB_POLICY_DEFAULT || *policy == PMB_POLICY_LOCAL)
 		return text ? pmb_fail(parse->error, "remove the colon and the nodes",
 				       "this policy takes no nodes")
 			    : 0;
-	if (!text && *policy != PMB_JOB_POLICY_INTERLEAVE)
+	if (!text && *policy != PMB_POLICY_INTERLEAVE)
 		return pmb_fail(parse->error, "write prefer:0 or bind:0-1",
 				"the nodes are missing");
 	if (!text)
 		*nodes = *all;
 	else if (read_nodes(parse, pmb_text_trim(text), all, nodes))
 		return -1;
-	if (*policy == PMB_JOB_POLICY_PREFER && CPU_COUNT(nodes) != 1)
+	if (*policy == PMB_POLICY_PREFER && CPU_COUNT(nodes) != 1)
 		return pmb_fail(parse->error, "name one node, or use bind",
 				"prefer takes one node");
 	return 0;

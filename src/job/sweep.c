@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Cuts off the text before the next comma that is not in quotes. */
-static char *next_step(char **text)
+static char *next_value(char **text)
 {
 	char *step = *text + pmb_text_leading_bytes(*text);
 
@@ -24,18 +24,18 @@ static int compare_any_case(const void *a, const void *b)
 	return strcasecmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static int check_distinct(struct pmb_jobs *jobs, const struct pmb_job_entry *entry,
+static int check_distinct(struct pmb_jobs *jobs, const struct pmb_line *line,
 			  struct pmb_error *error)
 {
 	int (*compare)(const void *, const void *) =
-		pmb_option_is_verbatim(entry->option) ? compare_exactly : compare_any_case;
-	size_t count = entry->steps.count;
+		line->option->info.form == PMB_FORM_VERBATIM ? compare_exactly : compare_any_case;
+	size_t count = line->values.count;
 	const char **sorted = pmb_arena_array(&jobs->arena, count, sizeof(*sorted));
 
 	if (!sorted)
 		return pmb_fail_memory(error);
 	for (size_t i = 0; i < count; i++)
-		sorted[i] = entry->steps.items[i];
+		sorted[i] = line->values.items[i];
 	qsort(sorted, count, sizeof(*sorted), compare);
 	for (size_t i = 1; i < count; i++)
 		if (!compare(&sorted[i - 1], &sorted[i]))
@@ -48,12 +48,6 @@ static int check_distinct(struct pmb_jobs *jobs, const struct pmb_job_entry *ent
 static bool is_digit_group(const char *step)
 {
 	return *step == '0' && strlen(step) == 3 && strspn(step, "0123456789") == 3;
-}
-
-static bool takes_commas(const struct pmb_option *option)
-{
-	return pmb_option_is_verbatim(option) || strchr(option->info.syntax, ',') ||
-	       strstr(option->info.syntax, "LIST");
 }
 
 /* 1, 2, 4, 8, 12, 16, 24, 32, 48 and so on: persistent memory peaks between powers of two. */
@@ -70,12 +64,11 @@ static char *thread_counts(struct pmb_jobs *jobs, struct pmb_error *error)
 }
 
 /* The nodes that "all" stands for in a sweep of this option, or NULL. */
-static const cpu_set_t *all_nodes(const struct pmb_jobs *jobs, const struct pmb_job_entry *entry)
+static const cpu_set_t *all_nodes(const struct pmb_jobs *jobs, const struct pmb_line *line)
 {
-	if (pmb_job_entry_sets(entry, PMB_FIELD(memory_node)))
+	if (pmb_line_sets(line, PMB_FIELD(memory_node)))
 		return &jobs->machine.memory_nodes;
-	return pmb_job_entry_sets(entry, PMB_FIELD(numa_cpu_nodes)) ? &jobs->machine.cpu_nodes
-								    : NULL;
+	return pmb_line_sets(line, PMB_FIELD(numa_cpu_nodes)) ? &jobs->machine.cpu_nodes : NULL;
 }
 
 static char *node_list(struct pmb_jobs *jobs, const cpu_set_t *nodes, struct pmb_error *error)
@@ -87,86 +80,85 @@ static char *node_list(struct pmb_jobs *jobs, const cpu_set_t *nodes, struct pmb
 	return pmb_text_copy(&jobs->arena, list, strlen(list), error);
 }
 
-static int read_steps(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct pmb_error *error)
+static int read_values(struct pmb_jobs *jobs, struct pmb_line *line, struct pmb_error *error)
 {
-	char *text = pmb_text_substitute(&jobs->arena, &jobs->machine, entry->value, error);
-	struct pmb_names *steps = &entry->steps;
+	char *text = pmb_text_substitute(&jobs->arena, &jobs->machine, line->value, error);
+	struct pmb_names *values = &line->values;
 
 	/* Where no value can hold a comma, quotes around the whole can only enclose the list. */
-	if (text && !takes_commas(entry->option))
+	if (text && line->option->info.form <= PMB_FORM_SWITCH)
 		text = pmb_text_unquote(text, error);
-	if (text && pmb_job_entry_sets(entry, PMB_FIELD(numjobs)) && !strcasecmp(text, "auto")) {
-		jobs->fits_threads = entry->fitted = true;
+	if (text && pmb_line_sets(line, PMB_FIELD(numjobs)) && !strcasecmp(text, "auto")) {
+		jobs->fits_threads = line->fitted = true;
 		text = thread_counts(jobs, error);
 	}
-	if (text && all_nodes(jobs, entry) && !strcasecmp(text, "all"))
-		text = node_list(jobs, all_nodes(jobs, entry), error);
+	if (text && all_nodes(jobs, line) && !strcasecmp(text, "all"))
+		text = node_list(jobs, all_nodes(jobs, line), error);
 	if (!text)
 		return -1;
 	while (text) {
-		const char *step = pmb_text_unquote(next_step(&text), error);
+		const char *step = pmb_text_unquote(next_value(&text), error);
 		const char **items;
 
 		if (!step)
 			return -1;
 		if (!*step)
 			return pmb_fail(error, "write the values as a,b,c, with no extra comma",
-					"value %zu is empty", steps->count + 1);
-		if (!pmb_option_is_verbatim(entry->option) && is_digit_group(step))
+					"value %zu is empty", values->count + 1);
+		if (line->option->info.form != PMB_FORM_VERBATIM && is_digit_group(step))
 			return pmb_fail(error, "write thousands with no separator (4096)",
 					"the comma before %s is ambiguous", step);
-		items = pmb_arena_grow(&jobs->arena, steps->items, steps->count, sizeof(*items));
+		items = pmb_arena_grow(&jobs->arena, values->items, values->count, sizeof(*items));
 		if (!items)
 			return pmb_fail_memory(error);
-		items[steps->count++] = step;
-		steps->items = items;
+		items[values->count++] = step;
+		values->items = items;
 	}
-	return check_distinct(jobs, entry, error);
+	return check_distinct(jobs, line, error);
 }
 
-int pmb_sweep_read(struct pmb_jobs *jobs, struct pmb_job_entry *entry, struct pmb_error *error)
+int pmb_sweep_read(struct pmb_jobs *jobs, struct pmb_line *line, struct pmb_error *error)
 {
 	const char **value;
 
-	if (entry->steps.count)
+	if (line->values.count)
 		return 0;
-	if (entry->sweep)
-		return read_steps(jobs, entry, error)
-			       ? pmb_job_entry_blame(entry, entry->value, error)
-			       : 0;
+	if (line->sweep)
+		return read_values(jobs, line, error) ? pmb_line_blame(line, line->value, error)
+						      : 0;
 	value = pmb_arena_array(&jobs->arena, 1, sizeof(*value));
 	if (!value)
 		return pmb_fail_memory(error);
-	*value = pmb_job_entry_resolve(jobs, entry, &jobs->arena, error);
+	*value = pmb_line_resolve(jobs, line, &jobs->arena, error);
 	if (!*value)
 		return -1;
-	entry->steps = (struct pmb_names){ value, 1 };
+	line->values = (struct pmb_names){ value, 1 };
 	return 0;
 }
 
-static int add_axis(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_job_entry *entry,
+static int add_axis(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_line *line,
 		    struct pmb_error *error)
 {
-	const struct pmb_job_entry **axes;
+	const struct pmb_line **axes;
 
-	if (pmb_sweep_read(jobs, entry, error))
+	if (pmb_sweep_read(jobs, line, error))
 		return -1;
 	/* A single value steps nothing, and leaving it out keeps the axes few. */
-	if (entry->steps.count == 1)
+	if (line->values.count == 1)
 		return 0;
 	axes = pmb_arena_grow(&jobs->arena, group->axes, group->axis_count, sizeof(void *));
 	if (!axes)
 		return pmb_fail_memory(error);
-	axes[group->axis_count++] = entry;
+	axes[group->axis_count++] = line;
 	group->axes = axes;
-	group->point_count = pmb_multiply_capped(group->point_count, entry->steps.count);
+	group->point_count = pmb_multiply_capped(group->point_count, line->values.count);
 	return 0;
 }
 
 static int compare_axes(const void *a, const void *b)
 {
-	size_t left = (*(const struct pmb_job_entry *const *)a)->order;
-	size_t right = (*(const struct pmb_job_entry *const *)b)->order;
+	size_t left = (*(const struct pmb_line *const *)a)->order;
+	size_t right = (*(const struct pmb_line *const *)b)->order;
 
 	return (left > right) - (left < right);
 }
@@ -177,17 +169,16 @@ int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error
 
 	group->point_count = 1;
 	group->axis_count = 0;
-	group->kept = NULL;
 	for (size_t i = 0; i < group->section_count; i++) {
 		const struct pmb_section *section = &group->sections[i];
 
 		for (size_t j = 0; j < section->link_count; j++) {
-			struct pmb_job_entry *entry = section->links[j]->entry;
+			struct pmb_line *line = section->links[j]->line;
 
-			if (!entry->sweep || entry->group_seen == index + 1)
+			if (!line->sweep || line->group_seen == index + 1)
 				continue;
-			entry->group_seen = index + 1;
-			if (add_axis(jobs, group, entry, error))
+			line->group_seen = index + 1;
+			if (add_axis(jobs, group, line, error))
 				return -1;
 		}
 	}
@@ -196,12 +187,10 @@ int pmb_sweep_group(struct pmb_jobs *jobs, size_t index, struct pmb_error *error
 	return 0;
 }
 
-const char *pmb_sweep_step(const struct pmb_group *group, const struct pmb_job_entry *entry,
-			   size_t point)
+const char *pmb_sweep_value(const struct pmb_group *group, const struct pmb_line *line,
+			    size_t point)
 {
-	if (group->kept)
-		point = group->kept[point];
-	for (size_t i = group->axis_count; i && group->axes[i - 1] != entry; i--)
-		point /= group->axes[i - 1]->steps.count;
-	return entry->steps.items[point % entry->steps.count];
+	for (size_t i = group->axis_count; i && group->axes[i - 1] != line; i--)
+		point /= group->axes[i - 1]->values.count;
+	return line->values.items[point % line->values.count];
 }

@@ -35,7 +35,7 @@ int pmb_read_switch(const char *text)
 	return -1;
 }
 
-int pmb_value_bool(struct pmb_parse *parse, char *text, void *field)
+int pmb_value_flag(struct pmb_parse *parse, char *text, void *field)
 {
 	int on = pmb_read_switch(text);
 
@@ -48,7 +48,7 @@ int pmb_value_bool(struct pmb_parse *parse, char *text, void *field)
 
 int pmb_value_inverse(struct pmb_parse *parse, char *text, void *field)
 {
-	if (pmb_value_bool(parse, text, field))
+	if (pmb_value_flag(parse, text, field))
 		return -1;
 	*(bool *)field = !*(bool *)field;
 	return 0;
@@ -281,10 +281,10 @@ int pmb_read_keyword(struct pmb_parse *parse, const char *words, const char *tex
 	return -1;
 }
 
-/* Where the syntax lists 0 or 1, any word for off or on will do. */
+/* Where the words include 0 or 1, any word for off or on will do. */
 int pmb_value_keyword(struct pmb_parse *parse, char *text, void *field)
 {
-	const char *words = parse->option->info.syntax;
+	const char *words = parse->option->info.words;
 	int on = pmb_read_switch(text);
 	const char *digit = on ? "1" : "0";
 

@@ -1,4 +1,4 @@
-/* Which bytes of which file each clone uses, and how much it transfers. */
+/* The geometry of a plain job: which bytes of which target it uses, and how much it transfers. */
 #include "planner.h"
 
 #include <inttypes.h>
@@ -7,267 +7,244 @@
 /* The null engine has no target to take a size from. */
 #define TARGETLESS_BYTES PMB_GIB
 
-/* The clones that divide a range between them: every rank's, if those share it. */
-static unsigned sharers(const struct pmb_task *task)
-{
-	return task->across_ranks ? task->all_clones : task->clones;
-}
-
-unsigned pmb_task_slot(const struct pmb_task *task, unsigned clone)
-{
-	return task->across_ranks ? (task->first_clone + clone + task->shift) % task->all_clones
-				  : clone;
-}
-
-static struct pmb_extent slot_extent(const struct pmb_task *task, unsigned slot, size_t file)
-{
-	const struct pmb_span *span = &task->spans[file];
-	uint64_t offset = pmb_add_capped(span->offset, pmb_multiply_capped(slot, span->step));
-	uint64_t length = offset < span->end ? PMB_MIN(span->length, span->end - offset) : 0;
-
-	return (struct pmb_extent){ offset, pmb_round_down(length, task->io.least_bytes) };
-}
-
-struct pmb_extent pmb_task_extent(const struct pmb_task *task, unsigned clone, size_t file)
-{
-	return slot_extent(task, pmb_task_slot(task, clone), file);
-}
-
-uint64_t pmb_task_pass_bytes(const struct pmb_task *task, unsigned clone)
-{
-	size_t first = pmb_task_first_file(task, clone);
-	uint64_t bytes = 0;
-
-	for (size_t i = 0; i < task->files_per_clone; i++)
-		bytes = pmb_add_capped(bytes, pmb_task_extent(task, clone, first + i).length);
-	return bytes;
-}
-
-uint64_t pmb_task_buffer_bytes(const struct pmb_task *task, enum pmb_direction direction)
-{
-	/* An engine that fills its own files does so through the read buffer. */
-	bool reads =
-		task->io.reads || task->verify.on || task->engine->traits & PMB_ENGINE_OWN_FORMAT;
-
-	if (direction == PMB_READ ? !reads : !task->io.writes)
-		return 0;
-	return pmb_io_buffer_stride(&task->io) * (task->engine->reap ? task->io.depth + 1 : 1);
-}
-
-uint64_t pmb_task_file_bytes(const struct pmb_task *task, size_t file)
-{
-	struct pmb_extent used = task->files[file].used;
-	uint64_t bytes = task->spans[file].claim->target.exists ? used.offset + used.length
-								: task->spans[file].end;
-
-	return task->engine->file_bytes ? task->engine->file_bytes(&task->io, bytes) : bytes;
-}
-
-bool pmb_tasks_intersect(const struct pmb_task *a, size_t a_file, const struct pmb_task *b,
-			 size_t b_file)
-{
-	struct pmb_extent x = a->files[a_file].used, y = b->files[b_file].used;
-
-	if (a == b && a_file == b_file)
-		return a->shared && sharers(a) > 1 && !a->pattern.layout.kind &&
-		       a->spans[a_file].step < slot_extent(a, 0, a_file).length;
-	return x.offset < y.offset + y.length && y.offset < x.offset + x.length;
-}
-
-static bool given(struct pmb_amount amount)
-{
-	return amount.bytes || amount.percent > 0;
-}
-
 static uint64_t bytes_of(struct pmb_amount amount, uint64_t whole_bytes)
 {
 	return amount.bytes + (uint64_t)((long double)whole_bytes * amount.percent / 100);
 }
 
 /* The size that filesize gives a file, or 0. A range gives the same answer in every run. */
-static uint64_t drawn_bytes(const struct pmb_job *job, size_t file)
+static uint64_t drawn_bytes(const struct pmb_task *task, size_t index, unsigned place)
 {
-	struct pmb_random random = { pmb_random_derive(job->randseed, file) };
+	const struct pmb_job *job = task->job;
+	size_t per_thread = task->targets.per_thread;
+	struct pmb_random random = { pmb_random_derive(job->randseed,
+						       place * per_thread + index % per_thread) };
 
 	return job->filesize_bytes[0] +
 	       pmb_random_below(&random, job->filesize_bytes[1] - job->filesize_bytes[0] + 1);
 }
 
-/*
- * What a percentage is of. For a file that pmbench names it is the device, not the file: the file
- * would differ from each job to the next. On a stack it is the namespace, whatever its mode.
- */
-static uint64_t whole_bytes(const struct pmb_task *task, const struct pmb_job *job, size_t file)
-{
-	const struct pmb_target *target = task->files[file].target;
+/* One target, and what the job's percentages are of. */
+struct room {
+	const char *path;
+	const struct pmb_target *target;
+	unsigned place; /* of the one thread that has it, or 0 if it is shared */
+	uint64_t whole_bytes;
+	bool whole_is_target;
+};
 
-	if (job->filesize_bytes[0])
-		return drawn_bytes(job, file);
-	if (task->stack)
-		return task->site->whole_bytes;
-	if (target->kind == PMB_TARGET_MEMORY ||
-	    (target->kind == PMB_TARGET_FILE && !pmb_job_names_files(job)))
-		return target->device.size_bytes;
-	return target->size_bytes;
+/*
+ * For a file that pmbench names, the whole is the device: the file would differ from each job to
+ * the next. On a stack it is the namespace, whatever its mode.
+ */
+static struct room room_of(const struct pmb_task *task, size_t index)
+{
+	const struct pmb_targets *targets = &task->targets;
+	struct room room = { targets->claims[index]->path, &targets->claims[index]->target,
+			     targets->shared
+				     ? 0
+				     : pmb_thread_place(task, index / targets->per_thread) };
+
+	if (task->job->filesize_bytes[0]) {
+		room.whole_bytes = drawn_bytes(task, index, room.place);
+	} else if (task->on_stack) {
+		room.whole_bytes = task->on_stack->site.whole_bytes;
+	} else if (room.target->kind == PMB_TARGET_MEMORY ||
+		   (room.target->kind == PMB_TARGET_FILE && !pmb_job_names_files(task->job))) {
+		room.whole_bytes = room.target->device.size_bytes;
+	} else {
+		room.whole_bytes = room.target->size_bytes;
+		room.whole_is_target = true;
+	}
+	return room;
 }
 
-static uint64_t offset_of(const struct pmb_task *task, const struct pmb_job *job,
-			  struct pmb_amount amount, uint64_t whole)
+static uint64_t offset_of(const struct pmb_task *task, struct pmb_amount amount, uint64_t whole)
 {
-	uint64_t align = job->offset_align_bytes ? job->offset_align_bytes : task->io.least_bytes;
+	uint64_t align = task->job->offset_align_bytes ? task->job->offset_align_bytes
+						       : pmb_pattern_least_bytes(&task->pattern);
 
 	return amount.percent > 0 ? pmb_round_up(bytes_of(amount, whole), align) : amount.bytes;
 }
 
-static int choose_length(const struct pmb_task *task, const struct pmb_job *job, size_t file,
-			 uint64_t whole, struct pmb_error *error)
+static int choose_length(struct pmb_span *span, const struct pmb_task *task,
+			 const struct room *room, struct pmb_error *error)
 {
-	const struct pmb_target *target = task->files[file].target;
-	struct pmb_span *span = &task->spans[file];
+	const struct pmb_job *job = task->job;
+	const struct pmb_target *target = room->target;
 
-	span->end = UINT64_MAX;
+	span->end = span->length = UINT64_MAX;
 	if (job->filesize_bytes[0])
-		span->end = drawn_bytes(job, file);
-	else if (job->size.bytes)
-		span->length = job->size.bytes / task->files_per_clone;
-	else if (job->size.percent > 0 && pmb_job_names_files(job) && !task->stack)
-		span->length = bytes_of(job->size, whole);
-	else if (job->size.percent > 0)
-		span->length = bytes_of(job->size, whole) / task->files_per_clone;
+		span->end = room->whole_bytes;
+	else if (job->size.percent > 0 && pmb_job_names_files(job) && !task->on_stack)
+		span->length = bytes_of(job->size, room->whole_bytes);
+	else if (pmb_amount_given(job->size))
+		span->length = bytes_of(job->size, room->whole_bytes) / task->targets.per_thread;
 	else if (task->engine->traits & PMB_ENGINE_NO_TARGET)
 		span->length = TARGETLESS_BYTES;
 	else if (target->size_bytes && !task->engine->file_bytes)
 		span->end = target->size_bytes;
 	else
 		return pmb_fail(error, "give a size, such as size=1g",
-				"%s %s, and the job has no size", task->files[file].path,
+				"%s %s, and the job has no size", room->path,
 				target->kind == PMB_TARGET_MEMORY || target->size_bytes
 					? "is the target"
 				: target->exists ? "is empty"
 						 : "does not exist");
-	if (span->end != UINT64_MAX)
-		span->length = span->end - PMB_MIN(span->offset, span->end);
+	/* As in fio, a share of a target does not reach past its end. */
+	if (job->size.percent > 0 && room->whole_is_target && !job->file_append)
+		span->end = room->whole_bytes;
+	span->length = PMB_MIN(span->length, span->end - PMB_MIN(span->offset, span->end));
 	return 0;
 }
 
-static int choose_span(const struct pmb_task *task, const struct pmb_job *job, size_t file,
+static int choose_span(struct pmb_span *span, const struct pmb_task *task, const struct room *room,
 		       struct pmb_error *error)
 {
-	uint64_t whole = whole_bytes(task, job, file);
-	uint64_t step = offset_of(task, job, job->offset_increment, whole);
-	struct pmb_span *span = &task->spans[file];
-	unsigned last = task->shared ? sharers(task) - 1 : 0;
+	const struct pmb_job *job = task->job;
+	uint64_t step = offset_of(task, job->offset_increment, room->whole_bytes);
+	unsigned last = task->targets.shared ? pmb_sharers(task) - 1 : 0;
 
-	if (!whole &&
-	    (job->size.percent > 0 || job->offset.percent > 0 || job->offset_increment.percent > 0))
-		return pmb_fail(error, "give it in bytes, such as size=1g",
-				"%s has no size to take a percentage of", task->files[file].path);
-	span->offset = job->file_append ? task->files[file].target->size_bytes
-					: offset_of(task, job, job->offset, whole);
-	if (task->shared)
-		span->step = step;
-	else
-		span->offset = pmb_add_capped(
-			span->offset,
-			pmb_multiply_capped(step,
-					    pmb_task_slot(task, file / task->files_per_clone)));
-	if (choose_length(task, job, file, whole, error))
+	span->base_bytes = room->target->size_bytes;
+	span->offset = job->file_append ? span->base_bytes
+					: offset_of(task, job->offset, room->whole_bytes);
+	span->offset = pmb_add_capped(span->offset, pmb_multiply_capped(step, room->place));
+	if (choose_length(span, task, room, error))
 		return -1;
-	if (job->range_split) {
-		span->length = pmb_round_down(span->length / sharers(task), task->io.most_bytes);
-		span->step = task->shared ? span->length : 0;
+	if (job->range == PMB_SPLIT) {
+		step = span->length = pmb_round_down(span->length / pmb_sharers(task),
+						     pmb_pattern_most_bytes(&task->pattern));
+		span->offset += task->targets.collide ? step * room->place : 0;
 	}
+	span->step = last ? step : 0;
 	span->end = PMB_MIN(span->end, pmb_add_capped(pmb_add_capped(span->offset, span->length),
 						      pmb_multiply_capped(last, span->step)));
 	if (span->end > PMB_MAX_SIZE_BYTES)
 		return pmb_fail(error, "lower size, offset or offset_increment",
-				"the range in %s ends past the limit of %s", task->files[file].path,
+				"the range in %s ends past the limit of %s", room->path,
 				pmb_format_bytes(PMB_MAX_SIZE_BYTES).text);
 	return 0;
 }
 
-static int use_file(struct pmb_task *task, size_t file, struct pmb_error *error)
+static int add_span(struct pmb_geometry *geometry, const struct pmb_task *task, size_t index,
+		    struct pmb_error *error)
 {
-	const struct pmb_span *span = &task->spans[file];
-	struct pmb_extent last = slot_extent(task, task->shared ? sharers(task) - 1 : 0, file);
-	uint64_t bits = span->offset | (sharers(task) > 1 ? span->step : 0);
-	struct pmb_extent *used = &task->files[file].used;
+	const struct pmb_job *job = task->job;
+	const struct room room = room_of(task, index);
+	const uint32_t least = pmb_pattern_least_bytes(&task->pattern);
+	bool shares = job->size.percent > 0 || job->offset.percent > 0 ||
+		      job->offset_increment.percent > 0;
+	struct pmb_span *span = &geometry->spans[index];
+	struct pmb_extent last;
 
-	if (last.length < task->io.most_bytes)
+	if (shares && !room.whole_bytes)
+		return pmb_fail(error, "give it in bytes, such as size=1g",
+				"%s has no size to take a percentage of", room.path);
+	if (choose_span(span, task, &room, error))
+		return -1;
+	last = pmb_span_extent(task, span, pmb_sharers(task) - 1);
+	if (last.length < pmb_pattern_most_bytes(&task->pattern))
 		return pmb_fail(error, "raise size, or lower bs, offset, nrfiles or numjobs",
 				"from offset %" PRIu64 " of %s, a thread has %" PRIu64
 				" bytes, less than one block of %" PRIu32,
-				last.offset, task->files[file].path,
-				last.offset < span->end
-					? PMB_MIN(span->length, span->end - last.offset)
-					: 0,
-				task->io.most_bytes);
-	*used = (struct pmb_extent){ span->offset, last.offset + last.length - span->offset };
-	/* Clones that end together, from offsets off the grid, each round down differently. */
-	for (unsigned clone = 0;
-	     task->shared && span->step % task->io.least_bytes && clone < sharers(task); clone++) {
-		struct pmb_extent extent = slot_extent(task, clone, file);
+				last.offset, room.path,
+				PMB_MIN(span->length, span->end - PMB_MIN(last.offset, span->end)),
+				pmb_pattern_most_bytes(&task->pattern));
+	span->used = (struct pmb_extent){ span->offset, last.offset + last.length - span->offset };
+	/* Threads that end together, from offsets off the grid, each round down differently. */
+	for (unsigned place = 0; span->step % least && place < pmb_sharers(task); place++) {
+		struct pmb_extent extent = pmb_span_extent(task, span, place);
 
-		used->length = PMB_MAX(used->length, extent.offset + extent.length - used->offset);
+		span->used.length =
+			PMB_MAX(span->used.length, extent.offset + extent.length - span->offset);
 	}
-	task->io.align_bytes |= bits;
-	task->io.whole_blocks &= !(span->offset % task->io.least_bytes) &&
-				 (sharers(task) == 1 || !(span->step % task->io.least_bytes));
-	task->overlaps |= pmb_tasks_intersect(task, file, task, file);
-	task->working_set_bytes =
-		pmb_add_capped(task->working_set_bytes, task->shared && span->step >= span->length
-								? last.length * task->clones
-								: used->length);
+	geometry->align_bytes |= span->offset | span->step;
+	geometry->whole_blocks &= !(span->offset % least) && !(span->step % least);
+	geometry->sized_by_target |= (shares && room.whole_is_target) || job->file_append ||
+				     !(pmb_amount_given(job->size) || job->filesize_bytes[0]);
 	return 0;
 }
 
-static void set_quota(struct pmb_task *task, const struct pmb_job *job)
+/* The threads all have the quota of the first, whose files may be larger than theirs. */
+static struct pmb_quota quota_of(const struct pmb_job *job, uint64_t pass_bytes)
 {
-	struct pmb_quota *quota = &task->quota;
-	uint64_t pass = pmb_task_pass_bytes(task, 0), loop_bytes;
+	struct pmb_quota quota = { .ops = job->number_ios, .loops = job->loops };
 
-	*quota = (struct pmb_quota){ .ops = job->number_ios, .loops = job->loops };
-	if (given(job->io_size))
-		quota->bytes = PMB_MAX(bytes_of(job->io_size, pass), 1);
-	else if (job->filesize_bytes[0] && job->size.percent > 0)
-		quota->bytes = PMB_MAX(bytes_of(job->size, pass), 1);
-	else if (job->filesize_bytes[0] && job->size.bytes)
-		quota->bytes = PMB_MIN(job->size.bytes, pass);
 	if (job->time_based)
-		*quota = job->number_ios
-				 ? (struct pmb_quota){ PMB_ENDLESS, quota->ops, quota->loops }
-				 : (struct pmb_quota){ .loops = PMB_ENDLESS };
-
-	loop_bytes = quota->bytes ? quota->bytes : pass;
-	if (quota->ops)
-		loop_bytes =
-			PMB_MIN(loop_bytes, pmb_multiply_capped(quota->ops, task->io.most_bytes));
-	task->expected_bytes =
-		pmb_multiply_capped(pmb_multiply_capped(loop_bytes, quota->loops), task->clones);
-	if (quota->loops == 1 || loop_bytes >= pass || !pmb_pattern_is_sequential(&task->pattern))
-		return;
-	task->quota_narrows = true;
-	if (!task->shared || task->spans->step)
-		loop_bytes = pmb_multiply_capped(loop_bytes, task->clones);
-	task->working_set_bytes = PMB_MIN(task->working_set_bytes, loop_bytes);
+		return job->number_ios ? (struct pmb_quota){ PMB_ENDLESS, quota.ops, quota.loops }
+				       : (struct pmb_quota){ .loops = PMB_ENDLESS };
+	if (pmb_amount_given(job->io_size))
+		quota.bytes = PMB_MAX(bytes_of(job->io_size, pass_bytes), 1);
+	else if (job->filesize_bytes[0] && job->size.percent > 0)
+		quota.bytes = PMB_MAX(bytes_of(job->size, pass_bytes), 1);
+	else if (job->filesize_bytes[0] && job->size.bytes)
+		quota.bytes = PMB_MIN(job->size.bytes, pass_bytes);
+	return quota;
 }
 
-int pmb_task_measure(struct pmb_task *task, const struct pmb_job *job, struct pmb_error *error)
+uint64_t pmb_quota_loop_bytes(const struct pmb_quota *quota, const struct pmb_pattern *pattern,
+			      uint64_t pass_bytes)
 {
-	if (job->layout)
-		return pmb_task_measure_layout(task, error);
-	if (job->range_split && given(job->offset_increment))
-		return pmb_fail(error, "keep one of them",
-				"range=split and offset_increment both place the threads");
-	task->io.align_bytes = pmb_pattern_alignment(&task->pattern);
-	task->io.whole_blocks = !(pmb_pattern_slot_bytes(&task->pattern) % task->io.least_bytes) &&
-				!(task->pattern.stride_bytes % task->io.least_bytes);
-	for (size_t i = 0; i < task->file_count; i++)
-		if (choose_span(task, job, i, error) || use_file(task, i, error))
+	uint64_t least = pmb_pattern_least_bytes(pattern), most = pmb_pattern_most_bytes(pattern);
+	uint64_t bytes = quota->bytes ? PMB_MIN(quota->bytes, PMB_MAX_SIZE_BYTES) : pass_bytes;
+
+	/* The last operation may go past the quota. */
+	if (quota->bytes)
+		bytes = least == most ? pmb_round_up(bytes, most) : bytes + most;
+	return quota->ops ? PMB_MIN(bytes, pmb_multiply_capped(quota->ops, most)) : bytes;
+}
+
+static int add_up(struct pmb_geometry *geometry, const struct pmb_task *task)
+{
+	const struct pmb_pattern *pattern = &task->pattern;
+	uint64_t loop_bytes = 0, pass_bytes = 0,
+		 *sets[] = { &geometry->working_set_bytes, &geometry->all_working_set_bytes };
+
+	for (unsigned thread = 0; thread < pmb_host_threads(task); thread++) {
+		uint64_t pass =
+			pmb_pass_bytes(task, geometry->spans + pmb_task_first_file(task, thread),
+				       pmb_thread_place(task, thread));
+
+		pass_bytes = pmb_add_capped(pass_bytes, pass);
+		loop_bytes = pmb_add_capped(loop_bytes,
+					    pmb_quota_loop_bytes(&geometry->quota, pattern, pass));
+	}
+	geometry->expected_bytes = pmb_multiply_capped(loop_bytes, geometry->quota.loops);
+	geometry->exact = !task->job->runtime_ns &&
+			  pmb_pattern_least_bytes(pattern) == pmb_pattern_most_bytes(pattern);
+	geometry->quota_narrows = geometry->quota.loops > 1 && loop_bytes < pass_bytes &&
+				  pmb_pattern_is_sequential(pattern);
+	for (int all = 0; all < 2; all++) {
+		if (pmb_geometry_cover(geometry, task, all, sets[all]))
 			return -1;
-	task->io.align_bytes &= -task->io.align_bytes;
-	task->working_set_bytes = (uint64_t)fmin(
-		(double)task->working_set_bytes * pmb_pattern_density(&task->pattern), 0x1p63);
-	set_quota(task, job);
+		*sets[all] =
+			(uint64_t)fmin((double)*sets[all] * pmb_pattern_density(pattern), 0x1p63);
+	}
 	return 0;
+}
+
+int pmb_plain_measure(struct pmb_geometry *geometry, const struct pmb_task *task,
+		      struct pmb_error *error)
+{
+	const struct pmb_pattern *pattern = &task->pattern;
+	const uint32_t least = pmb_pattern_least_bytes(pattern);
+
+	geometry->align_bytes = pmb_pattern_alignment(pattern);
+	geometry->whole_blocks =
+		!(pmb_pattern_slot_bytes(pattern) % least) && !(pattern->stride_bytes % least);
+	for (size_t i = 0; i < task->targets.count; i++)
+		if (add_span(geometry, task, i, error))
+			return -1;
+	geometry->align_bytes &= -geometry->align_bytes;
+	geometry->quota = quota_of(task->job, pmb_pass_bytes(task, geometry->spans, 0));
+	/* An append that its quota ends early leaves a shorter file. */
+	for (size_t i = 0; task->job->file_append && i < task->targets.count; i++) {
+		struct pmb_span *span = &geometry->spans[i];
+
+		span->used.length = PMB_MIN(
+			span->used.length,
+			span->step * (pmb_sharers(task) - 1) +
+				pmb_quota_loop_bytes(&geometry->quota, pattern, span->length));
+	}
+	return add_up(geometry, task) ? pmb_fail_memory(error) : 0;
 }

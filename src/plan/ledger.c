@@ -1,4 +1,7 @@
-/* One claim for each target, whatever names lead to it. */
+/*
+ * One claim for each target, whatever names lead to it. The check meets every name before anything
+ * has changed, and the claims last through the run, so deleting a file does not change what it is.
+ */
 #include "planner.h"
 
 #include <inttypes.h>
@@ -22,7 +25,6 @@ void pmb_ledger_free(struct pmb_ledger *ledger)
 {
 	tdestroy(ledger->names, pmb_arena_keep);
 	pmb_arena_free(&ledger->arena);
-	*ledger = (struct pmb_ledger){ .host = ledger->host };
 }
 
 static struct pmb_claim *recall(struct pmb_ledger *ledger, const char *key)
@@ -32,110 +34,168 @@ static struct pmb_claim *recall(struct pmb_ledger *ledger, const char *key)
 	return found ? ((struct name *)(*found - offsetof(struct name, key)))->claim : NULL;
 }
 
-/* Returns its own copy of @key, or NULL. */
-static const char *remember(struct pmb_ledger *ledger, const char *key, struct pmb_claim *claim)
+static bool remember(struct pmb_ledger *ledger, const char *key, struct pmb_claim *claim)
 {
 	size_t bytes = strlen(key) + 1;
 	struct name *name = pmb_arena_array(&ledger->arena, 1, sizeof(*name) + bytes);
 
 	if (!name)
-		return NULL;
+		return false;
 	name->claim = claim;
 	memcpy(name->key, key, bytes);
-	return tsearch(name->key, &ledger->names, compare_keys) ? name->key : NULL;
+	ledger->arena.failed |= !tsearch(name->key, &ledger->names, compare_keys);
+	return !ledger->arena.failed;
 }
 
-/* The same for all the names of one target. It starts with a character that no path does here. */
-static void identify(const char *path, const struct pmb_target *target, char *key, size_t size)
+/* Keys that are no path start with a character that no path does here. */
+struct key {
+	char text[PATH_MAX + 64];
+};
+
+/* The same for all the spellings of one entry in a directory. */
+static struct key entry_of(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	struct stat directory = { 0 };
+	struct key key;
 
-	if (target->kind == PMB_TARGET_BLOCK || target->kind == PMB_TARGET_DEVDAX) {
-		snprintf(key, size, "\n%d %ju", target->kind, (uintmax_t)target->device.number);
-	} else if (target->exists) {
-		snprintf(key, size, "\n%ju:%ju", (uintmax_t)target->filesystem_id,
-			 (uintmax_t)target->inode);
-	} else {
-		snprintf(key, size, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
-		stat(key, &directory);
-		snprintf(key, size, "\n%ju:%ju/%s", (uintmax_t)directory.st_dev,
-			 (uintmax_t)directory.st_ino, slash ? slash + 1 : path);
-	}
+	snprintf(key.text, sizeof(key), "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+	stat(key.text, &directory);
+	snprintf(key.text, sizeof(key), "\n%ju:%ju/%s", (uintmax_t)directory.st_dev,
+		 (uintmax_t)directory.st_ino, slash ? slash + 1 : path);
+	return key;
 }
 
-static struct pmb_claim *new_claim(struct pmb_arena *arena, const char *path,
+static struct key identity_of(const char *path, const struct pmb_target *target)
+{
+	bool device = target->kind == PMB_TARGET_BLOCK || target->kind == PMB_TARGET_DEVDAX;
+	struct key key;
+
+	if (!target->exists)
+		return entry_of(path);
+	snprintf(key.text, sizeof(key), "\n%d %ju:%ju", target->kind,
+		 (uintmax_t)(device ? target->device.number : target->filesystem_id),
+		 device ? 0 : (uintmax_t)target->inode);
+	return key;
+}
+
+static struct pmb_claim *new_claim(struct pmb_ledger *ledger, const char *key, const char *path,
 				   const struct pmb_target *target)
 {
-	struct pmb_claim *claim = pmb_arena_array(arena, 1, sizeof(*claim));
+	struct pmb_claim *claim = pmb_arena_array(&ledger->arena, 1, sizeof(*claim));
 
-	if (claim)
-		*claim =
-			(struct pmb_claim){ pmb_arena_copy(arena, path), *target, .memory_fd = -1 };
-	return arena->failed ? NULL : claim;
+	if (!claim)
+		return NULL;
+	*claim = (struct pmb_claim){ ledger->claim_count++,
+				     pmb_arena_copy(&ledger->arena, path),
+				     *target,
+				     { target->exists, target->inode, target->size_bytes },
+				     .walk = ledger->walk - 1 };
+	return remember(ledger, key, claim) ? claim : NULL;
 }
 
-struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const char *path,
-				  struct pmb_error *error)
+static struct pmb_claim *meet(struct pmb_ledger *ledger, const char *path, struct pmb_error *error)
 {
-	struct pmb_claim *claim = recall(ledger, path);
+	struct pmb_claim *claim;
 	struct pmb_target target;
-	char identity[PATH_MAX];
+	struct key key;
 
-	if (claim)
-		return claim;
-	if (pmb_target_probe(ledger->host, path, ledger->last_probed, &target, error))
+	if (pmb_target_probe(ledger->plan->host, path, ledger->last_probed, &target, error))
 		return NULL;
-	identify(path, &target, identity, sizeof(identity));
-	claim = recall(ledger, identity);
-	if (!claim) {
-		claim = new_claim(&ledger->arena, NULL, &target);
-		if (claim && !remember(ledger, identity, claim))
-			claim = NULL;
-	}
-	path = claim ? remember(ledger, path, claim) : NULL;
-	if (!path) {
-		(void)pmb_fail_memory(error);
+	key = identity_of(path, &target);
+	claim = recall(ledger, key.text);
+	if (claim && strcmp(entry_of(path).text, entry_of(claim->path).text) != 0)
+		claim->alias = pmb_arena_copy(&ledger->arena, path);
+	if (!claim)
+		claim = new_claim(ledger, key.text, path, &target);
+	if (!claim || !remember(ledger, path, claim))
 		return NULL;
-	}
-	if (!claim->path)
-		claim->path = path;
 	ledger->last_probed = &claim->target;
 	return claim;
 }
 
-struct pmb_claim *pmb_ledger_find_on(struct pmb_ledger *ledger, const struct pmb_site *site,
-				     const char *name, struct pmb_error *error)
+/* A stack is empty when it is built, so its files are predicted even in a real walk. */
+static struct pmb_claim *meet_on(struct pmb_ledger *ledger, const struct pmb_stack_site *on_stack,
+				 const char *name)
 {
-	struct pmb_target target = site->target;
-	char path[PATH_MAX], key[PATH_MAX + 32];
+	struct pmb_target target = on_stack->site.target;
 	struct pmb_claim *claim;
+	struct key key;
+	int path_at = snprintf(key.text, sizeof(key), "\nstack %u ", on_stack->id);
 
-	snprintf(path, sizeof(path), "%s%s%s", site->path, name ? "/" : "", name ? name : "");
-	if (target.inode)
-		return pmb_ledger_find(ledger, path, error);
-	/* Each predicted stack has a filesystem_id of its own, so an earlier one's files are gone.
-	 */
-	snprintf(key, sizeof(key), "\nstack %ju %s", (uintmax_t)target.filesystem_id, path);
-	claim = recall(ledger, key);
-	if (claim)
-		return claim;
+	pmb_append(key.text, sizeof(key), "%s%s%s", on_stack->site.path, name ? "/" : "",
+		   name ? name : "");
+	claim = recall(ledger, key.text);
 	if (name) {
 		target.kind = PMB_TARGET_FILE;
 		target.exists = false;
-		target.size_bytes = 0;
+		target.size_bytes = target.inode = 0;
 	}
-	claim = new_claim(&ledger->arena, path, &target);
-	if (claim && remember(ledger, key, claim))
-		return claim;
-	(void)pmb_fail_memory(error);
-	return NULL;
+	return claim ? claim : new_claim(ledger, key.text, key.text + path_at, &target);
+}
+
+static void start_walk(const struct pmb_ledger *ledger, struct pmb_claim *claim)
+{
+	/* Verify cannot know what was there before the run, so it allows for every deletion. */
+	bool verifying = ledger->plan->purpose == PMB_TO_VERIFY;
+	bool older = claim->found.exists && !verifying;
+
+	claim->walk = ledger->walk;
+	claim->now = (struct pmb_claim_state){ .ours = !older, .kept = older };
+	claim->target.exists = claim->found.exists;
+	claim->target.inode = claim->found.inode;
+	claim->target.size_bytes = claim->found.size_bytes;
+	/* A job that took its size from a file that is gone may have had other files too. */
+	if (verifying && !claim->found.exists)
+		claim->target.size_bytes = PMB_GIB;
+}
+
+int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struct pmb_error *error)
+{
+	struct pmb_claim_state *now = &claim->now;
+	struct pmb_target target;
+
+	if (!ledger->real || now->probed_step == ledger->step ||
+	    claim->target.kind == PMB_TARGET_MEMORY)
+		return 0;
+	if (pmb_target_probe(ledger->plan->host, claim->path, ledger->last_probed, &target, error))
+		return -1;
+	/* Somebody else has made it meanwhile, unless a rank on another host could have. */
+	if (target.exists && !claim->target.exists && ledger->plan->world->size == 1) {
+		now->ours = false;
+		now->kept = true;
+	}
+	claim->target = target;
+	now->probed_step = ledger->step;
+	ledger->last_probed = &claim->target;
+	return 0;
+}
+
+struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const struct pmb_stack_site *on_stack,
+				  const char *path, struct pmb_error *error)
+{
+	struct pmb_claim *claim = on_stack ? meet_on(ledger, on_stack, path) : recall(ledger, path);
+
+	if (!claim && !on_stack)
+		claim = meet(ledger, path, error);
+	if (ledger->arena.failed)
+		(void)pmb_fail_memory(error);
+	if (!claim || ledger->arena.failed)
+		return NULL;
+	if (claim->walk != ledger->walk)
+		start_walk(ledger, claim);
+	return pmb_ledger_refresh(ledger, claim, error) ? NULL : claim;
 }
 
 struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struct pmb_arena *arena)
 {
 	const struct pmb_node *facts = pmb_host_node(host, node);
-	struct pmb_target target = {
+	struct pmb_claim *claim = pmb_arena_array(arena, 1, sizeof(*claim));
+
+	if (!claim)
+		return NULL;
+	claim->now.ours = true;
+	claim->target = (struct pmb_target){
 		.kind = PMB_TARGET_MEMORY,
 		.readable = true,
 		.writable = true,
@@ -144,6 +204,6 @@ struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struc
 		.free_bytes = facts ? facts->available_bytes : 0,
 		.device = { .node = node, .size_bytes = facts ? facts->memory_bytes : 0 },
 	};
-
-	return new_claim(arena, pmb_target_describe(&target).text, &target);
+	claim->path = pmb_arena_copy(arena, pmb_target_describe(&claim->target).text);
+	return claim;
 }

@@ -1,12 +1,25 @@
 /* What the user should know about a job that will run all the same. */
 #include "planner.h"
 
+#include <inttypes.h>
+#include <stdarg.h>
 #include <string.h>
 
-static void note(struct pmb_plan *plan, const char *text)
+/* An option that has been given. @reason is why it had no effect, until a job makes use of it. */
+struct pmb_idle_option {
+	const struct pmb_option_info *option;
+	const char *reason;
+};
+
+PMB_PRINTF(2, 3) static void note(struct pmb_plan *plan, const char *format, ...)
 {
 	const char **notes;
+	char text[1024];
+	va_list arguments;
 
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
 	for (size_t i = 0; i < plan->note_count; i++)
 		if (!strcmp(plan->notes[i], text))
 			return;
@@ -17,49 +30,116 @@ static void note(struct pmb_plan *plan, const char *text)
 	plan->notes = notes;
 }
 
-void pmb_plan_take_notes(struct pmb_plan *plan, const struct pmb_task *task,
-			 const struct pmb_job *job, struct pmb_arena *scratch)
+static void note_setting(struct pmb_notes *notes, const struct pmb_setting *setting,
+			 const struct pmb_task *task)
 {
-	for (size_t i = 0; i < job->notes.count; i++)
-		note(plan, job->notes.items[i]);
+	bool always;
+	const char *reason = pmb_setting_idle_reason(setting, task, &always);
+	struct pmb_idle_option *idle;
+
+	if (always)
+		note(notes->plan, "%s has no effect %s", setting->option->name, reason);
+	if (always || setting->usual || !setting->option->needs)
+		return;
+	for (size_t i = 0; i < notes->idle_count; i++) {
+		if (notes->idle[i].option == setting->option) {
+			notes->idle[i].reason = reason ? notes->idle[i].reason : NULL;
+			return;
+		}
+	}
+	idle = pmb_arena_grow(&notes->plan->arena, notes->idle, notes->idle_count, sizeof(*idle));
+	if (!idle)
+		return;
+	idle[notes->idle_count++] = (struct pmb_idle_option){ setting->option, reason };
+	notes->idle = idle;
+}
+
+void pmb_notes_finish(struct pmb_notes *notes)
+{
+	for (size_t i = 0; i < notes->idle_count; i++)
+		if (notes->idle[i].reason)
+			note(notes->plan, "%s has no effect %s", notes->idle[i].option->name,
+			     notes->idle[i].reason);
+}
+
+static void note_poison(struct pmb_plan *plan, const struct pmb_file *file)
+{
+	struct pmb_poison poison = pmb_target_poison(plan->host, file->path, file->target,
+						     file->used.offset, file->used.length);
+
+	if (poison.bytes)
+		note(plan,
+		     "%s has %s of known bad blocks in the job's range, the first at offset "
+		     "%" PRIu64 ", where a read will fail: avoid them with offset and size",
+		     file->path, pmb_format_bytes((double)poison.bytes).text, poison.first_offset);
+	/* This one names no file, so that a job with many files gets it once. */
+	else if (poison.unplaced_bytes)
+		note(plan,
+		     "the media under %s has %s of known bad blocks, which may be in the job's "
+		     "range: 'ndctl list --media-errors' shows them",
+		     file->target->device.name,
+		     pmb_format_bytes((double)poison.unplaced_bytes).text);
+}
+
+static void note_task(struct pmb_plan *plan, const struct pmb_task *task)
+{
+	const struct pmb_job *job = task->job;
+
 	if (task->method.note)
-		note(plan, task->method.note);
-	if (task->refill_buffers && task->io.writes)
-		note(plan, "refill_buffers makes new bytes before each write, which lowers IOPS "
-			   "but is not part of the latency");
-	if (task->stack && plan->dry_run && !plan->destroy_data)
-		note(plan, "a real run needs --destroy-data, since it erases the namespace");
-	if (task->verify.on && task->io.writes)
-		note(plan, "verify stamps the bytes before each write, which lowers IOPS but is "
-			   "not part of the latency");
+		note(plan, "%s", task->method.note);
+	if (task->geometry.note)
+		note(plan, "%s", task->geometry.note);
+	if (task->io.staged && task->io.writes)
+		note(plan,
+		     "%s bytes before each write, which lowers IOPS but is not part of the latency",
+		     job->verify ? "verify stamps the" : "refill_buffers makes new");
 	if (task->io.staged && task->io.writes && task->io.depth > 1)
 		note(plan, "with iodepth over 1, an operation that ends while a buffer is being "
 			   "filled is seen only after that, and so seems longer");
-	if (!(task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_OWN_FORMAT)) &&
-	    !(job->prefault && job->huge_pages))
-		note(plan, "prefault and huge_pages have no effect on an engine that maps nothing");
+	if (task->on_stack && plan->purpose == PMB_TO_SHOW && !plan->destroy_data)
+		note(plan, "a real run needs --destroy-data, since it erases the namespace");
 	if (task->pace_ns > 0 && task->io.reads && task->io.writes)
 		note(plan, "a rate keeps the mix of reads and writes, so one of them may stay "
 			   "under its limit; fio lets each reach its own");
-	if (job->distribution.kind && pmb_pattern_is_sequential(&task->pattern))
-		note(plan, "random_distribution has no effect on a sequential job");
-	else if (job->distribution.kind && task->io.reads)
+	if (job->distribution.kind && !task->io.sequential && task->io.reads)
 		note(plan,
 		     "with a skewed random_distribution, caches serve the hot blocks however large "
 		     "the range is, so the median may be a cache's and not the medium's");
-	if (job->layout && task->io.writes && !task->files->fresh && !task->makes_files &&
-	    task->files->target->kind == PMB_TARGET_FILE)
-		note(plan, "a layout's file exists, so it is overwritten, and its creation is not "
-			   "measured; unlink=1 removes it after each read phase");
-	if (job->iodepth > task->io.depth)
-		note(plan, "iodepth has no effect on a synchronous engine: each thread has one "
-			   "operation in flight");
-	if (job->filename.count && job->directory.count > 1)
+	if (!job->prefault && job->ramp_time_ns && task->engine->traits & PMB_ENGINE_OWN_FORMAT)
+		note(plan,
+		     "a pool stays mapped after ramp_time, so prefault=0 does not start cold");
+	if (job->filename.count && job->directory.count > 1 + (task->targets.prefix != NULL))
 		note(plan, "files named by filename all go in the first directory, as in fio");
-	for (size_t i = 0; i < task->file_count; i++) {
-		const char *poison = pmb_file_poison_note(&task->files[i], plan->host, scratch);
+	for (size_t i = 0; i < task->targets.count; i++) {
+		const struct pmb_file file = pmb_task_file(task, i);
 
-		if (poison)
-			note(plan, poison);
+		note_poison(plan, &file);
 	}
+}
+
+void pmb_notes_take(struct pmb_notes *notes, const struct pmb_step *step)
+{
+	const struct pmb_action *lost = NULL;
+	size_t lost_count = 0;
+
+	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
+	     task++) {
+		for (size_t i = 0; i < task->job->notes.count; i++)
+			note(notes->plan, "%s", task->job->notes.items[i]);
+		if (notes->plan->purpose == PMB_TO_VERIFY)
+			continue;
+		for (size_t i = 0; i < task->job->setting_count; i++)
+			note_setting(notes, &task->job->settings[i], task);
+		note_task(notes->plan, task);
+	}
+	for (const struct pmb_action *action = step->actions; action; action = action->next) {
+		lost = action->delete_after && action->older ? action : lost;
+		lost_count += lost == action;
+	}
+	if (lost)
+		note(notes->plan,
+		     "unlink=1 deletes %s%s there before this run; unlink=new would delete only "
+		     "the "
+		     "files that the run makes",
+		     lost->path, lost_count > 1 ? " and other files, which were" : ", which was");
 }

@@ -26,13 +26,9 @@ static void set_sizes(struct pmb_pattern *pattern, const struct pmb_job *job, in
 	pattern->align_bytes[direction] = job->blockalign_bytes[direction];
 }
 
-void pmb_pattern_from_job(struct pmb_pattern *pattern, const struct pmb_job *job)
+int pmb_plain_shape(struct pmb_pattern *pattern, const struct pmb_job *job, struct pmb_arena *arena,
+		    struct pmb_error *error)
 {
-	static const enum pmb_service services[] = {
-		[PMB_JOB_ROUNDROBIN] = PMB_SERVICE_ROUNDROBIN,
-		[PMB_JOB_SEQUENTIAL] = PMB_SERVICE_SEQUENTIAL,
-		[PMB_JOB_RANDOM] = PMB_SERVICE_RANDOM,
-	};
 	bool random = job->rw >= PMB_RW_RANDREAD;
 
 	if (job->rw == PMB_RW_MIXED || job->rw == PMB_RW_RANDMIXED)
@@ -45,16 +41,20 @@ void pmb_pattern_from_job(struct pmb_pattern *pattern, const struct pmb_job *job
 		set_sizes(pattern, job, d);
 	}
 	*(random ? &pattern->run_ops : &pattern->stride_bytes) = job->rw_modifier;
-	pattern->distribution =
-		(struct pmb_distribution){ job->distribution.kind, job->distribution.shape };
+	pattern->distribution = job->distribution;
 	pattern->independent = job->norandommap || (random && job->distribution.kind);
 	pattern->dependent = job->rw == PMB_RW_CHASE;
-	pattern->service = services[job->file_service];
+	pattern->service = job->file_service;
 	pattern->service_ops = job->file_service_ops;
+	(void)arena;
+	if (job->range == PMB_SPLIT && pmb_amount_given(job->offset_increment))
+		return pmb_fail(error, "keep one of them",
+				"range=split and offset_increment both place the threads");
+	return 0;
 }
 
 /* One even schedule for the whole mix: the fastest that keeps each direction within its limits. */
-double pmb_pace_from_job(const struct pmb_pattern *pattern, const struct pmb_job *job)
+double pmb_pace_of(const struct pmb_pattern *pattern, const struct pmb_job *job)
 {
 	double seconds = 0;
 

@@ -43,11 +43,9 @@ static int set_memory_policy(struct pmb_placement *placement, const struct pmb_j
 			     const struct pmb_host *host, struct pmb_error *error)
 {
 	static const int policies[] = {
-		[PMB_JOB_POLICY_DEFAULT] = MPOL_DEFAULT,
-		[PMB_JOB_POLICY_LOCAL] = MPOL_PREFERRED,
-		[PMB_JOB_POLICY_PREFER] = MPOL_PREFERRED,
-		[PMB_JOB_POLICY_BIND] = MPOL_BIND,
-		[PMB_JOB_POLICY_INTERLEAVE] = MPOL_INTERLEAVE,
+		[PMB_POLICY_DEFAULT] = MPOL_DEFAULT,	   [PMB_POLICY_LOCAL] = MPOL_PREFERRED,
+		[PMB_POLICY_PREFER] = MPOL_PREFERRED,	   [PMB_POLICY_BIND] = MPOL_BIND,
+		[PMB_POLICY_INTERLEAVE] = MPOL_INTERLEAVE,
 	};
 	cpu_set_t usable;
 
@@ -64,25 +62,26 @@ static int set_memory_policy(struct pmb_placement *placement, const struct pmb_j
 	return 0;
 }
 
-int pmb_task_confine(struct pmb_task *task, const struct pmb_job *job, struct pmb_arena *arena,
-		     struct pmb_error *error)
+int pmb_placement_confine(struct pmb_placement *placement, const struct pmb_task *task,
+			  struct pmb_arena *arena, struct pmb_error *error)
 {
-	const struct pmb_host *host = task->io.host;
-	struct pmb_placement *placement = &task->placement;
+	const struct pmb_host *host = task->host;
+	const struct pmb_job *job = task->job;
 	bool by_cpu = CPU_COUNT(&job->cpus_allowed), by_node = CPU_COUNT(&job->numa_cpu_nodes);
 
-	placement->seats = pmb_arena_array(arena, task->clones, sizeof(*placement->seats));
-	if (!placement->seats)
+	placement->cpu_of = pmb_arena_array(arena, task->threads, sizeof(*placement->cpu_of));
+	if (!placement->cpu_of)
 		return pmb_fail_memory(error);
 	if (!within(&job->cpus_allowed, &host->allowed))
 		return refuse_cpus("cpus_allowed", &job->cpus_allowed, &host->allowed, error);
 	placement->cpus = by_cpu ? job->cpus_allowed : host->allowed;
 	placement->asked = by_cpu || by_node;
 	placement->in_order = by_cpu;
-	placement->fitted = job->numjobs_fitted;
+	placement->remote_node = PMB_NO_NODE;
 	if (by_node && confine_to_nodes(placement, job, host, error))
 		return -1;
-	placement->floats = by_cpu && !job->cpus_split && CPU_COUNT(&placement->cpus) > 1;
+	placement->floats =
+		by_cpu && job->cpus_policy == PMB_SHARED && CPU_COUNT(&placement->cpus) > 1;
 	return set_memory_policy(placement, job, host, error);
 }
 
@@ -91,11 +90,15 @@ struct occupancy {
 	unsigned short core[CPU_SETSIZE];
 };
 
-/* The node whose CPUs are nearest to the clone's target. */
-static int home_node(const struct pmb_task *task, unsigned clone, const struct pmb_host *host)
+static int target_node(const struct pmb_task *task, unsigned thread)
 {
-	const struct pmb_target *target = task->files[pmb_task_first_file(task, clone)].target;
-	const struct pmb_node *node = pmb_host_node(host, target->device.node);
+	return task->targets.claims[pmb_task_target(task, thread, 0)]->target.device.node;
+}
+
+/* The node whose CPUs are nearest to the thread's target. */
+static int home_node(const struct pmb_task *task, unsigned thread)
+{
+	const struct pmb_node *node = pmb_host_node(task->host, target_node(task, thread));
 
 	return node ? node->nearest_cpu_node : PMB_NO_NODE;
 }
@@ -126,7 +129,7 @@ static int best_cpu(const struct pmb_placement *placement, const struct occupanc
 
 static unsigned count_cores(const struct pmb_task *task, const struct pmb_host *host)
 {
-	int home = task->placement.asked ? PMB_NO_NODE : home_node(task, 0, host);
+	int home = task->placement.asked ? PMB_NO_NODE : home_node(task, 0);
 	cpu_set_t near, all;
 
 	CPU_ZERO(&near);
@@ -141,60 +144,50 @@ static unsigned count_cores(const struct pmb_task *task, const struct pmb_host *
 	return CPU_COUNT(&near) ? CPU_COUNT(&near) : CPU_COUNT(&all);
 }
 
-static void seat_task(struct pmb_task *task, struct occupancy *taken, const struct pmb_host *host,
-		      bool keep)
+static void place_task(struct pmb_task *task, struct occupancy *taken, bool keep)
 {
+	const struct pmb_host *host = task->host;
 	struct pmb_placement *placement = &task->placement;
 
-	for (unsigned clone = 0; clone < task->clones; clone++) {
-		int home = home_node(task, clone, host);
+	for (unsigned thread = 0; thread < task->threads; thread++) {
+		int home = home_node(task, thread);
 		int cpu = best_cpu(placement, taken, home, host);
 
-		if (keep)
-			placement->seats[clone] =
-				(struct pmb_seat){ cpu, home != PMB_NO_NODE &&
-								host->node_of[cpu] != home };
 		taken->cpu[cpu]++;
 		taken->core[host->core_of[cpu]]++;
+		if (!keep)
+			continue;
+		placement->cpu_of[thread] = (short)cpu;
+		if (home != PMB_NO_NODE && host->node_of[cpu] != home)
+			placement->remote_node = target_node(task, thread);
 	}
 }
 
-static void narrow_to_seats(struct pmb_task *task)
+static void narrow(struct pmb_task *task, const struct occupancy *taken)
 {
 	struct pmb_placement *placement = &task->placement;
 
-	placement->core_count = count_cores(task, task->io.host) / task->world->peer_count;
-	if (placement->floats)
-		return;
-	CPU_ZERO(&placement->cpus);
-	for (unsigned clone = 0; clone < task->clones; clone++)
-		CPU_SET(placement->seats[clone].cpu, &placement->cpus);
+	placement->core_count = count_cores(task, task->host) / task->world->peer_count;
+	if (!placement->floats)
+		CPU_ZERO(&placement->cpus);
+	for (unsigned thread = 0; thread < task->threads; thread++) {
+		CPU_SET(placement->cpu_of[thread], &placement->cpus);
+		placement->oversubscribed |= taken->cpu[placement->cpu_of[thread]] > 1;
+	}
 }
 
-/* With @keep unset it only takes the CPUs, for a rank that shares them with this one. */
-static void seat_rank(struct pmb_point *point, struct occupancy *taken, const struct pmb_host *host,
-		      bool keep)
-{
-	/* Those with the least freedom choose first. */
-	for (int freedom = 0; freedom < 3; freedom++)
-		for (struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
-		     task++)
-			if (freedom == (task->placement.asked ? task->placement.floats : 2))
-				seat_task(task, taken, host, keep);
-}
-
-void pmb_point_seat(struct pmb_point *point, const struct pmb_host *host,
-		    const struct pmb_world *world)
+/* Ranks that share their CPUs all work out the same choices, and each keeps its own. */
+void pmb_point_place(struct pmb_point *point, const struct pmb_world *world)
 {
 	struct pmb_task *end = point->tasks + point->task_count;
 	struct occupancy taken = { 0 };
 
 	for (unsigned peer = 0; peer < world->peer_count; peer++)
-		seat_rank(point, &taken, host, peer == world->peer_rank);
+		/* Those with the least freedom choose first. */
+		for (int freedom = 0; freedom < 3; freedom++)
+			for (struct pmb_task *task = point->tasks; task < end; task++)
+				if (freedom == (task->placement.asked ? task->placement.floats : 2))
+					place_task(task, &taken, peer == world->peer_rank);
 	for (struct pmb_task *task = point->tasks; task < end; task++)
-		narrow_to_seats(task);
-	for (struct pmb_task *task = point->tasks; task < end; task++)
-		for (unsigned clone = 0; clone < task->clones; clone++)
-			task->placement.oversubscribed |=
-				taken.cpu[task->placement.seats[clone].cpu] > 1;
+		narrow(task, &taken);
 }

@@ -1,165 +1,190 @@
+/* Lists the points, and checks every step before anything runs. */
 #include "planner.h"
 
 void pmb_plan_free(struct pmb_plan *plan)
 {
+	if (plan->ledger)
+		pmb_ledger_free(plan->ledger);
 	pmb_arena_free(&plan->arena);
+}
+
+/* One for each phase. @next is the outline to follow them, which this moves on. */
+static int add_outlines(struct pmb_plan *plan, struct pmb_outline *next, struct pmb_error *error)
+{
+	struct pmb_arena scratch = { 0 };
+	struct pmb_job *jobs;
+	size_t count = 0;
+	unsigned groups = 1;
+	int status = pmb_jobs_expand(plan->jobs, next->group, next->sweep_index, &scratch, &jobs,
+				     &count, error);
+
+	next->phases = 1;
+	for (size_t i = 0; i < count; i++) {
+		const struct pmb_kind *kind = pmb_kind_of(&jobs[i]);
+
+		groups += i && jobs[i].new_group;
+		plan->checks_reads |= jobs[i].verify && jobs[i].rw != PMB_RW_WRITE &&
+				      jobs[i].rw != PMB_RW_RANDWRITE;
+		if (kind->count_phases)
+			next->phases = PMB_MAX(next->phases, kind->count_phases(&jobs[i]));
+	}
+	pmb_arena_free(&scratch);
+	for (next->phase = 0; !status && next->phase < next->phases; next->phase++) {
+		plan->points = pmb_arena_grow(&plan->arena, plan->points, plan->point_count,
+					      sizeof(*next));
+		if (!plan->points)
+			return pmb_fail_memory(error);
+		plan->points[plan->point_count++] = *next;
+		next->first_group_id += groups;
+	}
+	return status;
 }
 
 static int list_points(struct pmb_plan *plan, struct pmb_error *error)
 {
-	size_t groups = pmb_jobs_group_count(plan->jobs), count = 0;
+	struct pmb_outline next = { .begins_set = true };
 
+	plan->points = NULL;
 	plan->point_count = 0;
-
-	for (size_t group = 0; group < groups; group++)
-		count += pmb_jobs_point_count(plan->jobs, group);
-	plan->points = pmb_arena_array(&plan->arena, count, sizeof(*plan->points));
-	if (!plan->points)
-		return pmb_fail_memory(error);
-	for (size_t group = 0; group < groups; group++)
-		for (size_t step = 0; step < pmb_jobs_point_count(plan->jobs, group); step++)
-			plan->points[plan->point_count++] =
-				(struct pmb_point_summary){ group, step };
+	for (; next.group < pmb_jobs_group_count(plan->jobs); next.group++)
+		for (next.sweep_index = 0;
+		     next.sweep_index < pmb_jobs_point_count(plan->jobs, next.group);
+		     next.sweep_index++)
+			if (add_outlines(plan, &next, error))
+				return -1;
 	return 0;
 }
 
-static int check_reserved(const struct pmb_plan *plan, struct pmb_ledger *ledger,
-			  struct pmb_error *error)
+static void outline_skips(struct pmb_plan *plan, const struct pmb_point *point)
 {
-	for (size_t i = 0; i < plan->reserved_count; i++) {
-		/* One that cannot be a target, such as a pipe, cannot be a job's target either. */
-		const struct pmb_claim *claim = pmb_ledger_find(ledger, plan->reserved[i], error);
+	struct pmb_arena *arena = &plan->arena;
+	struct pmb_skip *skips = pmb_arena_array(arena, point->skip_count, sizeof(*skips));
 
-		if (claim && claim->task)
-			return pmb_fail(
-				error, "give one of them another name",
-				"%s is the target of job '%s', and a job file or the output too",
-				plan->reserved[i], claim->task->name);
-	}
-	return 0;
+	for (size_t i = 0; skips && i < point->skip_count; i++)
+		skips[i] = (struct pmb_skip){ pmb_arena_copy(arena, point->skips[i].name),
+					      pmb_arena_copy(arena, point->skips[i].reason),
+					      pmb_arena_copy(arena, point->skips[i].remedy),
+					      point->skips[i].position };
+	plan->points[point->index].skips = skips;
+	plan->points[point->index].skip_count = point->skip_count;
 }
 
-static bool same_stacks(const struct pmb_point_summary *summary, const struct pmb_point *point)
+/* Neighbours with equal stacks share the array. An idle point leaves the stacks as they are. */
+static void outline_point(struct pmb_plan *plan, const struct pmb_point *point)
 {
-	bool same = summary->stack_count == point->stack_count;
+	struct pmb_outline *outline = &plan->points[point->index];
+	bool same = point->index && outline[-1].stack_count == point->stack_count;
 
+	outline->duration_ns = point->duration_ns;
+	outline->open_ended = point->open_ended;
+	outline->repeats = point->repeats;
+	outline->idle = !point->task_count;
+	if (point->skip_count > outline->skip_count)
+		outline_skips(plan, point);
 	for (size_t i = 0; same && i < point->stack_count; i++)
-		same = pmb_stack_equal(&summary->stacks[i], &point->stacks[i]);
-	return same;
+		same = pmb_stack_equal(&outline[-1].stacks[i], &point->stacks[i]);
+	same |= point->index && outline->idle;
+	outline->stack_count = same ? outline[-1].stack_count : point->stack_count;
+	outline->stacks = same ? outline[-1].stacks
+			       : pmb_arena_duplicate(&plan->arena, point->stacks,
+						     point->stack_count * sizeof(*point->stacks));
 }
-
-static int summarise(struct pmb_plan *plan, const struct pmb_point *point, struct pmb_error *error)
-{
-	struct pmb_point_summary *summary = &plan->points[point->index];
-
-	summary->duration_ns = point->duration_ns;
-	summary->open_ended = point->open_ended;
-	summary->repeats = PMB_MAX(point->repeats, 1U);
-	summary->makes_files = point->task_count && point->tasks->makes_files;
-	summary->idle = !point->task_count;
-	if (point->index && (summary->idle || same_stacks(summary - 1, point))) {
-		summary->stacks = summary[-1].stacks;
-		summary->stack_count = summary[-1].stack_count;
-	} else if (point->stack_count) {
-		summary->stacks = pmb_arena_duplicate(&plan->arena, point->stacks,
-						      point->stack_count * sizeof(*point->stacks));
-		if (!summary->stacks)
-			return pmb_fail_memory(error);
-		summary->stack_count = point->stack_count;
-	}
-	return 0;
-}
-
-int pmb_plan_walk(struct pmb_plan *plan, pmb_point_visitor *visit, void *context,
-		  struct pmb_error *error)
-{
-	struct pmb_ledger ledger = { .host = plan->host };
-	unsigned group_id = 0;
-	int status = 0;
-
-	for (size_t i = 0; !status && i < plan->point_count; i++) {
-		struct pmb_point_summary *summary = &plan->points[i];
-		struct pmb_point point = { 0 };
-
-		summary->first_group_id = group_id;
-		status = pmb_point_build(plan, i, &ledger, &point, error);
-		if (!status)
-			status = check_reserved(plan, &ledger, error)
-					 ? -1
-					 : summarise(plan, &point, error);
-		if (!status) {
-			group_id = point.next_group_id;
-			visit(context, &point);
-			pmb_ledger_settle(&ledger, &point);
-		}
-		pmb_point_free(&point);
-	}
-	pmb_ledger_free(&ledger);
-	return status;
-}
-
-struct census {
-	size_t task_count, skip_count;
-	struct pmb_error first_skip;
-	unsigned cores; /* the most threads that every sweep.numjobs=auto has room for */
-};
 
 /* Sections that run together on one node divide its cores. */
-static unsigned cores_for(const struct pmb_point *point, const struct pmb_task *task)
+static unsigned cores_for(const struct pmb_step *step, const struct pmb_task *task)
 {
-	const struct pmb_host *host = task->io.host;
+	const short *node_of = task->host->node_of;
 	unsigned sharers = 1;
 
-	for (const struct pmb_task *other = point->tasks; other < point->tasks + point->task_count;
+	for (const struct pmb_task *other = step->tasks; other < step->tasks + step->task_count;
 	     other++)
-		sharers += other != task && other->placement.fitted && !task->placement.in_order &&
-			   host->node_of[other->placement.seats->cpu] ==
-				   host->node_of[task->placement.seats->cpu];
+		sharers += other != task && other->job->numjobs_fitted &&
+			   !task->placement.in_order &&
+			   node_of[*other->placement.cpu_of] == node_of[*task->placement.cpu_of];
 	return task->placement.core_count / sharers;
 }
 
-static void count_tasks(void *context, const struct pmb_point *point)
-{
-	struct census *census = context;
+struct survey {
+	struct pmb_plan *plan;
+	struct pmb_set set;
+	struct pmb_notes notes;
+	bool runs, repeats;
+	unsigned cores; /* the most threads that every sweep.numjobs=auto has room for */
+};
 
-	if (point->skip_count && !census->skip_count)
-		pmb_error_set(&census->first_skip, 0, point->skips->remedy,
-			      "nothing can run, since every job is skipped: job '%s': %s",
-			      point->skips->name, point->skips->reason);
-	for (size_t i = 0; i < point->task_count; i++)
-		if (point->tasks[i].placement.fitted)
-			census->cores = PMB_MIN(census->cores, cores_for(point, &point->tasks[i]));
-	census->task_count += point->task_count;
-	census->skip_count += point->skip_count;
+static int check_step(void *context, const struct pmb_step *step, struct pmb_error *error)
+{
+	struct pmb_plan *plan = context;
+
+	if (!step->repeat) {
+		outline_point(plan, step->point);
+		plan->digest = pmb_random_derive(plan->digest, pmb_step_digest(step));
+	}
+	return plan->arena.failed ? pmb_fail_memory(error) : 0;
+}
+
+static int survey_step(void *context, const struct pmb_step *step, struct pmb_error *error)
+{
+	struct survey *survey = context;
+
+	survey->repeats |= step->repeat > 0;
+	if (step->repeat)
+		return 0;
+	pmb_notes_take(&survey->notes, step);
+	if (check_step(survey->plan, step, error))
+		return -1;
+	pmb_set_offer(&survey->set, survey->plan->points, step);
+	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
+	     task++) {
+		survey->runs = true;
+		survey->plan->needs_mpi |= task->engine->traits & PMB_ENGINE_MPI;
+		if (task->job->numjobs_fitted)
+			survey->cores = PMB_MIN(survey->cores, cores_for(step, task));
+	}
+	return 0;
+}
+
+/* In this first walk each point runs all its repeats at once. It finds which may take turns. */
+static int survey_points(struct survey *survey, struct pmb_error *error)
+{
+	survey->set = (struct pmb_set){ 0 };
+	return list_points(survey->plan, error)
+		       ? -1
+		       : pmb_plan_walk(survey->plan, survey_step, survey, error);
 }
 
 int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 {
-	struct census census = { .cores = CPU_COUNT(&plan->host->allowed) };
+	struct survey survey = { plan, .notes.plan = plan,
+				 .cores = CPU_COUNT(&plan->host->allowed) };
 
-	if (list_points(plan, error) || pmb_plan_walk(plan, count_tasks, &census, error))
+	plan->ledger = pmb_arena_array(&plan->arena, 1, sizeof(*plan->ledger));
+	if (!plan->ledger)
+		return pmb_fail_memory(error);
+	plan->ledger->plan = plan;
+	for (size_t i = 0; i < plan->reserved_count; i++) {
+		/* One that cannot be a target, such as a pipe, cannot be a job's target either. */
+		struct pmb_claim *claim =
+			pmb_ledger_find(plan->ledger, NULL, plan->reserved[i], error);
+
+		if (claim)
+			claim->reserved = true;
+	}
+	if (survey_points(&survey, error))
 		return -1;
 	if (pmb_jobs_need_fitting(plan->jobs) &&
-	    (pmb_jobs_fit_threads(plan->jobs, PMB_MAX(census.cores, 1U), error) ||
-	     list_points(plan, error) || pmb_plan_walk(plan, count_tasks, &census, error)))
+	    (pmb_jobs_fit_threads(plan->jobs, PMB_MAX(survey.cores, 1U), error) ||
+	     survey_points(&survey, error)))
 		return -1;
-	if (census.task_count)
+	if (survey.repeats && pmb_plan_walk(plan, check_step, plan, error))
+		return -1;
+	pmb_notes_finish(&survey.notes);
+	plan->target_count = plan->ledger->claim_count;
+	if (plan->arena.failed)
+		return pmb_fail_memory(error);
+	if (survey.runs || !plan->points->skip_count)
 		return 0;
-	*error = census.first_skip;
-	return -1;
-}
-
-int pmb_plan_point(struct pmb_plan *plan, size_t index, unsigned repeat, struct pmb_point *point,
-		   struct pmb_error *error)
-{
-	struct pmb_ledger ledger = { .host = plan->host, .standing = &plan->points[index] };
-	int status;
-
-	*point = (struct pmb_point){ .repeat = repeat };
-	status = pmb_point_build(plan, index, &ledger, point, error);
-	plan->points[index].idle = !point->task_count;
-	/* The point's claims are in the ledger's memory. */
-	pmb_arena_adopt(&point->arena, &ledger.arena);
-	pmb_ledger_free(&ledger);
-	return status;
+	return pmb_fail(error, plan->points->skips->remedy,
+			"nothing can run, since every job is skipped: job '%s': %s",
+			plan->points->skips->name, plan->points->skips->reason);
 }

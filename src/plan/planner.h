@@ -1,103 +1,202 @@
-/* The steps from a job to a task. */
+/* The parts of planning, in the order in which a job passes through them. */
 #ifndef PMBENCH_PLAN_PLANNER_H
 #define PMBENCH_PLAN_PLANNER_H
 
-#include "pmbench/job.h"
 #include "pmbench/plan.h"
 
-/* ledger.c: the targets and the free space, as the points so far will have left them */
+/* ledger.c: the targets, as the steps so far will have left them */
+
+/* One target, whatever names lead to it. */
+struct pmb_claim {
+	size_t id;
+	const char *path;
+	struct pmb_target target;
+	struct {
+		bool exists;
+		ino_t inode;
+		uint64_t size_bytes;
+	} found; /* the parts of that which steps change, as they were before the run */
+	bool reserved;
+	uint64_t mark;	   /* to find a claim twice in a list */
+	const char *alias; /* another link to the same file, or NULL */
+
+	/* A walk starts these afresh. */
+	unsigned walk;
+	struct pmb_claim_state {
+		uint64_t probed_step;
+		bool ours;    /* this run made it, or will */
+		bool kept;    /* it holds more than a task that recreates its files has put there */
+		bool deleted; /* at some time */
+		bool spoilt;  /* a job has written over whatever format it had */
+		uint64_t format_block_bytes, format_bytes; /* of a pool that this run made */
+		struct pmb_write *writes;		   /* see stamps.c */
+		struct pmb_action *action;		   /* in the current step, or NULL */
+		struct {
+			size_t set;
+			unsigned uses, repeats, sector_bytes;
+		} pending; /* see sets.c */
+	} now;
+};
+
+/* A stack that stands, or will at this step. */
+struct pmb_stack_site {
+	struct pmb_stack stack;
+	struct pmb_site site;
+	unsigned id;
+	struct pmb_stack_site *next;
+};
 
 struct pmb_ledger {
-	const struct pmb_host *host;
+	const struct pmb_plan *plan;
 	void *names; /* a tsearch tree, by path and by identity */
+	size_t claim_count;
+	unsigned walk, stack_count;
+	bool real;
+	uint64_t step, mark;
 	struct pmb_volume *volumes;
-	struct pmb_berth *berths;
-	unsigned stacks_made;
-	/* The point that is about to run, whose stacks are real; NULL while all is predicted. */
-	const struct pmb_point_summary *standing;
+	struct pmb_stack_site *stacks;
 	const struct pmb_target *last_probed;
 	struct pmb_arena arena;
 };
 
 void pmb_ledger_free(struct pmb_ledger *ledger);
-/* The one claim for whatever @path leads to, or NULL. */
-struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const char *path,
-				  struct pmb_error *error);
-/* The same for a file that is called @name on a stack, or for its device if @name is NULL. */
-struct pmb_claim *pmb_ledger_find_on(struct pmb_ledger *ledger, const struct pmb_site *site,
-				     const char *name, struct pmb_error *error);
+/* The one claim for whatever @path leads to, or NULL. With @on_stack, a NULL path is its device. */
+struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const struct pmb_stack_site *on_stack,
+				  const char *path, struct pmb_error *error);
+/* In a real walk, looks at the target again, once a step. */
+int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struct pmb_error *error);
 /* A new claim, for memory on @node or for no target at all. It lives as long as @arena. */
 struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struct pmb_arena *arena);
 
-/* booking.c */
+/* point.c: fills a zeroed point */
+int pmb_point_resolve(struct pmb_point *point, const struct pmb_plan *plan, size_t index,
+		      struct pmb_error *error);
 
-/* Books the task's files into the point, or refuses them all for lack of space. */
-int pmb_ledger_book(struct pmb_ledger *ledger, struct pmb_point *point, struct pmb_task *task,
+/* kinds.c */
+extern const struct pmb_kind pmb_plain_kind, pmb_hpc_kind;
+const struct pmb_kind *pmb_kind_of(const struct pmb_job *job);
+
+/* task.c: what holds on any machine; then what an optional job may fail here */
+int pmb_task_configure(struct pmb_task *task, struct pmb_arena *arena, struct pmb_error *error);
+int pmb_task_fit(struct pmb_task *task, struct pmb_point *point, struct pmb_ledger *ledger,
+		 struct pmb_error *error);
+
+/* pattern.c */
+int pmb_plain_shape(struct pmb_pattern *pattern, const struct pmb_job *job, struct pmb_arena *arena,
 		    struct pmb_error *error);
-/* Supposes that the point has run. */
-void pmb_ledger_settle(struct pmb_ledger *ledger, struct pmb_point *point);
+/* The nanoseconds from one operation's start to the next one's, or 0 without a rate. */
+double pmb_pace_of(const struct pmb_pattern *pattern, const struct pmb_job *job);
+
+/* applies.c: options that the job has no use for */
+int pmb_task_check_needs(const struct pmb_task *task, struct pmb_error *error);
+/* Why a setting has no effect, or NULL. Unless @always, say so only if no other job uses it. */
+const char *pmb_setting_idle_reason(const struct pmb_setting *setting, const struct pmb_task *task,
+				    bool *always);
+
+/* placement.c */
+int pmb_placement_confine(struct pmb_placement *placement, const struct pmb_task *task,
+			  struct pmb_arena *arena, struct pmb_error *error);
+void pmb_point_place(struct pmb_point *point, const struct pmb_world *world);
 
 /* stacks.c */
-
-/* Sets the task's stack and site, if the job names a namespace. */
-int pmb_task_find_stack(struct pmb_task *task, const struct pmb_job *job,
-			const struct pmb_plan *plan, struct pmb_point *point,
-			struct pmb_ledger *ledger, struct pmb_error *error);
-/* Adds the stack of a task that will run to the point's. */
-void pmb_point_add_stack(struct pmb_point *point, const struct pmb_task *task);
+int pmb_stack_site_find(const struct pmb_stack_site **on_stack, const struct pmb_task *task,
+			const struct pmb_point *point, struct pmb_ledger *ledger,
+			struct pmb_error *error);
+/* Lists the stacks of the point's tasks, and checks that no task uses what lies under one. */
+int pmb_point_list_stacks(struct pmb_point *point, struct pmb_error *error);
 /* Forgets the stacks that the point does not use, since they are taken down before it. */
 void pmb_ledger_settle_stacks(struct pmb_ledger *ledger, const struct pmb_point *point);
 
-/* point.c: fills a zeroed point, whose claims live in @ledger */
-int pmb_point_build(struct pmb_plan *plan, size_t index, struct pmb_ledger *ledger,
-		    struct pmb_point *point, struct pmb_error *error);
-/* notes.c */
-void pmb_plan_take_notes(struct pmb_plan *plan, const struct pmb_task *task,
-			 const struct pmb_job *job, struct pmb_arena *scratch);
-/* pattern.c */
-void pmb_pattern_from_job(struct pmb_pattern *pattern, const struct pmb_job *job);
-/* The nanoseconds from one operation's start to the next one's, or 0 without a rate. */
-double pmb_pace_from_job(const struct pmb_pattern *pattern, const struct pmb_job *job);
-/* layout.c */
-int pmb_layout_from_job(struct pmb_pattern *pattern, const struct pmb_job *job,
-			struct pmb_error *error);
-/* Whether it writes a layout, and none of its files is the user's or another job's. */
-bool pmb_task_can_make_files(const struct pmb_task *task);
-int pmb_task_measure_layout(struct pmb_task *task, struct pmb_error *error);
-/* task.c: everything that needs no target */
-int pmb_task_configure(struct pmb_task *task, const struct pmb_job *job,
-		       const struct pmb_plan *plan, struct pmb_arena *arena,
-		       struct pmb_error *error);
-/* targets.c: names the files and finds out what they are */
-int pmb_task_find_targets(struct pmb_task *task, struct pmb_job *job, struct pmb_ledger *ledger,
-			  struct pmb_arena *arena, struct pmb_error *error);
-
+/* targets.c */
+int pmb_targets_find(struct pmb_targets *targets, const struct pmb_task *task,
+		     struct pmb_ledger *ledger, struct pmb_arena *arena, struct pmb_error *error);
+/* Whether an ordinary file may stand in for pmem. */
+bool pmb_task_emulates(const struct pmb_task *task);
 /* Whether the user chose the files' names. */
 bool pmb_job_names_files(const struct pmb_job *job);
-/* geometry.c: the spans, the quota and the totals */
-int pmb_task_measure(struct pmb_task *task, const struct pmb_job *job, struct pmb_error *error);
-/* Whether two threads use the same bytes of a file that both tasks have. They may be one task. */
-bool pmb_tasks_intersect(const struct pmb_task *a, size_t a_file, const struct pmb_task *b,
-			 size_t b_file);
-/* The size that a file must have for the task. */
-uint64_t pmb_task_file_bytes(const struct pmb_task *task, size_t file);
+
+/* spans.c: here a @thread is one of this host's, of which this rank's are a stretch */
+unsigned pmb_host_threads(const struct pmb_task *task);
+/* The threads that divide a shared range between them: every rank's, if those can see it. */
+unsigned pmb_sharers(const struct pmb_task *task);
+/* The thread's place among those, which decides its offsets and its files' names. */
+unsigned pmb_thread_place(const struct pmb_task *task, unsigned thread);
+struct pmb_extent pmb_span_extent(const struct pmb_task *task, const struct pmb_span *span,
+				  unsigned place);
+/* All the extents of one thread, whose own spans these are. */
+uint64_t pmb_pass_bytes(const struct pmb_task *task, const struct pmb_span *spans, unsigned place);
+
+/* geometry.c */
+int pmb_plain_measure(struct pmb_geometry *geometry, const struct pmb_task *task,
+		      struct pmb_error *error);
+/* The most that a thread transfers in one loop. */
+uint64_t pmb_quota_loop_bytes(const struct pmb_quota *quota, const struct pmb_pattern *pattern,
+			      uint64_t pass_bytes);
+
+/* overlap.c */
+
+/* The bytes that the threads cover, on this host or on @all. It fails only for lack of memory. */
+int pmb_geometry_cover(const struct pmb_geometry *geometry, const struct pmb_task *task, bool all,
+		       uint64_t *bytes);
+int pmb_point_find_overlaps(struct pmb_point *point, struct pmb_error *error);
+
+/* labels.c: the options that each task's result lists */
+void pmb_point_label(struct pmb_point *point);
+
+/* step.c */
+
+/* Fills a zeroed step. On failure @culprit is the index of the task that cannot run. */
+int pmb_step_build(struct pmb_step *step, const struct pmb_point *point, unsigned repeat,
+		   struct pmb_ledger *ledger, size_t *culprit, struct pmb_error *error);
+void pmb_step_free(struct pmb_step *step);
+/* One of the task's targets, as its engine would meet it in the current step. */
+struct pmb_file pmb_task_file(const struct pmb_task *task, size_t target);
+
+/* actions.c */
+
+/* Adds what the task needs of one of its targets to the step's action on that. */
+void pmb_action_add(struct pmb_step *step, const struct pmb_task *task, size_t target,
+		    const struct pmb_ledger *ledger);
+/* What the task by itself would need. */
+enum pmb_preparation pmb_task_preparation(const struct pmb_task *task, size_t target);
+/* Supposes that the step has run. */
+void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step);
+
 /* guards.c: the rules that keep the user's data, and the engine's own checks */
-int pmb_task_guard(const struct pmb_task *task, const struct pmb_job *job, bool destroy_data,
+int pmb_task_guard(const struct pmb_task *task, const struct pmb_plan *plan,
 		   struct pmb_error *error);
-int pmb_point_check_limits(const struct pmb_point *point, const struct pmb_host *host,
-			   struct pmb_error *error);
-/* poison.c: a note about known bad blocks in the part of @file that is used, or NULL */
-const char *pmb_file_poison_note(const struct pmb_file *file, const struct pmb_host *host,
-				 struct pmb_arena *arena);
-/* verify.c */
-int pmb_task_make_read_only(struct pmb_task *task, const struct pmb_job *job,
-			    struct pmb_error *error);
-int pmb_task_plan_verify(struct pmb_task *task, struct pmb_error *error);
-int pmb_point_check_verify(const struct pmb_point *point, struct pmb_error *error);
-/* placement.c */
-int pmb_task_confine(struct pmb_task *task, const struct pmb_job *job, struct pmb_arena *arena,
-		     struct pmb_error *error);
-void pmb_point_seat(struct pmb_point *point, const struct pmb_host *host,
-		    const struct pmb_world *world);
+
+/* limits.c */
+void pmb_ledger_clear_bookings(struct pmb_ledger *ledger);
+int pmb_task_book_space(const struct pmb_task *task, struct pmb_ledger *ledger,
+			struct pmb_error *error);
+void pmb_ledger_settle_space(struct pmb_ledger *ledger, const struct pmb_action *action);
+int pmb_point_check_limits(const struct pmb_point *point, struct pmb_error *error);
+
+/* stamps.c: what verify needs of a task */
+int pmb_sector_choose(uint32_t *sector_bytes, const struct pmb_task *task, struct pmb_error *error);
+/* For a job that only reads: what the steps so far, and this one, will have left to check. */
+int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, struct pmb_error *error);
+void pmb_ledger_settle_write(struct pmb_ledger *ledger, const struct pmb_step *step,
+			     const struct pmb_task *task, size_t target);
+
+/* sets.c: for the first step of each point, in order */
+
+struct pmb_set {
+	size_t first, weight;
+};
+
+void pmb_set_offer(struct pmb_set *set, struct pmb_outline *points, const struct pmb_step *step);
+
+/* notes.c: for the first step of each point, and then once at the end */
+
+struct pmb_notes {
+	struct pmb_plan *plan;
+	struct pmb_idle_option *idle;
+	size_t idle_count;
+};
+
+void pmb_notes_take(struct pmb_notes *notes, const struct pmb_step *step);
+void pmb_notes_finish(struct pmb_notes *notes);
 
 #endif

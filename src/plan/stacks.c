@@ -4,28 +4,6 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-/* A stack that stands, or will at this point of the plan. */
-struct pmb_berth {
-	struct pmb_stack stack;
-	struct pmb_site site;
-	struct pmb_berth *next;
-};
-
-static int check_no_stack(const struct pmb_job *job, struct pmb_error *error)
-{
-	static const char *const keys[] = { "namespace_mode", "namespace_map", "namespace_align",
-					    "sector_size",    "filesystem",    "dax" };
-
-	for (size_t i = 0; i < PMB_COUNT(keys); i++)
-		if (pmb_job_setting(job, keys[i]))
-			return pmb_fail(
-				error,
-				"add --namespace=NAME, with a name from 'pmbench namespace list'",
-				"%s describes a stack, but no namespace is named to build it on",
-				keys[i]);
-	return 0;
-}
-
 static enum pmb_mode mode_for(const struct pmb_task *task, const struct pmb_job *job)
 {
 	if (pmb_job_setting(job, "namespace_mode"))
@@ -74,9 +52,10 @@ static int check_options(const struct pmb_stack *stack, const struct pmb_job *jo
 	    stack->config.mode != PMB_MODE_DEVDAX)
 		return pmb_fail(error, "choose a filesystem, or remove dax=1",
 				"dax=1 is a mount option");
-	for (size_t i = 0; i < point->stack_count; i++)
-		if (!strcmp(point->stacks[i].name, stack->name) &&
-		    !pmb_stack_equal(&point->stacks[i], stack))
+	for (const struct pmb_task *other = point->tasks; other < point->tasks + point->task_count;
+	     other++)
+		if (other->on_stack && !strcmp(other->on_stack->stack.name, stack->name) &&
+		    !pmb_stack_equal(&other->on_stack->stack, stack))
 			return pmb_fail(
 				error, "put stonewall between the sections",
 				"another section runs at the same time on another stack on %s",
@@ -92,65 +71,91 @@ static bool is_among(const struct pmb_stack *stack, const struct pmb_stack *stac
 	return false;
 }
 
-static int find_site(struct pmb_berth *berth, const struct pmb_plan *plan,
-		     struct pmb_ledger *ledger, struct pmb_error *error)
+static int find_site(struct pmb_stack_site *on_stack, const struct pmb_ledger *ledger,
+		     struct pmb_error *error)
 {
-	const struct pmb_point_summary *standing = ledger->standing;
+	const struct pmb_plan *plan = ledger->plan;
+	bool for_real = plan->purpose == PMB_TO_RUN;
 
-	if (standing && is_among(&berth->stack, standing->stacks, standing->stack_count))
-		return pmb_stack_locate(plan->host, &berth->stack, &berth->site, error);
-	if (pmb_stack_predict(plan->host, &berth->stack, plan->destroy_data || plan->dry_run,
-			      !plan->dry_run, &berth->site, error))
+	if (ledger->real)
+		return pmb_stack_locate(plan->host, &on_stack->stack, &on_stack->site, error);
+	if (pmb_stack_predict(plan->host, &on_stack->stack, plan->destroy_data || !for_real,
+			      for_real, &on_stack->site, error))
 		return -1;
-	if (!standing && !plan->dry_run && pmb_namespace_hold(plan->host, berth->stack.name, error))
-		return -1;
-	/* An optional job whose stack the plan left out must not find itself able to run after all.
-	 */
-	if (standing)
-		berth->site.target.writable = berth->site.target.readable = false;
-	berth->site.target.filesystem_id = makedev(UINT32_MAX, ++ledger->stacks_made);
-	return 0;
+	/* Each predicted filesystem has free space of its own. */
+	on_stack->site.target.filesystem_id = makedev(UINT32_MAX, on_stack->id);
+	return for_real ? pmb_namespace_hold(plan->host, on_stack->stack.name, error) : 0;
 }
 
-int pmb_task_find_stack(struct pmb_task *task, const struct pmb_job *job,
-			const struct pmb_plan *plan, struct pmb_point *point,
-			struct pmb_ledger *ledger, struct pmb_error *error)
+int pmb_stack_site_find(const struct pmb_stack_site **found, const struct pmb_task *task,
+			const struct pmb_point *point, struct pmb_ledger *ledger,
+			struct pmb_error *error)
 {
-	struct pmb_berth *berth = ledger->berths;
+	const struct pmb_job *job = task->job;
+	struct pmb_stack_site *on_stack = ledger->stacks;
 	struct pmb_stack stack;
 
-	if (!job->namespace_name)
-		return check_no_stack(job, error);
-	if (task->engine->traits & PMB_ENGINE_NO_TARGET)
+	if (ledger->plan->purpose == PMB_TO_VERIFY &&
+	    (job->namespace_name || job->memory_node != PMB_JOB_NODE_NONE))
+		return pmb_fail(
+			error, "verify a job that names its files or its device",
+			"what a job writes to a stack or to memory_node does not outlast its run");
+	if (!job->namespace_name || task->engine->traits & PMB_ENGINE_NO_TARGET)
 		return 0;
 	stack = stack_of(task, job);
 	if (check_options(&stack, job, point, error))
 		return -1;
-	while (berth && !pmb_stack_equal(&berth->stack, &stack))
-		berth = berth->next;
-	if (!berth) {
-		berth = pmb_arena_array(&ledger->arena, 1, sizeof(*berth));
-		if (!berth)
+	while (on_stack && !pmb_stack_equal(&on_stack->stack, &stack))
+		on_stack = on_stack->next;
+	if (!on_stack) {
+		on_stack = pmb_arena_array(&ledger->arena, 1, sizeof(*on_stack));
+		if (!on_stack)
 			return pmb_fail_memory(error);
-		*berth = (struct pmb_berth){ stack, .next = ledger->berths };
-		if (find_site(berth, plan, ledger, error))
+		*on_stack = (struct pmb_stack_site){ stack, .id = ++ledger->stack_count,
+						     ledger->stacks };
+		if (find_site(on_stack, ledger, error))
 			return -1;
-		ledger->berths = berth;
+		ledger->stacks = on_stack;
 	}
-	task->stack = &berth->stack;
-	task->site = &berth->site;
+	*found = on_stack;
 	return 0;
 }
 
-void pmb_point_add_stack(struct pmb_point *point, const struct pmb_task *task)
+static int check_beside(const struct pmb_task *task, const struct pmb_stack *stack,
+			struct pmb_error *error)
 {
-	if (task->stack && !is_among(task->stack, point->stacks, point->stack_count))
-		point->stacks[point->stack_count++] = *task->stack;
+	for (size_t i = 0; !task->on_stack && i < task->targets.count; i++) {
+		const struct pmb_claim *claim = task->targets.claims[i];
+
+		if (!strcmp(claim->target.device.namespace_name, stack->name))
+			return pmb_fail(
+				error, "put stonewall between the sections",
+				"job '%s' uses %s while another builds a stack on %s, which "
+				"lies under it",
+				task->job->name, claim->path, stack->name);
+	}
+	return 0;
+}
+
+int pmb_point_list_stacks(struct pmb_point *point, struct pmb_error *error)
+{
+	const struct pmb_task *end = point->tasks + point->task_count;
+
+	for (const struct pmb_task *task = point->tasks; task < end; task++) {
+		if (!task->on_stack ||
+		    is_among(&task->on_stack->stack, point->stacks, point->stack_count))
+			continue;
+		point->stacks[point->stack_count++] = task->on_stack->stack;
+		for (const struct pmb_task *other = point->tasks; other < end; other++)
+			if (check_beside(other, &task->on_stack->stack, error))
+				return -1;
+	}
+	return 0;
 }
 
 void pmb_ledger_settle_stacks(struct pmb_ledger *ledger, const struct pmb_point *point)
 {
-	for (struct pmb_berth **link = &ledger->berths; point->task_count && *link;) {
+	for (struct pmb_stack_site **link = &ledger->stacks; point->task_count && *link;) {
 		if (is_among(&(*link)->stack, point->stacks, point->stack_count))
 			link = &(*link)->next;
 		else

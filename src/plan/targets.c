@@ -43,14 +43,13 @@ static bool is_prefix(const char *name)
 	return false;
 }
 
-/* The colon split it off as a name of its own. MPI-IO gets it back, and the path serves for the
- * rest. */
-static void take_prefix(struct pmb_task *task, struct pmb_names *names, struct pmb_arena *arena)
+/* The colon split it off as a name of its own. MPI-IO gets it back, and the rest is the path. */
+static void take_prefix(struct pmb_targets *targets, struct pmb_names *names,
+			struct pmb_arena *arena)
 {
-	if (!(task->engine->traits & PMB_ENGINE_MPI) || names->count < 2 ||
-	    !is_prefix(names->items[0]))
+	if (names->count < 2 || !is_prefix(names->items[0]))
 		return;
-	task->io.prefix = pmb_arena_printf(arena, "%s:", *names->items++);
+	targets->prefix = pmb_arena_printf(arena, "%s:", *names->items++);
 	names->count--;
 }
 
@@ -62,14 +61,14 @@ static bool take(const char **text, const char *word)
 	return true;
 }
 
-static void generate_name(char *path, size_t size, const struct pmb_job *job, unsigned clone,
+static void generate_name(char *path, size_t size, const struct pmb_job *job, unsigned place,
 			  size_t file)
 {
 	for (const char *format = job->filename_format; *format;) {
 		if (take(&format, "$jobname"))
 			pmb_append(path, size, "%s", job->section);
 		else if (take(&format, "$jobnum"))
-			pmb_append(path, size, "%u", clone);
+			pmb_append(path, size, "%u", place);
 		else if (take(&format, "$filenum"))
 			pmb_append(path, size, "%zu", file);
 		else
@@ -86,36 +85,37 @@ static bool section_is_device(const struct pmb_job *job)
 	       !stat(job->section, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
-static struct pmb_claim *find_file(const struct pmb_task *task, const struct pmb_job *job,
-				   size_t index, struct pmb_ledger *ledger, struct pmb_error *error)
+static bool on_bare_stack(const struct pmb_task *task)
 {
-	unsigned clone = task->shared ? 0 : pmb_task_slot(task, index / task->files_per_clone);
+	return task->on_stack && task->on_stack->stack.filesystem == PMB_FILESYSTEM_NONE;
+}
+
+static struct pmb_claim *find_file(const struct pmb_task *task, const struct pmb_job *job,
+				   unsigned place, size_t file, struct pmb_ledger *ledger,
+				   struct pmb_error *error)
+{
 	char path[PATH_MAX + 1] = "";
 	struct pmb_claim *claim;
 
 	if (job->directory.count) {
-		const char *directory = job->directory.items[clone % job->directory.count];
+		const char *directory = job->directory.items[place % job->directory.count];
 
 		pmb_append(path, sizeof(path), "%s%s", directory,
 			   *directory && directory[strlen(directory) - 1] == '/' ? "" : "/");
 	}
 	if (job->filename.count)
-		pmb_append(path, sizeof(path), "%s", job->filename.items[index]);
+		pmb_append(path, sizeof(path), "%s", job->filename.items[file]);
 	else if (section_is_device(job))
 		snprintf(path, sizeof(path), "%s", job->section);
 	else
-		generate_name(path, sizeof(path), job, clone, index % task->files_per_clone);
+		generate_name(path, sizeof(path), job, place, file);
 
-	if (task->stack && strchr(path, '/')) {
+	if (task->on_stack && strchr(path, '/')) {
 		pmb_error_set(error, 0, "use a name without a slash",
 			      "the file %s is not on the job's stack", path);
 		return NULL;
 	}
-	if (task->stack)
-		return pmb_ledger_find_on(
-			ledger, task->site,
-			task->stack->filesystem == PMB_FILESYSTEM_NONE ? NULL : path, error);
-	claim = pmb_ledger_find(ledger, path, error);
+	claim = pmb_ledger_find(ledger, task->on_stack, on_bare_stack(task) ? NULL : path, error);
 	if (claim && claim->target.kind == PMB_TARGET_DIRECTORY) {
 		pmb_error_set(error, 0, "give it as directory=, or name a file in it",
 			      "%s is a directory", path);
@@ -138,7 +138,7 @@ static int local_node(const struct pmb_task *task, const struct pmb_host *host)
 static int choose_memory_node(const struct pmb_task *task, const struct pmb_job *job, int *node,
 			      struct pmb_error *error)
 {
-	const struct pmb_host *host = task->io.host;
+	const struct pmb_host *host = task->host;
 	const struct pmb_node *facts;
 
 	if (job->filename.count || job->directory.count)
@@ -157,75 +157,90 @@ static int choose_memory_node(const struct pmb_task *task, const struct pmb_job 
 	return -1;
 }
 
+bool pmb_task_emulates(const struct pmb_task *task)
+{
+	const char *forced = pmb_host_variable(task->host, "PMEM_IS_PMEM_FORCE");
+
+	return task->job->emulate ||
+	       (forced && !strcmp(forced, "1") && task->engine->traits & PMB_ENGINE_DAX);
+}
+
 static const char *emulation_of(const struct pmb_task *task, const struct pmb_target *target)
 {
-	const struct pmb_node *node = pmb_host_node(task->io.host, target->device.node);
+	const struct pmb_node *node = pmb_host_node(task->host, target->device.node);
 
 	if (target->kind == PMB_TARGET_MEMORY)
 		return node && CPU_COUNT(&node->cpus) ? "the target is ordinary memory" : NULL;
 	if (target->device.emulated)
-		return task->io.host->features & PMB_CPU_HYPERVISOR
+		return task->host->features & PMB_CPU_HYPERVISOR
 			       ? "the device is a guest's, or a memmap= region"
 			       : "the device is a memmap= region";
-	if (task->io.emulate && !target->dax &&
+	if (pmb_task_emulates(task) && !target->dax &&
 	    (task->engine->traits & PMB_ENGINE_DAX || target->in_memory))
 		return "the target is an ordinary file in memory or the page cache";
 	return NULL;
 }
 
-static int allocate(struct pmb_task *task, struct pmb_arena *arena, struct pmb_error *error)
+/* Threads on other hosts cannot be seen, but their names show whether they must collide. */
+static bool names_collide(const struct pmb_targets *targets, const struct pmb_task *task,
+			  const struct pmb_job *job, struct pmb_ledger *ledger)
 {
-	uint64_t count = task->files_per_clone * (task->shared ? 1 : task->clones);
+	bool collide = !strstr(job->filename_format, "$jobnum") &&
+		       task->world->size * task->threads > job->directory.count;
 
-	if (count > PMB_MAX_FILES)
-		return pmb_fail(error, "lower nrfiles or numjobs",
-				"the job has %" PRIu64 " files, and the limit is %d", count,
-				PMB_MAX_FILES);
-	task->file_count = count;
-	task->files = pmb_arena_array(arena, count, sizeof(*task->files));
-	task->spans = pmb_arena_array(arena, count, sizeof(*task->spans));
-	return arena->failed ? pmb_fail_memory(error) : 0;
+	ledger->mark++;
+	for (size_t i = 0; i < targets->count; i++) {
+		collide |= targets->claims[i]->mark == ledger->mark;
+		targets->claims[i]->mark = ledger->mark;
+	}
+	return collide;
 }
 
-int pmb_task_find_targets(struct pmb_task *task, struct pmb_job *job, struct pmb_ledger *ledger,
-			  struct pmb_arena *arena, struct pmb_error *error)
+int pmb_targets_find(struct pmb_targets *targets, const struct pmb_task *task,
+		     struct pmb_ledger *ledger, struct pmb_arena *arena, struct pmb_error *error)
 {
+	struct pmb_job job = *task->job;
 	bool targetless = task->engine->traits & PMB_ENGINE_NO_TARGET;
-	bool memory = targetless || job->memory_node != PMB_JOB_NODE_NONE;
+	bool memory = targetless || job.memory_node != PMB_JOB_NODE_NONE;
 	int node = PMB_NO_NODE;
+	uint64_t own_count;
 
-	if (memory && !targetless && choose_memory_node(task, job, &node, error))
+	if (memory && !targetless && choose_memory_node(task, &job, &node, error))
 		return -1;
-	take_prefix(task, &job->directory, arena);
-	take_prefix(task, &job->filename, arena);
-	if (job->layout && job->filename.count > 1)
-		return pmb_fail(error, "name one file",
-				"a layout has one shared file, or one for each task");
-	task->files_per_clone = job->filename.count ? job->filename.count : job->nrfiles;
-	task->shared = memory || (task->stack && task->stack->filesystem == PMB_FILESYSTEM_NONE) ||
-		       job->filename.count || section_is_device(job) ||
-		       (!strstr(job->filename_format, "$jobnum") && job->directory.count < 2);
-	/* Each rank has memory of its own, so it shares no range with another. */
-	task->across_ranks = !memory;
-	if (allocate(task, arena, error))
-		return -1;
+	if (task->engine->traits & PMB_ENGINE_MPI) {
+		take_prefix(targets, &job.directory, arena);
+		take_prefix(targets, &job.filename, arena);
+	}
+	targets->across_ranks = !memory;
+	targets->per_thread = job.filename.count ? job.filename.count : job.nrfiles;
+	targets->shared = memory || on_bare_stack(task) || job.filename.count ||
+			  section_is_device(&job) ||
+			  (!strstr(job.filename_format, "$jobnum") && job.directory.count < 2);
+	own_count = targets->per_thread * (targets->shared ? 1 : task->threads);
+	if (own_count > PMB_MAX_FILES)
+		return pmb_fail(error, "lower nrfiles or numjobs",
+				"the job has %" PRIu64 " files, and the limit is %d", own_count,
+				PMB_MAX_FILES);
+	targets->count = own_count * (targets->shared ? 1 : task->world->local_size);
+	targets->claims = pmb_arena_array(arena, targets->count, sizeof(struct pmb_claim *));
+	if (!targets->claims)
+		return pmb_fail_memory(error);
 
-	for (size_t i = 0; i < task->file_count; i++) {
-		struct pmb_claim *claim = memory ? pmb_ledger_memory(ledger->host, node, arena)
-						 : find_file(task, job, i, ledger, error);
+	for (size_t i = 0; i < targets->count; i++) {
+		size_t file = i % targets->per_thread;
+		unsigned place =
+			targets->shared ? 0 : pmb_thread_place(task, i / targets->per_thread);
+		struct pmb_claim *claim =
+			targetless && i ? *targets->claims
+			: memory	? pmb_ledger_memory(task->host, node, arena)
+					: find_file(task, &job, place, file, ledger, error);
 
 		if (!claim)
 			return memory ? pmb_fail_memory(error) : -1;
-		task->spans[i].claim = claim;
-		task->files[i] = (struct pmb_file){
-			.path = claim->path,
-			.target = &claim->target,
-			.fresh = !claim->target.exists,
-			.first = !i,
-			.anonymous = memory && task->engine->traits & PMB_ENGINE_ANONYMOUS,
-		};
-		if (!task->emulation)
-			task->emulation = emulation_of(task, &claim->target);
+		targets->claims[i] = claim;
+		if (!targets->emulation)
+			targets->emulation = emulation_of(task, &claim->target);
 	}
+	targets->collide = !targets->shared && names_collide(targets, task, &job, ledger);
 	return 0;
 }

@@ -13,14 +13,16 @@
 
 const char *pmb_mode_name(enum pmb_mode mode)
 {
-	static const char *const names[] = { "raw", "sector", "fsdax", "devdax" };
+	static const char *const names[] = PMB_NAMES(PMB_MODES);
 
 	return names[mode];
 }
 
 const char *pmb_map_name(enum pmb_map map)
 {
-	return map == PMB_MAP_DEV ? "dev" : "mem";
+	static const char *const names[] = PMB_NAMES(PMB_MAPS);
+
+	return names[map];
 }
 
 struct pmb_text pmb_config_describe(const struct pmb_namespace_config *config)

@@ -139,18 +139,18 @@ static double slowest_share(const struct parts *parts)
 /* Only the threads of one section are meant to keep pace with each other. */
 static double slowest_thread(const struct pmb_row *row)
 {
-	const struct pmb_thread *threads = row->entry->threads,
-				*end = threads + row->entry->thread_count;
+	const struct pmb_thread_figures *threads = row->entry->threads,
+					*end = threads + row->entry->thread_count;
 	double least = 1;
 
 	/* Every section has threads on the first rank, where they are adjacent. */
-	for (const struct pmb_thread *first = threads; first < end && first->rank == threads->rank;
-	     first++) {
+	for (const struct pmb_thread_figures *first = threads;
+	     first < end && first->rank == threads->rank; first++) {
 		struct parts parts = { 0 };
 
 		if (first->job < 0 || (first > threads && first[-1].job == first->job))
 			continue;
-		for (const struct pmb_thread *thread = first; thread < end; thread++)
+		for (const struct pmb_thread_figures *thread = first; thread < end; thread++)
 			if (thread->job == first->job)
 				add_part(&parts, &thread->figures, row->direction);
 		least = fmin(least, slowest_share(&parts));

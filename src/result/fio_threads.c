@@ -67,7 +67,7 @@ static void give_threads(struct pmb_entry *entry, size_t count, struct pmb_arena
 	entry->threads = pmb_arena_array(arena, count, sizeof(*entry->threads));
 	while (entry->threads && entry->thread_count < count)
 		entry->threads[entry->thread_count++] =
-			(struct pmb_thread){ .cpu = -1, .node = -1, .rank = -1, .job = -1 };
+			(struct pmb_thread_figures){ .cpu = -1, .node = -1, .rank = -1, .job = -1 };
 	if (!usage->thread_ns) {
 		usage->thread_ns = pmb_multiply_capped(entry->total.runtime_ns, count);
 		usage->user_ns = pmb_multiply_capped(usage->user_ns, count);

@@ -231,15 +231,16 @@ static void put_intervals(struct pmb_json intervals, const struct pmb_entry *ent
 /* Threads of one rank are adjacent, but a host's ranks need not be. */
 static void put_totals(struct pmb_json list, const struct pmb_entry *entry, bool by_host)
 {
-	const struct pmb_thread *threads = entry->threads, *end = threads + entry->thread_count;
+	const struct pmb_thread_figures *threads = entry->threads,
+					*end = threads + entry->thread_count;
 
-	for (const struct pmb_thread *first = threads; first < end; first++) {
+	for (const struct pmb_thread_figures *first = threads; first < end; first++) {
 		struct pmb_figures total = { 0 };
 		struct pmb_json item;
 		bool seen = first > threads && first[-1].rank == first->rank;
 
-		for (const struct pmb_thread *other = threads; !seen && first->host && other < end;
-		     other++) {
+		for (const struct pmb_thread_figures *other = threads;
+		     !seen && first->host && other < end; other++) {
 			if (by_host ? other->host && !strcmp(other->host, first->host)
 				    : other->rank == first->rank) {
 				seen = other < first;
@@ -362,19 +363,21 @@ int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 	return 0;
 }
 
+/* A line that lost a part stays without its end, which marks it as torn. */
+static int end_line(int status, FILE *out)
+{
+	if (!ferror(out))
+		fputc('\n', out);
+	return status;
+}
+
 int pmb_journal_write_head(const struct pmb_result *result, size_t first_skip, FILE *out,
 			   struct pmb_error *error)
 {
-	int status = write_head(result, first_skip, PMB_JSON_LINE, out, error);
-
-	fputc('\n', out);
-	return status;
+	return end_line(write_head(result, first_skip, PMB_JSON_LINE, out, error), out);
 }
 
 int pmb_journal_write_entry(const struct pmb_entry *entry, FILE *out, struct pmb_error *error)
 {
-	int status = write_entry(entry, false, PMB_JSON_LINE, out, error);
-
-	fputc('\n', out);
-	return status;
+	return end_line(write_entry(entry, false, PMB_JSON_LINE, out, error), out);
 }

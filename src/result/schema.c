@@ -24,7 +24,7 @@ const struct pmb_field pmb_figures_fields[] = {
 };
 #undef OWNER
 
-#define OWNER pmb_thread
+#define OWNER pmb_thread_figures
 static const struct pmb_field thread_fields[] = {
 	{ PMB_FIELD("cpu", INDEX, cpu), .optional = true },
 	{ PMB_FIELD("node", INDEX, node), .optional = true },

@@ -1,13 +1,13 @@
 /* Turns each thread's window into an entry. */
-#include "worker.h"
+#include "thread.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The threads whose figures a report shows as one row: a task's, or a reporting group's. */
-struct team {
-	struct pmb_worker *const *workers;
+/* The threads whose figures a report shows as one row: a reporting group's, or else a task's. */
+struct group {
+	struct pmb_thread *const *threads;
 	size_t size;
 	uint64_t start_ns, end_ns;
 	const char *host;
@@ -16,160 +16,164 @@ struct team {
 };
 
 /*
- * A thread's time runs from the team's first start, so that one which waited for a CPU does not
+ * A thread's time runs from the group's first start, so that one which waited for a CPU does not
  * claim a higher rate for it.
  */
-static struct pmb_thread thread_of(const struct team *team, const struct pmb_worker *worker)
+static struct pmb_thread_figures figures_of(const struct group *group,
+					    const struct pmb_thread *thread)
 {
-	const struct pmb_window *window = &worker->window;
-	struct pmb_thread thread = {
+	const struct pmb_window *window = &thread->window;
+	struct pmb_thread_figures own = {
 		.cpu = -1,
 		.node = -1,
-		.rank = worker->task->world->rank,
-		.job = (int)worker->task->position,
-		.host = team->host,
+		.rank = thread->task->world->rank,
+		.job = (int)thread->task->position,
+		.host = group->host,
 	};
 
 	if (!window->opened)
-		return thread;
-	memcpy(thread.figures.ops, window->tally.ops, sizeof(thread.figures.ops));
-	memcpy(thread.figures.bytes, window->tally.bytes, sizeof(thread.figures.bytes));
-	thread.figures.runtime_ns = window->end_ns - team->start_ns;
+		return own;
+	memcpy(own.figures.ops, window->tally.ops, sizeof(own.figures.ops));
+	memcpy(own.figures.bytes, window->tally.bytes, sizeof(own.figures.bytes));
+	own.figures.runtime_ns = window->end_ns - group->start_ns;
 	if (window->cpu >= 0 && window->cpu < CPU_SETSIZE) {
-		thread.cpu = window->cpu;
-		thread.node = worker->io.config.host->node_of[window->cpu];
+		own.cpu = window->cpu;
+		own.node = thread->io.config.host->node_of[window->cpu];
 	}
-	return thread;
+	return own;
 }
 
-/* All of a team's series have the same slices, and a thread is idle in those after its end. */
-static void add_series(struct pmb_entry *entry, struct team *team, struct pmb_series *series,
+/* All of a group's series have the same slices, and a thread is idle in those after its end. */
+static void add_series(struct pmb_entry *entry, struct group *group, struct pmb_thread *thread,
 		       struct pmb_arena *arena)
 {
-	struct pmb_figures window = { .runtime_ns = team->end_ns - team->start_ns };
+	struct pmb_figures window = { .runtime_ns = group->end_ns - group->start_ns };
 
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		if (entry->methods[d])
-			window.idle_ns[d] = window.runtime_ns -
-					    (entry->total.ops[d] ? entry->total.runtime_ns : 0);
-	entry->series_count = pmb_series_slice(series, &window, team->slices);
-	entry->series = pmb_arena_duplicate(arena, team->slices,
+			window.idle_ns[d] =
+				window.runtime_ns - (pmb_pattern_has(&thread->task->pattern, d)
+							     ? entry->total.runtime_ns
+							     : 0);
+	entry->series_count = pmb_series_slice(&thread->window.series, &window, group->slices);
+	entry->series = pmb_arena_duplicate(arena, group->slices,
 					    entry->series_count * sizeof(*entry->series));
 }
 
-static int add_entry(struct team *team, size_t index, struct pmb_result *result,
+static int add_entry(struct group *group, size_t index, struct pmb_result *result,
 		     struct pmb_error *error)
 {
-	struct pmb_worker *worker = team->workers[index];
-	struct pmb_window *window = &worker->window;
-	struct pmb_thread thread = thread_of(team, worker);
+	struct pmb_thread *thread = group->threads[index];
+	struct pmb_window *window = &thread->window;
+	struct pmb_thread_figures own = figures_of(group, thread);
 	struct pmb_arena *arena = &result->arena;
-	struct pmb_entry entry = team->common;
+	struct pmb_entry entry = group->common;
 
-	entry.first_thread = worker->task->first_clone + index;
-	entry.total = thread.figures;
-	entry.threads = pmb_arena_duplicate(arena, &thread, sizeof(thread));
+	entry.first_thread = pmb_task_thread_number(thread->task, 0) + index;
+	entry.total = own.figures;
+	entry.threads = pmb_arena_duplicate(arena, &own, sizeof(own));
 	entry.repeats = pmb_arena_duplicate(arena, &(struct pmb_repeat){ entry.total },
 					    sizeof(*entry.repeats));
 	entry.thread_count = entry.repeat_count = 1;
-	entry.good_sectors = worker->sectors[PMB_SECTOR_GOOD];
-	for (int state = PMB_SECTOR_TORN; state < PMB_SECTOR_STATES; state++)
-		entry.bad_sectors += worker->sectors[state];
+	entry.good_sectors = thread->sectors[PMB_SECTOR_GOOD];
+	for (int state = 0; state < PMB_SECTOR_STATES; state++)
+		entry.bad_sectors += pmb_sector_is_bad(state) ? thread->sectors[state] : 0;
 	if (entry.bad_sectors)
 		entry.error = EILSEQ;
+	if (thread->task->kind->report)
+		thread->task->kind->report(&entry, thread);
 	if (window->opened) {
 		entry.usage = window->usage;
-		pmb_tool_time(&entry.tool, worker, entry.total.runtime_ns);
 		for (int d = 0; d < PMB_DIRECTIONS; d++) {
 			pmb_latency_pack(&entry.latency[d], &window->latency[d], arena);
 			pmb_latency_pack(&entry.intended[d], &window->intended[d], arena);
 		}
-		add_series(&entry, team, &window->series, arena);
+		add_series(&entry, group, thread, arena);
 	}
 	return arena->failed ? pmb_fail_memory(error) : pmb_result_add(result, &entry, error);
 }
 
-static void find_window(struct team *team)
+static void find_window(struct group *group)
 {
-	team->start_ns = UINT64_MAX;
-	for (size_t i = 0; i < team->size; i++) {
-		const struct pmb_window *window = &team->workers[i]->window;
+	group->start_ns = UINT64_MAX;
+	for (size_t i = 0; i < group->size; i++) {
+		const struct pmb_window *window = &group->threads[i]->window;
 
 		if (window->opened) {
-			team->start_ns = PMB_MIN(team->start_ns, window->start_ns);
-			team->end_ns = PMB_MAX(team->end_ns, window->end_ns);
+			group->start_ns = PMB_MIN(group->start_ns, window->start_ns);
+			group->end_ns = PMB_MAX(group->end_ns, window->end_ns);
 		}
 	}
 }
 
-/* In a point that nothing cut short, only exitall keeps a window from opening. */
-static int skip_unmeasured(const struct team *team, struct pmb_result *result,
+/* In a step that nothing cut short, only exitall keeps a window from opening. */
+static int skip_unmeasured(const struct group *group, struct pmb_result *result,
 			   struct pmb_error *error)
 {
-	for (size_t first = 0; first < team->size; first += team->workers[first]->task->clones) {
-		const struct pmb_task *task = team->workers[first]->task;
+	for (size_t first = 0; first < group->size; first += group->threads[first]->task->threads) {
+		const struct pmb_task *task = group->threads[first]->task;
 		const struct pmb_skipped skipped = {
-			task->name,
+			task->job->name,
 			"a job with exitall finished before this one's timed window opened",
 			"shorten its startdelay or ramp_time, let the other job run longer, or "
 			"remove exitall",
 		};
 		bool opened = false;
 
-		for (unsigned clone = 0; clone < task->clones; clone++)
-			opened |= team->workers[first + clone]->window.opened;
+		for (unsigned i = 0; i < task->threads; i++)
+			opened |= group->threads[first + i]->window.opened;
 		if (!opened && pmb_result_skip(result, &skipped, error))
 			return -1;
 	}
 	return 0;
 }
 
-static int add_team(struct team *team, struct pmb_result *result, struct pmb_error *error)
+static int add_group(struct group *group, struct pmb_result *result, struct pmb_error *error)
 {
 	bool finished = true;
 
-	find_window(team);
-	if (!team->common.partial && skip_unmeasured(team, result, error))
+	find_window(group);
+	if (!group->common.partial && skip_unmeasured(group, result, error))
 		return -1;
-	if (!team->end_ns)
+	if (!group->end_ns)
 		return 0;
-	for (size_t i = 0; i < team->size; i += team->workers[i]->task->clones)
-		pmb_entry_describe(&team->common, team->workers + i, team->workers[i]->task->clones,
-				   &result->arena);
-	for (size_t i = 0; i < team->size; i++)
-		finished &= team->workers[i]->window.finished && !team->workers[i]->io.failed;
+	for (size_t i = 0; i < group->size; i += group->threads[i]->task->threads)
+		pmb_entry_describe(&group->common, group->threads + i,
+				   group->threads[i]->task->threads, &result->arena);
+	for (size_t i = 0; i < group->size; i++)
+		finished &= group->threads[i]->window.finished && !group->threads[i]->io.failed;
 	if (finished) {
-		team->common.partial = false;
-		team->common.error = 0;
+		group->common.partial = false;
+		group->common.error = 0;
 	}
-	for (size_t i = 0; i < team->size; i++)
-		if (add_entry(team, i, result, error))
+	for (size_t i = 0; i < group->size; i++)
+		if (add_entry(group, i, result, error))
 			return -1;
 	return 0;
 }
 
-int pmb_collect(const struct pmb_point *point, struct pmb_worker *const *workers, int code,
-		bool cut_short, struct pmb_result *result, struct pmb_error *error)
+int pmb_collect(const struct pmb_step *step, struct pmb_thread *const *threads, int code,
+		struct pmb_result *result, struct pmb_error *error)
 {
-	const struct pmb_task *task = point->tasks, *end = task + point->task_count;
-	struct team *team = malloc(sizeof(*team));
-	int status = team ? 0 : pmb_fail_memory(error);
+	const struct pmb_task *task = step->tasks, *end = task + step->task_count;
+	struct group *group = malloc(sizeof(*group));
+	int status = group ? 0 : pmb_fail_memory(error);
 
 	while (!status && task < end) {
-		memset(team, 0, sizeof(*team));
-		team->workers = workers;
-		team->host = pmb_arena_copy(&result->arena, task->world->host_name);
-		team->common.point = point->index;
-		team->common.job = task->position;
-		team->common.error = code;
-		team->common.partial = cut_short;
+		memset(group, 0, sizeof(*group));
+		group->threads = threads;
+		group->host = pmb_arena_copy(&result->arena, task->world->host_name);
+		group->common.point = step->point->index;
+		group->common.job = task->position;
+		group->common.error = code;
+		group->common.partial = step->cut_short;
 		do
-			team->size += task++->clones;
+			group->size += task++->threads;
 		while (task < end && pmb_tasks_report_together(task - 1, task));
-		workers += team->size;
-		status = add_team(team, result, error);
+		threads += group->size;
+		status = add_group(group, result, error);
 	}
-	free(team);
+	free(group);
 	status = status ? -1 : pmb_result_join_threads(result, error);
 	/* A group that lacks some of its threads would pass for a whole one. */
 	if (status)

@@ -1,5 +1,5 @@
 /* What a result says about its own set-up. */
-#include "worker.h"
+#include "thread.h"
 
 #include "pmbench/evidence.h"
 
@@ -21,22 +21,21 @@ static void mention(const char **known, const char *text, struct pmb_arena *aren
 				: pmb_arena_copy(arena, text);
 }
 
-static void name_entry(struct pmb_entry *entry, const struct pmb_worker *worker,
+static void name_entry(struct pmb_entry *entry, const struct pmb_thread *thread,
 		       struct pmb_arena *arena)
 {
-	const struct pmb_task *task = worker->task;
+	const struct pmb_task *task = thread->task;
 
-	entry->name = pmb_arena_copy(arena, task->name);
-	entry->description = pmb_arena_copy(arena, task->description);
+	entry->name = pmb_arena_copy(arena, task->job->name);
+	entry->description = pmb_arena_copy(arena, task->job->description);
 	entry->group_id = task->group_id;
 	entry->timing = task->io.timing;
-	entry->timer_floor_ns = worker->io.clock.floor_ns;
+	entry->timer_floor_ns = thread->io.clock.floor_ns;
 	entry->dax = entry->chase = true;
-	entry->tool = pmb_tool_of(task);
-	entry->grouped = task->group_reporting;
+	entry->grouped = task->job->group_reporting;
 	entry->device_node = task->files->target->device.node;
 	entry->options = pmb_arena_array(arena, task->option_count, sizeof(*entry->options));
-	entry->percentiles = pmb_arena_array(arena, task->percentile_count, sizeof(double));
+	entry->percentiles = pmb_arena_array(arena, task->job->percentile_count, sizeof(double));
 	if (arena->failed)
 		return;
 	for (const struct pmb_task_option *option = task->options;
@@ -45,8 +44,9 @@ static void name_entry(struct pmb_entry *entry, const struct pmb_worker *worker,
 			(struct pmb_entry_option){ pmb_arena_copy(arena, option->key),
 						   pmb_arena_copy(arena, option->value),
 						   option->swept };
-	entry->percentile_count = task->percentile_count;
-	memcpy(entry->percentiles, task->percentiles, task->percentile_count * sizeof(double));
+	entry->percentile_count = task->job->percentile_count;
+	memcpy(entry->percentiles, task->job->percentiles,
+	       task->job->percentile_count * sizeof(double));
 }
 
 static void describe_targets(struct pmb_entry *entry, const struct pmb_task *task,
@@ -67,9 +67,8 @@ static void describe_targets(struct pmb_entry *entry, const struct pmb_task *tas
 	}
 	entry->chase &= task->pattern.dependent;
 	entry->page_cache |= task->method.page_cache;
-	entry->emulated |= task->emulation != NULL;
-	entry->working_set_bytes += task->working_set_bytes *
-				    (task->overlaps && task->across_ranks ? 1 : task->world->size);
+	entry->emulated |= task->targets.emulation != NULL;
+	entry->working_set_bytes += task->geometry.all_working_set_bytes;
 }
 
 /* The size that most of the probed stretches had, or 0 if there were none. */
@@ -85,18 +84,18 @@ static uint64_t page_bytes_of(const struct pmb_task *task)
 		return task->files->target->kind == PMB_TARGET_DEVDAX
 			       ? PMB_MAX(task->files->target->device.align_bytes, PMB_HUGE_BYTES)
 			       : PMB_HUGE_BYTES;
-	return small ? task->io.host->page_bytes : 0;
+	return small ? task->host->page_bytes : 0;
 }
 
 /* All the last-level caches that the task's threads can fill. */
 static uint64_t cache_bytes_of(const struct pmb_task *task)
 {
-	const struct pmb_host *host = task->io.host;
+	const struct pmb_host *host = task->host;
 	cpu_set_t caches;
 
 	CPU_ZERO(&caches);
-	for (unsigned clone = 0; clone < task->clones; clone++)
-		CPU_SET(host->cache_of[task->placement.seats[clone].cpu], &caches);
+	for (unsigned thread = 0; thread < task->threads; thread++)
+		CPU_SET(host->cache_of[task->placement.cpu_of[thread]], &caches);
 	return CPU_COUNT(&caches) * host->last_cache_bytes;
 }
 
@@ -107,7 +106,8 @@ static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *t
 
 	if (task->io.reads || !(task->engine->traits & PMB_ENGINE_OWN_FORMAT))
 		evidence->unwritten_bytes += file->unwritten_bytes;
-	if (!task->io.huge_pages || !(target->dax || file->anonymous || task->huge_pages_asked))
+	if (!task->io.huge_pages ||
+	    !(target->dax || file->anonymous || pmb_job_setting(task->job, "huge_pages")))
 		return;
 	evidence->huge_probes += file->huge_probes;
 	evidence->small_probes += file->small_probes;
@@ -129,25 +129,26 @@ static void examine_window(struct pmb_evidence *evidence, const struct pmb_task 
 
 	/* However short a read is, a miss fetches a page. */
 	evidence->uncached_read_bytes +=
-		PMB_MAX(window->tally.bytes[PMB_READ], jumps * task->io.host->page_bytes);
+		PMB_MAX(window->tally.bytes[PMB_READ], jumps * task->host->page_bytes);
 	evidence->last_sync_missed |=
 		!window->synced && !task->io.sync && task->io.sync_every != 1 &&
 		(task->io.sync_every || task->io.end_fsync) &&
 		!(task->engine->traits & (PMB_ENGINE_KERNELS | PMB_ENGINE_OWN_FORMAT));
 	evidence->window_ns = PMB_MAX(evidence->window_ns, window_ns);
+	evidence->paused_ns = PMB_MAX(evidence->paused_ns, window->paused_ns);
 	evidence->device_read_bytes += window->device_read_bytes;
 	if (window->waited_ns >= LEAST_WAIT_NS)
 		evidence->waited_share = PMB_MAX(evidence->waited_share,
 						 (double)window->waited_ns / (double)window_ns);
 }
 
-static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t count)
+static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t count)
 {
-	const struct pmb_task *task = workers[0]->task;
+	const struct pmb_task *task = threads[0]->task;
 	const struct pmb_target *target = task->files->target;
 	bool real = !(task->engine->traits & PMB_ENGINE_NO_TARGET);
 	struct pmb_evidence evidence = {
-		.emulation = task->emulation,
+		.emulation = task->targets.emulation,
 		.writes = real && task->io.writes,
 		.durable = task->method.durable,
 		.durability_remedy = task->method.durability_remedy,
@@ -157,14 +158,17 @@ static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t coun
 			real &&
 			(target->in_memory || target->dax || *target->device.namespace_mode ||
 			 task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_DAX) ||
-			 (task->method.page_cache && task->io.reads && !task->invalidate)),
-		.working_set_bytes = task->working_set_bytes,
-		.quota_narrows = task->quota_narrows,
+			 (task->method.page_cache && task->io.reads && !task->job->invalidate)),
+		.working_set_bytes = task->geometry.working_set_bytes,
+		.quota_narrows = task->geometry.quota_narrows,
 		.cache_bytes = cache_bytes_of(task),
-		.page_cache_unasked = task->method.page_cache && task->invalidate,
-		.client_cache = pmb_tool_reads_own_cache(task),
-		.sequential_overlap =
-			real && task->overlaps && pmb_pattern_is_sequential(&task->pattern),
+		.page_cache_unasked = task->method.page_cache && task->job->invalidate,
+		.client_cache = task->geometry.reads_own_writes && task->method.page_cache,
+		.sequential_overlap = task->overlap && task->io.sequential,
+		.overlap_remedy = task->overlap,
+		.remote_unasked =
+			!task->placement.asked && task->placement.remote_node != PMB_NO_NODE,
+		.device_node = task->placement.remote_node,
 		.one_call_at_a_time = task->engine->traits & PMB_ENGINE_MPI && count > 1,
 		.oversubscribed = task->placement.oversubscribed,
 		.anonymous = task->files->anonymous,
@@ -172,31 +176,24 @@ static struct pmb_evidence gather(struct pmb_worker *const *workers, size_t coun
 
 	for (size_t i = 0; i < task->file_count; i++)
 		examine_file(&evidence, task, &task->files[i]);
-	for (unsigned clone = 0; clone < task->clones && !task->placement.asked; clone++) {
-		if (task->placement.seats[clone].remote) {
-			evidence.remote_unasked = true;
-			evidence.device_node =
-				task->files[pmb_task_first_file(task, clone)].target->device.node;
-		}
-	}
 	for (size_t i = 0; i < count; i++)
-		if (workers[i]->window.opened)
-			examine_window(&evidence, task, &workers[i]->window);
+		if (threads[i]->window.opened)
+			examine_window(&evidence, task, &threads[i]->window);
 #ifndef __OPTIMIZE__
 	evidence.unoptimised = true;
 #endif
 	return evidence;
 }
 
-void pmb_entry_describe(struct pmb_entry *entry, struct pmb_worker *const *workers, size_t count,
+void pmb_entry_describe(struct pmb_entry *entry, struct pmb_thread *const *threads, size_t count,
 			struct pmb_arena *arena)
 {
-	const struct pmb_task *task = workers[0]->task;
-	struct pmb_evidence evidence = gather(workers, count);
+	const struct pmb_task *task = threads[0]->task;
+	struct pmb_evidence evidence = examine(threads, count);
 	uint64_t page_bytes = page_bytes_of(task);
 
 	if (!entry->name)
-		name_entry(entry, workers[0], arena);
+		name_entry(entry, threads[0], arena);
 	mention(&entry->engine, task->engine->name, arena);
 	mention(&entry->pattern, pmb_pattern_describe(&task->pattern, false).text, arena);
 	mention(&entry->workload, pmb_pattern_describe(&task->pattern, true).text, arena);

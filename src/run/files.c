@@ -5,29 +5,26 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-int pmb_file_drop_cache(const struct pmb_file *file, struct pmb_error *error)
+/* Waits for the file's dirty pages to be written. If it is to @drop them, it then does. */
+static int write_back(const char *path, bool drop, struct pmb_error *error)
 {
-	int fd = open(file->path, O_RDONLY | O_CLOEXEC), code;
+	int fd = open(path, O_RDONLY | O_CLOEXEC), code = 0;
 
-	/* The kernel drops only pages that are clean, and that nothing maps. */
-	if (file->mapping && !file->anonymous)
-		madvise(file->mapping, file->mapping_bytes, MADV_DONTNEED);
 	if (fd < 0 || sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE_AND_WAIT))
 		code = errno;
-	else
+	else if (drop)
 		code = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 	if (fd >= 0)
 		close(fd);
-	return code ? pmb_fail_errno(error, code, "cannot drop %s from the page cache", file->path)
-		    : 0;
+	return code ? pmb_fail_errno(error, code, "cannot flush %s from the page cache", path) : 0;
 }
 
-/* Another rank may have come first. */
-static int remove_file(const struct pmb_claim *claim, struct pmb_error *error)
+int pmb_file_drop_cache(const struct pmb_file *file, struct pmb_error *error)
 {
-	if (unlink(claim->path) && errno != ENOENT)
-		return pmb_fail_errno(error, errno, "cannot delete %s", claim->path);
-	return 0;
+	/* The kernel drops only pages that are clean, and that nothing maps. */
+	if (file->mapping && !file->anonymous)
+		madvise(file->mapping, file->mapping_bytes, MADV_DONTNEED);
+	return write_back(file->path, true, error);
 }
 
 int pmb_file_sync(const char *path, struct pmb_error *error)
@@ -57,40 +54,56 @@ int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct 
 			pmb_file_unwritten_bytes(fd, file->used.offset, file->used.length);
 		close(fd);
 	}
-	return task->invalidate && !task->io.creates && pmb_target_has_page_cache(target)
+	if (task->io.creates)
+		return 0;
+	/* The kernel counts all that a mapping has touched as dirty, until a sync flushes it. */
+	if (target->dax && target->kind == PMB_TARGET_FILE && task->io.writes && !file->fresh)
+		return pmb_file_sync(file->path, error);
+	return pmb_target_has_page_cache(target) && task->job->invalidate
 		       ? pmb_file_drop_cache(file, error)
 		       : 0;
 }
 
-int pmb_run_remove_files(const struct pmb_point *point, struct pmb_error *error)
+/* Another rank may have come first. */
+static int remove_file(const struct pmb_action *action, struct pmb_error *error)
 {
-	for (const struct pmb_claim *claim = point->claims; claim; claim = claim->next)
-		if (remove_file(claim, error))
+	if (action->task && unlink(action->path) && errno != ENOENT)
+		return pmb_fail_errno(error, errno, "cannot delete %s", action->path);
+	return 0;
+}
+
+int pmb_run_remove(const struct pmb_step *step, struct pmb_error *error)
+{
+	for (const struct pmb_action *action = step->actions; action; action = action->next)
+		if (action->remove_first && remove_file(action, error))
 			return -1;
 	return 0;
 }
 
-int pmb_run_clean_up(struct pmb_point *point, struct pmb_error *error)
+static bool must_delete(const struct pmb_step *step, const struct pmb_action *action)
 {
-	bool ran = point->ran;
+	bool made = action->fresh && action->target->kind == PMB_TARGET_FILE;
+
+	/* A pool that was never filled is of no use, nor a file whose next phase will not come. */
+	if (made && ((action->formatted && !step->ran) ||
+		     (action->task && action->task->hands_over && (step->cut_short || !step->ran))))
+		return true;
+	return action->delete_after && (step->ran || !action->older);
+}
+
+int pmb_run_clean_up(struct pmb_step *step, bool more, struct pmb_error *error)
+{
 	struct pmb_error second;
 	int status = 0;
 
-	for (struct pmb_claim *claim = point->claims; claim; claim = claim->next) {
-		bool made = point->laid_out && !claim->target.exists &&
-			    claim->target.kind == PMB_TARGET_FILE;
-		/* A pool that was never filled is of no use to a later run. */
-		bool unfinished =
-			made && !ran && claim->task->engine->traits & PMB_ENGINE_OWN_FORMAT;
-
-		if (claim->memory_fd >= 0)
-			close(claim->memory_fd);
-		claim->memory_fd = -1;
-		/* The read phase that would delete it will not come. */
-		unfinished |=
-			made && point->cut_short && claim->task->phased && claim->task->io.appends;
-		if (unfinished || (claim->unlink && (ran || made)))
-			status |= remove_file(claim, status ? &second : error);
+	for (const struct pmb_action *action = step->actions; action; action = action->next) {
+		if (action->memory_fd >= 0)
+			close(action->memory_fd);
+		if (must_delete(step, action))
+			status |= remove_file(action, status ? &second : error);
+		else if (more && step->ran && !step->cut_short && action->task && action->writers &&
+			 pmb_target_has_page_cache(action->target))
+			status |= write_back(action->path, false, status ? &second : error);
 	}
 	return status;
 }

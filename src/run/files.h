@@ -1,4 +1,4 @@
-/* The life of a point's files, outside the timed window. */
+/* The life of a step's files, outside the timed window. */
 #ifndef PMBENCH_RUN_FILES_H
 #define PMBENCH_RUN_FILES_H
 

@@ -1,32 +1,32 @@
-/* Holds a worker to its rate. The schedule never slips, so operations that are late stay late. */
-#include "worker.h"
+/* Holds a thread to its rate. The schedule never slips, so operations that are late stay late. */
+#include "thread.h"
 
 /* A sleep can overshoot by this much, so the last stretch is spent watching the clock. */
 #define SPIN_NS (PMB_MILLISECOND_NS / 4)
 
-void pmb_pace_start(struct pmb_worker *worker)
+void pmb_pace_start(struct pmb_thread *thread)
 {
-	struct pmb_io *io = &worker->io;
+	struct pmb_io *io = &thread->io;
 
-	io->pace_ticks = worker->task->pace_ns * 0x1p32 / (double)io->clock.ns_per_tick_q32;
+	io->pace_ticks = thread->task->pace_ns * 0x1p32 / (double)io->clock.ns_per_tick_q32;
 	io->pace_origin = pmb_clock_peek(io->clock.tsc);
 	io->paced_ops = 0;
 }
 
-size_t pmb_pace_wait(struct pmb_worker *worker, uint64_t left_ns)
+size_t pmb_pace_wait(struct pmb_thread *thread, uint64_t left_ns)
 {
-	const struct pmb_engine *engine = worker->task->engine;
-	struct pmb_io *io = &worker->io;
+	const struct pmb_engine *engine = thread->task->engine;
+	struct pmb_io *io = &thread->io;
 	uint64_t now = pmb_clock_peek(io->clock.tsc), due = pmb_io_due(io, 0);
 	uint64_t until =
 		PMB_MIN(due, now + pmb_clock_to_ticks(&io->clock, PMB_MIN(left_ns, PMB_SECOND_NS)));
 
-	while (now < until && !io->failed && !pmb_pool_stopping(worker->pool)) {
+	while (now < until && !io->failed && !pmb_pool_stopping(thread->pool)) {
 		uint64_t ns = pmb_clock_to_ns(&io->clock, until - now);
 
 		/* A completion that nobody collects would seem to take until the next operation. */
 		if (!(engine->reap && engine->reap(io, false)) && ns > SPIN_NS)
-			pmb_pool_sleep_until(worker->pool, pmb_clock_monotonic_ns() + ns - SPIN_NS);
+			pmb_pool_sleep_until(thread->pool, pmb_clock_monotonic_ns() + ns - SPIN_NS);
 		now = pmb_clock_peek(io->clock.tsc);
 	}
 	return now < due ? 0

@@ -5,10 +5,12 @@
 #include <time.h>
 
 #define WATCH_NS (100 * PMB_MILLISECOND_NS)
+/* The watching thread does almost nothing, so only a stop makes it this late. */
+#define LEAST_PAUSE_NS (300 * PMB_MILLISECOND_NS)
 #define STACK_BYTES PMB_MIB
 
-struct member {
-	pthread_t thread;
+struct thread {
+	pthread_t id;
 	struct pmb_pool *pool;
 	const struct pmb_pool_work *work;
 	size_t index;
@@ -49,49 +51,38 @@ static void consult_ranks(struct pmb_pool *pool, bool stop)
 
 void pmb_pool_resign(struct pmb_pool *pool)
 {
-	if (pool->ranks && pool->failed)
+	if (pool->ranks && !pool->ranks_stopped)
 		pmb_ranks_raise_alarm(pool->ranks);
 	consult_ranks(pool, true);
 }
 
-bool pmb_pool_gather(struct pmb_pool *pool)
+bool pmb_pool_wait(struct pmb_pool *pool, struct pmb_barrier *barrier)
 {
 	uint64_t round;
-	bool released;
+	bool last, released;
 
 	pthread_mutex_lock(&pool->lock);
-	round = pool->round;
-	if (!pool->stop && ++pool->waiting == pool->size) {
+	round = barrier->round;
+	last = ++barrier->waiting == barrier->size;
+	while (last && pool->rounds < barrier->after_rounds && !pool->stop)
+		pthread_cond_wait(&pool->changed, &pool->lock);
+	if (last && !pool->stop) {
 		pthread_mutex_unlock(&pool->lock);
 		consult_ranks(pool, false);
 		pthread_mutex_lock(&pool->lock);
-		pool->waiting = 0;
-		pool->round += !pool->ranks_stopped;
-		pool->released_ns = pmb_clock_monotonic_ns();
+		barrier->waiting = 0;
+		barrier->round += !pool->ranks_stopped;
+		barrier->released_ns = pmb_clock_monotonic_ns();
+		pool->rounds++;
 		if (pool->ranks_stopped)
 			pool->stop = true;
 		pthread_cond_broadcast(&pool->changed);
 	}
-	while (pool->round == round && !pool->stop)
+	while (barrier->round == round && !pool->stop)
 		pthread_cond_wait(&pool->changed, &pool->lock);
-	released = pool->round != round;
+	released = barrier->round != round;
 	pthread_mutex_unlock(&pool->lock);
 	return released;
-}
-
-uint64_t pmb_pool_meet(struct pmb_pool *pool, struct pmb_meeting *meeting)
-{
-	uint64_t ended_ns;
-
-	pthread_mutex_lock(&pool->lock);
-	meeting->ended_ns = pmb_clock_monotonic_ns();
-	if (!--meeting->missing)
-		pthread_cond_broadcast(&pool->changed);
-	while (meeting->missing && !pool->stop)
-		pthread_cond_wait(&pool->changed, &pool->lock);
-	ended_ns = meeting->ended_ns;
-	pthread_mutex_unlock(&pool->lock);
-	return ended_ns;
 }
 
 void pmb_pool_sleep_until(struct pmb_pool *pool, uint64_t ns)
@@ -108,10 +99,10 @@ void pmb_pool_sleep_until(struct pmb_pool *pool, uint64_t ns)
 
 static void *enter(void *argument)
 {
-	struct member *member = argument;
-	struct pmb_pool *pool = member->pool;
+	struct thread *thread = argument;
+	struct pmb_pool *pool = thread->pool;
 
-	member->work->work(member->work->context, member->index);
+	thread->work->work(thread->work->context, thread->index);
 	pthread_mutex_lock(&pool->lock);
 	if (!--pool->running)
 		pthread_cond_signal(&pool->finished);
@@ -120,8 +111,8 @@ static void *enter(void *argument)
 }
 
 /* Returns how many started. They block the signals that stop a run, so no I/O sees EINTR. */
-static size_t start_members(struct pmb_pool *pool, const struct pmb_pool_work *work,
-			    struct member *members)
+static size_t start_threads(struct pmb_pool *pool, const struct pmb_pool_work *work,
+			    struct thread *threads)
 {
 	sigset_t blocked, before;
 	pthread_attr_t attributes;
@@ -135,11 +126,11 @@ static size_t start_members(struct pmb_pool *pool, const struct pmb_pool_work *w
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	for (started = 0; started < work->threads; started++) {
-		struct member *member = &members[started];
+		struct thread *thread = &threads[started];
 		int code;
 
-		*member = (struct member){ .pool = pool, .work = work, .index = started };
-		code = pthread_create(&member->thread, &attributes, enter, member);
+		*thread = (struct thread){ .pool = pool, .work = work, .index = started };
+		code = pthread_create(&thread->id, &attributes, enter, thread);
 		if (!code)
 			continue;
 		pmb_error_set(&error, code, "lower numjobs, or raise the limits (ulimit -u and -v)",
@@ -152,16 +143,44 @@ static size_t start_members(struct pmb_pool *pool, const struct pmb_pool_work *w
 	return started;
 }
 
-static void watch_members(struct pmb_pool *pool, const struct pmb_pool_work *work, size_t missing)
+/* If there are very many, the last one grows for them all. */
+static void note_pause(struct pmb_pool *pool, uint64_t due_ns)
+{
+	uint64_t now_ns = pmb_clock_monotonic_ns();
+
+	if (now_ns < due_ns + LEAST_PAUSE_NS)
+		return;
+	if (pool->pause_count < PMB_MOST_PAUSES)
+		pool->pauses[pool->pause_count++].offset = due_ns;
+	pool->pauses[pool->pause_count - 1].length += now_ns - due_ns;
+}
+
+uint64_t pmb_pool_paused_ns(const struct pmb_pool *pool, uint64_t start_ns, uint64_t end_ns)
+{
+	uint64_t ns = 0;
+
+	for (const struct pmb_extent *pause = pool->pauses;
+	     pause < pool->pauses + pool->pause_count; pause++) {
+		uint64_t from = PMB_MAX(pause->offset, start_ns);
+
+		ns += PMB_MAX(PMB_MIN(pause->offset + pause->length, end_ns), from) - from;
+	}
+	return ns;
+}
+
+static void watch_threads(struct pmb_pool *pool, const struct pmb_pool_work *work, size_t missing)
 {
 	pthread_mutex_lock(&pool->lock);
 	pool->running -= missing;
 	while (pool->running) {
-		wait_until(pool, &pool->finished, pmb_clock_monotonic_ns() + WATCH_NS);
+		uint64_t due_ns = pmb_clock_monotonic_ns() + WATCH_NS;
+
+		wait_until(pool, &pool->finished, due_ns);
+		note_pause(pool, due_ns);
 		if (!pool->running)
 			break;
 		pthread_mutex_unlock(&pool->lock);
-		if (*work->signal && work->ranks)
+		if ((*work->signal || pool->stop) && work->ranks)
 			pmb_ranks_raise_alarm(work->ranks);
 		if (*work->signal || (work->ranks && pmb_ranks_alarmed(work->ranks)))
 			pmb_pool_stop(pool);
@@ -174,7 +193,7 @@ static void watch_members(struct pmb_pool *pool, const struct pmb_pool_work *wor
 
 int pmb_pool_run(struct pmb_pool *pool, const struct pmb_pool_work *work, struct pmb_error *error)
 {
-	struct member *members = calloc(work->threads, sizeof(*members));
+	struct thread *threads = calloc(work->threads, sizeof(*threads));
 	size_t started;
 
 	*pool = (struct pmb_pool){
@@ -184,19 +203,21 @@ int pmb_pool_run(struct pmb_pool *pool, const struct pmb_pool_work *work, struct
 		.signal = work->signal,
 		.ranks = work->ranks,
 		.patience_ns = work->patience_ns,
-		.size = work->threads,
+		.all.size = work->threads,
 		.running = work->threads,
 	};
-	if (!members)
+	if (!threads)
 		pool->stop = pool->failed = pmb_fail_memory(&pool->error);
-	started = members ? start_members(pool, work, members) : 0;
-	watch_members(pool, work, work->threads - started);
+	started = threads ? start_threads(pool, work, threads) : 0;
+	watch_threads(pool, work, work->threads - started);
 	for (size_t i = 0; i < started; i++)
-		pthread_join(members[i].thread, NULL);
-	free(members);
-	if (pool->failed)
+		pthread_join(threads[i].id, NULL);
+	free(threads);
+	if (pool->stop)
 		pmb_pool_resign(pool);
-	consult_ranks(pool, pool->stop);
+	consult_ranks(pool, false);
+	if (pool->ranks && pool->ranks_stopped)
+		pmb_ranks_clear_alarms(pool->ranks);
 	if (pool->failed)
 		*error = pool->error;
 	return pool->failed ? -1 : 0;

@@ -1,93 +1,92 @@
-/* Gets a worker's files ready, in step with the other workers. */
-#include "worker.h"
+/* Gets a thread's files ready, in step with the other threads. */
+#include "thread.h"
 
 #include "files.h"
 
 #define PREFAULT_STEP_BYTES (8 * PMB_MIB)
 
-/* Each shared file falls to one of the clones. */
-static bool owns(const struct pmb_worker *worker, size_t file)
+/* Each shared file falls to one of the threads. */
+static bool owns(const struct pmb_thread *thread, size_t file)
 {
-	return !worker->task->shared || file % worker->task->clones == worker->clone;
+	return !thread->task->targets.shared || file % thread->task->threads == thread->index;
 }
 
-static int prepare_files(struct pmb_worker *worker)
+static int prepare_files(struct pmb_thread *thread)
 {
-	struct pmb_io *io = &worker->io;
+	struct pmb_io *io = &thread->io;
 
-	for (size_t i = 0; i < io->file_count && !pmb_pool_stopping(worker->pool); i++)
-		if (owns(worker, i) && pmb_file_prepare(worker->task, &io->files[i], &io->error))
+	for (size_t i = 0; i < io->file_count && !pmb_pool_stopping(thread->pool); i++)
+		if (owns(thread, i) && pmb_file_prepare(thread->task, &io->files[i], &io->error))
 			return -1;
 	return 0;
 }
 
-static int attach_files(struct pmb_worker *worker)
+static int attach_files(struct pmb_thread *thread)
 {
-	const struct pmb_engine *engine = worker->task->engine;
-	struct pmb_io *io = &worker->io;
+	const struct pmb_engine *engine = thread->task->engine;
+	struct pmb_io *io = &thread->io;
 
-	for (size_t i = 0; engine->attach && i < io->file_count && !pmb_pool_stopping(worker->pool);
+	for (size_t i = 0; engine->attach && i < io->file_count && !pmb_pool_stopping(thread->pool);
 	     i++)
-		if (owns(worker, i) && engine->attach(io, &io->files[i]))
+		if (owns(thread, i) && engine->attach(io, &io->files[i]))
 			return -1;
 	return 0;
 }
 
-/* Clones that overlap divide the range between them. Others each take their own. */
-static struct pmb_extent prefault_share(const struct pmb_worker *worker, size_t file)
+/* Threads that overlap divide the range between them. Others each take their own. */
+static struct pmb_extent prefault_share(const struct pmb_thread *thread, size_t file)
 {
-	const struct pmb_task *task = worker->task;
-	size_t index = pmb_task_first_file(task, worker->clone) + file;
-	struct pmb_extent used = task->files[index].used;
+	const struct pmb_task *task = thread->task;
+	const struct pmb_span *span =
+		&task->geometry.spans[pmb_task_target(task, thread->index, file)];
+	struct pmb_extent used = span->used;
 	uint64_t slice, from;
 
-	if (!task->shared || task->spans[index].step >= task->spans[index].length)
-		return pmb_task_extent(task, worker->clone, index);
-	slice = pmb_round_up(used.length / task->clones + 1, PMB_HUGE_BYTES);
-	from = PMB_MIN(slice * worker->clone, used.length);
+	if (!task->targets.shared || span->step >= span->length)
+		return pmb_task_extent(task, thread->index, file);
+	slice = pmb_round_up(used.length / task->threads + 1, PMB_HUGE_BYTES);
+	from = PMB_MIN(slice * thread->index, used.length);
 	return (struct pmb_extent){ used.offset + from, PMB_MIN(slice, used.length - from) };
 }
 
-static int prefault(struct pmb_worker *worker, size_t file)
+static int prefault(struct pmb_thread *thread, size_t file)
 {
-	struct pmb_extent left = prefault_share(worker, file);
-	struct pmb_io *io = &worker->io;
+	struct pmb_extent left = prefault_share(thread, file);
+	struct pmb_io *io = &thread->io;
 
-	while (left.length && !pmb_pool_stopping(worker->pool)) {
+	while (left.length && !pmb_pool_stopping(thread->pool)) {
 		struct pmb_extent step = { left.offset, PMB_MIN(left.length, PREFAULT_STEP_BYTES) };
 
 		if (pmb_mapping_prefault(&io->config, &io->files[file], step, &io->error))
 			return -1;
-		worker->meter->prepared_bytes += step.length;
+		thread->meter->prepared_bytes += step.length;
 		left.offset += step.length;
 		left.length -= step.length;
 	}
 	return 0;
 }
 
-static int take_hold(struct pmb_worker *worker)
+static int take_hold(struct pmb_thread *thread)
 {
-	struct pmb_io *io = &worker->io;
+	struct pmb_io *io = &thread->io;
 
 	for (size_t i = 0; i < io->file_count; i++) {
 		io->handles[i].base = io->files[i].base;
-		if (io->files[i].mapping && io->config.prefault && prefault(worker, i))
+		if (io->files[i].mapping && io->config.prefault && prefault(thread, i))
 			return -1;
 	}
-	return worker->task->pattern.layout.kind && !worker->task->verify.only
-		       ? 0
-		       : worker->task->engine->start(io);
+	return thread->task->kind->leads ? 0 : thread->task->engine->start(io);
 }
 
-bool pmb_worker_prepare(struct pmb_worker *worker)
+bool pmb_thread_prepare(struct pmb_thread *thread)
 {
 	/* All look for holes before any maps a file, and all have mapped before any prefaults. */
-	static int (*const steps[PMB_WORKER_PREPARATIONS])(
-		struct pmb_worker *) = { prepare_files, attach_files, take_hold };
+	static int (*const steps[PMB_THREAD_PREPARATIONS])(
+		struct pmb_thread *) = { prepare_files, attach_files, take_hold };
 
 	for (size_t i = 0; i < PMB_COUNT(steps); i++) {
-		worker->io.failed = steps[i](worker) != 0;
-		if (worker->io.failed || !pmb_pool_gather(worker->pool))
+		thread->io.failed = steps[i](thread) != 0;
+		if (thread->io.failed || !pmb_pool_wait_all(thread->pool))
 			return false;
 	}
 	return true;

@@ -34,3 +34,14 @@ int pmb_ranks_agree(struct pmb_ranks *ranks, int status, struct pmb_error *error
 	pmb_ranks_broadcast(ranks, world->size - from_last, error, sizeof(*error));
 	return -1;
 }
+
+int pmb_ranks_compare(struct pmb_ranks *ranks, uint64_t digest, struct pmb_error *error)
+{
+	int own = (int)(digest >> 33);
+
+	if (pmb_ranks_max(ranks, own, 0) == own)
+		return 0;
+	return pmb_fail(
+		error, "remove optional=1, to see why, and list the values of any sweep",
+		"it does not skip the same jobs as another rank, or has other thread counts");
+}

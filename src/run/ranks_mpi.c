@@ -17,6 +17,7 @@ enum {
 struct pmb_ranks_state {
 	MPI_Comm world; /* apart from the one that MPI-IO uses */
 	atomic_bool raised;
+	unsigned *local_ranks;
 };
 
 int pmb_ranks_need_mpi(struct pmb_ranks *ranks, struct pmb_error *error)
@@ -76,7 +77,6 @@ int pmb_ranks_open(struct pmb_ranks *ranks, const struct pmb_host *host, struct 
 {
 	struct pmb_world *world = &ranks->world;
 	MPI_Comm local, peers;
-	unsigned host_id;
 
 	*world = pmb_world_alone(host);
 	if (pmb_ranks_launched() < 2)
@@ -93,23 +93,15 @@ int pmb_ranks_open(struct pmb_ranks *ranks, const struct pmb_host *host, struct 
 				pmb_ranks_launched());
 	MPI_Comm_split_type(ranks->state->world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local);
 	MPI_Comm_split(local, colour_of(&host->allowed), 0, &peers);
-	host_id = world->rank;
-	MPI_Bcast(&host_id, 1, MPI_UNSIGNED, 0, local);
+	world->local_ranks = ranks->state->local_ranks = calloc(world->size, sizeof(unsigned));
+	if (pmb_ranks_agree(ranks, world->local_ranks ? 0 : pmb_fail_memory(error), error))
+		return -1;
+	MPI_Allgather(&world->rank, 1, MPI_UNSIGNED, ranks->state->local_ranks, 1, MPI_UNSIGNED,
+		      local);
 	find_place(&peers, &world->peer_rank, &world->peer_count);
 	find_place(&local, &world->local_rank, &world->local_size);
-	find_shift(ranks, host_id);
+	find_shift(ranks, *world->local_ranks);
 	return 0;
-}
-
-/* Every message must be received before MPI ends. */
-static void drain_alarms(const struct pmb_ranks_state *state)
-{
-	int own = state->raised, all;
-
-	MPI_Allreduce(&own, &all, 1, MPI_INT, MPI_SUM, state->world);
-	for (; all > own; all--)
-		MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, TAG_ALARM, state->world,
-			 MPI_STATUS_IGNORE);
 }
 
 void pmb_ranks_close(struct pmb_ranks *ranks, int status)
@@ -121,12 +113,12 @@ void pmb_ranks_close(struct pmb_ranks *ranks, int status)
 	/* No rank may leave with a failure, and have the launcher kill rank 0, before that has
 	 * saved. */
 	pmb_ranks_max(ranks, 0, 0);
-	drain_alarms(ranks->state);
 	MPI_Comm_free(&ranks->state->world);
 	/* MPICH over UCX's TCP can hang here if a peer is still inside the last collective call. */
 	if (ranks->world.size > ranks->world.local_size)
 		nanosleep(&(struct timespec){ 0, 100 * PMB_MILLISECOND_NS }, NULL);
 	MPI_Finalize();
+	free(ranks->state->local_ranks);
 	free(ranks->state);
 	ranks->state = NULL;
 }
@@ -194,4 +186,17 @@ bool pmb_ranks_alarmed(struct pmb_ranks *ranks)
 		MPI_Iprobe(MPI_ANY_SOURCE, TAG_ALARM, ranks->state->world, &found,
 			   MPI_STATUS_IGNORE);
 	return found;
+}
+
+void pmb_ranks_clear_alarms(struct pmb_ranks *ranks)
+{
+	int own, all;
+
+	if (ranks->world.size == 1 || ranks->broken)
+		return;
+	own = atomic_exchange(&ranks->state->raised, false);
+	MPI_Allreduce(&own, &all, 1, MPI_INT, MPI_SUM, ranks->state->world);
+	for (; all > own; all--)
+		MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, TAG_ALARM, ranks->state->world,
+			 MPI_STATUS_IGNORE);
 }

@@ -56,3 +56,7 @@ bool pmb_ranks_alarmed(struct pmb_ranks *ranks)
 {
 	return false;
 }
+
+void pmb_ranks_clear_alarms(struct pmb_ranks *ranks)
+{
+}

@@ -4,12 +4,17 @@
 #include <setjmp.h>
 #include <signal.h>
 
+static struct sigaction before;
 static _Thread_local sigjmp_buf *escape;
 static _Thread_local void *fault_address;
 
 static void on_sigbus(int number, siginfo_t *info, void *context)
 {
-	(void)context;
+	/* One from kill is no fault of a mapping, and stops the run as any other signal does. */
+	if (info->si_code <= 0 && before.sa_flags & SA_SIGINFO) {
+		before.sa_sigaction(number, info, context);
+		return;
+	}
 	if (escape) {
 		fault_address = info->si_addr;
 		siglongjmp(*escape, 1);
@@ -20,9 +25,10 @@ static void on_sigbus(int number, siginfo_t *info, void *context)
 
 static void install(void)
 {
-	struct sigaction action = { .sa_sigaction = on_sigbus, .sa_flags = SA_SIGINFO };
+	struct sigaction action = { .sa_sigaction = on_sigbus,
+				    .sa_flags = SA_SIGINFO | SA_RESTART };
 
-	sigaction(SIGBUS, &action, NULL);
+	sigaction(SIGBUS, &action, &before);
 }
 
 bool pmb_survive_sigbus(void (*call)(void *context), void *context, void **fault)

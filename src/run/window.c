@@ -1,5 +1,5 @@
-/* Opens and closes a worker's timed window, and notes what the thread used within it. */
-#include "worker.h"
+/* Opens and closes a thread's timed window, and notes what the thread used within it. */
+#include "thread.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -46,10 +46,10 @@ static struct snapshot take_snapshot(void)
 	};
 }
 
-static void count_window(struct pmb_worker *worker, bool opens)
+static void count_window(struct pmb_thread *thread, bool opens)
 {
-	const struct pmb_control *control = worker->control;
-	struct pmb_pool *pool = worker->pool;
+	const struct pmb_control *control = thread->control;
+	struct pmb_pool *pool = thread->pool;
 
 	if (!control->profile)
 		return;
@@ -59,14 +59,14 @@ static void count_window(struct pmb_worker *worker, bool opens)
 	pthread_mutex_unlock(&pool->lock);
 }
 
-void pmb_window_open(struct pmb_worker *worker)
+void pmb_window_open(struct pmb_thread *thread)
 {
-	struct pmb_window *window = &worker->window;
+	struct pmb_window *window = &thread->window;
 	struct snapshot now;
 
-	pmb_worker_rewind(worker);
+	pmb_thread_rewind(thread);
 	memset(window, 0, sizeof(*window));
-	count_window(worker, true);
+	count_window(thread, true);
 	pmb_io_wq_take(false);
 	window->waited_ns = read_waited_ns();
 	now = take_snapshot();
@@ -76,9 +76,9 @@ void pmb_window_open(struct pmb_worker *worker)
 	window->start_ns = pmb_clock_monotonic_ns();
 }
 
-void pmb_window_close(struct pmb_worker *worker)
+void pmb_window_close(struct pmb_thread *thread)
 {
-	struct pmb_window *window = &worker->window;
+	struct pmb_window *window = &thread->window;
 	const struct pmb_usage then = window->usage;
 	struct snapshot now;
 	struct pmb_io_wq_usage io_wq;
@@ -110,5 +110,5 @@ void pmb_window_close(struct pmb_worker *worker)
 	window->usage.switches += io_wq.switches;
 	window->device_read_bytes += io_wq.device_read_bytes;
 	window->closed = true;
-	count_window(worker, false);
+	count_window(thread, false);
 }

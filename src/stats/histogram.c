@@ -5,7 +5,7 @@
 /* So that a percentile converts to an integer, whatever a loaded file has claimed. */
 #define MOST_NS 0x1p63
 
-const char *const pmb_timing_names[] = { "each", "sampled", "off" };
+const char *const pmb_timing_names[] = PMB_NAMES(PMB_TIMING_KINDS);
 
 uint64_t pmb_bucket_midpoint_ns(unsigned bucket)
 {

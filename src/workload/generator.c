@@ -4,7 +4,7 @@
  */
 #include "pmbench/workload.h"
 
-#include "layout.h"
+#include "rota.h"
 #include "skew.h"
 
 #include <stdlib.h>
@@ -27,16 +27,14 @@ struct pmb_generator {
 	bool walks; /* plain, uniform and on one file: nothing to decide between operations */
 	uint32_t least_bytes, slot_bytes;
 	struct pmb_skew skew; /* for the file that was last drawn from */
-	uint64_t run_left, layout_index;
+	uint64_t run_left, script_index;
 	uint64_t pass_bytes;
 	struct pmb_quota quota;
 
 	struct pmb_walk walk; /* its random numbers serve the other patterns too */
 	struct pmb_random directions;
 	uint64_t pass, left_loops, left_bytes, left_ops;
-	uint16_t *open; /* the files that this pass has not finished */
-	size_t open_count, file_count;
-	size_t turn; /* in @open */
+	struct rota files;
 	uint64_t turn_ops;
 	struct cursor cursors[];
 };
@@ -45,7 +43,7 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 					const struct pmb_extent *extents, size_t count)
 {
 	struct pmb_generator *g =
-		calloc(1, sizeof(*g) + count * (sizeof(*g->cursors) + sizeof(*g->open)));
+		calloc(1, sizeof(*g) + count * (sizeof(*g->cursors) + sizeof(*g->files.links)));
 
 	if (!g)
 		return NULL;
@@ -53,11 +51,11 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 	g->plain = pmb_pattern_is_plain(pattern);
 	g->sequential = pmb_pattern_is_sequential(pattern);
 	g->mixed = pmb_pattern_has(pattern, PMB_READ) && pmb_pattern_has(pattern, PMB_WRITE);
-	g->walks = g->plain && count == 1 && !pattern->distribution.kind && !pattern->layout.kind;
+	g->walks = g->plain && count == 1 && !pattern->distribution.kind && !pattern->script;
 	g->least_bytes = pmb_pattern_least_bytes(pattern);
 	g->slot_bytes = g->plain ? g->least_bytes : pmb_pattern_slot_bytes(pattern);
-	g->open = (uint16_t *)(g->cursors + count);
-	g->file_count = count;
+	g->files = (struct rota){ (uint32_t *)(g->cursors + count), count,
+				  pattern->service == PMB_SERVICE_RANDOM };
 	if (pattern->service == PMB_SERVICE_SEQUENTIAL)
 		g->pattern.service_ops = PMB_ENDLESS;
 	for (size_t i = 0; i < count; i++) {
@@ -86,7 +84,7 @@ void pmb_generator_start(struct pmb_generator *g, const struct pmb_quota *quota,
 	g->walk.random.state = seed;
 	g->directions.state = pmb_random_derive(seed, 0);
 	g->left_loops = quota->loops;
-	g->pass = g->left_bytes = g->left_ops = g->layout_index = 0;
+	g->pass = g->left_bytes = g->left_ops = g->script_index = 0;
 }
 
 uint64_t pmb_generator_pass(const struct pmb_generator *generator)
@@ -96,18 +94,16 @@ uint64_t pmb_generator_pass(const struct pmb_generator *generator)
 
 static void begin_pass(struct pmb_generator *g)
 {
-	for (size_t i = 0; i < g->file_count; i++) {
+	for (size_t i = 0; i < g->files.count; i++) {
 		struct cursor *cursor = &g->cursors[i];
 
 		cursor->left_bytes = cursor->extent.length;
 		cursor->position = cursor->counter = 0;
 		cursor->shuffle = pmb_shuffle_of(cursor->slots, pmb_random_next(&g->walk.random));
-		g->open[i] = i;
 	}
 	g->walk.counter = 0;
 	g->walk.shuffle = g->cursors->shuffle;
-	g->open_count = g->file_count;
-	g->turn = g->file_count - 1;
+	rota_start(&g->files);
 	g->turn_ops = g->run_left = 0;
 	g->pass++;
 }
@@ -137,23 +133,10 @@ PMB_INLINE unsigned pick_file(struct pmb_generator *g, struct pmb_random *random
 {
 	if (!g->turn_ops) {
 		g->turn_ops = g->pattern.service_ops;
-		if (g->pattern.service == PMB_SERVICE_RANDOM)
-			g->turn = pmb_random_below(random, g->open_count);
-		else if (++g->turn >= g->open_count)
-			g->turn = 0;
+		rota_next(&g->files, random);
 	}
 	g->turn_ops--;
-	return g->open[g->turn];
-}
-
-/* Keeps the others in order, and gives the next turn to the file after this one. */
-static void finish_file(struct pmb_generator *g)
-{
-	g->open_count--;
-	for (size_t i = g->turn; i < g->open_count; i++)
-		g->open[i] = g->open[i + 1];
-	g->turn--;
-	g->turn_ops = 0;
+	return g->files.file;
 }
 
 /* Ranks are scattered over the file, in the same way for every thread, so all share the hot blocks.
@@ -224,7 +207,7 @@ PMB_INLINE size_t fill_stepwise(struct pmb_generator *g, struct pmb_op *ops, siz
 	uint64_t left_bytes = g->left_bytes;
 	size_t count = 0;
 
-	while (count < most && g->open_count && left_bytes) {
+	while (count < most && g->files.open && left_bytes) {
 		struct pmb_op op = { .length = g->least_bytes, .file = pick_file(g, &random) };
 		struct cursor *cursor = &g->cursors[op.file];
 		uint64_t at = cursor->position;
@@ -240,8 +223,10 @@ PMB_INLINE size_t fill_stepwise(struct pmb_generator *g, struct pmb_op *ops, siz
 		cursor->position = at + op.length + g->pattern.stride_bytes;
 		cursor->left_bytes -= PMB_MIN(op.length, cursor->left_bytes);
 		left_bytes -= PMB_MIN(op.length, left_bytes);
-		if (cursor->left_bytes < g->least_bytes)
-			finish_file(g);
+		if (cursor->left_bytes < g->least_bytes) {
+			rota_close(&g->files);
+			g->turn_ops = 0;
+		}
 	}
 	g->walk.random = random;
 	g->left_bytes = left_bytes;
@@ -258,7 +243,7 @@ static size_t reserve_steps(struct pmb_generator *g, size_t most)
 
 	g->left_bytes -= PMB_MIN(count * block, g->left_bytes);
 	cursor->left_bytes -= count * block;
-	g->open_count = cursor->left_bytes != 0;
+	g->files.open = cursor->left_bytes != 0;
 	return count;
 }
 
@@ -295,15 +280,13 @@ static size_t fill_walking(struct pmb_generator *g, struct pmb_op *ops, size_t m
 	return count;
 }
 
-static size_t fill_layout(struct pmb_generator *g, struct pmb_op *ops, size_t most,
-			  struct pmb_tally *tally)
+static size_t fill_scripted(struct pmb_generator *g, struct pmb_op *ops, size_t most,
+			    struct pmb_tally *tally)
 {
-	size_t count = 0;
+	const struct pmb_script *script = g->pattern.script;
+	size_t count = script->fill(script, g->cursors->extent, g->script_index, ops, most);
 
-	for (; count < most; count++, g->layout_index++)
-		if (!pmb_layout_op(&g->pattern.layout, g->cursors->extent.offset, g->layout_index,
-				   !g->pattern.read_percent, &ops[count]))
-			break;
+	g->script_index += count;
 	pmb_tally_ops(tally, ops, count);
 	return count;
 }
@@ -311,11 +294,11 @@ static size_t fill_layout(struct pmb_generator *g, struct pmb_op *ops, size_t mo
 /* Starts a loop or a pass where one is due. False once the quota is used up. */
 PMB_INLINE bool goes_on(struct pmb_generator *g)
 {
-	if (!g->open_count && !g->quota.bytes)
+	if (!g->files.open && !g->quota.bytes)
 		g->left_bytes = 0;
 	if ((!g->left_bytes || !g->left_ops) && !begin_loop(g))
 		return false;
-	if (!g->open_count)
+	if (!g->files.open)
 		begin_pass(g);
 	return true;
 }
@@ -333,8 +316,8 @@ size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t mo
 {
 	size_t count;
 
-	if (g->pattern.layout.kind)
-		return fill_layout(g, ops, most, tally);
+	if (g->pattern.script)
+		return fill_scripted(g, ops, most, tally);
 	if (!goes_on(g))
 		return 0;
 

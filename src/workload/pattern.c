@@ -118,7 +118,7 @@ bool pmb_pattern_covers(const struct pmb_pattern *pattern)
 	/* A pass ends with less than the least block left, which is nothing only on its grid. */
 	if (pmb_pattern_is_sequential(pattern))
 		return sizes_are_multiples(pattern, survey_sizes(pattern).least) &&
-		       !pattern->stride_bytes && !pattern->layout.kind;
+		       !pattern->stride_bytes && !pattern->script;
 	return pmb_pattern_is_plain(pattern) && !pattern->independent;
 }
 
@@ -133,12 +133,11 @@ double pmb_pattern_density(const struct pmb_pattern *pattern)
 
 static void describe_order(const struct pmb_pattern *pattern, struct pmb_text *out)
 {
-	static const char *const kinds[] = { "", "zipf", "pareto", "normal" };
+	static const char *const kinds[] = PMB_NAMES(PMB_SKEWS);
 	const struct pmb_distribution *distribution = &pattern->distribution;
 
-	if (pattern->layout.kind)
-		pmb_append(out->text, sizeof(out->text), "%s",
-			   pmb_layout_tools[pattern->layout.kind]);
+	if (pattern->script)
+		pmb_append(out->text, sizeof(out->text), "%s", pattern->script->name);
 	else if (pmb_pattern_is_sequential(pattern))
 		pmb_append(out->text, sizeof(out->text),
 			   pattern->stride_bytes ? "strided" : "sequential");
@@ -158,7 +157,7 @@ struct pmb_text pmb_pattern_describe(const struct pmb_pattern *pattern, bool siz
 	struct survey all = survey_sizes(pattern);
 	struct pmb_text out = { "" };
 
-	sizes &= !pattern->layout.particles;
+	sizes &= !(pattern->script && pattern->script->hides_sizes);
 	if (sizes && all.least != all.most)
 		pmb_append(out.text, sizeof(out.text), "%s to ", pmb_format_bytes(all.least).text);
 	if (sizes)

@@ -68,18 +68,18 @@ void pmb_sector_write(void *sector, uint32_t bytes, uint64_t offset, uint32_t ru
 
 /* Where the words of a damaged sector came from. */
 struct origins {
-	bool written; /* some are from a verify write */
-	bool mixed;   /* there is more than one generation, counting the filler as one */
+	bool mixed; /* there is more than one generation, counting the filler as one */
 	bool seen;
 	uint32_t generation;	 /* the last that was seen */
 	size_t foreign, nonzero; /* words that belong to none */
 	size_t first_foreign, last_foreign;
+	size_t stamped; /* words that are from a verify write */
 };
 
 static void saw_generation(struct origins *origins, uint32_t generation)
 {
 	origins->mixed |= origins->seen && generation != origins->generation;
-	origins->written |= generation != 0;
+	origins->stamped += generation != 0;
 	origins->generation = generation;
 	origins->seen = true;
 }
@@ -116,22 +116,20 @@ static void trace_header(struct origins *origins, const void *sector, uint32_t b
 			ours = true;
 			if (i == WORD_GENERATION)
 				saw_generation(origins, (uint32_t)stamp);
+			else
+				origins->stamped++;
 		}
 	}
 	if (filler)
 		saw_generation(origins, 0);
-	origins->written |= ours;
 	origins->mixed |= ours && filler;
 }
 
-static enum pmb_sector_state diagnose(const void *sector, uint32_t bytes, uint64_t offset,
-				      bool laid_out)
+static struct origins trace(const void *sector, uint32_t bytes, uint64_t offset)
 {
 	struct origins origins = { 0 };
-	size_t words = bytes / 8;
-	bool one_end, could_be_old;
 
-	for (size_t i = HEADER_WORDS; i < words; i++) {
+	for (size_t i = HEADER_WORDS; i < bytes / 8; i++) {
 		uint32_t generation;
 
 		if (word_decode(get(sector, i), offset + 8 * i, &generation))
@@ -140,8 +138,18 @@ static enum pmb_sector_state diagnose(const void *sector, uint32_t bytes, uint64
 			saw_foreign(&origins, i, get(sector, i));
 	}
 	trace_header(&origins, sector, bytes, offset);
+	return origins;
+}
+
+static enum pmb_sector_state diagnose(const void *sector, uint32_t bytes, uint64_t offset,
+				      bool prefilled)
+{
+	const struct origins origins = trace(sector, bytes, offset);
+	size_t words = bytes / 8;
+	bool one_end, could_be_old;
+
 	if (!origins.foreign)
-		return !origins.written ? PMB_SECTOR_UNWRITTEN
+		return !origins.stamped ? PMB_SECTOR_UNWRITTEN
 		       : origins.mixed	? PMB_SECTOR_TORN
 					: PMB_SECTOR_CORRUPT;
 
@@ -149,9 +157,9 @@ static enum pmb_sector_state diagnose(const void *sector, uint32_t bytes, uint64
 	 */
 	one_end = origins.last_foreign - origins.first_foreign + 1 == origins.foreign &&
 		  (!origins.first_foreign || origins.last_foreign == words - 1);
-	could_be_old = one_end && (!origins.nonzero || !laid_out);
-	if (!origins.written)
-		return !laid_out || (could_be_old && origins.foreign == words)
+	could_be_old = one_end && (!origins.nonzero || !prefilled);
+	if (!origins.stamped)
+		return !prefilled || (could_be_old && origins.foreign == words)
 			       ? PMB_SECTOR_UNWRITTEN
 			       : PMB_SECTOR_CORRUPT;
 	return could_be_old && (!origins.nonzero || origins.foreign >= HEADER_WORDS)
@@ -159,18 +167,57 @@ static enum pmb_sector_state diagnose(const void *sector, uint32_t bytes, uint64
 		       : PMB_SECTOR_CORRUPT;
 }
 
-enum pmb_sector_state pmb_sector_check(const void *sector, uint32_t bytes, uint64_t offset,
-				       uint32_t run, bool laid_out)
+uint32_t pmb_sector_stamp(const void *sector)
 {
-	uint64_t stamp = get(sector, WORD_GENERATION), run_stamp = get(sector, WORD_RUN);
-	bool has_header = (uint32_t)get(sector, WORD_KIND) == MAGIC &&
-			  run_stamp == run_word(sector, (uint32_t)run_stamp);
+	return (uint32_t)get(sector, WORD_RUN);
+}
 
-	if (has_header && get(sector, WORD_KIND) != kind_word(bytes))
+static bool has_header(const void *sector)
+{
+	return (uint32_t)get(sector, WORD_KIND) == MAGIC &&
+	       get(sector, WORD_RUN) == run_word(sector, pmb_sector_stamp(sector));
+}
+
+enum pmb_sector_state pmb_sector_check(const void *sector, uint32_t bytes, uint64_t offset,
+				       uint32_t run, bool prefilled)
+{
+	uint64_t generation = get(sector, WORD_GENERATION);
+	bool headed = has_header(sector);
+
+	if (headed && get(sector, WORD_KIND) != kind_word(bytes))
 		return run ? PMB_SECTOR_UNWRITTEN : PMB_SECTOR_OTHER_FORMAT;
-	if (has_header && get(sector, WORD_OFFSET) != offset)
+	if (headed && get(sector, WORD_OFFSET) != offset)
 		return PMB_SECTOR_MISPLACED;
-	if (!has_header || stamp != generation_word(sector, bytes, (uint32_t)stamp))
-		return diagnose(sector, bytes, offset, laid_out);
-	return run && (uint32_t)run_stamp != run ? PMB_SECTOR_UNWRITTEN : PMB_SECTOR_GOOD;
+	if (!headed || generation != generation_word(sector, bytes, (uint32_t)generation))
+		return diagnose(sector, bytes, offset, prefilled);
+	return run && pmb_sector_stamp(sector) != run ? PMB_SECTOR_UNWRITTEN : PMB_SECTOR_GOOD;
+}
+
+/* Whether it is the middle of a larger sector, or has a smaller one in it. */
+static bool is_of_another_size(const void *sector, uint32_t bytes, uint64_t offset)
+{
+	uint32_t generation;
+
+	for (size_t at = 8; at + HEADER_BYTES <= bytes; at += 8)
+		if (has_header((const char *)sector + at))
+			return true;
+	return word_decode(get(sector, WORD_KIND), offset, &generation) && generation;
+}
+
+enum pmb_sector_state pmb_sector_examine(const void *sector, uint32_t bytes, uint64_t offset,
+					 enum pmb_expectation expectation)
+{
+	enum pmb_sector_state state = pmb_sector_check(sector, bytes, offset, 0, false);
+	struct origins origins;
+
+	if (state != PMB_SECTOR_TORN && state != PMB_SECTOR_CORRUPT)
+		return state < PMB_SECTOR_UNWRITTEN ? state : PMB_SECTOR_PASSED_OVER;
+	origins = trace(sector, bytes, offset);
+	/* A flipped bit spoils two words at most, where another write would have taken more. */
+	if (expectation == PMB_EXPECT_REMNANT)
+		return !origins.mixed && origins.foreign <= 2 ? state : PMB_SECTOR_PASSED_OVER;
+	/* In a terabyte of other data, a few words look like a stamp's by chance. */
+	return origins.stamped < 2 || is_of_another_size(sector, bytes, offset)
+		       ? PMB_SECTOR_PASSED_OVER
+		       : state;
 }

@@ -228,8 +228,8 @@ def test_one_ranks_failure_stops_all_with_one_message(options):
         env=env,
         status=FAILED,
         filename="f",
-        mpi_hints="romio_cb_write=disable",
         **options,
+        **({"mpi_hints": "romio_cb_write=disable"} if options.get("ioengine") == "mpiio" else {}),
     )
     outcome.says(f"rank 1 on {os.uname().nodename}", "space")
     assert outcome.stderr.count("pmbench: ") == 1 and not outcome.json["pmbench"]["complete"]

@@ -15,8 +15,7 @@ from support import DONE, PMBENCH, environment, finish, writing
 
 JSON = "--output-format=json"
 ENDING = "HUP INT QUIT TRAP ABRT USR1 USR2 ALRM TERM XCPU VTALRM PROF IO PWR SYS RTMIN RTMAX"
-FAULTS = ["ILL", "FPE", "SEGV"]
-SIGBUS = pytest.param("BUS", marks=pytest.mark.xfail(strict=True, reason="sigbus.c takes it over"))
+FAULTS = ["ILL", "FPE", "SEGV", "BUS"]
 # Its JSON is many times the size of the pipes below.
 SWEEP = ["--ioengine=null", "--size=64k", "--sweep.randseed=1,2,3,4,5,6,7,8", JSON]
 
@@ -60,7 +59,7 @@ def reader(fifo):
         yield stream
 
 
-@pytest.mark.parametrize("name", [*ENDING.split(), *FAULTS, SIGBUS])
+@pytest.mark.parametrize("name", [*ENDING.split(), *FAULTS])
 def test_a_signal_keeps_the_results_so_far(name):
     number = getattr(signal, f"SIG{name}")
     if name not in ("INT", "TERM") and signal.getsignal(number) == signal.SIG_IGN:
@@ -86,6 +85,8 @@ def test_harmless_and_ignored_signals_stop_nothing():
 
 
 def test_a_fifo_waits_for_its_reader_until_a_signal(fifo):
+    if os.environ.get("PMBENCH_SANITIZE") == "thread":
+        pytest.skip("ThreadSanitizer puts off a signal's handler until open has returned")
     with delivering(fifo) as child:
         time.sleep(2.5)
         assert child.poll() is None

@@ -242,7 +242,7 @@ def test_a_dry_run_needs_no_root_and_lists_the_steps_of_the_real_one(memory_dire
     before = fill(device), listing(), machine()
     dry = execute([*NOBODY, binary, *command, "--dry-run"]).expect(DONE)
     assert (content(device, 2 * MIB), listing(), machine()) == before
-    steps = re.findall(r"^Step: (.*)", dry.stdout, re.M)
+    steps = re.findall(r"^Change: (.*)", dry.stdout, re.M)
     for word in ("fsdax", "ext4", "mount", "devdax"):
         assert word in " ".join(steps)
     execute([*NOBODY, binary, *command, DESTROY]).expect(2).says("root|sudo")

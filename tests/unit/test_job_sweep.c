@@ -114,19 +114,6 @@ static void the_points_are_limited_in_total(void **state)
 	refused(f, pmb_arena_printf(&f->arena, "%s[b]\nstonewall", text), NULL, "100000 points");
 }
 
-static void a_section_without_a_layout_reads_beside_one_that_writes(void **state)
-{
-	struct fixture *f = *state;
-	const struct pmb_job *jobs =
-		jobs_of(f, "[a]\nsweep.layout=none,ior\n[b]\nlayout=hacc", NULL);
-
-	assert_int_equal(pmb_jobs_point_count(f->jobs, 0), 4);
-	assert_int_equal(jobs[0].rw, PMB_RW_READ);
-	assert_false(jobs[0].phased);
-	assert_int_equal(jobs[1].rw, PMB_RW_WRITE);
-	assert_int_equal(point(f, 0, 2)->rw, PMB_RW_WRITE);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -138,7 +125,6 @@ int main(void)
 		JOB_TEST(sweeps_of_two_sections_multiply),
 		JOB_TEST(a_plain_value_replaces_a_sweep),
 		JOB_TEST(a_variable_may_hold_the_list),
-		JOB_TEST(a_section_without_a_layout_reads_beside_one_that_writes),
 		JOB_TEST(bad_sweeps_are_refused),
 		JOB_TEST(the_points_are_limited_in_total),
 	};

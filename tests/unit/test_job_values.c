@@ -172,11 +172,12 @@ static void keywords_give_their_enum(void **state)
 
 	assert_int_equal(job_with(f, "rw=RandRW")->rw, PMB_RW_RANDMIXED);
 	assert_int_equal(job_with(f, "readwrite=readwrite")->rw, PMB_RW_MIXED);
-	assert_int_equal(job_with(f, "sync=1")->sync, PMB_JOB_SYNC_SYNC);
-	assert_int_equal(job_with(f, "sync=dsync")->sync, PMB_JOB_SYNC_DSYNC);
-	assert_int_equal(job_with(f, "file_service_type=random:8")->file_service, PMB_JOB_RANDOM);
+	assert_int_equal(job_with(f, "sync=1")->sync, PMB_OPEN_SYNC);
+	assert_int_equal(job_with(f, "sync=dsync")->sync, PMB_OPEN_DSYNC);
+	assert_int_equal(job_with(f, "file_service_type=random:8")->file_service,
+			 PMB_SERVICE_RANDOM);
 	assert_int_equal(job_with(f, "file_service_type=random:8")->file_service_ops, 8);
-	assert_int_equal(job_with(f, "range=split")->range_split, 1);
+	assert_int_equal(job_with(f, "range=split")->range, PMB_SPLIT);
 	assert_string_equal(job_with(f, "ioengine=LibPmem")->ioengine, "libpmem");
 }
 
@@ -223,11 +224,10 @@ static void fio_switches_turn_timing_off(void **state)
 {
 	struct fixture *f = *state;
 
-	assert_int_equal(job_with(f, "gtod_reduce=1")->timing, PMB_JOB_TIMING_OFF);
-	assert_int_equal(job_with(f, "disable_lat=1\ndisable_clat=1")->timing, PMB_JOB_TIMING_OFF);
-	assert_int_equal(job_with(f, "disable_lat=1")->timing, PMB_JOB_TIMING_EACH);
-	assert_int_equal(job_with(f, "gtod_reduce=1\ntiming=sampled")->timing,
-			 PMB_JOB_TIMING_SAMPLED);
+	assert_int_equal(job_with(f, "gtod_reduce=1")->timing, PMB_TIMING_OFF);
+	assert_int_equal(job_with(f, "disable_lat=1\ndisable_clat=1")->timing, PMB_TIMING_OFF);
+	assert_int_equal(job_with(f, "disable_lat=1")->timing, PMB_TIMING_EACH);
+	assert_int_equal(job_with(f, "gtod_reduce=1\ntiming=sampled")->timing, PMB_TIMING_SAMPLED);
 }
 
 static void time_based_needs_a_runtime(void **state)
@@ -235,7 +235,6 @@ static void time_based_needs_a_runtime(void **state)
 	struct fixture *f = *state;
 
 	assert_false(job_with(f, "time_based")->time_based);
-	assert_int_equal(job_with(f, "time_based")->notes.count, 1);
 	assert_true(job_with(f, "time_based\nruntime=1")->time_based);
 }
 
@@ -286,8 +285,8 @@ static void random_sizes_match_integer_arithmetic(void **state)
 			 power = pmb_random_below(&random, 4);
 		uint64_t unit = PMB_KIB << (10 * power);
 		const char *line = pmb_arena_printf(
-			&f->arena, "size=%" PRIu64 ".%03" PRIu64 "%c + 0x%" PRIx64 "*3", a,
-			eighths * 125, "kMgT"[power], b);
+			&f->arena, "size=%" PRIu64 ".%04" PRIu64 "%c + 0x%" PRIx64 "*3", a,
+			eighths * 1250, "kMgT"[power], b);
 
 		assert_int_equal(job_with(f, line)->size.bytes,
 				 a * unit + eighths * unit / 8 + b * 3);

@@ -1,0 +1,166 @@
+/* A task is one job at one point, fitted to this machine and its targets. */
+#ifndef PMBENCH_TASK_H
+#define PMBENCH_TASK_H
+
+#include "pmbench/job.h"
+
+/* This process among the ranks of a run. */
+struct pmb_world {
+	unsigned rank, size;
+	unsigned local_rank, local_size; /* on its host */
+	const unsigned *local_ranks;	 /* those ranks, in order */
+	unsigned shift;			 /* ranks to move on by, to come to another host */
+	bool shift_crosses;		 /* it does so for every rank */
+	unsigned peer_rank, peer_count;	 /* of those there that may use the same CPUs */
+	const char *host_name;
+};
+
+struct pmb_world pmb_world_alone(const struct pmb_host *host);
+
+struct pmb_placement {
+	short *cpu_of;	/* each of this rank's threads */
+	cpu_set_t cpus; /* all that they run on */
+	bool floats;	/* each may run on any of @cpus, not only on its own */
+	bool asked;	/* the job chose its CPUs or nodes */
+	bool in_order;	/* it listed CPUs, so the threads take them as they come */
+	bool oversubscribed;
+	int remote_node;     /* of a target whose thread runs on another node, or PMB_NO_NODE */
+	unsigned core_count; /* physical cores that it may use on its target's node */
+	int memory_policy;   /* MPOL_* */
+	cpu_set_t memory_nodes;
+};
+
+/*
+ * The targets of the task's threads on this host. Each rank knows those of its neighbours too, so
+ * that space, sharing and the guards are judged for ranks just as they are for threads.
+ */
+struct pmb_targets {
+	/* If @shared, every thread uses them all. Otherwise each has @per_thread, in order. */
+	struct pmb_claim **claims;
+	size_t count, per_thread;
+	bool shared;
+	bool collide;	       /* the names of different threads lead to the same file */
+	bool across_ranks;     /* false for memory, of which each rank has its own */
+	const char *prefix;    /* for MPI-IO, such as "pvfs2:"; or NULL */
+	const char *emulation; /* why DRAM stands in for pmem, or NULL */
+};
+
+/* Where the threads of a task work in one target. */
+struct pmb_span {
+	uint64_t offset; /* of the first thread that uses the target */
+	uint64_t step;	 /* from one thread to the next */
+	uint64_t length;
+	uint64_t end;		/* no thread goes past it */
+	struct pmb_extent used; /* spans all that they touch */
+	uint64_t base_bytes;	/* the target's size when this was worked out */
+};
+
+struct pmb_geometry {
+	struct pmb_span *spans; /* one for each target */
+	struct pmb_quota quota;
+	uint64_t align_bytes, header_bytes; /* these three are as in struct pmb_io_config */
+	bool whole_blocks;
+	bool sized_by_target;  /* the spans depend on how large the targets were */
+	bool reads_own_writes; /* it may find them in its own host's cache */
+	bool recreates;	       /* it starts without its files, to measure their making */
+	uint64_t barrier_ops;  /* how many operations the threads all start together */
+	uint64_t working_set_bytes, all_working_set_bytes; /* on this host, and on all */
+	bool quota_narrows;	 /* every loop goes over the same first part of the range */
+	uint64_t expected_bytes; /* that this host's threads transfer, or PMB_ENDLESS */
+	bool exact;		 /* neither time nor chance can change that amount */
+	const char *note;	 /* for the user, or NULL */
+};
+
+struct pmb_task_option {
+	const char *key, *value;
+	bool swept;
+};
+
+/* Each part is the value of one planning function, which reads only the parts above it. */
+struct pmb_task {
+	const struct pmb_job *job;
+	const struct pmb_kind *kind;
+	const struct pmb_host *host;
+	const struct pmb_world *world;
+	unsigned position, group_id; /* among the jobs of its point; its reporting group */
+	unsigned threads;	     /* on each rank */
+	bool hands_over,
+		takes_over; /* its files pass to the job's next phase; came from the last */
+	const struct pmb_engine *engine;
+	struct pmb_pattern pattern;
+	double pace_ns; /* from one operation's intended start to the next, or 0 */
+	struct pmb_placement placement;
+	const struct pmb_stack_site *on_stack; /* the stack that it runs on, or NULL */
+	struct pmb_targets targets;
+	struct pmb_geometry geometry;
+	struct pmb_io_config io;
+	uint32_t sector_bytes; /* of verify's stamps, or 0 */
+
+	/* These depend on the other tasks of the point. */
+	uint64_t sample_gap; /* the mean number of operations from one timed one to the next */
+	const char *overlap; /* if two threads have ranges that meet, how to part them */
+	struct pmb_task_option *options; /* those in force, as the result lists them */
+	size_t option_count;
+
+	/* These are set in each step's own copy. */
+	uint64_t seed;
+	uint32_t stamp; /* marks the sectors that it writes in this step, or is 0 */
+	enum pmb_expectation expectation; /* of the sectors that it reads back */
+	struct pmb_method method;
+	struct pmb_file *files; /* the targets of this rank's threads */
+	size_t file_count;
+};
+
+struct pmb_entry;
+struct pmb_thread;
+
+/* A way of planning and running a job. src/plan/kinds.c has the table. */
+struct pmb_kind {
+	bool (*takes)(const struct pmb_job *job);
+	/* These two are optional: how many points the job makes, and its defaults in each. */
+	unsigned (*count_phases)(const struct pmb_job *job);
+	int (*adapt)(struct pmb_job *job, unsigned phase, struct pmb_arena *arena,
+		     struct pmb_error *error);
+	unsigned (*meets)(const struct pmb_job *job); /* its share of enum pmb_need */
+	int (*shape)(struct pmb_pattern *pattern, const struct pmb_job *job,
+		     struct pmb_arena *arena, struct pmb_error *error);
+	/* @geometry comes zeroed, but for the room for its spans. */
+	int (*measure)(struct pmb_geometry *geometry, const struct pmb_task *task,
+		       struct pmb_error *error);
+	/* What each thread does, once all are ready. */
+	int (*work)(struct pmb_thread *thread);
+	/* Optional: adds its own figures to a thread's entry. */
+	void (*report)(struct pmb_entry *entry, const struct pmb_thread *thread);
+	/* @work starts the engine itself, and waits for all threads, so the job must run alone. */
+	bool leads;
+};
+
+/* In these, @thread is one of this rank's, and @file is one of that thread's. */
+static inline size_t pmb_task_first_file(const struct pmb_task *task, unsigned thread)
+{
+	return task->targets.shared ? 0 : thread * task->targets.per_thread;
+}
+
+static inline unsigned pmb_task_thread_number(const struct pmb_task *task, unsigned thread)
+{
+	return task->world->rank * task->threads + thread;
+}
+
+/* Its index among the task's targets and spans. */
+size_t pmb_task_target(const struct pmb_task *task, unsigned thread, size_t file);
+struct pmb_extent pmb_task_extent(const struct pmb_task *task, unsigned thread, size_t file);
+/* A generator that has yet to be started, or NULL when memory runs out. */
+struct pmb_generator *pmb_task_generator(const struct pmb_task *task, unsigned thread);
+uint64_t pmb_task_thread_seed(const struct pmb_task *task, unsigned thread);
+/* Whether a thread that has written @bytes under @quota has left no block of its range out. */
+bool pmb_task_fills(const struct pmb_task *task, unsigned thread, const struct pmb_quota *quota,
+		    uint64_t bytes);
+/* What each thread needs in one direction, which may be 0. */
+uint64_t pmb_task_buffer_bytes(const struct pmb_task *task, enum pmb_direction direction);
+/* Whether group_reporting puts two neighbours in one result. */
+bool pmb_tasks_report_together(const struct pmb_task *a, const struct pmb_task *b);
+
+/* "xfs on pmem0 (fsdax, DAX)", "memory on node 1". */
+struct pmb_text pmb_target_describe(const struct pmb_target *target);
+
+#endif

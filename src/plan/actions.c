@@ -1,0 +1,189 @@
+/* Decides the life of each target in a step: what is removed, made and deleted. */
+#include "planner.h"
+
+struct pmb_action *pmb_task_action(const struct pmb_task *task, size_t target)
+{
+	return task->targets.claims[target]->now.action;
+}
+
+uint64_t pmb_task_needed_bytes(const struct pmb_task *task, size_t target, bool exists)
+{
+	const struct pmb_span *span = &task->geometry.spans[target];
+	uint64_t bytes = exists || task->job->file_append ? span->used.offset + span->used.length
+							  : span->end;
+
+	return task->engine->file_bytes ? task->engine->file_bytes(&task->io, bytes) : bytes;
+}
+
+static uint64_t end_of(const struct pmb_task *task, size_t target)
+{
+	return task->geometry.spans[target].used.offset + task->geometry.spans[target].used.length;
+}
+
+/*
+ * A pool cannot grow or change its block size, and it is no file of plain data. So one of the run's
+ * own files is made again when it does not suit. So is one that pmbench named, once the run has
+ * written over it.
+ */
+static bool must_remove(const struct pmb_task *task, size_t target)
+{
+	const struct pmb_claim *claim = task->targets.claims[target];
+	const struct pmb_claim_state *now = &claim->now;
+
+	if (!claim->target.exists || claim->target.kind != PMB_TARGET_FILE)
+		return false;
+	if (task->geometry.recreates)
+		return !now->kept;
+	if (!(task->engine->traits & PMB_ENGINE_OWN_FORMAT))
+		return now->format_block_bytes && !task->job->file_append;
+	if (!now->ours)
+		return now->spoilt && !pmb_job_names_files(task->job);
+	return now->format_block_bytes != task->io.most_bytes ||
+	       now->format_bytes < end_of(task, target);
+}
+
+static struct pmb_action *new_action(struct pmb_step *step, const struct pmb_task *task,
+				     size_t target, const struct pmb_ledger *ledger)
+{
+	struct pmb_claim *claim = task->targets.claims[target];
+	struct pmb_action *action = pmb_arena_array(&step->arena, 1, sizeof(*action));
+
+	if (!action)
+		return NULL;
+	*action = (struct pmb_action){
+		.claim = claim,
+		.id = claim->id,
+		.path = claim->path,
+		.target = &claim->target,
+		.remove_first = must_remove(task, target),
+		.memory_fd = -1,
+		.next = step->actions,
+	};
+	action->fresh = action->remove_first || !claim->target.exists;
+	action->older = !claim->now.ours && !action->fresh;
+	action->from_bytes = action->fresh ? 0 : claim->target.size_bytes;
+	/* The phase before this one will have written it, if only on another host. */
+	if (task->takes_over && !ledger->real && !claim->target.exists) {
+		action->fresh = false;
+		action->from_bytes = pmb_task_needed_bytes(task, target, false);
+	}
+	action->to_bytes = action->from_bytes;
+	return step->actions = claim->now.action = action;
+}
+
+enum pmb_preparation pmb_task_preparation(const struct pmb_task *task, size_t target)
+{
+	const struct pmb_action *action = pmb_task_action(task, target);
+	unsigned traits = task->engine->traits;
+
+	if ((action->target->kind != PMB_TARGET_FILE &&
+	     action->target->kind != PMB_TARGET_MEMORY) ||
+	    pmb_task_needed_bytes(task, target, !action->fresh) <= action->from_bytes)
+		return PMB_KEEP;
+	if (traits & PMB_ENGINE_OWN_FORMAT)
+		return action->fresh ? PMB_FORMAT : PMB_KEEP;
+	if (!task->io.appends)
+		return PMB_PREFILL;
+	return task->io.creates		    ? PMB_CREATE
+	       : traits & PMB_ENGINE_MAPPED ? PMB_LENGTHEN
+					    : PMB_APPEND;
+}
+
+static void add_user(struct pmb_action *action, const struct pmb_task *task, size_t target)
+{
+	const struct pmb_targets *targets = &task->targets;
+	unsigned own = task->world->local_rank, thread = target / targets->per_thread;
+	unsigned rank = !targets->across_ranks ? own : targets->shared ? 0 : thread / task->threads;
+
+	action->users += targets->shared && targets->across_ranks ? task->world->size : 1;
+	if (task->io.writes)
+		action->writers += targets->shared ? pmb_sharers(task) : 1;
+	action->follows |= rank < own;
+	if (!action->task && (targets->shared || rank == own)) {
+		action->task = task;
+		action->thread = targets->shared ? 0 : thread % task->threads;
+	}
+}
+
+void pmb_action_add(struct pmb_step *step, const struct pmb_task *task, size_t target,
+		    const struct pmb_ledger *ledger)
+{
+	struct pmb_action *action = pmb_task_action(task, target);
+	enum pmb_unlink unlink = task->job->unlink;
+	enum pmb_preparation preparation;
+
+	if (!action && !(action = new_action(step, task, target, ledger)))
+		return;
+	add_user(action, task, target);
+	preparation = pmb_task_preparation(task, target);
+	action->mixed |= preparation && action->preparation &&
+			 (preparation < PMB_APPEND) != (action->preparation < PMB_APPEND);
+	action->formatted |= task->engine->traits & PMB_ENGINE_OWN_FORMAT;
+	action->preparation = PMB_MAX(action->preparation, preparation);
+	if (preparation)
+		action->to_bytes = PMB_MAX(action->to_bytes,
+					   pmb_task_needed_bytes(task, target, !action->fresh));
+	if (preparation == PMB_PREFILL)
+		action->prefill_bytes = action->to_bytes - action->from_bytes;
+	else if (preparation == PMB_FORMAT)
+		action->prefill_bytes = end_of(task, target);
+	/* A job that only reads never deletes a file of the user's. */
+	action->doomed |= unlink && action->target->kind == PMB_TARGET_FILE &&
+			  (!action->older ||
+			   (unlink == PMB_UNLINK_WRITTEN && (task->io.writes || task->takes_over)));
+	action->delete_after = action->doomed && !task->hands_over;
+}
+
+static void forget_contents(struct pmb_claim_state *now)
+{
+	now->ours = now->deleted = true;
+	now->kept = now->spoilt = false;
+	now->format_block_bytes = 0;
+	now->writes = NULL;
+}
+
+static void settle_use(const struct pmb_task *task, size_t target)
+{
+	struct pmb_claim_state *now = &task->targets.claims[target]->now;
+	const struct pmb_action *action = now->action;
+
+	if (action->preparation == PMB_FORMAT) {
+		now->format_block_bytes = task->io.most_bytes;
+		now->format_bytes = end_of(task, target);
+	} else if (task->io.writes && !action->formatted) {
+		now->format_block_bytes = 0;
+		now->spoilt = true;
+	}
+	if (task->io.writes || (action->preparation && !task->takes_over))
+		now->kept |= !task->geometry.recreates;
+}
+
+void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step)
+{
+	pmb_ledger_settle_stacks(ledger, step->point);
+	for (const struct pmb_action *action = step->actions; action; action = action->next)
+		if (action->remove_first)
+			forget_contents(&action->claim->now);
+	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
+	     task++) {
+		for (size_t i = 0; i < task->targets.count && task->targets.across_ranks; i++) {
+			settle_use(task, i);
+			if (task->io.writes)
+				pmb_ledger_settle_write(ledger, step, task, i);
+		}
+	}
+	for (const struct pmb_action *action = step->actions; action; action = action->next) {
+		struct pmb_target *target = &action->claim->target;
+
+		if (action->delete_after)
+			forget_contents(&action->claim->now);
+		/* Memory is given back, and verify sees each file only as the run left it. */
+		if (target->kind != PMB_TARGET_FILE || ledger->plan->purpose == PMB_TO_VERIFY)
+			continue;
+		pmb_ledger_settle_space(ledger, action);
+		target->exists = !action->delete_after;
+		target->size_bytes = action->delete_after ? 0 : action->to_bytes;
+		if (action->delete_after || action->remove_first)
+			target->inode = 0;
+	}
+}

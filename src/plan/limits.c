@@ -1,0 +1,129 @@
+/* Whether a step fits: space on each filesystem, memory, threads and open files. */
+#include "planner.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+
+/* Standard streams, output files, and what the libraries hold. */
+#define SPARE_DESCRIPTORS 64
+/* What a thread keeps for each of its files: a handle, and a place in the pattern. */
+#define HOLD_BYTES 128
+
+/* A filesystem, or a node's memory. */
+struct pmb_volume {
+	dev_t filesystem_id;
+	int node;
+	double free_bytes;   /* before the step */
+	double booked_bytes; /* by the step, less what it removes first */
+	struct pmb_volume *next;
+};
+
+static struct pmb_volume *volume_of(struct pmb_ledger *ledger, const struct pmb_target *target)
+{
+	int node = target->kind == PMB_TARGET_MEMORY ? target->device.node : PMB_NO_NODE;
+	struct pmb_volume *volume;
+
+	for (volume = ledger->volumes; volume; volume = volume->next)
+		if (volume->filesystem_id == target->filesystem_id && volume->node == node)
+			return volume;
+	volume = pmb_arena_array(&ledger->arena, 1, sizeof(*volume));
+	if (volume) {
+		*volume =
+			(struct pmb_volume){ target->filesystem_id, node,
+					     (double)target->free_bytes, .next = ledger->volumes };
+		ledger->volumes = volume;
+	}
+	return volume;
+}
+
+/* How many times the space is taken: by each rank's memory, or by each host's own files. */
+static double copies_of(const struct pmb_action *action, const struct pmb_world *world)
+{
+	if (action->target->kind == PMB_TARGET_MEMORY)
+		return world->local_size;
+	return action->target->remote && action->users < world->size
+		       ? (double)world->size / world->local_size
+		       : 1;
+}
+
+/* A file that another host wrote for this step has had its space counted among the copies. */
+static double growth_of(const struct pmb_action *action, const struct pmb_world *world)
+{
+	uint64_t before = action->remove_first ? action->target->size_bytes : action->from_bytes;
+
+	return ((double)action->to_bytes - (double)before) * copies_of(action, world);
+}
+
+void pmb_ledger_clear_bookings(struct pmb_ledger *ledger)
+{
+	for (struct pmb_volume *volume = ledger->volumes; volume; volume = volume->next)
+		volume->booked_bytes = 0;
+}
+
+int pmb_task_book_space(const struct pmb_task *task, struct pmb_ledger *ledger,
+			struct pmb_error *error)
+{
+	const struct pmb_action *short_of = NULL;
+	const struct pmb_volume *full = NULL;
+
+	for (size_t i = 0; i < task->targets.count; i++) {
+		struct pmb_action *action = pmb_task_action(task, i);
+		struct pmb_volume *volume = volume_of(ledger, action->target);
+		double growth = growth_of(action, task->world);
+
+		if (!volume)
+			return pmb_fail_memory(error);
+		volume->booked_bytes += growth - action->booked_bytes;
+		action->booked_bytes = growth;
+	}
+	for (size_t i = 0; !full && i < task->targets.count; i++) {
+		short_of = pmb_task_action(task, i);
+		full = volume_of(ledger, short_of->target);
+		if (!short_of->preparation || full->booked_bytes <= full->free_bytes)
+			full = NULL;
+	}
+	if (!full)
+		return 0;
+	return pmb_fail(error, "choose a smaller size (it is for each thread), or free some space",
+			"not enough space for %s: the job needs %s more there, and %s will be free",
+			short_of->path, pmb_format_bytes(full->booked_bytes).text,
+			pmb_format_bytes(full->free_bytes).text);
+}
+
+void pmb_ledger_settle_space(struct pmb_ledger *ledger, const struct pmb_action *action)
+{
+	struct pmb_volume *volume = volume_of(ledger, action->target);
+
+	volume->free_bytes -= action->booked_bytes;
+	if (action->delete_after)
+		volume->free_bytes +=
+			(double)action->to_bytes * copies_of(action, ledger->plan->world);
+}
+
+int pmb_point_check_limits(const struct pmb_point *point, struct pmb_error *error)
+{
+	uint64_t descriptors = SPARE_DESCRIPTORS, buffer_bytes = 0;
+	struct rlimit limit = { RLIM_INFINITY };
+
+	for (const struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
+	     task++) {
+		buffer_bytes += pmb_host_threads(task) * (pmb_task_buffer_bytes(task, PMB_READ) +
+							  pmb_task_buffer_bytes(task, PMB_WRITE) +
+							  task->targets.per_thread * HOLD_BYTES);
+		descriptors += task->engine->traits & PMB_ENGINE_DESCRIPTORS
+				       ? task->threads * task->targets.per_thread
+				       : task->threads;
+	}
+	if (buffer_bytes && buffer_bytes > point->tasks->host->available_bytes)
+		return pmb_fail(error, "lower bs, iodepth, nrfiles or numjobs",
+				"the threads need %s for their I/O buffers and files, and %s of "
+				"memory is available",
+				pmb_format_bytes(buffer_bytes).text,
+				pmb_format_bytes(point->tasks->host->available_bytes).text);
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (descriptors > limit.rlim_cur)
+		return pmb_fail(error, "lower nrfiles or numjobs, or raise the limit (ulimit -n)",
+				"the threads need %" PRIu64 " open files, and the limit is %ju",
+				descriptors, (uintmax_t)limit.rlim_cur);
+	return 0;
+}

@@ -1,0 +1,152 @@
+/* What verify needs of a task, and what a job that reads can expect the jobs before it to leave. */
+#include "planner.h"
+
+#include <inttypes.h>
+
+#define FILE_SECTOR_BYTES 4096
+
+/* Bytes of a target that a job of this run may have written. The newest comes first. */
+struct pmb_write {
+	uint64_t from, to;
+	uint32_t sector_bytes; /* 0 without verify */
+	bool whole;	       /* it is sure to have written them all */
+	struct pmb_write *older;
+};
+
+int pmb_sector_choose(uint32_t *sector_bytes, const struct pmb_task *task, struct pmb_error *error)
+{
+	const struct pmb_io_config *io = &task->io;
+	const struct pmb_target *target = &task->targets.claims[0]->target;
+	uint32_t sector =
+		target->kind == PMB_TARGET_BLOCK ? target->device.sector_bytes : FILE_SECTOR_BYTES;
+
+	if (!task->job->verify)
+		return 0;
+	if (task->engine->traits & PMB_ENGINE_NO_TARGET)
+		return pmb_fail(error, "remove verify", "ioengine=%s writes nothing to verify",
+				task->engine->name);
+	if (task->job->zero_buffers)
+		return pmb_fail(error, "keep one of them",
+				"verify and zero_buffers both choose the bytes");
+	if (io->most_bytes <= sector && io->least_bytes == io->most_bytes && io->whole_blocks)
+		*sector_bytes = io->most_bytes;
+	else
+		*sector_bytes = PMB_MIN(sector, io->align_bytes);
+	if (*sector_bytes < PMB_LEAST_SECTOR_BYTES || *sector_bytes % 8)
+		return pmb_fail(error, "make bs and the offsets multiples of 64",
+				"verify needs sectors of at least 64 bytes, in multiples of 8, and "
+				"this job's would have %" PRIu32,
+				*sector_bytes);
+	return 0;
+}
+
+static struct pmb_write write_of(const struct pmb_task *task, size_t target, bool may_stop)
+{
+	const struct pmb_span *span = &task->geometry.spans[target];
+	bool gaps = span->step > pmb_span_extent(task, span, 0).length;
+
+	return (struct pmb_write){
+		span->used.offset,
+		span->used.offset + span->used.length,
+		task->sector_bytes,
+		task->pattern.script ||
+			(!may_stop && !task->job->runtime_ns && !gaps &&
+			 pmb_task_fills(task, 0, &task->geometry.quota, PMB_ENDLESS)),
+	};
+}
+
+void pmb_ledger_settle_write(struct pmb_ledger *ledger, const struct pmb_step *step,
+			     const struct pmb_task *task, size_t target)
+{
+	struct pmb_write **newest = &task->targets.claims[target]->now.writes, *kept = NULL;
+	struct pmb_write write;
+
+	if (!ledger->plan->checks_reads)
+		return;
+	write = write_of(task, target, step->point->may_stop);
+	/* What the new one hides, or only repeats, is dropped, so that the list stays short. */
+	for (struct pmb_write **link = newest; *link;) {
+		struct pmb_write *old = *link;
+
+		if (old->from >= write.from && old->to <= write.to &&
+		    (write.whole || (!old->whole && old->sector_bytes == write.sector_bytes))) {
+			*link = old->older;
+			kept = old;
+		} else {
+			link = &old->older;
+		}
+	}
+	write.older = *newest;
+	if (kept || (kept = pmb_arena_array(&ledger->arena, 1, sizeof(*kept))))
+		*(*newest = kept) = write;
+}
+
+/* What a reader finds, from the newest write to the oldest. */
+struct findings {
+	struct pmb_extent range;
+	uint32_t sector_bytes;
+	bool some, all, foreign;
+};
+
+static void consider(struct findings *found, const struct pmb_write *write)
+{
+	uint64_t end = found->range.offset + found->range.length;
+
+	if (found->all || write->to <= found->range.offset || end <= write->from)
+		return;
+	found->some = true;
+	found->foreign |= write->sector_bytes != found->sector_bytes;
+	found->all = write->whole && write->from <= found->range.offset && end <= write->to;
+}
+
+static struct findings look_back(const struct pmb_task *task, size_t target,
+				 const struct pmb_step *step)
+{
+	const struct pmb_claim *claim = task->targets.claims[target];
+	struct findings found = { task->geometry.spans[target].used, task->sector_bytes };
+
+	/* The check comes after all the jobs of the step have ended. */
+	for (const struct pmb_task *other = step->tasks;
+	     claim->now.action->writers && other < step->tasks + step->task_count; other++) {
+		for (size_t i = 0; other->io.writes && i < other->targets.count; i++) {
+			struct pmb_write write;
+
+			if (other->targets.claims[i] != claim)
+				continue;
+			write = write_of(other, i, step->point->may_stop);
+			write.whole &= step->task_count == 2;
+			consider(&found, &write);
+		}
+	}
+	for (const struct pmb_write *write = claim->now.writes;
+	     write && !claim->now.action->remove_first; write = write->older)
+		consider(&found, write);
+	return found;
+}
+
+int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, struct pmb_error *error)
+{
+	task->expectation = PMB_EXPECT_STAMP;
+	if (!task->job->verify || !task->job->do_verify || task->io.writes || task->takes_over)
+		return 0;
+	for (size_t i = 0; i < task->targets.count; i++) {
+		const struct pmb_action *action = pmb_task_action(task, i);
+		struct findings found = look_back(task, i, step);
+
+		if (found.foreign)
+			return pmb_fail(error,
+					"give the jobs that write it verify and the same bs, or "
+					"remove verify from this one",
+					"it cannot verify %s, which another job writes without "
+					"verify, or in sectors of another size than %" PRIu32,
+					action->path, task->sector_bytes);
+		if (!found.some && (!action->older || pmb_task_preparation(task, i)))
+			return pmb_fail(
+				error, "write it with verify first, or remove verify from this job",
+				"it cannot verify %s, where no job will have written",
+				action->path);
+		if (found.some && !found.all)
+			task->expectation = PMB_EXPECT_MAYBE;
+	}
+	return 0;
+}

@@ -1,0 +1,269 @@
+/* Adds what a step's files lack, with several threads. */
+#include "files.h"
+#include "pool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <numaif.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define PIECE_BYTES (32 * PMB_MIB)
+#define BUFFER_BYTES (256 * PMB_KIB)
+#define MOST_THREADS 16
+
+struct growth {
+	struct pmb_action *action;
+	uint64_t from, to;
+	uint64_t first_piece, pieces;
+	bool made, grown;
+};
+
+struct prefill {
+	struct pmb_pool pool;
+	struct pmb_step *step;
+	const struct pmb_control *control;
+	struct growth *growths;
+	size_t count;
+	struct pmb_arena arena;
+	uint64_t pieces, expected_bytes, start_ns;
+	_Atomic uint64_t next_file, next_piece, done_bytes;
+};
+
+/* Pages of tmpfs and of the page cache land on the node of the thread that first touches them. */
+static int move_to_owner(const struct pmb_action *action, struct pmb_error *error)
+{
+	const struct pmb_task *task = action->task;
+	const struct pmb_placement *placement = &task->placement;
+	const struct pmb_host *host = task->host;
+	int node = host->node_of[placement->cpu_of[action->thread]];
+	cpu_set_t cpus, nodes = placement->memory_nodes;
+
+	CPU_AND(&cpus, &pmb_host_node(host, node)->cpus, &host->allowed);
+	if (action->target->kind != PMB_TARGET_MEMORY)
+		return pmb_pin(host, &cpus, placement->memory_policy, &nodes, error);
+	CPU_ZERO(&nodes);
+	CPU_SET(action->target->device.node, &nodes);
+	return pmb_pin(host, &cpus, MPOL_BIND, &nodes, error);
+}
+
+/* Another rank or another process may have made the file longer by now. It is never cut. */
+static int grow(struct growth *growth, int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return -1;
+	growth->from = status.st_size;
+	growth->grown = growth->from < growth->to && growth->action->preparation != PMB_APPEND;
+	if (!growth->grown)
+		return 0;
+	/*
+	 * Allocating it all at once gives the filesystem its best chance of aligned extents. On
+	 * tmpfs that would be the slow part, done by one thread and deaf to a signal.
+	 */
+	if (growth->pieces && !growth->action->target->in_memory) {
+		if (!fallocate(fd, 0, growth->from, growth->to - growth->from))
+			return 0;
+		if (errno != EOPNOTSUPP)
+			return -1;
+	}
+	return ftruncate(fd, growth->to);
+}
+
+static int begin(struct growth *growth, struct pmb_error *error)
+{
+	const struct pmb_action *action = growth->action;
+	int fd = -1, code;
+
+	if (move_to_owner(action, error))
+		return -1;
+	if (action->fresh && action->memory_fd < 0)
+		fd = open(action->path, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0666);
+	growth->made = fd >= 0;
+	if (fd < 0 && (!action->fresh || action->memory_fd >= 0 || errno == EEXIST))
+		fd = open(action->path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0)
+		return pmb_fail_errno(error, errno, "cannot create %s", action->path);
+	code = grow(growth, fd) ? errno : 0;
+	close(fd);
+	return code ? pmb_fail_errno(error, code, "cannot prefill %s", action->path) : 0;
+}
+
+static int fill_piece(struct prefill *prefill, const struct growth *growth, uint64_t piece,
+		      char *buffer, struct pmb_error *error)
+{
+	const char *path = growth->action->path;
+	uint64_t at = growth->from + piece * PIECE_BYTES, from = at;
+	uint64_t to = PMB_MIN(at + PIECE_BYTES, growth->to);
+	int fd, code = 0;
+
+	if (from >= to)
+		return 0;
+	if (move_to_owner(growth->action, error))
+		return -1;
+	fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0)
+		return pmb_fail_errno(error, errno, "cannot open %s", path);
+	if (growth->action->preparation == PMB_FORMAT) {
+		code = posix_fallocate(fd, from, to - from);
+		at = to;
+	}
+	while (!code && at < to && !pmb_pool_stopping(&prefill->pool)) {
+		struct iovec part = { buffer, PMB_MIN(BUFFER_BYTES, to - at) };
+		ssize_t written;
+
+		pmb_filler_write(buffer, at, part.iov_len);
+		written = pwritev(fd, &part, 1, at);
+		if (written <= 0)
+			code = written ? errno : ENOSPC;
+		at += PMB_MAX(written, 0);
+	}
+	/* Piece by piece, so that no long sync is left to hold up a signal. */
+	if (!code && sync_file_range(fd, from, to - from,
+				     SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER))
+		code = errno;
+	close(fd);
+	prefill->done_bytes += at - from;
+	return code ? pmb_fail_errno(error, code, "cannot prefill %s", path) : 0;
+}
+
+static int share_work(struct prefill *prefill, size_t index, char *buffer, struct pmb_error *error)
+{
+	struct pmb_pool *pool = &prefill->pool;
+	const struct growth *growth = prefill->growths;
+	uint64_t next;
+
+	while (!pmb_pool_stopping(pool) && (next = prefill->next_file++) < prefill->count)
+		if (begin(&prefill->growths[next], error))
+			return -1;
+	if (!pmb_pool_wait_all(pool))
+		return 0;
+	while (!pmb_pool_stopping(pool) && (next = prefill->next_piece++) < prefill->pieces) {
+		while (next >= growth->first_piece + growth->pieces)
+			growth++;
+		if (fill_piece(prefill, growth, next - growth->first_piece, buffer, error))
+			return -1;
+	}
+	if (!pmb_pool_wait_all(pool))
+		return 0;
+	for (next = index; next < prefill->count && !pmb_pool_stopping(pool);
+	     next += pool->all.size)
+		if ((prefill->growths[next].made || prefill->growths[next].grown) &&
+		    pmb_file_sync(prefill->growths[next].action->path, error))
+			return -1;
+	return 0;
+}
+
+static void work(void *context, size_t index)
+{
+	struct prefill *prefill = context;
+	char *buffer = malloc(BUFFER_BYTES);
+	struct pmb_error error;
+
+	if (buffer ? share_work(prefill, index, buffer, &error) : pmb_fail_memory(&error))
+		pmb_pool_fail(&prefill->pool, &error);
+	free(buffer);
+}
+
+static void watch(void *context)
+{
+	struct prefill *prefill = context;
+
+	prefill->control->progress(
+		prefill->control->context,
+		&(struct pmb_progress){
+			.step = prefill->step,
+			.stage = PMB_STAGE_PREFILL,
+			.elapsed_ns = pmb_clock_monotonic_ns() - prefill->start_ns,
+			.bytes = prefill->done_bytes,
+			.expected_bytes = prefill->expected_bytes,
+		});
+}
+
+/* An engine that needs a file gets one in memory, which vanishes with the process. */
+static int make_memory_file(struct pmb_step *step, struct pmb_action *action,
+			    struct pmb_error *error)
+{
+	const struct pmb_task *task = action->task;
+
+	action->memory_fd = memfd_create("pmbench", MFD_CLOEXEC);
+	if (action->memory_fd < 0)
+		return pmb_fail_errno(error, errno, "cannot make a file in memory");
+	action->path = pmb_arena_printf(&step->arena, "/proc/self/fd/%d", action->memory_fd);
+	for (size_t i = 0; i < task->file_count; i++)
+		if (task->files[i].target == action->target)
+			task->files[i].path = action->path;
+	return step->arena.failed ? pmb_fail_memory(error) : 0;
+}
+
+static bool is_due(const struct pmb_action *action, unsigned turn)
+{
+	const struct pmb_task *task = action->task;
+
+	return task && action->preparation != PMB_KEEP && action->preparation != PMB_CREATE &&
+	       !task->files->anonymous && turn == (!task->world->rank ? 0 : 1U + action->follows);
+}
+
+static int list_growths(struct prefill *prefill, unsigned turn, struct pmb_error *error)
+{
+	struct pmb_step *step = prefill->step;
+
+	for (struct pmb_action *action = step->actions; action; action = action->next) {
+		struct growth growth = { action, action->from_bytes, action->to_bytes,
+					 prefill->pieces };
+
+		if (!is_due(action, turn))
+			continue;
+		prefill->growths = pmb_arena_grow(&prefill->arena, prefill->growths, prefill->count,
+						  sizeof(growth));
+		if (!prefill->growths)
+			return pmb_fail_memory(error);
+		if (action->target->kind == PMB_TARGET_MEMORY &&
+		    make_memory_file(step, action, error))
+			return -1;
+		if (action->preparation < PMB_APPEND) {
+			growth.pieces = (growth.to - growth.from + PIECE_BYTES - 1) / PIECE_BYTES;
+			prefill->expected_bytes += growth.to - growth.from;
+		}
+		prefill->growths[prefill->count++] = growth;
+		prefill->pieces += growth.pieces;
+	}
+	return 0;
+}
+
+/* A file that is only partly written would pass for a whole one next time. */
+static void undo(const struct prefill *prefill)
+{
+	for (const struct growth *growth = prefill->growths;
+	     growth < prefill->growths + prefill->count; growth++) {
+		if (growth->made)
+			unlink(growth->action->path);
+		else if (growth->grown)
+			(void)!truncate(growth->action->path, growth->from);
+	}
+}
+
+int pmb_run_prefill(struct pmb_step *step, unsigned turn, const struct pmb_control *control,
+		    struct pmb_error *error)
+{
+	struct prefill prefill = { .step = step,
+				   .control = control,
+				   .start_ns = pmb_clock_monotonic_ns() };
+	struct pmb_pool_work job = {
+		.work = work, .watch = watch, .context = &prefill, .signal = control->signal
+	};
+	int status = list_growths(&prefill, turn, error);
+
+	if (!status && prefill.count) {
+		job.threads = PMB_MIN(CPU_COUNT(&step->tasks->host->allowed), MOST_THREADS);
+		job.threads = PMB_MIN(job.threads, PMB_MAX(prefill.pieces, prefill.count));
+		status = pmb_pool_run(&prefill.pool, &job, error);
+	}
+	if (prefill.pool.stop)
+		undo(&prefill);
+	pmb_arena_free(&prefill.arena);
+	return status;
+}

@@ -1,0 +1,377 @@
+/*
+ * Works out what each sector should hold, by replaying every write of every step onto a map. The
+ * files show only how the run ended, so wherever its course is in doubt, less is asked of them.
+ */
+#include "history.h"
+
+#include <stdlib.h>
+
+/* Less than this of another write cannot be told from damage. */
+#define LEAST_GRAIN_BYTES 32
+
+static struct pmb_history *history_of(const struct pmb_expected *expected,
+				      const struct pmb_task *task, size_t target)
+{
+	return &expected->targets[pmb_task_action(task, target)->id];
+}
+
+static bool has_targets(const struct pmb_task *task)
+{
+	return !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+}
+
+static int survey(void *context, const struct pmb_step *step, struct pmb_error *error)
+{
+	size_t point = step->point->index;
+
+	(void)error;
+	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
+	     task++) {
+		bool fixed = !task->geometry.sized_by_target || task->job->size.bytes;
+
+		for (size_t i = 0; has_targets(task) && i < task->targets.count; i++) {
+			const struct pmb_action *action = pmb_task_action(task, i);
+			struct pmb_history *history = history_of(context, task, i);
+			uint64_t needed_bytes = pmb_task_needed_bytes(task, i, false);
+
+			if (action->remove_first || action->doomed)
+				history->last_removal =
+					PMB_MAX(history->last_removal, 2 * point + action->doomed);
+			if (action->target->kind == PMB_TARGET_FILE &&
+			    (action->remove_first || action->doomed || task->io.appends ||
+			     (fixed && needed_bytes >= action->target->size_bytes)))
+				history->resized_until = PMB_MAX(history->resized_until, point + 1);
+			history->writers += task->io.writes;
+			history->users += !step->repeat && !task->takes_over;
+			history->most = PMB_EXPECT_MAYBE;
+		}
+	}
+	return 0;
+}
+
+struct pmb_certainty pmb_certainty_of(const struct pmb_expected *expected,
+				      const struct pmb_step *step, const struct pmb_task *task)
+{
+	const struct pmb_point *point = step->point;
+	const struct pmb_job *job = task->job;
+	const struct pmb_pattern *pattern = &task->pattern;
+	struct pmb_certainty known = { !job->unselected, pmb_job_is_seeded(job), !job->runtime_ns };
+
+	/* An optional job has run if its files are there, unless another job could have made them.
+	 */
+	for (size_t i = 0; i < task->targets.count; i++) {
+		const struct pmb_history *history = history_of(expected, task, i);
+
+		known.place &= !(task->geometry.sized_by_target &&
+				 history->resized_until > point->index) &&
+			       !(job->optional && history->users > 1);
+	}
+	/* The jobs beside it decide its seed and its repeats, if they ran. */
+	for (const struct pmb_job *other = point->jobs; other < point->jobs + point->job_count;
+	     other++) {
+		known.order &= other == job || (!other->unselected && !other->optional);
+		known.end &= !other->exitall;
+	}
+	known.order |= pattern->script ||
+		       (task->io.sequential && task->io.least_bytes == task->io.most_bytes &&
+			task->io.reads != task->io.writes &&
+			(task->targets.per_thread == 1 || pattern->service != PMB_SERVICE_RANDOM));
+	return known;
+}
+
+struct pmb_io_config pmb_reading_config(const struct pmb_task *task)
+{
+	struct pmb_io_config io = task->io;
+
+	io.reads = true;
+	io.writes = io.appends = io.creates = io.prefault = io.end_fsync = false;
+	return io;
+}
+
+/* Lowers what is asked of every sector that the bytes touch. */
+static void lower(struct pmb_sector_map *map, uint64_t from, uint64_t to, enum pmb_expectation most)
+{
+	to = PMB_MIN(to, map->to);
+	for (uint64_t i = PMB_MAX(from, map->from) / map->sector_bytes; i * map->sector_bytes < to;
+	     i++)
+		pmb_sector_map_set(map, i, PMB_MIN(pmb_sector_map_get(map, i), most));
+}
+
+static void raise_to(struct pmb_sector_map *map, uint64_t from, uint64_t to,
+		     enum pmb_expectation least)
+{
+	uint64_t end = PMB_MIN(to / map->sector_bytes, map->sectors);
+
+	for (uint64_t i = from / map->sector_bytes; i < end; i++)
+		pmb_sector_map_set(map, i, PMB_MAX(pmb_sector_map_get(map, i), least));
+	map->from = PMB_MIN(map->from, pmb_round_down(from, map->sector_bytes));
+	map->to = PMB_MAX(map->to, end * map->sector_bytes);
+}
+
+/* What can still be asked of a sector that the task may have written over in part. */
+static enum pmb_expectation remains_of(const struct pmb_task *task, uint32_t sector_bytes)
+{
+	return (task->io.align_bytes | sector_bytes) % LEAST_GRAIN_BYTES ? PMB_EXPECT_NOTHING
+									 : PMB_EXPECT_REMNANT;
+}
+
+static bool is_own(const struct pmb_sector_map *map, const struct pmb_task *task)
+{
+	return map->sector_bytes == task->sector_bytes &&
+	       map->pool == !!(task->engine->traits & PMB_ENGINE_OWN_FORMAT);
+}
+
+/* One task of one step, on its way onto the maps. */
+struct replay {
+	struct pmb_expected *expected;
+	const struct pmb_step *step;
+	const struct pmb_task *task;
+};
+
+static void mark(const struct replay *replay, size_t target, struct pmb_extent bytes, bool sure)
+{
+	const struct pmb_task *task = replay->task;
+	struct pmb_history *history = history_of(replay->expected, task, target);
+	uint64_t to = bytes.offset + bytes.length;
+
+	for (struct pmb_sector_map *map = history->maps; map; map = map->next) {
+		if (!is_own(map, task) && task->io.writes && !task->job->file_append)
+			lower(map, bytes.offset, to,
+			      sure ? PMB_EXPECT_NOTHING : remains_of(task, map->sector_bytes));
+		else if (is_own(map, task) && map->point == replay->step->point->index &&
+			 map->position == task->position)
+			raise_to(map, bytes.offset, to, sure ? PMB_EXPECT_STAMP : history->most);
+	}
+}
+
+static int replay_thread(const struct replay *replay, unsigned thread, struct pmb_error *error)
+{
+	const struct pmb_task *task = replay->task;
+	struct pmb_generator *generator = pmb_task_generator(task, thread);
+	struct pmb_op ops[PMB_BATCH_OPS];
+	struct pmb_tally unused = { 0 };
+	size_t count;
+
+	if (!generator)
+		return pmb_fail_memory(error);
+	pmb_generator_start(generator, &task->geometry.quota, pmb_task_thread_seed(task, thread));
+	while ((count = pmb_generator_fill(generator, ops, PMB_COUNT(ops), &unused)))
+		for (const struct pmb_op *op = ops; op < ops + count; op++)
+			if (op->direction == PMB_WRITE || !task->io.writes)
+				mark(replay, pmb_task_target(task, thread, op->file),
+				     (struct pmb_extent){ op->offset, op->length }, true);
+	pmb_generator_delete(generator);
+	return 0;
+}
+
+/*
+ * Where an append began is unknown. But if it is the last thing to change the file's size, and it
+ * ran to its end, then its repeats are the last bytes of the file.
+ */
+static void mark_tail(const struct replay *replay, size_t target)
+{
+	const struct pmb_task *task = replay->task;
+	const struct pmb_point *point = replay->step->point;
+	const struct pmb_action *action = pmb_task_action(task, target);
+	uint64_t length = task->geometry.spans[target].used.length;
+	uint64_t rest_bytes = (point->repeats - replay->step->repeat) * length;
+
+	if (task->job->size.bytes && !task->job->optional && !task->job->offset_increment.bytes &&
+	    task->geometry.exact && point->job_count == 1 && action->writers == 1 &&
+	    !action->doomed &&
+	    history_of(replay->expected, task, target)->resized_until == point->index + 1 &&
+	    (task->targets.per_thread == 1 ||
+	     pmb_task_fills(task, 0, &task->geometry.quota, PMB_ENDLESS)) &&
+	    rest_bytes <= action->target->size_bytes)
+		mark(replay, target,
+		     (struct pmb_extent){ action->target->size_bytes - rest_bytes, length }, true);
+}
+
+/* A job that only reads stands for the earlier run that wrote its whole range. */
+static int mark_thread(const struct replay *replay, unsigned thread, struct pmb_certainty known,
+		       struct pmb_error *error)
+{
+	const struct pmb_task *task = replay->task;
+	bool sure = known.place && known.end;
+	bool whole = task->io.writes
+			     ? pmb_task_fills(task, thread, &task->geometry.quota, PMB_ENDLESS)
+			     : !task->pattern.script;
+	bool replays = sure && !whole && known.order;
+
+	for (size_t i = 0; (!replays || task->job->ramp_time_ns) && i < task->targets.per_thread;
+	     i++) {
+		size_t target = pmb_task_target(task, thread, i);
+		bool anywhere = task->geometry.sized_by_target &&
+				history_of(replay->expected, task, target)->resized_until >
+					replay->step->point->index;
+
+		mark(replay, target,
+		     anywhere		    ? (struct pmb_extent){ 0, PMB_MAX_SIZE_BYTES }
+		     : task->pattern.script ? task->geometry.spans[target].used
+					    : pmb_task_extent(task, thread, i),
+		     sure && whole);
+		if (task->job->file_append)
+			mark_tail(replay, target);
+	}
+	return replays ? replay_thread(replay, thread, error) : 0;
+}
+
+static int check_readable(const struct pmb_task *task, size_t target, bool placed,
+			  struct pmb_error *error)
+{
+	const struct pmb_action *action = pmb_task_action(task, target);
+	const struct pmb_io_config io = pmb_reading_config(task);
+	struct pmb_file file = { action->path, action->target, task->geometry.spans[target].used };
+	uint64_t needed_bytes = file.used.offset + file.used.length;
+
+	if (!file.target->exists)
+		return pmb_fail(error, "run the job first, without unlink", "%s does not exist",
+				file.path);
+	if (!file.target->readable)
+		return pmb_fail(error, "check its permissions, or run as root", "cannot read %s",
+				file.path);
+	if (placed && needed_bytes > file.target->size_bytes)
+		return pmb_refuse_short(file.path, file.target->size_bytes, needed_bytes,
+					"verify with the options that the job ran with", error);
+	return pmb_engine_check(task->engine, &io, &file, error);
+}
+
+/* Gives the task a map of the target, unless the run itself may have taken its sectors away. */
+static int take_map(const struct replay *replay, size_t target, struct pmb_certainty known,
+		    struct pmb_error *error)
+{
+	const struct pmb_task *task = replay->task;
+	struct pmb_expected *expected = replay->expected;
+	struct pmb_history *history = history_of(expected, task, target);
+	bool pool = task->engine->traits & PMB_ENGINE_OWN_FORMAT;
+	size_t point = replay->step->point->index;
+	struct pmb_sector_map *map = history->maps;
+
+	if (check_readable(task, target, known.place, error)) {
+		pmb_error_prefix(error, "%s: job '%s'", task->job->origin, task->job->name);
+		expected->excuse = *error;
+		return task->job->optional || history->last_removal > 2 * point ? 0 : -1;
+	}
+	while (map && !is_own(map, task))
+		map = map->next;
+	if (!map) {
+		map = pmb_arena_array(&expected->arena, 1, sizeof(*map));
+		if (!map)
+			return pmb_fail_memory(error);
+		*map = (struct pmb_sector_map){ task->sector_bytes, pool, UINT64_MAX,
+						.next = history->maps };
+		map->sectors =
+			pmb_task_action(task, target)->target->size_bytes / map->sector_bytes;
+		map->bits = calloc(map->sectors / 4 + 1, 1);
+		history->maps = map;
+	}
+	map->point = point;
+	map->position = task->position;
+	expected->mapped = true;
+	history->stamped |= (known.place || !task->job->optional) &&
+			    !replay->step->point->may_stop && task->io.reads != task->io.writes &&
+			    (task->io.writes || known.end);
+	return map->bits ? 0 : pmb_fail_memory(error);
+}
+
+/* Notes what the task does to the stamps that were there before it. */
+static void disturb(struct pmb_history *history, const struct pmb_task *task)
+{
+	if (history->sector_bytes && history->sector_bytes != task->sector_bytes) {
+		history->most = PMB_MIN(history->most, remains_of(task, history->sector_bytes));
+		history->stamped &= task->job->file_append;
+	}
+	if (task->sector_bytes)
+		history->sector_bytes = task->sector_bytes;
+}
+
+/* If so, no stamp in the plain file has lasted, and a pool's own would all seem misplaced. */
+static bool is_pool_now(const struct pmb_task *task, size_t target, struct pmb_history *history)
+{
+	struct pmb_error unused;
+
+	if (check_readable(task, target, false, &unused))
+		return false;
+	for (struct pmb_sector_map *map = history->maps; map; map = map->next)
+		if (!map->pool)
+			lower(map, 0, UINT64_MAX, PMB_EXPECT_NOTHING);
+	return true;
+}
+
+static int mark_task(const struct replay *replay, struct pmb_error *error)
+{
+	const struct pmb_task *task = replay->task;
+	struct pmb_certainty known = pmb_certainty_of(replay->expected, replay->step, task);
+	bool chosen = task->job->verify && !task->job->unselected;
+
+	replay->expected->chosen |= chosen;
+	if (!task->io.writes)
+		known.end = task->job->do_verify;
+	for (size_t i = 0; i < task->targets.count; i++) {
+		struct pmb_history *history = history_of(replay->expected, task, i);
+
+		if (task->engine->traits & PMB_ENGINE_OWN_FORMAT && !is_pool_now(task, i, history))
+			known.place = false;
+		/* Where the run has a writer, that tells best what a reader would find. */
+		if (task->io.writes)
+			disturb(history, task);
+		else
+			known.end &= !history->writers;
+		if (chosen && take_map(replay, i, known, error))
+			return -1;
+	}
+	if (!chosen && !task->io.writes)
+		return 0;
+	for (unsigned thread = 0; thread < task->threads; thread++)
+		if (mark_thread(replay, thread, known, error))
+			return -1;
+	return 0;
+}
+
+static int mark_step(void *context, const struct pmb_step *step, struct pmb_error *error)
+{
+	struct pmb_expected *expected = context;
+
+	/* Whether a file was really removed depends on whether it was there before the run. */
+	for (const struct pmb_action *action = step->actions; action; action = action->next) {
+		struct pmb_history *history = &expected->targets[action->id];
+		bool removed = history->doomed || action->remove_first;
+
+		for (struct pmb_sector_map *map = history->maps; removed && map; map = map->next)
+			lower(map, 0, UINT64_MAX, PMB_EXPECT_MAYBE);
+		history->stamped &= !removed;
+		history->doomed = action->delete_after;
+	}
+	for (size_t i = 0; i < step->task_count; i++)
+		if (has_targets(&step->tasks[i]) &&
+		    mark_task(&(struct replay){ expected, step, &step->tasks[i] }, error))
+			return -1;
+	return 0;
+}
+
+int pmb_expected_make(struct pmb_expected *expected, struct pmb_plan *plan, struct pmb_error *error)
+{
+	expected->plan = plan;
+	expected->targets = pmb_arena_array(&expected->arena, plan->target_count + 1,
+					    sizeof(*expected->targets));
+	if (!expected->targets)
+		return pmb_fail_memory(error);
+	if (pmb_plan_walk(plan, survey, expected, error) ||
+	    pmb_plan_walk(plan, mark_step, expected, error))
+		return -1;
+	for (size_t i = 0; i < plan->target_count; i++)
+		expected->some |= expected->targets[i].stamped;
+	if (!expected->chosen)
+		return pmb_fail(error, "run it with --verify=xxhash, and give verify that flag too",
+				"there is nothing to check, since no job has a verify option");
+	*error = expected->excuse;
+	return expected->mapped || !*error->message ? 0 : -1;
+}
+
+void pmb_expected_free(struct pmb_expected *expected)
+{
+	for (size_t i = 0; expected->targets && i < expected->plan->target_count; i++)
+		for (struct pmb_sector_map *map = expected->targets[i].maps; map; map = map->next)
+			free((void *)map->bits);
+	pmb_arena_free(&expected->arena);
+}

@@ -1,0 +1,66 @@
+/* What the steps of a run did to one target. */
+#ifndef PMBENCH_VERIFY_HISTORY_H
+#define PMBENCH_VERIFY_HISTORY_H
+
+#include "pmbench/verify.h"
+
+/* The sectors of one size, with two bits of enum pmb_expectation for each. */
+struct pmb_sector_map {
+	uint32_t sector_bytes;
+	bool pool;	   /* its offsets are within a pool, not within the file */
+	uint64_t from, to; /* all that may hold stamps */
+	uint64_t sectors;
+	_Atomic uint8_t *bits;
+	/* The last task to stamp it, whose engine will read it. */
+	size_t point;
+	unsigned position;
+	_Atomic uint32_t stamp; /* on the good sectors that were read */
+	atomic_bool stamps_differ;
+	struct pmb_sector_map *next;
+};
+
+struct pmb_history {
+	/* Twice the number of a point, plus one for its end. */
+	size_t last_removal;
+	size_t resized_until; /* no point from this one on changes its size */
+	unsigned writers;     /* tasks, counted in each step */
+	unsigned users;	      /* jobs, counted at each of their points */
+
+	uint32_t sector_bytes;	   /* of the last task that stamped it so far */
+	enum pmb_expectation most; /* that can be asked where a write only may have been */
+	bool stamped;		   /* some stamp is sure to have lasted */
+	bool doomed;		   /* it was to be deleted, and has not been used since */
+	struct pmb_sector_map *maps;
+};
+
+static inline enum pmb_expectation pmb_sector_map_get(const struct pmb_sector_map *map,
+						      uint64_t sector)
+{
+	return atomic_load_explicit(&map->bits[sector / 4], memory_order_relaxed) >>
+		       sector % 4 * 2 &
+	       3;
+}
+
+/* Only while one thread has the map. */
+static inline void pmb_sector_map_set(struct pmb_sector_map *map, uint64_t sector,
+				      enum pmb_expectation level)
+{
+	uint8_t bits = atomic_load_explicit(&map->bits[sector / 4], memory_order_relaxed);
+
+	bits = (bits & ~(3U << sector % 4 * 2)) | level << sector % 4 * 2;
+	atomic_store_explicit(&map->bits[sector / 4], bits, memory_order_relaxed);
+}
+
+/* How much is known of what a task wrote. */
+struct pmb_certainty {
+	bool place; /* it ran, on these very spans */
+	bool order; /* and took their blocks in this sequence */
+	bool end;   /* and came to the end of that */
+};
+
+struct pmb_certainty pmb_certainty_of(const struct pmb_expected *expected,
+				      const struct pmb_step *step, const struct pmb_task *task);
+/* The task's engine, set to read only. */
+struct pmb_io_config pmb_reading_config(const struct pmb_task *task);
+
+#endif
