@@ -1,0 +1,43 @@
+"""Whole runs, drawn from fixed seeds. tests/runs/main.py tries more of them."""
+
+import os
+import re
+from collections import Counter
+
+from runs.generate import generate
+from runs.main import shortfalls, summary, try_seeds
+from support import need, pmbench
+
+NEEDS_PMEM = "It builds a stack, which needs a namespace. The guest's tests have one."
+EXEMPT = {
+    "namespace": NEEDS_PMEM,
+    "namespace_mode": NEEDS_PMEM,
+    "namespace_map": NEEDS_PMEM,
+    "namespace_align": NEEDS_PMEM,
+    "sector_size": NEEDS_PMEM,
+    "filesystem": NEEDS_PMEM,
+    "dax": NEEDS_PMEM,
+    "memory_node": "Its target is no file, so neither strace nor the disk is a witness.",
+}
+
+
+def test_generated_runs_pass_every_check():
+    need("strace")
+    seconds, least = (15, 5) if "PMBENCH_SANITIZE" in os.environ else (60, 40)
+    total, reports = Counter(), []
+    for report, tally in try_seeds(range(2000), jobs=2, seconds=seconds):
+        total.update(tally)
+        reports += [report] if report else []
+    assert not reports, "\n\n".join([*reports[:3], summary(total)])
+    assert total["ran"] >= least and not shortfalls(total), summary(total)
+    assert total["calls traced"] and total["bits flipped"] and total["orders compared"]
+
+
+def test_every_option_is_drawn_or_exempt():
+    # An option that gains an effect leaves the last heading, and then has to be drawn.
+    text, heading, _ = pmbench("help", "options").stdout.partition("\nAccepted from fio")
+    assert heading
+    options = set(re.findall(r"^  (\w+) ", text, re.M))
+    jobs = (generate(seed).job_file() for seed in range(2000))
+    drawn = {key for job in jobs for key in re.findall(r"^(\w+)(?:=|$)", job, re.M)}
+    assert options - drawn == set(EXEMPT)
