@@ -205,7 +205,7 @@ static int list_step(void *context, const struct pmb_step *step, struct pmb_erro
 	bool failed = false;
 	struct pmb_json line = pmb_json_new(&failed), list;
 
-	printf("%s", totals->steps ? "," : "");
+	printf("%s\n", totals->steps ? "," : "");
 	add_up(totals, step);
 	pmb_json_count(line, "point", step->point->index);
 	pmb_json_count(line, "repeat", step->repeat);
@@ -231,10 +231,10 @@ int pmb_dry_run(struct pmb_plan *plan, bool json, struct pmb_error *error)
 
 	if (!json)
 		return print_text(plan, &totals, error);
-	printf("{\"steps\":[\n");
+	printf("{\"steps\":[");
 	if (pmb_plan_walk(plan, list_step, &totals, error))
 		return -1;
-	printf("],\"prefill_bytes\":%" PRIu64 ",\"write_bytes\":", totals.prefill_bytes);
+	printf("\n],\"prefill_bytes\":%" PRIu64 ",\"write_bytes\":", totals.prefill_bytes);
 	if (totals.inexact || totals.writes_on_time)
 		printf("null}\n");
 	else

@@ -7,6 +7,7 @@ import struct
 import pytest
 
 from support import (
+    DESTROY,
     DONE,
     FAILED,
     KIB,
@@ -22,6 +23,7 @@ from support import (
     run,
     run_command,
     strace,
+    tool,
     trace,
 )
 
@@ -233,3 +235,54 @@ def test_one_ranks_failure_stops_all_with_one_message(options):
     )
     outcome.says(f"rank 1 on {os.uname().nodename}", "space")
     assert outcome.stderr.count("pmbench: ") == 1 and not outcome.json["pmbench"]["complete"]
+
+
+@pytest.mark.parametrize("depth", [1, 16])
+def test_mpi_io_tests_figure_holds_on_a_queued_engine(depth):
+    if "io_uring" not in pmbench("--version").stdout:
+        pytest.skip("pmbench was built without liburing")
+    job = dict(layout="mpi-io-test", ioengine="io_uring", bs="256k", segments=64, rw="write")
+    outcome = run(iodepth=depth, status=(DONE, REFUSED), **job)
+    if outcome.status == REFUSED:
+        pytest.skip(f"io_uring does not work here: {outcome.stderr}")
+    # Calls that do not overlap cannot take longer in all than the window does.
+    assert outcome.facts["tool_rate"] * 1e6 >= 0.999 * outcome.job["write"]["bw_bytes"]
+    assert ("iodepth has no effect" in outcome.stderr) == (depth > 1)
+
+
+@pytest.mark.parametrize("given, cold", [({}, True), (dict(prefault=1), False)])
+def test_a_mapped_read_phase_takes_its_own_page_faults(memory_directory, given, cold):
+    job = dict(layout="ior", ioengine="mmap", directory=memory_directory, size="32m", huge_pages=0)
+    _, read = run(**job, **given).jobs
+    assert (read["minf"] >= 32 * MIB // (64 * KIB)) == cold
+
+
+def test_ranks_wait_for_each_others_ramps():
+    # Rank 1's first sync, which ends its ramp, takes a second.
+    slow = "strace -f -o/dev/null -e fsync -einject=fsync:delay_exit=1s:when=1"
+    script = f'[ "$PMI_RANK$OMPI_COMM_WORLD_RANK" = 1 ] && exec {slow} "$@"; exec "$@"'
+    make_file("0", MIB)
+    make_file("1", MIB)
+    job = dict(filename_format="$jobnum", rw="write", end_fsync=1, ramp_time=0.05, rate_iops=200)
+    under = [*mpirun(2), "sh", "-c", script, "sh"]
+    run(under=under, env={"ASAN_OPTIONS": "detect_leaks=0"}, number_ios=20, **job)
+    assert abs(os.stat("0").st_mtime - os.stat("1").st_mtime) < 0.5
+
+
+def test_exitall_stops_the_other_ranks_too():
+    make_file("0", 8 * KIB)
+    make_file("1", 4 * MIB)
+    job = dict(filename_format="$jobnum", rate_iops=100, exitall=1, repeat=2)
+    outcome = run(under=mpirun(2), **job)
+    assert [job["read"]["total_ios"] < 1024 for job in outcome.jobs] == [True, True]
+    assert not any(job["pmbench"]["partial"] for job in outcome.jobs)
+
+
+def test_a_mounted_device_that_only_rank_1_writes_is_refused(loop_device, mount):
+    device = loop_device()
+    tool("mkfs.ext4", "-qF", device)
+    mount(device)
+    make_file("target0", MIB)
+    os.symlink(device, "target1")
+    job = dict(filename_format="target$jobnum", rw="write", size="1m")
+    refused(DESTROY, under=mpirun(2), **job).says("mounted")

@@ -92,7 +92,7 @@ def test_percentile_list():
     assert list(percentiles) == ["50.000000", "99.900000"]
 
 
-def test_group_reporting_adds_clones_up_until_a_new_group():
+def test_group_reporting_adds_threads_up_until_a_new_group():
     assert [job["read"]["io_bytes"] for job in run(numjobs=3, **NULL).jobs] == [MIB] * 3
     jobs = run(job_file("[a] numjobs=2 [b] [c] new_group"), group_reporting=1, **NULL).jobs
     assert [(j["jobname"], j["read"]["io_bytes"]) for j in jobs] == [("a", 3 * MIB), ("c", MIB)]
@@ -153,11 +153,11 @@ def cpus_used(**options):
     return sorted(thread["cpu"] for thread in threads)
 
 
-def test_workers_stay_within_the_cpus_of_the_process():
+def test_threads_stay_within_the_cpus_of_the_process():
     assert cpus_used(numjobs=2, under=["taskset", "-c", CPUS[-1]]) == [CPUS[-1]] * 2
 
 
-def test_workers_go_where_cpus_allowed_says():
+def test_threads_go_where_cpus_allowed_says():
     assert cpus_used(cpus_allowed=CPUS[-1]) == [CPUS[-1]]
     pair = CPUS[:2]
     allowed = ",".join(map(str, pair))

@@ -263,3 +263,71 @@ def test_what_another_jobs_exitall_cut_off_is_not_missed():
     written = run(path).jobs[1]["write"]["total_ios"]
     assert 0 < written < 1024
     assert counts(verify(path)) == {"good": written}
+
+
+def test_every_repeat_is_checked():
+    job = dict(filename="f", rw="randwrite", size="1m", io_size="64k", verify="xxhash", repeat=3)
+    written = sorted(set(trace(**job).offsets("pwrite64")))
+    assert len(written) > 32 and counts(verify(**job)) == {"good": len(written)}
+    Path("f").write_bytes(bytes(MIB))
+    assert [at for _, at, _ in bad(verify(status=FAILED, **job).stdout)] == written
+
+
+RAMPED = dict(JOB, rw="randwrite", bs="4k", size="4m", number_ios=1, ramp_time=0.05, rate_iops=400)
+
+
+def test_the_ramps_writes_are_checked_in_the_run_and_later():
+    outcome = trace(**RAMPED)
+    written = outcome.offsets("pwrite64")
+    assert len(written) > 1 and set(outcome.offsets("pread64")) == set(written)
+    flip_a_bit("f", written[0] + 1000)
+    assert bad(verify(status=FAILED, **RAMPED).stdout) == [("f", written[0], "corrupt")]
+
+
+TIMED = dict(JOB, rw="randwrite", bs="4k", size="1m", runtime=0.03, thinktime="2ms")
+
+
+@pytest.mark.parametrize(
+    "before, more",
+    [
+        (None, dict(repeat=2)),
+        (dict(filename="f", rw="write", size="1m"), {}),
+        (dict(JOB, size="1m", bs=512), {}),
+        (dict(JOB, size="1m"), dict(bs=512)),
+        (dict(TIMED, randseed=5), {}),
+    ],
+)
+def test_whatever_a_timed_run_leaves_verifies(before, more):
+    if before:
+        run(**before)
+    last = trace(**{**TIMED, **more}).offsets("pwrite64")[-1]
+    assert set(counts(verify(**{**TIMED, **more}))) == {"good"}
+    flip_a_bit("f", last + 100)
+    assert bad(verify(status=FAILED, **{**TIMED, **more}).stdout) == [("f", last, "corrupt")]
+
+
+def test_what_a_later_job_overwrote_is_not_damage():
+    text = "[global] filename=f rw=write stonewall [a] size=256k verify=md5 [b] offset=4608 size=8k"
+    run(job_file(text))
+    assert counts(verify("job.fio")) == {"good": SECTORS - 3}
+    assert counts(verify("job.fio", "--section=a")) == {"good": SECTORS - 3}
+    patch("f", AT, bytes(SECTOR))
+    assert bad(verify("job.fio", status=FAILED).stdout) == [("f", AT, "never written")]
+
+
+def test_appends_are_found_at_the_end_of_their_file():
+    make_file("f", 3 * SECTOR)
+    job = dict(JOB, file_append=1, repeat=2)
+    run(**job)
+    assert counts(verify(**job)) == {"good": 2 * SECTORS}
+    patch("f", 3 * SECTOR, bytes(SECTOR))
+    assert bad(verify(status=FAILED, **job).stdout) == [("f", 3 * SECTOR, "never written")]
+
+
+def test_a_file_that_the_run_deleted_is_named_as_unchecked():
+    path = job_file("[global] rw=write size=256k verify=md5 [a] filename=f [b] filename=g unlink=1")
+    run(path)
+    outcome = verify(path)
+    assert counts(outcome) == {"good": SECTORS} and "g does not exist" in outcome.stdout
+    os.unlink("f")
+    verify(path, status=REFUSED).says("f does not exist")

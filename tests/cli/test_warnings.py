@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -144,7 +145,7 @@ def symbols(path):
     return tool("perf", "script", "-i", path, "-F", "ip,sym")
 
 
-def test_a_profile_has_the_timed_window_and_not_the_lay_out(memory_directory):
+def test_a_profile_has_the_timed_window_and_not_the_prefill(memory_directory):
     need("perf")
     if execute(["perf", "record", "-Nqg", "-o", "trial.data", "true"]).status != 0:
         pytest.skip("perf cannot record here; see /proc/sys/kernel/perf_event_paranoid")
@@ -162,3 +163,18 @@ def test_a_missing_perf_stops_the_run_before_it_starts():
     options = dict(filename="f", size="64k", perf="perf.data")
     run(env=dict(PATH="/nonexistent"), status=(FAILED, REFUSED), **options).says("install perf")
     assert not Path("f").exists()
+
+
+def test_paused():
+    with writing("f", "--output-format=json", runtime=2, rate_iops=1000) as child:
+        child.send_signal(signal.SIGSTOP)
+        time.sleep(1)
+        child.send_signal(signal.SIGCONT)
+        assert "paused" in finish(child).warnings
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_prefault_0_starts_cold_after_a_ramp(memory_directory, threads):
+    job = dict(ioengine="mmap", filename=memory_directory / "f", size="8m", rw="write", prefault=0)
+    job.update(huge_pages=0, numjobs=threads, group_reporting=1, ramp_time=0.2)
+    assert run(**job).job["minf"] >= 8 * MIB // (64 << 10)
