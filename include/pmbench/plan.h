@@ -66,6 +66,7 @@ struct pmb_action {
 	const struct pmb_task *task; /* the first to use it on this rank, or NULL if none does */
 	unsigned thread;	     /* that task's first thread on it */
 	bool follows;		     /* a lower rank on this host uses it too */
+	ino_t inode;		     /* of the file that the step uses, once that is known */
 	int memory_fd;		     /* while a memory target exists as a file, or -1 */
 	struct pmb_action *next;
 };
@@ -77,6 +78,7 @@ struct pmb_step {
 	struct pmb_task *tasks;
 	size_t task_count;
 	struct pmb_action *actions;
+	size_t number;	     /* in the list, from 0 */
 	bool ran, cut_short; /* set by the run */
 	struct pmb_arena arena;
 };
@@ -144,6 +146,7 @@ struct pmb_steps {
 	size_t set, index,
 		unfinished; /* the set's first point; this point; those with repeats left */
 	unsigned repeat;
+	size_t number; /* of steps before this one */
 	struct pmb_step step;
 };
 

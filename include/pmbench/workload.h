@@ -188,5 +188,7 @@ enum pmb_sector_state pmb_sector_examine(const void *sector, uint32_t bytes, uin
 					 enum pmb_expectation expectation);
 /* The @run of a good sector. */
 uint32_t pmb_sector_stamp(const void *sector);
+/* Which of its thread's writes in that step it is from, counted from 1. */
+uint64_t pmb_sector_ordinal(const void *sector);
 
 #endif

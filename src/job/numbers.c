@@ -18,6 +18,7 @@ struct scan {
 	const char *at;
 	uint64_t bare_ns; /* what 1 stands for in a time; 0 for other quantities */
 	bool whole;	  /* dividing whole numbers rounds down, as in fio */
+	bool share;	  /* it is a percentage or a parameter, for which nobody divides */
 	unsigned depth, parentheses;
 	uint64_t unit; /* of the last operand, or 0 */
 };
@@ -54,11 +55,20 @@ static int fail_syntax(struct scan *scan)
 /* People also write these signs in a ratio, a range or a list, as in 80/20 and 8k-4k. */
 static int check_operator(struct scan *scan, char sign, uint64_t left_unit)
 {
+	const char *name = scan->parse->option->info.name;
 	bool plain =
 		sign == '/' ? left_unit && !scan->unit : sign != '-' || left_unit != scan->unit;
 
 	if (plain || scan->parentheses || scan->parse->computed)
 		return 0;
+	if (!scan->share)
+		return pmb_parse_note(
+			scan->parse,
+			pmb_arena_printf(
+				scan->parse->arena,
+				"the '%c' in the value of %s is read as arithmetic; to try "
+				"several values, use sweep.%s=a,b",
+				sign, name, name));
 	return pmb_fail(scan->parse->error,
 			"write one value; to try several, use sweep.KEY=a,b; for arithmetic, put "
 			"it in parentheses",
@@ -353,10 +363,13 @@ static int scan_whole(struct scan *scan, const char *of_what, uint64_t *out)
 {
 	struct fraction value;
 
-	if (scan->whole && has_thousands_point(scan->at))
-		return pmb_fail(scan->parse->error,
-				"write the number without it, as in 10 or 10000",
-				"the point is ambiguous: it may mark decimals or thousands");
+	if (scan->whole && has_thousands_point(scan->at) &&
+	    pmb_parse_note(
+		    scan->parse,
+		    pmb_arena_printf(scan->parse->arena,
+				     "the point in the value of %s marks decimals, not thousands",
+				     scan->parse->option->info.name)))
+		return -1;
 	if (scan_all(scan, &value) ||
 	    multiply(scan, &value, (struct fraction){ PMB_MAX(scan->bare_ns, 1), 1 }))
 		return -1;
@@ -391,7 +404,7 @@ int pmb_read_real(struct pmb_parse *parse, const char *text, double *real)
 {
 	struct fraction value;
 
-	if (scan_all(&(struct scan){ .parse = parse, .at = text }, &value))
+	if (scan_all(&(struct scan){ .parse = parse, .at = text, .share = true }, &value))
 		return -1;
 	*real = (double)value.top / (double)value.bottom;
 	return 0;

@@ -61,6 +61,7 @@ static struct pmb_action *new_action(struct pmb_step *step, const struct pmb_tas
 	};
 	action->fresh = action->remove_first || !claim->target.exists;
 	action->older = !claim->now.ours && !action->fresh;
+	action->inode = action->fresh ? 0 : claim->target.inode;
 	action->from_bytes = action->fresh ? 0 : claim->target.size_bytes;
 	/* The phase before this one will have written it, if only on another host. */
 	if (task->takes_over && !ledger->real && !claim->target.exists) {
@@ -183,7 +184,6 @@ void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step)
 		pmb_ledger_settle_space(ledger, action);
 		target->exists = !action->delete_after;
 		target->size_bytes = action->delete_after ? 0 : action->to_bytes;
-		if (action->delete_after || action->remove_first)
-			target->inode = 0;
+		target->inode = action->delete_after ? 0 : action->inode;
 	}
 }

@@ -229,6 +229,9 @@ int pmb_plain_measure(struct pmb_geometry *geometry, const struct pmb_task *task
 	const struct pmb_pattern *pattern = &task->pattern;
 	const uint32_t least = pmb_pattern_least_bytes(pattern);
 
+	if (task->job->range == PMB_SPLIT && pmb_amount_given(task->job->offset_increment))
+		return pmb_fail(error, "keep one of them",
+				"range=split and offset_increment both place the threads");
 	geometry->align_bytes = pmb_pattern_alignment(pattern);
 	geometry->whole_blocks =
 		!(pmb_pattern_slot_bytes(pattern) % least) && !(pattern->stride_bytes % least);

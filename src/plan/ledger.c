@@ -160,8 +160,11 @@ int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struc
 		return 0;
 	if (pmb_target_probe(ledger->plan->host, claim->path, ledger->last_probed, &target, error))
 		return -1;
-	/* Somebody else has made it meanwhile, unless a rank on another host could have. */
-	if (target.exists && !claim->target.exists && ledger->plan->world->size == 1) {
+	/* Somebody else has made or replaced it meanwhile, unless a rank on another host could
+	 * have. */
+	if (target.exists && ledger->plan->world->size == 1 &&
+	    (!claim->target.exists ||
+	     (claim->target.inode && claim->target.inode != target.inode))) {
 		now->ours = false;
 		now->kept = true;
 	}

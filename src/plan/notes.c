@@ -135,6 +135,11 @@ void pmb_notes_take(struct pmb_notes *notes, const struct pmb_step *step)
 	for (const struct pmb_action *action = step->actions; action; action = action->next) {
 		lost = action->delete_after && action->older ? action : lost;
 		lost_count += lost == action;
+		if (action->remove_first && action->formatted && action->claim->now.kept &&
+		    action->task && pmb_job_names_files(action->task->job))
+			note(notes->plan,
+			     "job '%s' makes %s anew as a pool, so what was in it is lost",
+			     action->task->job->section, action->path);
 	}
 	if (lost)
 		note(notes->plan,

@@ -1,7 +1,6 @@
 /* Where threads use the same bytes. A target is known by what it is, not by its name. */
 #include "planner.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 /* What one thread uses of one target. */
@@ -158,7 +157,7 @@ static void note_overlap(struct pmb_task *task, const struct pmb_task *other, vo
 static void refuse_tearing(struct pmb_task *task, const struct pmb_task *other, void *error)
 {
 	if (task->job->verify)
-		pmb_error_set(error, EINVAL, remedy_for(task, other),
+		pmb_error_set(error, 0, remedy_for(task, other),
 			      "job '%s' cannot verify: two threads write the same sectors, and "
 			      "would tear them",
 			      task->job->name);
@@ -178,9 +177,9 @@ int pmb_point_find_overlaps(struct pmb_point *point, struct pmb_error *error)
 		if (task->io.writes)
 			add_pieces(&pieces, task, &task->geometry,
 				   task->job->ramp_time_ns ? WHOLE_RANGE : BY_QUOTA, true);
-	error->code = 0;
+	*error->message = '\0';
 	sweep(&pieces, refuse_tearing, error);
 	if (finish(&pieces))
 		return pmb_fail_memory(error);
-	return error->code ? -1 : 0;
+	return *error->message ? -1 : 0;
 }

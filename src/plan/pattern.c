@@ -47,9 +47,7 @@ int pmb_plain_shape(struct pmb_pattern *pattern, const struct pmb_job *job, stru
 	pattern->service = job->file_service;
 	pattern->service_ops = job->file_service_ops;
 	(void)arena;
-	if (job->range == PMB_SPLIT && pmb_amount_given(job->offset_increment))
-		return pmb_fail(error, "keep one of them",
-				"range=split and offset_increment both place the threads");
+	(void)error;
 	return 0;
 }
 

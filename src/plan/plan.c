@@ -167,8 +167,12 @@ int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 		struct pmb_claim *claim =
 			pmb_ledger_find(plan->ledger, NULL, plan->reserved[i], error);
 
-		if (claim)
-			claim->reserved = true;
+		if (!claim)
+			continue;
+		claim->reserved = true;
+		if (claim->target.kind == PMB_TARGET_FILE && claim->target.exists &&
+		    pmb_file_check_idle(plan->host, claim->path, &claim->target, error))
+			return -1;
 	}
 	if (survey_points(&survey, error))
 		return -1;

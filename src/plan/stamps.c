@@ -33,7 +33,10 @@ int pmb_sector_choose(uint32_t *sector_bytes, const struct pmb_task *task, struc
 	else
 		*sector_bytes = PMB_MIN(sector, io->align_bytes);
 	if (*sector_bytes < PMB_LEAST_SECTOR_BYTES || *sector_bytes % 8)
-		return pmb_fail(error, "make bs and the offsets multiples of 64",
+		return pmb_fail(error,
+				task->job->file_append
+					? "append to a new file, and make bs a multiple of 64"
+					: "make bs and the offsets multiples of 64",
 				"verify needs sectors of at least 64 bytes, in multiples of 8, and "
 				"this job's would have %" PRIu32,
 				*sector_bytes);
@@ -85,7 +88,8 @@ void pmb_ledger_settle_write(struct pmb_ledger *ledger, const struct pmb_step *s
 struct findings {
 	struct pmb_extent range;
 	uint32_t sector_bytes;
-	bool some, all, foreign;
+	bool some, all, stamps_over;
+	bool foreign, hidden; /* other writes lie on top; or under stamps that may not cover them */
 };
 
 static void consider(struct findings *found, const struct pmb_write *write)
@@ -94,8 +98,11 @@ static void consider(struct findings *found, const struct pmb_write *write)
 
 	if (found->all || write->to <= found->range.offset || end <= write->from)
 		return;
+	if (write->sector_bytes != found->sector_bytes)
+		*(found->stamps_over ? &found->hidden : &found->foreign) = true;
+	else if (write->from <= found->range.offset && end <= write->to)
+		found->stamps_over = true;
 	found->some = true;
-	found->foreign |= write->sector_bytes != found->sector_bytes;
 	found->all = write->whole && write->from <= found->range.offset && end <= write->to;
 }
 
@@ -145,8 +152,10 @@ int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, struct p
 				error, "write it with verify first, or remove verify from this job",
 				"it cannot verify %s, where no job will have written",
 				action->path);
-		if (found.some && !found.all)
-			task->expectation = PMB_EXPECT_MAYBE;
+		if (found.hidden)
+			task->expectation = PMB_EXPECT_REMNANT;
+		else if (found.some && !found.all)
+			task->expectation = PMB_MIN(task->expectation, PMB_EXPECT_MAYBE);
 	}
 	return 0;
 }

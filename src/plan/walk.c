@@ -28,6 +28,7 @@ static void finish_step(struct pmb_steps *steps)
 
 	pmb_ledger_settle(steps->plan->ledger, &steps->step);
 	pmb_step_free(&steps->step);
+	steps->number++;
 	steps->unfinished += !steps->repeat;
 	if (steps->repeat + 1 < outline->point->repeats)
 		return;
@@ -73,8 +74,10 @@ int pmb_steps_build(struct pmb_steps *steps, struct pmb_error *error)
 		if (pmb_point_resolve(outline->point, steps->plan, steps->index, error))
 			return -1;
 	}
-	if (!pmb_step_build(&steps->step, outline->point, steps->repeat, ledger, &culprit, error))
+	if (!pmb_step_build(&steps->step, outline->point, steps->repeat, ledger, &culprit, error)) {
+		steps->step.number = steps->number;
 		return 0;
+	}
 	job = outline->point->tasks[culprit].job;
 	if (steps->repeat)
 		pmb_error_prefix(error, "repeat %u of %u", steps->repeat + 1,

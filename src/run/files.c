@@ -91,14 +91,30 @@ static bool must_delete(const struct pmb_step *step, const struct pmb_action *ac
 	return action->delete_after && (step->ran || !action->older);
 }
 
+/* Whether another program has put a file of its own in the place of one that the run made. */
+static bool was_replaced(struct pmb_action *action)
+{
+	struct stat status;
+
+	if (action->older || stat(action->path, &status))
+		return false;
+	if (!action->inode)
+		action->inode = status.st_ino;
+	return action->inode != status.st_ino;
+}
+
 int pmb_run_clean_up(struct pmb_step *step, bool more, struct pmb_error *error)
 {
 	struct pmb_error second;
 	int status = 0;
 
-	for (const struct pmb_action *action = step->actions; action; action = action->next) {
+	for (struct pmb_action *action = step->actions; action; action = action->next) {
 		if (action->memory_fd >= 0)
 			close(action->memory_fd);
+		if (was_replaced(action)) {
+			action->delete_after = false;
+			continue;
+		}
 		if (must_delete(step, action))
 			status |= remove_file(action, status ? &second : error);
 		else if (more && step->ran && !step->cut_short && action->task && action->writers &&

@@ -56,6 +56,7 @@ static int grow(struct growth *growth, int fd)
 
 	if (fstat(fd, &status))
 		return -1;
+	growth->action->inode = status.st_ino;
 	growth->from = status.st_size;
 	growth->grown = growth->from < growth->to && growth->action->preparation != PMB_APPEND;
 	if (!growth->grown)

@@ -150,13 +150,29 @@ static void replay(struct pmb_thread *thread, const struct pmb_tally *done, void
 			return;
 }
 
+/* Each stamp names the offset that its write would have had, had nobody else appended. */
+static int check_ends(struct pmb_thread *thread)
+{
+	struct pmb_io *io = &thread->io;
+	struct stat status;
+
+	for (const struct pmb_file *file = io->files; file < io->files + io->file_count; file++)
+		if (!stat(file->path, &status) &&
+		    (uint64_t)status.st_size > file->used.offset + file->used.length)
+			return pmb_fail(
+				&io->error, "use a file that nothing else writes to",
+				"cannot verify %s, since another program has appended to it",
+				file->path);
+	return 0;
+}
+
 int pmb_thread_verify(struct pmb_thread *thread)
 {
 	const struct pmb_task *task = thread->task;
 	const struct pmb_tally *done = &thread->window.tally;
 	void *reported = NULL;
 
-	if (pmb_thread_drop_caches(thread))
+	if ((task->io.at_end && check_ends(thread)) || pmb_thread_drop_caches(thread))
 		return -1;
 	if ((!task->io.writes && !task->pattern.script) ||
 	    pmb_task_fills(task, thread->index, &task->geometry.quota, done->bytes[PMB_WRITE]) ||

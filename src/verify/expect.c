@@ -9,8 +9,8 @@
 /* Less than this of another write cannot be told from damage. */
 #define LEAST_GRAIN_BYTES 32
 
-static struct pmb_history *history_of(const struct pmb_expected *expected,
-				      const struct pmb_task *task, size_t target)
+struct pmb_history *pmb_history_of(const struct pmb_expected *expected, const struct pmb_task *task,
+				   size_t target)
 {
 	return &expected->targets[pmb_task_action(task, target)->id];
 }
@@ -31,7 +31,7 @@ static int survey(void *context, const struct pmb_step *step, struct pmb_error *
 
 		for (size_t i = 0; has_targets(task) && i < task->targets.count; i++) {
 			const struct pmb_action *action = pmb_task_action(task, i);
-			struct pmb_history *history = history_of(context, task, i);
+			struct pmb_history *history = pmb_history_of(context, task, i);
 			uint64_t needed_bytes = pmb_task_needed_bytes(task, i, false);
 
 			if (action->remove_first || action->doomed)
@@ -42,6 +42,7 @@ static int survey(void *context, const struct pmb_step *step, struct pmb_error *
 			     (fixed && needed_bytes >= action->target->size_bytes)))
 				history->resized_until = PMB_MAX(history->resized_until, point + 1);
 			history->writers += task->io.writes;
+			history->last_write = task->io.writes ? step->number : history->last_write;
 			history->users += !step->repeat && !task->takes_over;
 			history->most = PMB_EXPECT_MAYBE;
 		}
@@ -60,7 +61,7 @@ struct pmb_certainty pmb_certainty_of(const struct pmb_expected *expected,
 	/* An optional job has run if its files are there, unless another job could have made them.
 	 */
 	for (size_t i = 0; i < task->targets.count; i++) {
-		const struct pmb_history *history = history_of(expected, task, i);
+		const struct pmb_history *history = pmb_history_of(expected, task, i);
 
 		known.place &= !(task->geometry.sized_by_target &&
 				 history->resized_until > point->index) &&
@@ -108,7 +109,11 @@ static void raise_to(struct pmb_sector_map *map, uint64_t from, uint64_t to,
 	map->to = PMB_MAX(map->to, end * map->sector_bytes);
 }
 
-/* What can still be asked of a sector that the task may have written over in part. */
+/*
+ * What can still be asked of a sector that the task may have written over. Even where it should
+ * have, a stamp that is there is checked: the run may have been cut short, or be from release
+ * 0.2.0, whose repeats always took turns.
+ */
 static enum pmb_expectation remains_of(const struct pmb_task *task, uint32_t sector_bytes)
 {
 	return (task->io.align_bytes | sector_bytes) % LEAST_GRAIN_BYTES ? PMB_EXPECT_NOTHING
@@ -121,6 +126,16 @@ static bool is_own(const struct pmb_sector_map *map, const struct pmb_task *task
 	       map->pool == !!(task->engine->traits & PMB_ENGINE_OWN_FORMAT);
 }
 
+struct pmb_sector_map *pmb_history_map(const struct pmb_history *history,
+				       const struct pmb_task *task)
+{
+	struct pmb_sector_map *map = history->maps;
+
+	while (map && !is_own(map, task))
+		map = map->next;
+	return map;
+}
+
 /* One task of one step, on its way onto the maps. */
 struct replay {
 	struct pmb_expected *expected;
@@ -131,13 +146,12 @@ struct replay {
 static void mark(const struct replay *replay, size_t target, struct pmb_extent bytes, bool sure)
 {
 	const struct pmb_task *task = replay->task;
-	struct pmb_history *history = history_of(replay->expected, task, target);
+	struct pmb_history *history = pmb_history_of(replay->expected, task, target);
 	uint64_t to = bytes.offset + bytes.length;
 
 	for (struct pmb_sector_map *map = history->maps; map; map = map->next) {
 		if (!is_own(map, task) && task->io.writes && !task->job->file_append)
-			lower(map, bytes.offset, to,
-			      sure ? PMB_EXPECT_NOTHING : remains_of(task, map->sector_bytes));
+			lower(map, bytes.offset, to, remains_of(task, map->sector_bytes));
 		else if (is_own(map, task) && map->point == replay->step->point->index &&
 			 map->position == task->position)
 			raise_to(map, bytes.offset, to, sure ? PMB_EXPECT_STAMP : history->most);
@@ -168,7 +182,7 @@ static int replay_thread(const struct replay *replay, unsigned thread, struct pm
  * Where an append began is unknown. But if it is the last thing to change the file's size, and it
  * ran to its end, then its repeats are the last bytes of the file.
  */
-static void mark_tail(const struct replay *replay, size_t target)
+static int mark_tail(const struct replay *replay, size_t target, struct pmb_error *error)
 {
 	const struct pmb_task *task = replay->task;
 	const struct pmb_point *point = replay->step->point;
@@ -176,15 +190,22 @@ static void mark_tail(const struct replay *replay, size_t target)
 	uint64_t length = task->geometry.spans[target].used.length;
 	uint64_t rest_bytes = (point->repeats - replay->step->repeat) * length;
 
-	if (task->job->size.bytes && !task->job->optional && !task->job->offset_increment.bytes &&
-	    task->geometry.exact && point->job_count == 1 && action->writers == 1 &&
-	    !action->doomed &&
-	    history_of(replay->expected, task, target)->resized_until == point->index + 1 &&
-	    (task->targets.per_thread == 1 ||
-	     pmb_task_fills(task, 0, &task->geometry.quota, PMB_ENDLESS)) &&
-	    rest_bytes <= action->target->size_bytes)
+	if (!task->job->size.bytes || task->job->optional || task->job->offset_increment.bytes ||
+	    !task->geometry.exact || point->job_count > 1 || action->writers != 1 ||
+	    action->doomed ||
+	    pmb_history_of(replay->expected, task, target)->resized_until != point->index + 1 ||
+	    (task->targets.per_thread > 1 &&
+	     !pmb_task_fills(task, 0, &task->geometry.quota, PMB_ENDLESS)))
+		return 0;
+	if (rest_bytes <= action->target->size_bytes)
 		mark(replay, target,
 		     (struct pmb_extent){ action->target->size_bytes - rest_bytes, length }, true);
+	else if (task->job->verify && !task->job->unselected)
+		return pmb_refuse_short(action->path, action->target->size_bytes, rest_bytes,
+					"verify with the options that the job ran with; if these "
+					"are they, the end of the file has been lost",
+					error);
+	return 0;
 }
 
 /* A job that only reads stands for the earlier run that wrote its whole range. */
@@ -202,7 +223,7 @@ static int mark_thread(const struct replay *replay, unsigned thread, struct pmb_
 	     i++) {
 		size_t target = pmb_task_target(task, thread, i);
 		bool anywhere = task->geometry.sized_by_target &&
-				history_of(replay->expected, task, target)->resized_until >
+				pmb_history_of(replay->expected, task, target)->resized_until >
 					replay->step->point->index;
 
 		mark(replay, target,
@@ -210,8 +231,8 @@ static int mark_thread(const struct replay *replay, unsigned thread, struct pmb_
 		     : task->pattern.script ? task->geometry.spans[target].used
 					    : pmb_task_extent(task, thread, i),
 		     sure && whole);
-		if (task->job->file_append)
-			mark_tail(replay, target);
+		if (task->job->file_append && mark_tail(replay, target, error))
+			return -1;
 	}
 	return replays ? replay_thread(replay, thread, error) : 0;
 }
@@ -242,18 +263,16 @@ static int take_map(const struct replay *replay, size_t target, struct pmb_certa
 {
 	const struct pmb_task *task = replay->task;
 	struct pmb_expected *expected = replay->expected;
-	struct pmb_history *history = history_of(expected, task, target);
+	struct pmb_history *history = pmb_history_of(expected, task, target);
 	bool pool = task->engine->traits & PMB_ENGINE_OWN_FORMAT;
 	size_t point = replay->step->point->index;
-	struct pmb_sector_map *map = history->maps;
+	struct pmb_sector_map *map = pmb_history_map(history, task);
 
 	if (check_readable(task, target, known.place, error)) {
 		pmb_error_prefix(error, "%s: job '%s'", task->job->origin, task->job->name);
 		expected->excuse = *error;
 		return task->job->optional || history->last_removal > 2 * point ? 0 : -1;
 	}
-	while (map && !is_own(map, task))
-		map = map->next;
 	if (!map) {
 		map = pmb_arena_array(&expected->arena, 1, sizeof(*map));
 		if (!map)
@@ -308,7 +327,7 @@ static int mark_task(const struct replay *replay, struct pmb_error *error)
 	if (!task->io.writes)
 		known.end = task->job->do_verify;
 	for (size_t i = 0; i < task->targets.count; i++) {
-		struct pmb_history *history = history_of(replay->expected, task, i);
+		struct pmb_history *history = pmb_history_of(replay->expected, task, i);
 
 		if (task->engine->traits & PMB_ENGINE_OWN_FORMAT && !is_pool_now(task, i, history))
 			known.place = false;

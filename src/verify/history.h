@@ -11,11 +11,9 @@ struct pmb_sector_map {
 	uint64_t from, to; /* all that may hold stamps */
 	uint64_t sectors;
 	_Atomic uint8_t *bits;
-	/* The last task to stamp it, whose engine will read it. */
+	/* The last task to stamp it, whose engine will read it. Then @point is SIZE_MAX. */
 	size_t point;
 	unsigned position;
-	_Atomic uint32_t stamp; /* on the good sectors that were read */
-	atomic_bool stamps_differ;
 	struct pmb_sector_map *next;
 };
 
@@ -23,6 +21,7 @@ struct pmb_history {
 	/* Twice the number of a point, plus one for its end. */
 	size_t last_removal;
 	size_t resized_until; /* no point from this one on changes its size */
+	size_t last_write;    /* the number of that step */
 	unsigned writers;     /* tasks, counted in each step */
 	unsigned users;	      /* jobs, counted at each of their points */
 
@@ -51,6 +50,18 @@ static inline void pmb_sector_map_set(struct pmb_sector_map *map, uint64_t secto
 	atomic_store_explicit(&map->bits[sector / 4], bits, memory_order_relaxed);
 }
 
+/* Marks a sector that only may have been written as judged. Any thread may call it. */
+static inline void pmb_sector_map_settle(struct pmb_sector_map *map, uint64_t sector)
+{
+	map->bits[sector / 4] |= PMB_EXPECT_STAMP << sector % 4 * 2;
+}
+
+struct pmb_history *pmb_history_of(const struct pmb_expected *expected, const struct pmb_task *task,
+				   size_t target);
+/* The map of the task's kind of sectors, or NULL. */
+struct pmb_sector_map *pmb_history_map(const struct pmb_history *history,
+				       const struct pmb_task *task);
+
 /* How much is known of what a task wrote. */
 struct pmb_certainty {
 	bool place; /* it ran, on these very spans */
@@ -62,5 +73,10 @@ struct pmb_certainty pmb_certainty_of(const struct pmb_expected *expected,
 				      const struct pmb_step *step, const struct pmb_task *task);
 /* The task's engine, set to read only. */
 struct pmb_io_config pmb_reading_config(const struct pmb_task *task);
+
+/* reach.c: once its maps are read, judges the sectors that a timed @writer provably came to. */
+int pmb_reach_check(const struct pmb_expected *expected, const struct pmb_step *step,
+		    const struct pmb_task *writer, const struct pmb_control *control,
+		    uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error);
 
 #endif

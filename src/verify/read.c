@@ -15,14 +15,9 @@ static int check_sector(struct pmb_thread *thread, struct pmb_sector_map *map, u
 	uint64_t index = offset / map->sector_bytes;
 	enum pmb_sector_state state =
 		pmb_thread_judge(thread, 0, offset, sector, pmb_sector_map_get(map, index));
-	uint32_t first = 0;
 
-	if (state == PMB_SECTOR_GOOD && map->stamp != pmb_sector_stamp(sector) &&
-	    !atomic_compare_exchange_strong(&map->stamp, &first, pmb_sector_stamp(sector)) &&
-	    first != pmb_sector_stamp(sector))
-		map->stamps_differ = true;
 	if (state < PMB_SECTOR_UNWRITTEN && pmb_sector_map_get(map, index) == PMB_EXPECT_MAYBE)
-		map->bits[index / 4] |= PMB_EXPECT_STAMP << index % 4 * 2;
+		pmb_sector_map_settle(map, index);
 	return pmb_thread_count(thread, 0, offset, state);
 }
 
@@ -91,88 +86,9 @@ static int read_map(const struct check *check, const struct pmb_step *step,
 			     check->sectors, error);
 }
 
-static struct pmb_sector_map *map_of(const struct check *check, const struct pmb_task *task,
-				     unsigned thread, size_t file)
-{
-	size_t id = pmb_task_action(task, pmb_task_target(task, thread, file))->id;
-	const struct pmb_history *history = &check->expected->targets[id];
-
-	return history->writers == 1 && history->maps && !history->maps->stamps_differ
-		       ? history->maps
-		       : NULL;
-}
-
-/* The thread's sectors that were found; 0 if another run or another job may have written some. */
-static uint64_t count_found(const struct check *check, const struct pmb_task *task, unsigned thread)
-{
-	uint64_t found = 0;
-	uint32_t stamp = 0;
-
-	for (size_t file = 0; file < task->targets.per_thread; file++) {
-		const struct pmb_sector_map *map = map_of(check, task, thread, file);
-		struct pmb_extent extent = pmb_task_extent(task, thread, file);
-
-		if (!map || (stamp && map->stamp && map->stamp != stamp))
-			return 0;
-		stamp |= map->stamp;
-		for (uint64_t at = 0; at < extent.length; at += map->sector_bytes)
-			found +=
-				pmb_sector_map_get(map, (extent.offset + at) / map->sector_bytes) ==
-				PMB_EXPECT_STAMP;
-	}
-	return found;
-}
-
-/*
- * How far a job with a time limit got is unknown. But if it takes its blocks in a known order, it
- * wrote all that come before the last one that was found.
- */
-static int find_gaps(const struct check *check, const struct pmb_task *task, unsigned thread,
-		     struct pmb_error *error)
-{
-	uint64_t left = count_found(check, task, thread);
-	struct pmb_generator *generator = pmb_task_generator(task, thread);
-	struct pmb_tally unused = { 0 };
-	struct pmb_op op;
-
-	if (!generator)
-		return pmb_fail_memory(error);
-	pmb_generator_start(generator, &task->geometry.quota, pmb_task_thread_seed(task, thread));
-	while (left && pmb_generator_fill(generator, &op, 1, &unused) &&
-	       pmb_generator_pass(generator) == 1) {
-		struct pmb_sector_map *map = map_of(check, task, thread, op.file);
-
-		for (uint64_t at = op.offset; left && at < op.offset + op.length;
-		     at += map->sector_bytes) {
-			if (pmb_sector_map_get(map, at / map->sector_bytes) == PMB_EXPECT_STAMP) {
-				left--;
-				continue;
-			}
-			check->sectors[PMB_SECTOR_PASSED_OVER]--;
-			check->sectors[PMB_SECTOR_UNWRITTEN]++;
-			check->control->bad_sector(
-				check->control->log,
-				pmb_task_action(task, pmb_task_target(task, thread, op.file))->path,
-				at, PMB_SECTOR_UNWRITTEN);
-		}
-	}
-	pmb_generator_delete(generator);
-	return 0;
-}
-
 static int check_task(const struct check *check, const struct pmb_step *step,
 		      const struct pmb_task *task, struct pmb_error *error)
 {
-	struct pmb_certainty known = pmb_certainty_of(check->expected, step, task);
-	/* A ramp takes an order of its own, and so does each later loop over a part of the range.
-	 */
-	bool in_line = task->io.sequential && task->targets.per_thread == 1;
-	bool gaps = known.place && !known.end && !task->io.reads &&
-		    pmb_pattern_covers(&task->pattern) &&
-		    (in_line || (known.order && !task->job->ramp_time_ns &&
-				 (task->geometry.quota.loops == 1 ||
-				  pmb_task_fills(task, 0, &task->geometry.quota, PMB_ENDLESS))));
-
 	for (size_t i = 0; i < task->targets.count; i++) {
 		const struct pmb_action *action = pmb_task_action(task, i);
 
@@ -188,10 +104,7 @@ static int check_task(const struct check *check, const struct pmb_step *step,
 				return 0;
 		}
 	}
-	for (unsigned thread = 0; gaps && thread < task->threads; thread++)
-		if (find_gaps(check, task, thread, error))
-			return -1;
-	return 0;
+	return pmb_reach_check(check->expected, step, task, check->control, check->sectors, error);
 }
 
 static int check_step(void *context, const struct pmb_step *step, struct pmb_error *error)

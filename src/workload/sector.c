@@ -172,6 +172,15 @@ uint32_t pmb_sector_stamp(const void *sector)
 	return (uint32_t)get(sector, WORD_RUN);
 }
 
+uint64_t pmb_sector_ordinal(const void *sector)
+{
+	uint32_t generation = (uint32_t)get(sector, WORD_GENERATION);
+
+	/* The generations start at the stamp, and leave out 0. */
+	return (uint64_t)(generation - pmb_sector_stamp(sector)) +
+	       (generation >= pmb_sector_stamp(sector));
+}
+
 static bool has_header(const void *sector)
 {
 	return (uint32_t)get(sector, WORD_KIND) == MAGIC &&

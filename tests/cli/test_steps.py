@@ -28,6 +28,7 @@ from support import (
     run,
     run_command,
     strace,
+    tool,
     trace,
 )
 
@@ -271,6 +272,49 @@ def test_what_another_process_appends_is_kept():
             time.sleep(0.002)
         finish(child).expect(DONE)
     assert content("log").count(b"a line of the user's\n") == lines
+
+
+def meanwhile(action, *args, **options):
+    """Runs a job on f, and takes the action once f has bytes in it."""
+    command = run_command(args, dict(filename="f", size="64k", **options))
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=environment(), stdout=pipe, stderr=pipe, text=True) as child:
+        while child.poll() is None and not (os.path.exists("f") and os.path.getsize("f")):
+            time.sleep(0.01)
+        time.sleep(0.2)
+        action()
+        return finish(child)
+
+
+def test_verify_does_not_blame_the_disk_for_another_programs_append():
+    def append():
+        with open("f", "ab") as log:
+            log.write(bytes(4096))
+
+    Path("f").touch()
+    outcome = meanwhile(append, rw="write", file_append=1, verify="md5", rate_iops=16)
+    assert "misplaced" not in outcome.expect(1).says("another program has appended").stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[a] rw=write unlink=new rate_iops=16",
+        "[a] rw=write [wait] stonewall ioengine=null rate_iops=16 [b] stonewall unlink=new",
+        "[a] layout=ior [wait] stonewall ioengine=null rate_iops=16 [b] stonewall layout=ior",
+    ],
+)
+def test_a_file_that_took_the_place_of_the_runs_own_is_not_deleted(text):
+    make_file("mine", MIB)
+    meanwhile(lambda: os.rename("mine", "f"), job_file(text), bs="4k").expect(DONE)
+    assert os.path.getsize("f") == MIB
+
+
+def test_the_output_does_not_replace_a_mounted_image(loop_device, mount):
+    device = loop_device()
+    tool("mkfs.ext4", "-qF", device)
+    mount(device)
+    refused("--output=loop.img", ioengine="null", size="1m").says("mounted")
 
 
 def test_unlink_new_spares_older_files():

@@ -331,3 +331,43 @@ def test_a_file_that_the_run_deleted_is_named_as_unchecked():
     assert counts(outcome) == {"good": SECTORS} and "g does not exist" in outcome.stdout
     os.unlink("f")
     verify(path, status=REFUSED).says("f does not exist")
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        dict(time_based=1, runtime=0.1, repeat=2),
+        dict(time_based=1, runtime=0.1, ramp_time=0.05, rw="randwrite"),
+        dict(time_based=1, runtime=0.1, rw="randwrite", norandommap=1),
+        dict(runtime=10, repeat=2, rw="randwrite", numjobs=2, range="split"),
+        {"runtime": 10, "sweep.bs": "4k,64k"},
+    ],
+)
+def test_the_stamps_tell_how_far_a_timed_job_got(more):
+    job = {**JOB, **more}
+    run(**job)
+    assert counts(verify(**job)) == {"good": SECTORS}
+    patch("f", AT, os.urandom(2 * SECTOR))
+    expected = [("f", AT, "corrupt"), ("f", AT + SECTOR, "corrupt")]
+    assert bad(verify(status=FAILED, **job).stdout) == expected
+
+
+def test_stamps_that_should_have_been_overwritten_are_still_checked():
+    run(
+        job_file("[global] filename=f rw=write stonewall size=256k [a] verify=md5 [b]"), section="a"
+    )
+    assert counts(verify("job.fio")) == {"good": SECTORS}
+    flip_a_bit("f", AT + 100)
+    assert bad(verify("job.fio", status=FAILED).stdout) == [("f", AT, "corrupt")]
+
+
+def test_a_log_that_lost_its_end_does_not_pass():
+    job = dict(JOB, file_append=1, repeat=2)
+    run(**job)
+    os.truncate("f", 128 * KIB)
+    verify(status=REFUSED, **job).says("too short")
+
+
+def test_a_read_checks_stamps_that_may_not_cover_older_writes():
+    text = "[global] filename=f size=256k stonewall [a] rw=write [b] rw=write verify=md5 runtime=9"
+    assert run(job_file(f"{text} [c] verify=md5")).jobs[-1]["pmbench"]["good_sectors"] == SECTORS

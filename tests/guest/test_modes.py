@@ -12,10 +12,12 @@ from support import (
     MIB,
     changed_blocks,
     content,
+    job_file,
     make_file,
     refused,
     run,
     size_pattern,
+    trace,
 )
 
 WRITE = dict(rw="randwrite", offset="2m", size="256k")
@@ -45,6 +47,15 @@ def test_a_new_file_gets_large_pages(namespace, filesystem):
     assert outcome.facts["page_size"] == 2 * MIB
     assert not {"small-pages", "unwritten"} & set(outcome.warnings)
     assert run(ioengine="psync", directory=point, size="64k").facts["dax"]
+
+
+def test_a_job_does_not_sync_what_the_one_before_mapped(namespace, filesystem):
+    path = filesystem(namespace("fsdax"), "dax").relative_to(os.getcwd()) / "f"
+    jobs = job_file("[a] ioengine=fsdax [b] stonewall ioengine=psync fdatasync=1 number_ios=1")
+    calls = trace(jobs, filename=path, rw="write", size="2m").calls
+    first_write = next(call for call in calls if (call.name, call.size) == ("pwrite64", 4096))
+    own = [call.name for call in calls if call.thread == first_write.thread]
+    assert own == ["fsync", "pwrite64", "fdatasync"]
 
 
 def test_a_mount_without_dax_and_a_mounted_device_are_refused(namespace, filesystem):

@@ -104,7 +104,11 @@ class Case:
     def swept_groups(self):
         for group in self.groups:
             for flags, *each in itertools.product(*map(variants, (self.flags, *group.values()))):
-                yield {section: {**options, **flags} for section, options in zip(group, each)}
+                jobs = {section: {**options, **flags} for section, options in zip(group, each)}
+                for section, options in jobs.items():
+                    if "sweep.bs" in group[section] or "bs" in flags or "sweep.bs" in self.flags:
+                        options.pop("bsrange", None), options.pop("bssplit", None)
+                yield jobs
 
     def points(self):
         """The jobs of each point. A layout's two phases are two points."""

@@ -230,17 +230,19 @@ static void fio_switches_turn_timing_off(void **state)
 	assert_int_equal(job_with(f, "gtod_reduce=1\ntiming=sampled")->timing, PMB_TIMING_SAMPLED);
 }
 
-static void punctuation_that_may_be_no_arithmetic_is_refused(void **state)
+static void punctuation_that_may_be_no_arithmetic_gets_a_message(void **state)
 {
-	static const char *const lines[] = { "rwmixread=80/20",	  "rwmixread=70-30",
-					     "bs=8k/4k",	  "bs=8k-4k",
-					     "numjobs=8/2",	  "runtime=60-30",
-					     "number_ios=10.000", "sweep.bs=4k;8k;16k",
-					     "sweep.bs=4k/8k" };
+	static const char *const errors[] = { "rwmixread=80/20", "rwmixread=70-30",
+					      "sweep.bs=4k;8k;16k" };
+	static const char *const noted[] = { "bs=8k/4k", "bs=8k-4k", "numjobs=8/2", "runtime=60-30",
+					     "number_ios=10.000" };
 	struct fixture *f = *state;
 
-	for (size_t i = 0; i < PMB_COUNT(lines); i++)
-		refused(f, pmb_arena_printf(&f->arena, "[a]\n%s", lines[i]), NULL, "a.fio:2");
+	for (size_t i = 0; i < PMB_COUNT(errors); i++)
+		refused(f, pmb_arena_printf(&f->arena, "[a]\n%s", errors[i]), NULL, "a.fio:2");
+	for (size_t i = 0; i < PMB_COUNT(noted); i++)
+		assert_int_equal(job_with(f, noted[i])->notes.count, 1);
+	assert_int_equal(job_with(f, "size=1048576/2")->size.bytes, PMB_MIB / 2);
 	assert_int_equal(job_with(f, "rwmixread=(80/20)")->rwmixread, 4);
 	assert_int_equal(job_with(f, "size=8g/4")->size.bytes, 2 * PMB_GIB);
 	assert_int_equal(job_with(f, "size=1m-4k")->size.bytes, PMB_MIB - 4 * PMB_KIB);
@@ -400,7 +402,7 @@ int main(void)
 		JOB_TEST(placement_lists_become_sets),
 		JOB_TEST(percentiles_are_sorted),
 		JOB_TEST(fio_switches_turn_timing_off),
-		JOB_TEST(punctuation_that_may_be_no_arithmetic_is_refused),
+		JOB_TEST(punctuation_that_may_be_no_arithmetic_gets_a_message),
 		JOB_TEST(time_based_needs_a_runtime),
 		JOB_TEST(harmless_options_are_still_checked),
 		JOB_TEST(other_fio_options_are_refused_by_name),
