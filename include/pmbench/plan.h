@@ -61,6 +61,7 @@ struct pmb_action {
 
 	unsigned users;		     /* the jobs that have it open, on all ranks */
 	unsigned writers;	     /* the threads that write to it */
+	bool cached, direct;	     /* some of them go through the page cache; some go past it */
 	bool formatted;		     /* a job uses it as a pool */
 	bool mixed;		     /* one job would prefill the bytes that another appends */
 	const struct pmb_task *task; /* the first to use it on this rank, or NULL if none does */

@@ -97,8 +97,13 @@ static void add_user(struct pmb_action *action, const struct pmb_task *task, siz
 	unsigned rank = !targets->across_ranks ? own : targets->shared ? 0 : thread / task->threads;
 
 	action->users += targets->shared && targets->across_ranks ? task->world->size : 1;
-	if (task->io.writes)
+	if (task->io.writes) {
+		bool direct = task->io.direct && task->engine->traits & PMB_ENGINE_DESCRIPTORS;
+
 		action->writers += targets->shared ? pmb_sharers(task) : 1;
+		action->direct |= direct;
+		action->cached |= !direct && pmb_target_has_page_cache(action->target);
+	}
 	action->follows |= rank < own;
 	if (!action->task && (targets->shared || rank == own)) {
 		action->task = task;
@@ -143,7 +148,7 @@ static void forget_contents(struct pmb_claim_state *now)
 	now->writes = NULL;
 }
 
-static void settle_use(const struct pmb_task *task, size_t target)
+static void settle_use(const struct pmb_task *task, size_t target, bool verifying)
 {
 	struct pmb_claim_state *now = &task->targets.claims[target]->now;
 	const struct pmb_action *action = now->action;
@@ -155,7 +160,8 @@ static void settle_use(const struct pmb_task *task, size_t target)
 		now->format_block_bytes = 0;
 		now->spoilt = true;
 	}
-	if (task->io.writes || (action->preparation && !task->takes_over))
+	/* To verify, a file that a later step made shorter only seems to need a prefill here. */
+	if (task->io.writes || (action->preparation && !task->takes_over && !verifying))
 		now->kept |= !task->geometry.recreates;
 }
 
@@ -168,7 +174,7 @@ void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step)
 	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
 	     task++) {
 		for (size_t i = 0; i < task->targets.count && task->targets.across_ranks; i++) {
-			settle_use(task, i);
+			settle_use(task, i, ledger->plan->purpose == PMB_TO_VERIFY);
 			if (task->io.writes)
 				pmb_ledger_settle_write(ledger, step, task, i);
 		}

@@ -135,6 +135,11 @@ void pmb_notes_take(struct pmb_notes *notes, const struct pmb_step *step)
 	for (const struct pmb_action *action = step->actions; action; action = action->next) {
 		lost = action->delete_after && action->older ? action : lost;
 		lost_count += lost == action;
+		if (action->direct && action->cached)
+			note(notes->plan,
+			     "jobs write to one file with and without O_DIRECT at the same time; "
+			     "if "
+			     "they meet in a page, the kernel can fail a sync with an I/O error");
 		if (action->remove_first && action->formatted && action->claim->now.kept &&
 		    action->task && pmb_job_names_files(action->task->job))
 			note(notes->plan,

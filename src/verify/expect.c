@@ -153,7 +153,7 @@ static void mark(const struct replay *replay, size_t target, struct pmb_extent b
 		if (!is_own(map, task) && task->io.writes && !task->job->file_append)
 			lower(map, bytes.offset, to, remains_of(task, map->sector_bytes));
 		else if (is_own(map, task) && map->point == replay->step->point->index &&
-			 map->position == task->position)
+			 map->position == task->position && (sure || map->pool || !history->pool))
 			raise_to(map, bytes.offset, to, sure ? PMB_EXPECT_STAMP : history->most);
 	}
 }
@@ -311,6 +311,7 @@ static bool is_pool_now(const struct pmb_task *task, size_t target, struct pmb_h
 
 	if (check_readable(task, target, false, &unused))
 		return false;
+	history->pool = true;
 	for (struct pmb_sector_map *map = history->maps; map; map = map->next)
 		if (!map->pool)
 			lower(map, 0, UINT64_MAX, PMB_EXPECT_NOTHING);

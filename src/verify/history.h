@@ -28,6 +28,7 @@ struct pmb_history {
 	uint32_t sector_bytes;	   /* of the last task that stamped it so far */
 	enum pmb_expectation most; /* that can be asked where a write only may have been */
 	bool stamped;		   /* some stamp is sure to have lasted */
+	bool pool;		   /* the file is one now */
 	bool doomed;		   /* it was to be deleted, and has not been used since */
 	struct pmb_sector_map *maps;
 };

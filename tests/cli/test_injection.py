@@ -180,7 +180,8 @@ def test_a_failed_system_call(shim):
         for number in range(1, count + 1)
     }
     defects, statuses = [], set()
-    for name, number in sample(sorted(faults)):
+    # Most calls only read sysfs, so the sample gets the last call of each name too.
+    for name, number in sorted({*sample(sorted(faults)), *dict(sorted(faults)).items()}):
         fault = f"inject={name}:error={ERRORS.get(name, 'EIO')}:when={number}"
         outcome = attempt(shim, strace=["-e", f"trace={name}", "-e", fault])
         statuses.add(outcome.status)

@@ -361,4 +361,8 @@ def test_wide_and_unprintable_characters_keep_the_columns_in_line():
         job["jobname"] = name
     Path("r.json").write_text(json.dumps(result))
     lines = report("r.json").stdout.splitlines()[2:5]
-    assert [re.split(r"\d+\.", line)[0] for line in lines] == ["漢字    ", "a\\x09b  ", "é       "]
+    assert [re.split(r"(?<= )\d", line)[0] for line in lines] == [
+        "漢字    ",
+        "a\\x09b  ",
+        "é       ",
+    ]

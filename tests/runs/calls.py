@@ -94,6 +94,13 @@ def check_overlap(step, calls):
         or job.has("layout", "verify", "io_size", "number_ios", "ramp_time")
     ):
         return
+    # A second loop cannot be told from a second name of the same file.
+    if (
+        "loops" in job
+        and "nrfiles" in job
+        and "$filenum" not in job.get("filename_format", "$filenum")
+    ):
+        return
     moves = sorted((c for c in calls if c.kind in MOVES), key=lambda c: (c.path, c.offset))
     met = any(
         a.path == b.path

@@ -53,6 +53,10 @@ def attempt(case, seed, root, history, tally):
     if outcome.status == FAILED and stamps.may_read_unstamped(steps):
         tally["stopped at unstamped data"] += 1
         return
+    racy = "with and without O_DIRECT" in dry.stderr
+    if racy and outcome.status == FAILED and "sync failed" in outcome.stderr:
+        tally["stopped where direct and cached writes met"] += 1
+        return
     require(outcome.status == DONE, "a plan that passes does not fail", outcome)
 
     result, dice = outcome.json, random.Random(seed)
@@ -70,7 +74,7 @@ def attempt(case, seed, root, history, tally):
         plan.check_bytes(step)
     yield lambda: calls.check_calls(steps, traced)
     # Written out, the repeats get other seeds, and may then miss what a verified read expects.
-    if not stamps.may_read_unstamped(steps):
+    if not racy and not stamps.may_read_unstamped(steps):
         # This moves to another directory, so it has to come last.
         tally["orders compared"] += order.check_order(case, root, history, result, before, after)
 
