@@ -52,6 +52,12 @@ enum pmb_direction {
 	PMB_DIRECTIONS,
 };
 
+enum pmb_answer {
+	PMB_UNKNOWN,
+	PMB_NO,
+	PMB_YES,
+};
+
 static inline uint64_t pmb_round_down(uint64_t value, uint64_t unit)
 {
 	return value - value % unit;

@@ -208,4 +208,8 @@ int pmb_engine_check(const struct pmb_engine *engine, const struct pmb_io_config
 int pmb_mapping_prefault(const struct pmb_io_config *config, const struct pmb_file *file,
 			 struct pmb_extent part, struct pmb_error *error);
 
+/* For memory on a node: asks the kernel where one page in each 2 MiB of @part really is. */
+int pmb_mapping_check_node(const struct pmb_io_config *config, const struct pmb_file *file,
+			   struct pmb_extent part, struct pmb_error *error);
+
 #endif

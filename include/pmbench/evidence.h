@@ -31,11 +31,13 @@ enum pmb_warning_id {
 
 struct pmb_evidence {
 	const char *emulation; /* why DRAM stands in for pmem, or NULL */
-	bool writes, durable, in_memory;
+	bool maybe_emulated;
+	bool writes, durable;
+	bool forgets; /* the medium is volatile, and stands in for nothing */
 	const char *durability_remedy;
 	bool last_sync_missed;
 	bool through_cpu_cache;
-	uint64_t working_set_bytes, cache_bytes;
+	uint64_t working_set_bytes, cache_bytes, side_cache_bytes;
 	bool quota_narrows; /* the working set is less than the range */
 	bool page_cache_unasked;
 	uint64_t uncached_read_bytes; /* what the device would have read, had no read hit a cache */
@@ -51,7 +53,7 @@ struct pmb_evidence {
 	uint64_t paused_ns; /* the part of the window in which the whole process was stopped */
 	bool unoptimised;
 	bool remote_unasked;
-	int device_node;
+	int device_node, home_node;
 	/* Of the 2 MiB stretches tried where huge pages were wanted, and what prevents them. */
 	uint64_t huge_probes, small_probes;
 	bool anonymous, page_cache_mapping;

@@ -5,7 +5,7 @@
 #ifndef PMBENCH_HOST_H
 #define PMBENCH_HOST_H
 
-#include "pmbench/base.h"
+#include "pmbench/medium.h"
 
 #include <sys/stat.h>
 #include <sys/types.h>
@@ -29,22 +29,29 @@ struct pmb_node {
 	uint64_t memory_bytes;
 	uint64_t
 		available_bytes; /* free, or held by clean page cache; within the cgroups' limits */
-	int nearest_cpu_node;	 /* itself if it has CPUs */
+	cpu_set_t home; /* its own CPUs; or the firmware's choice; or all at the least distance */
+	struct pmb_medium medium;
+	uint64_t cache_bytes; /* of a memory-side cache, or 0 */
+	bool has_devices;     /* dax devices have been added to it as memory */
 };
 
 struct pmb_host {
 	const char *sysroot;
-	const char *name, *kernel, *cpu_model;
+	const char *name, *kernel, *cpu_vendor, *cpu_model;
+	bool guest; /* of a hypervisor or an emulator */
 	unsigned uid;
 	unsigned features; /* enum pmb_cpu_feature */
 	unsigned configured_cpus;
 	cpu_set_t online;
-	cpu_set_t allowed; /* this process's affinity; under a sysroot, all that are online */
-	short core_of[CPU_SETSIZE];  /* the lowest-numbered CPU of the same physical core */
-	short node_of[CPU_SETSIZE];  /* 0 on a kernel without NUMA */
-	short cache_of[CPU_SETSIZE]; /* the lowest-numbered CPU that shares the last-level cache */
-	uint64_t cache_bytes[3];     /* one L1 data, L2 and L3 cache; 0 where absent */
-	uint64_t last_cache_bytes;   /* one last-level cache */
+	cpu_set_t allowed;	/* this process's affinity; under a sysroot, all that are online */
+	cpu_set_t usable;	/* its cpuset, which a job may name all of */
+	cpu_set_t memory_nodes; /* those with memory, within that cpuset */
+	short socket_of[CPU_SETSIZE]; /* the lowest-numbered CPU of the same socket */
+	short core_of[CPU_SETSIZE];   /* the lowest-numbered CPU of the same physical core */
+	short node_of[CPU_SETSIZE];   /* 0 on a kernel without NUMA */
+	short cache_of[CPU_SETSIZE];  /* the lowest-numbered CPU that shares the last-level cache */
+	uint64_t cache_bytes[3];      /* one L1 data, L2 and L3 cache; 0 where absent */
+	uint64_t last_cache_bytes;    /* one last-level cache */
 	uint64_t page_bytes;
 	uint64_t memory_bytes;
 	uint64_t available_bytes;	 /* to this process, within its cgroups' limits */
@@ -62,6 +69,23 @@ void pmb_host_free(struct pmb_host *host);
 const struct pmb_node *pmb_host_node(const struct pmb_host *host, int id);
 /* The value that a PMEM* variable had at start-up, or NULL. */
 const char *pmb_host_variable(const struct pmb_host *host, const char *name);
+/* What all the memory that this process may get has in common. */
+struct pmb_medium pmb_host_medium(const struct pmb_host *host);
+
+#define PMB_HOST_SETTINGS 5
+
+struct pmb_host_setting {
+	const char *key;       /* "governor" */
+	struct pmb_text value; /* "unknown" if it cannot be read; "mixed" if the CPUs differ */
+};
+
+/* Reads one of the settings that move the figures. */
+struct pmb_host_setting pmb_host_setting(const struct pmb_host *host, size_t index);
+
+/* Makes the empty directory @root a sysroot, from the file that scripts/capture-machine printed. */
+int pmb_capture_unpack(const char *path, const char *root, struct pmb_error *error);
+int pmb_capture_remove(const char *root);
+
 /* "avx2", "clwb" and so on, for one bit. */
 const char *pmb_cpu_feature_name(enum pmb_cpu_feature feature);
 
@@ -74,17 +98,28 @@ struct pmb_device {
 	char namespace_mode[8];	     /* "raw", "sector", "fsdax" or "devdax" */
 	char persistence_domain[24]; /* "cpu_cache" or "memory_controller" */
 	int node;		     /* PMB_NO_NODE if unknown, or if its parts disagree */
-	bool emulated;		     /* a memmap= region, or a guest's NVDIMM */
+	int socket_node;	     /* a node with CPUs, on the socket that it hangs on */
+	int target_node;	     /* that its memory has, or would have, as system RAM */
+	struct pmb_medium medium;
 	bool supports_dax;
 	bool asynchronous; /* virtio-pmem: DAX, but only the host can flush, so no MAP_SYNC */
 	bool read_only;
-	bool system_ram; /* a dax device that is online as memory, on @ram_node */
-	int ram_node;
+	bool system_ram;       /* a dax device that has been given to the kernel as memory */
+	bool online;	       /* and the kernel uses that */
 	uint32_t sector_bytes; /* logical; 0 for a dax device */
 	uint64_t align_bytes;  /* of a dax device or an fsdax namespace, or 0 */
 	uint64_t start_bytes;  /* where a partition starts on its disk */
 	uint64_t size_bytes;
 };
+
+#define PMB_NO_DEVICE                                                                              \
+	((struct pmb_device){                                                                      \
+		.node = PMB_NO_NODE, .socket_node = PMB_NO_NODE, .target_node = PMB_NO_NODE })
+
+/* The CPUs that are nearest to it. It is empty if the machine does not tell. */
+cpu_set_t pmb_device_home(const struct pmb_host *host, const struct pmb_device *device);
+/* For a device that is @system_ram: an error whose message follows the device's name. */
+int pmb_device_refuse_ram(const struct pmb_device *device, struct pmb_error *error);
 
 enum pmb_target_kind {
 	PMB_TARGET_FILE,
@@ -125,6 +160,9 @@ int pmb_target_probe(const struct pmb_host *host, const char *path,
 void pmb_device_read_block(const struct pmb_host *host, dev_t number, struct pmb_device *device);
 /* False if the character device is not a dax device. */
 bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_device *device);
+/* What any device in the nd region of this name will have from it. */
+void pmb_device_read_region(const struct pmb_host *host, const char *region,
+			    struct pmb_device *device);
 /* Whichever of those two @node calls for. False if it is neither kind of device. */
 bool pmb_device_read_node(const struct pmb_host *host, const struct stat *node,
 			  struct pmb_device *device);

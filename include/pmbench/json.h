@@ -18,6 +18,8 @@ struct pmb_json pmb_json_array(struct pmb_json parent, const char *key);
 void pmb_json_null(struct pmb_json parent, const char *key);
 void pmb_json_flag(struct pmb_json parent, const char *key, bool value);
 void pmb_json_count(struct pmb_json parent, const char *key, uint64_t value);
+/* Null if it is unknown. */
+void pmb_json_answer(struct pmb_json parent, const char *key, enum pmb_answer value);
 /* Null if it is negative. */
 void pmb_json_index(struct pmb_json parent, const char *key, int value);
 /* Null if it is not finite. */

@@ -5,6 +5,7 @@
 #ifndef PMBENCH_PLAN_H
 #define PMBENCH_PLAN_H
 
+#include "pmbench/bookmark.h"
 #include "pmbench/task.h"
 
 struct pmb_skip {
@@ -48,6 +49,7 @@ struct pmb_action {
 	size_t id; /* of the target, and less than the plan's @target_count */
 	const char *path;
 	const struct pmb_target *target; /* as the step finds it */
+	bool undo_first; /* what an interrupted attempt at this step added is taken away */
 	bool remove_first;
 	bool fresh;	     /* after that, it does not exist */
 	uint64_t from_bytes; /* and this is its size */
@@ -105,6 +107,7 @@ struct pmb_outline {
 	size_t stack_count;
 	uint64_t duration_ns;
 	bool open_ended;
+	uint64_t hash;		 /* of its jobs */
 	struct pmb_point *point; /* from its first step of a walk to its last */
 };
 
@@ -122,6 +125,7 @@ struct pmb_plan {
 	bool destroy_data;
 	const char **reserved; /* job files and outputs, which no job may use */
 	size_t reserved_count;
+	const struct pmb_bookmark *resumed; /* of the run that this one takes up, or NULL */
 
 	struct pmb_outline *points;
 	size_t point_count, target_count;
@@ -139,6 +143,9 @@ struct pmb_plan {
  * the steps before it will leave.
  */
 int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error);
+/* For a run that is about to start. It lasts as long as the plan. */
+int pmb_plan_bookmark(struct pmb_plan *plan, struct pmb_bookmark *bookmark,
+		      struct pmb_error *error);
 void pmb_plan_free(struct pmb_plan *plan);
 
 /* A walk along the list of steps. A plan has one at a time. */
@@ -148,6 +155,8 @@ struct pmb_steps {
 		unfinished; /* the set's first point; this point; those with repeats left */
 	unsigned repeat;
 	size_t number; /* of steps before this one */
+	bool real;
+	bool done, set_done; /* an interrupted run has taken this step; and all those of its set */
 	struct pmb_step step;
 };
 
@@ -161,7 +170,7 @@ void pmb_steps_end(struct pmb_steps *steps);
 /* A number that tells which jobs a step runs. */
 uint64_t pmb_step_digest(const struct pmb_step *step);
 
-/* Shows each step, as predicted, to @visit. It ends at the first failure. */
+/* Shows each step that is not done, as predicted, to @visit. It ends at the first failure. */
 typedef int pmb_step_visitor(void *context, const struct pmb_step *step, struct pmb_error *error);
 int pmb_plan_walk(struct pmb_plan *plan, pmb_step_visitor *visit, void *context,
 		  struct pmb_error *error);

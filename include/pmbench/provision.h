@@ -3,6 +3,7 @@
 #define PMBENCH_PROVISION_H
 
 #include "pmbench/host.h"
+#include "pmbench/text.h"
 
 /* clang-format off */
 #define PMB_MODES(X) X(PMB_MODE_RAW, "raw") X(PMB_MODE_SECTOR, "sector") \
@@ -59,10 +60,15 @@ void pmb_provisioner_delete(struct pmb_provisioner *provisioner);
 int pmb_provisioner_apply(struct pmb_provisioner *provisioner, const struct pmb_stack *stacks,
 			  size_t count, struct pmb_error *error);
 
+/* If an interrupted run left this namespace changed, the next apply restores it, used or not. */
+int pmb_provisioner_recall(struct pmb_provisioner *provisioner, const char *name,
+			   struct pmb_error *error);
+
 /* A stack as a job meets it. */
 struct pmb_site {
 	char path[128];		  /* the mount point, or the device if there is no filesystem */
 	struct pmb_target target; /* of that path */
+	char identity[40];	  /* of the namespace */
 	uint64_t whole_bytes;	  /* the namespace's raw size, which is the same in every mode */
 };
 
@@ -84,8 +90,9 @@ const char *pmb_map_name(enum pmb_map map);
 /* A namespace as it is, or should be. A disabled one hides its mode, and so seems raw. */
 struct pmb_namespace {
 	char name[32], region[32];
-	char device[48]; /* "/dev/pmem0s"; "" if there is none */
-	char alias[64];	 /* the name in its label */
+	char device[48];   /* "/dev/pmem0s"; "" if there is none */
+	char identity[40]; /* outlasts a reboot: its label's UUID, or an address that needs root */
+	char alias[64];	   /* the name in its label */
 	char persistence_domain[24];
 	/* fsdax with no alignment is a memmap= region as the kernel maps it, with no info block. */
 	struct pmb_namespace_config config;
@@ -94,6 +101,7 @@ struct pmb_namespace {
 	uint64_t size_bytes, whole_bytes; /* usable, and with the mode's metadata */
 	int node;
 	bool enabled, labelled, memmap;
+	bool halfway; /* raw access is forced, which hides any mode */
 };
 
 /* Whether the user's @name means @region: "region1" is also "1". */
@@ -102,6 +110,11 @@ bool pmb_region_is_named(const char *region, const char *name);
 int pmb_namespace_list(struct pmb_arena *arena, struct pmb_namespace **items, size_t *count,
 		       struct pmb_error *error);
 int pmb_namespace_read(const char *name, struct pmb_namespace *found, struct pmb_error *error);
+/* If an interrupted run has left the namespace changed, sets @found, and @first to the original. */
+int pmb_record_read(const struct pmb_namespace *now, struct pmb_namespace *first, bool *found,
+		    struct pmb_error *error);
+/* For each region that could take a namespace, a sentence that says how. */
+int pmb_regions_advise(struct pmb_text_set *advice, struct pmb_error *error);
 /* Fails with the code EBUSY, naming the user, if it is mounted, held, mapped or online as RAM. */
 int pmb_namespace_check_idle(const struct pmb_host *host, const char *name,
 			     struct pmb_error *error);
@@ -115,6 +128,7 @@ enum pmb_change_kind {
 	PMB_CHANGE_CREATE,
 	PMB_CHANGE_RECONFIGURE,
 	PMB_CHANGE_DESTROY,
+	PMB_CHANGE_RESTORE, /* to what an interrupted run recorded */
 };
 
 struct pmb_change {

@@ -2,6 +2,8 @@
 #ifndef PMBENCH_RESULT_H
 #define PMBENCH_RESULT_H
 
+#include "pmbench/bookmark.h"
+#include "pmbench/medium.h"
 #include "pmbench/stats.h"
 #include "pmbench/text.h"
 
@@ -95,7 +97,9 @@ struct pmb_entry {
 	const char *pattern;		     /* "random read" */
 	const char *medium;		     /* "xfs on pmem0 (fsdax, DAX)" */
 	const char *filesystem, *namespace_mode, *persistence_domain; /* or NULL */
-	bool dax, emulated, is_volatile;
+	struct pmb_medium memory;
+	bool dax, is_volatile;
+	bool emulated;	     /* or it may be, if @memory says so */
 	bool page_cache;     /* the I/O goes through it */
 	bool chase;	     /* each address depends on the data before */
 	int device_node;     /* -1 if unknown */
@@ -167,7 +171,16 @@ struct pmb_machine {
 	size_t node_count;
 	struct pmb_entry_option *variables; /* PMEM* */
 	size_t variable_count;
+	struct pmb_entry_option *settings; /* "governor" and so on; older results have none */
+	size_t setting_count;
 };
+
+/* Adds a line such as "kernel: 6.1 -> 6.6" for each thing that differs. */
+void pmb_machines_differ(const struct pmb_machine *a, const struct pmb_machine *b,
+			 struct pmb_text_set *differences);
+/* One such line, unless the two are the same. @where may be NULL. */
+void pmb_differ(struct pmb_text_set *differences, const char *where, const char *what,
+		const char *before, const char *after);
 
 struct pmb_skipped {
 	const char *name, *reason, *remedy;
@@ -180,9 +193,11 @@ struct pmb_result {
 	const char *version;
 	uint64_t timestamp_ms;
 	bool complete;
+	uint64_t resumes;    /* how often the run was taken up again */
 	const char *failure; /* why it is not complete, or NULL */
 	struct pmb_machine machine;
-	struct pmb_entry *entries; /* by point, job and thread */
+	struct pmb_bookmark bookmark; /* if it came from a journal */
+	struct pmb_entry *entries;    /* by point, job and thread */
 	size_t entry_count;
 	struct pmb_skipped *skipped;
 	size_t skipped_count;
@@ -224,6 +239,11 @@ int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
  */
 int pmb_journal_write_head(const struct pmb_result *result, size_t first_skip, FILE *out,
 			   struct pmb_error *error);
+/* Heads that say how far the run has come. The targets, like the skips, add up. */
+int pmb_journal_write_bookmark(const struct pmb_result *result, const struct pmb_bookmark *bookmark,
+			       FILE *out, struct pmb_error *error);
+/* Loads only the steps that are done. If the run had not begun, @result stays empty. */
+int pmb_journal_load(struct pmb_result *result, const char *path, struct pmb_error *error);
 int pmb_journal_write_entry(const struct pmb_entry *entry, FILE *out, struct pmb_error *error);
 
 #endif

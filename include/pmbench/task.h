@@ -23,8 +23,10 @@ struct pmb_placement {
 	bool floats;	/* each may run on any of @cpus, not only on its own */
 	bool asked;	/* the job chose its CPUs or nodes */
 	bool in_order;	/* it listed CPUs, so the threads take them as they come */
+	bool outside;	/* it may run on CPUs that the process's affinity leaves out */
 	bool oversubscribed;
 	int remote_node;     /* of a target whose thread runs on another node, or PMB_NO_NODE */
+	int home_node;	     /* then, the first of the nodes whose CPUs are nearest to it */
 	unsigned core_count; /* physical cores that it may use on its target's node */
 	int memory_policy;   /* MPOL_* */
 	cpu_set_t memory_nodes;
@@ -39,11 +41,18 @@ struct pmb_targets {
 	struct pmb_claim **claims;
 	size_t count, per_thread;
 	bool shared;
-	bool collide;	       /* the names of different threads lead to the same file */
-	bool across_ranks;     /* false for memory, of which each rank has its own */
-	const char *prefix;    /* for MPI-IO, such as "pvfs2:"; or NULL */
-	const char *emulation; /* why DRAM stands in for pmem, or NULL */
+	bool collide;		  /* the names of different threads lead to the same file */
+	bool across_ranks;	  /* false for memory, of which each rank has its own */
+	const char *prefix;	  /* for MPI-IO, such as "pvfs2:"; or NULL */
+	const char *emulation;	  /* why DRAM stands in for pmem, or NULL */
+	struct pmb_medium medium; /* of them all */
 };
+
+/* Whether no write to the targets can last, and nobody has asked to pretend otherwise. */
+static inline bool pmb_targets_forget(const struct pmb_targets *targets)
+{
+	return targets->medium.persistent == PMB_NO && !targets->emulation;
+}
 
 /* Where the threads of a task work in one target. */
 struct pmb_span {

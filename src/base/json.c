@@ -59,6 +59,14 @@ void pmb_json_count(struct pmb_json parent, const char *key, uint64_t value)
 	add(parent, key, json_object_new_uint64(value));
 }
 
+void pmb_json_answer(struct pmb_json parent, const char *key, enum pmb_answer value)
+{
+	if (value)
+		pmb_json_flag(parent, key, value == PMB_YES);
+	else
+		pmb_json_null(parent, key);
+}
+
 void pmb_json_index(struct pmb_json parent, const char *key, int value)
 {
 	if (value < 0)

@@ -25,6 +25,9 @@ const struct pmb_flag pmb_flags[] = {
 			       "Checks everything and shows the plan, but changes nothing. For "
 			       "run, "
 			       "--dry-run=json lists every step for a script." },
+	[PMB_FLAG_RESUME] = { "resume", NULL,
+			      "Takes up an interrupted run. Give the same jobs and --output: only "
+			      "the steps that its journal lacks are run." },
 	[PMB_FLAG_DESTROY_DATA] = { "destroy-data", NULL,
 				    "Allows writing to a device, which destroys what is on it. No "
 				    "job "
@@ -44,8 +47,9 @@ const struct pmb_flag pmb_flags[] = {
 				   "default)." },
 	[PMB_FLAG_REGION] = { "region", "REGION",
 			      "Lists only this region, or creates the namespace in it." },
-	[PMB_FLAG_SYSROOT] = { "sysroot", "DIR",
-			       "Reads a captured machine's /sys and /proc from under DIR." },
+	[PMB_FLAG_SYSROOT] = { "sysroot", "PATH",
+			       "Shows another machine: PATH is what capture-machine printed there, "
+			       "or a directory with its /sys and /proc." },
 };
 
 const char *pmb_args_value(const struct pmb_args *args, enum pmb_flag_id id)

@@ -13,6 +13,7 @@ struct totals {
 	uint64_t prefill_bytes, written_bytes, known_ns;
 	bool writes_on_time, inexact, open_ended;
 	size_t steps;
+	bool *shown; /* for each point; a resumed run can start in the middle of its repeats */
 };
 
 static bool has_targets(const struct pmb_task *task)
@@ -61,7 +62,9 @@ static void print_files(const struct pmb_task *task)
 			       : task->io.writes     ? "overwritten"
 						     : "only read",
 			       action->delete_after ? ", then deleted" : "");
-		printf("%s\n", task->targets.emulation ? ", emulated" : "");
+		printf("%s\n", task->targets.emulation		     ? ", emulated"
+			       : task->targets.medium.maybe_emulated ? ", may be emulated"
+								     : "");
 	}
 	if (task->targets.count > SHOWN_FILES)
 		printf("    and %zu more files\n", task->targets.count - SHOWN_FILES);
@@ -108,8 +111,9 @@ static int print_step(void *context, const struct pmb_step *step, struct pmb_err
 	const struct pmb_outline *outline = &totals->plan->points[point->index];
 
 	add_up(totals, step);
-	if (step->repeat)
+	if (totals->shown[point->index])
 		return 0;
+	totals->shown[point->index] = true;
 	if (pmb_provisioner_apply(totals->rehearsal, outline->stacks, outline->stack_count, error))
 		return -1;
 	printf("Point %zu of %zu", point->index + 1, totals->plan->point_count);
@@ -130,10 +134,16 @@ static int print_text(struct pmb_plan *plan, struct totals *totals, struct pmb_e
 {
 	bool failed;
 
+	totals->shown = pmb_arena_array(&plan->arena, plan->point_count, sizeof(bool));
+	if (!totals->shown)
+		return pmb_fail_memory(error);
 	totals->rehearsal =
 		pmb_provisioner_new(plan->host, true, (struct pmb_announcer){ print_change });
 	if (!totals->rehearsal)
 		return pmb_fail_memory(error);
+	if (plan->resumed)
+		printf("The journal has the first %" PRIu64 " steps. These are left:\n",
+		       plan->resumed->steps_done);
 	failed = pmb_plan_walk(plan, print_step, totals, error) ||
 		 pmb_provisioner_apply(totals->rehearsal, NULL, 0, error);
 	pmb_provisioner_delete(totals->rehearsal);

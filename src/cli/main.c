@@ -18,17 +18,17 @@ static const struct pmb_command commands[] = {
 	  "Flags alone make one job. With no job at all it runs the quickstart, which needs no "
 	  "root "
 	  "and no persistent memory.",
-	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(PERF) | PMB_FLAG(DRY_RUN) |
+	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(PERF) | PMB_FLAG(DRY_RUN) | PMB_FLAG(RESUME) |
 		  PMB_FLAG(DESTROY_DATA),
 	  true, pmb_run_command },
 	{ "probe", "[PATH]", "Shows the machine, or what a target is and which engines run on it.",
 	  "PATH is a file, a directory or a device, which it follows down to the namespace. It "
 	  "needs no root, and writes nothing.",
 	  OUTPUT_FLAGS | PMB_FLAG(SYSROOT), false, pmb_probe_command },
-	{ "namespace", "list|create|reconfigure|destroy [NAME]", "Manages namespaces.",
+	{ "namespace", "list|create|reconfigure|destroy|restore [NAME]", "Manages namespaces.",
 	  "'list' needs no root. The others need root and --destroy-data, check everything first, "
 	  "and refuse a namespace that is in use. 'reconfigure' keeps the settings that no flag "
-	  "replaces.",
+	  "replaces. 'restore' brings back the mode that an interrupted run found.",
 	  OUTPUT_FLAGS | PMB_FLAG(DRY_RUN) | PMB_FLAG(DESTROY_DATA) | PMB_FLAG(MODE) |
 		  PMB_FLAG(SIZE) | PMB_FLAG(ALIGN) | PMB_FLAG(MAP) | PMB_FLAG(SECTOR_SIZE) |
 		  PMB_FLAG(REGION),

@@ -25,6 +25,7 @@ static const struct action {
 	{ "reconfigure", 1, 1, OUTPUT_FLAGS | CHANGE_FLAGS | SHAPE_FLAGS, true,
 	  PMB_CHANGE_RECONFIGURE },
 	{ "destroy", 1, 1, CHANGE_FLAGS, true, PMB_CHANGE_DESTROY },
+	{ "restore", 1, 1, OUTPUT_FLAGS | CHANGE_FLAGS, true, PMB_CHANGE_RESTORE },
 };
 
 static int check_usage(const struct pmb_args *args, const struct action *action,
@@ -50,7 +51,7 @@ static int check_usage(const struct pmb_args *args, const struct action *action,
 static int find_action(const struct pmb_args *args, const struct action **action,
 		       struct pmb_error *error)
 {
-	const char *remedy = "choose list, create, reconfigure or destroy";
+	const char *remedy = "choose list, create, reconfigure, destroy or restore";
 
 	if (!args->operands.count)
 		return pmb_fail(error, remedy, "'pmbench namespace' needs an action");
@@ -145,7 +146,7 @@ static int read_change(const struct pmb_args *args, struct pmb_change *change,
 	    pmb_namespace_read(args->operands.items[1], &now, error))
 		return -1;
 	memcpy(change->name, now.name, sizeof(change->name));
-	if (change->kind == PMB_CHANGE_DESTROY)
+	if (change->kind == PMB_CHANGE_DESTROY || change->kind == PMB_CHANGE_RESTORE)
 		return 0;
 	if (change->kind == PMB_CHANGE_RECONFIGURE && !has_shape_flag(args))
 		return pmb_fail(error, "give --mode, --size, --align, --map or --sector-size",

@@ -13,6 +13,7 @@ struct listing {
 	struct pmb_namespace *items;
 	const char **users; /* a sentence for each, or NULL if it is idle */
 	size_t count;
+	struct pmb_text_set advice; /* on regions with room, and on what a crash has left */
 };
 
 static const char *or_null(const char *text)
@@ -68,6 +69,9 @@ static int write_json(const void *subject, FILE *out, struct pmb_error *error)
 
 	for (size_t i = 0; i < listing->count; i++)
 		add_entry(pmb_json_object(entries, NULL), &listing->items[i], listing->users[i]);
+	entries = pmb_json_array(document, "advice");
+	for (size_t i = 0; i < listing->advice.count; i++)
+		pmb_json_text(entries, NULL, listing->advice.texts[i]);
 	return pmb_json_print(document, PMB_JSON_DOCUMENT, out, error);
 }
 
@@ -111,6 +115,8 @@ static int write_table(const void *subject, FILE *out, struct pmb_error *error)
 	good = good && (!listing->count || !scols_print_table_to_string(table, &text));
 	if (good)
 		fprintf(out, "%s\n", text ? text : "There are no namespaces.");
+	for (size_t i = 0; good && i < listing->advice.count; i++)
+		fprintf(out, "%s.\n", listing->advice.texts[i]);
 	free(text);
 	scols_unref_table(table);
 	return good ? 0 : pmb_fail_memory(error);
@@ -144,12 +150,41 @@ static int find_users(struct listing *listing, const struct pmb_host *host, stru
 	return !listing->users || arena->failed ? pmb_fail_memory(error) : 0;
 }
 
+static int find_advice(struct listing *listing, const struct pmb_host *host, bool regions,
+		       struct pmb_error *error)
+{
+	struct pmb_text_set *advice = &listing->advice;
+
+	for (const struct pmb_namespace *item = listing->items;
+	     item < listing->items + listing->count; item++) {
+		struct pmb_namespace first;
+		struct pmb_error cause;
+		bool found;
+
+		/* A run that is still going has a record too. */
+		if (pmb_namespace_lock(host, item->name, false, &cause))
+			continue;
+		if (pmb_record_read(item, &first, &found, &cause))
+			pmb_text_set_add(advice, cause.message);
+		else if (found)
+			pmb_text_set_add(
+				advice,
+				pmb_arena_printf(advice->arena,
+						 "%s was in %s mode before a run that was "
+						 "interrupted: bring that back with 'pmbench "
+						 "namespace restore %s --destroy-data'",
+						 item->name, pmb_mode_name(first.config.mode),
+						 item->name));
+	}
+	return regions ? pmb_regions_advise(advice, error) : 0;
+}
+
 int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host, const char *name)
 {
 	const char *region = pmb_args_value(args, PMB_FLAG_REGION);
 	struct pmb_namespace one;
-	struct listing listing = { .items = &one, .count = 1 };
 	struct pmb_arena arena = { 0 };
+	struct listing listing = { .items = &one, .count = 1, .advice = { &arena } };
 	struct pmb_error error;
 	int status;
 
@@ -157,7 +192,8 @@ int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host
 		  : pmb_namespace_list(&arena, &listing.items, &listing.count, &error)) ||
 	    (region && keep_region(&listing, region, &error)))
 		status = pmb_complain(&error, PMB_EXIT_REFUSED);
-	else if (find_users(&listing, host, &arena, &error))
+	else if (find_advice(&listing, host, !name, &error) ||
+		 find_users(&listing, host, &arena, &error))
 		status = pmb_complain(&error, PMB_EXIT_FAILED);
 	else
 		status = pmb_output_write_plain(args, &listing, write_table, write_json);

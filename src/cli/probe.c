@@ -1,6 +1,8 @@
 /* Finds out what the machine has, or what a target is. It writes to neither. */
 #include "probe.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define PLAIN_BLOCK_BYTES 4096
@@ -48,8 +50,7 @@ static int find_captured(struct pmb_probe *probe, struct pmb_error *error)
 		return 0;
 	}
 	return pmb_fail(error, "leave the path out to see its devices",
-			"the machine in %s has no pmem or dax device %s", probe->host.sysroot,
-			probe->path);
+			"the captured machine has no pmem or dax device %s", probe->path);
 }
 
 static void ask_engine(const struct pmb_probe *probe, const struct pmb_engine *engine,
@@ -123,14 +124,35 @@ static int examine_target(struct pmb_probe *probe, struct pmb_error *error)
 	return ask_engines(probe, error);
 }
 
+/* A capture is unpacked into a temporary directory, which the command removes. */
+static int read_host(struct pmb_probe *probe, const char *sysroot, struct pmb_error *error)
+{
+	const char *place = getenv("TMPDIR");
+	struct stat status;
+	char *root;
+
+	if (!sysroot || stat(sysroot, &status) || S_ISDIR(status.st_mode))
+		return pmb_host_read(&probe->host, sysroot ? sysroot : "", error);
+	root = (char *)pmb_arena_printf(&probe->arena, "%s/pmbench-XXXXXX",
+					place ? place : P_tmpdir);
+	if (probe->arena.failed || !mkdtemp(root))
+		return pmb_fail_errno(error, errno, "cannot create %s", root);
+	probe->unpacked = root;
+	if (pmb_capture_unpack(sysroot, root, error))
+		return -1;
+	return pmb_host_read(&probe->host, root, error)
+		       ? pmb_fail(error, "capture it again",
+				  "%s lacks the machine's CPUs or memory", sysroot)
+		       : 0;
+}
+
 static int examine(struct pmb_probe *probe, const struct pmb_args *args, struct pmb_error *error)
 {
 	const char *sysroot = pmb_args_value(args, PMB_FLAG_SYSROOT);
 
 	if (args->operands.count > 1)
 		return pmb_fail(error, "run it once for each", "'pmbench probe' takes one path");
-	if (pmb_output_check_plain(args, error) ||
-	    pmb_host_read(&probe->host, sysroot ? sysroot : "", error))
+	if (pmb_output_check_plain(args, error) || read_host(probe, sysroot, error))
 		return -1;
 	if (!args->operands.count)
 		return examine_machine(probe, error);
@@ -152,6 +174,8 @@ int pmb_probe_command(const struct pmb_args *args)
 	else
 		status = pmb_output_write_plain(args, &probe, pmb_probe_machine_text,
 						pmb_probe_machine_json);
+	if (probe.unpacked)
+		pmb_capture_remove(probe.unpacked);
 	pmb_arena_free(&probe.arena);
 	pmb_host_free(&probe.host);
 	return status;

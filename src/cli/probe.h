@@ -17,6 +17,7 @@ struct pmb_verdict {
 
 struct pmb_probe {
 	struct pmb_host host;
+	const char *unpacked; /* the temporary directory that holds a capture, or NULL */
 	struct pmb_arena arena;
 
 	/* Without a path. */

@@ -39,6 +39,14 @@ static void add_features(struct pmb_json parent, const char *key, unsigned featu
 			pmb_json_text(list, NULL, pmb_cpu_feature_name(bit));
 }
 
+static void add_medium(struct pmb_json entry, const struct pmb_medium *medium)
+{
+	pmb_json_flag(entry, "maybe_emulated", medium->maybe_emulated);
+	pmb_json_text(entry, "medium_type", pmb_medium_type_names[medium->type]);
+	pmb_json_answer(entry, "persistent", medium->persistent);
+	add_size(entry, "interleave_ways", medium->interleave_ways);
+}
+
 static void add_device(struct pmb_json entry, const struct pmb_device *device)
 {
 	add_text(entry, "name", device->name);
@@ -51,10 +59,12 @@ static void add_device(struct pmb_json entry, const struct pmb_device *device)
 	add_size(entry, "align_bytes", device->align_bytes);
 	pmb_json_count(entry, "start_bytes", device->start_bytes);
 	pmb_json_flag(entry, "supports_dax", device->supports_dax);
-	pmb_json_flag(entry, "emulated", device->emulated);
+	pmb_json_flag(entry, "emulated", device->medium.emulated || device->medium.maybe_emulated);
+	add_medium(entry, &device->medium);
 	pmb_json_flag(entry, "read_only", device->read_only);
 	pmb_json_flag(entry, "system_ram", device->system_ram);
-	pmb_json_index(entry, "ram_node", device->ram_node);
+	pmb_json_index(entry, "ram_node", device->system_ram ? device->target_node : PMB_NO_NODE);
+	pmb_json_flag(entry, "online", device->online);
 }
 
 static void add_cpu(struct pmb_json cpu, const struct pmb_probe *probe)
@@ -73,12 +83,18 @@ static void add_cpu(struct pmb_json cpu, const struct pmb_probe *probe)
 	pmb_json_flag(cpu, "hypervisor", host->features & PMB_CPU_HYPERVISOR);
 }
 
-static void add_node(struct pmb_json entry, const struct pmb_node *node)
+static void add_node(struct pmb_json entry, const struct pmb_host *host,
+		     const struct pmb_node *node)
 {
 	pmb_json_index(entry, "id", node->id);
 	add_cpus(entry, "cpus", &node->cpus);
 	add_size(entry, "memory_bytes", node->memory_bytes);
-	pmb_json_index(entry, "nearest_cpu_node", node->nearest_cpu_node);
+	pmb_json_index(entry, "nearest_cpu_node",
+		       CPU_COUNT(&node->home) ? host->node_of[pmb_cpus_nth(&node->home, 0)]
+					      : node->id);
+	add_cpus(entry, "nearest_cpus", &node->home);
+	add_size(entry, "memory_side_cache_bytes", node->cache_bytes);
+	add_medium(entry, &node->medium);
 }
 
 int pmb_probe_machine_json(const void *subject, FILE *out, struct pmb_error *error)
@@ -96,10 +112,21 @@ int pmb_probe_machine_json(const void *subject, FILE *out, struct pmb_error *err
 	add_count_if(part, "floor_ns", probe->timed, probe->clock.floor_ns);
 	part = pmb_json_array(document, "nodes");
 	for (size_t i = 0; i < host->node_count; i++)
-		add_node(pmb_json_object(part, NULL), &host->nodes[i]);
+		add_node(pmb_json_object(part, NULL), host, &host->nodes[i]);
 	part = pmb_json_array(document, "devices");
-	for (size_t i = 0; i < probe->device_count; i++)
-		add_device(pmb_json_object(part, NULL), &probe->devices[i]);
+	for (size_t i = 0; i < probe->device_count; i++) {
+		struct pmb_json entry = pmb_json_object(part, NULL);
+		cpu_set_t home = pmb_device_home(host, &probe->devices[i]);
+
+		add_device(entry, &probe->devices[i]);
+		add_cpus(entry, "nearest_cpus", &home);
+	}
+	part = pmb_json_object(document, "settings");
+	for (size_t i = 0; i < PMB_HOST_SETTINGS; i++) {
+		struct pmb_host_setting setting = pmb_host_setting(host, i);
+
+		pmb_json_text(part, setting.key, setting.value.text);
+	}
 	return pmb_json_print(document, PMB_JSON_DOCUMENT, out, error);
 }
 

@@ -55,21 +55,25 @@ static void show_caches(FILE *out, const struct pmb_host *host)
 
 static void show_node(FILE *out, const struct pmb_node *node)
 {
-	char label[32] = "", memory[128] = "";
+	char label[32] = "", memory[256] = "";
 
 	ADD(label, "node %d", node->id);
 	if (node->memory_bytes)
-		ADD(memory, ", %s", BYTES(node->memory_bytes));
+		ADD(memory, ", %s of %s", BYTES(node->memory_bytes),
+		    pmb_medium_describe(&node->medium).text);
+	if (node->cache_bytes)
+		ADD(memory, "; the cache has %s", BYTES(node->cache_bytes));
 	if (CPU_COUNT(&node->cpus))
 		show(out, label, "CPUs %s%s", pmb_format_cpus(&node->cpus).text, memory);
 	else
-		show(out, label, "no CPUs (the nearest are on node %d)%s", node->nearest_cpu_node,
-		     memory);
+		show(out, label, "no CPUs (the nearest are CPUs %s)%s",
+		     pmb_format_cpus(&node->home).text, memory);
 }
 
 static bool show_device(void *out, const struct pmb_device *device, unsigned depth)
 {
 	char label[72] = "", line[512] = "";
+	struct pmb_text medium = pmb_medium_describe(&device->medium);
 
 	ADD(label, "%*s%s", (int)(2 + 2 * depth), "", device->name);
 	ADD(line, "%s", BYTES(device->size_bytes));
@@ -88,9 +92,14 @@ static bool show_device(void *out, const struct pmb_device *device, unsigned dep
 	if (*device->namespace_mode)
 		ADD(line, ", persistence domain %s", or_unknown(device->persistence_domain));
 	if (device->system_ram)
-		ADD(line, ", online as RAM on node %d", device->ram_node);
-	show(out, label, "%s%s%s%s", line, device->supports_dax ? "" : ", no DAX",
-	     device->emulated ? ", emulated" : "", device->read_only ? ", read-only" : "");
+		ADD(line, ", %s as RAM on node %d", device->online ? "online" : "offline",
+		    device->target_node);
+	ADD(line, "%s%s%s", device->supports_dax ? "" : ", no DAX",
+	    device->medium.emulated	    ? ", emulated"
+	    : device->medium.maybe_emulated ? ", may be emulated"
+					    : "",
+	    device->read_only ? ", read-only" : "");
+	show(out, label, "%s%s%s", line, *medium.text ? "; " : "", medium.text);
 	return true;
 }
 
@@ -98,6 +107,7 @@ int pmb_probe_machine_text(const void *subject, FILE *out, struct pmb_error *err
 {
 	const struct pmb_probe *probe = subject;
 	const struct pmb_host *host = &probe->host;
+	char settings[512] = "";
 
 	(void)error;
 	show(out, "host", "%s, Linux %s%s", or_unknown(host->name), or_unknown(host->kernel),
@@ -113,12 +123,20 @@ int pmb_probe_machine_text(const void *subject, FILE *out, struct pmb_error *err
 		     pmb_format_ns((double)probe->clock.floor_ns).text);
 	else
 		show(out, "timer", "not measured on a captured machine");
+	for (size_t i = 0; i < PMB_HOST_SETTINGS; i++) {
+		struct pmb_host_setting setting = pmb_host_setting(host, i);
+
+		ADD(settings, "%s%s %s", i ? ", " : "", setting.key, setting.value.text);
+	}
+	show(out, "settings", "%s", settings);
 	for (size_t i = 0; i < host->node_count; i++)
 		show_node(out, &host->nodes[i]);
 	if (probe->device_count)
 		fputs("devices\n", out);
 	else
-		show(out, "devices", "no pmem or dax device");
+		show(out, "devices",
+		     "no pmem or dax device; 'pmbench namespace list' shows the regions that could "
+		     "have one");
 	for (size_t i = 0; i < probe->device_count; i++)
 		show_device(out, &probe->devices[i], 0);
 	return 0;

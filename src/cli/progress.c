@@ -44,6 +44,15 @@ static double share_done(const struct pmb_progress *progress)
 	return fmin(fmax(share, elapsed_ns / ceiling_ns), 1);
 }
 
+static void append_time(char *line, size_t size, double ns)
+{
+	unsigned long seconds = (unsigned long)fmin(ceil(ns / 1e9), 1e9);
+
+	if (seconds >= 3600)
+		pmb_append(line, size, "%lu:", seconds / 3600);
+	pmb_append(line, size, "%02lu:%02lu", seconds / 60 % 60, seconds % 60);
+}
+
 static void append_eta(char *line, size_t size, const struct pmb_driver *driver,
 		       const struct pmb_progress *progress, double share)
 {
@@ -51,16 +60,11 @@ static void append_eta(char *line, size_t size, const struct pmb_driver *driver,
 	double left_ns = (double)driver->later_ns +
 			 (running ? 0 : (double)progress->step->point->duration_ns);
 	bool more = driver->later_open_ended || (!running && progress->step->point->open_ended);
-	unsigned long seconds;
 
 	if (share <= 0)
 		return;
-	seconds = (unsigned long)fmin(
-		ceil((left_ns + (double)progress->elapsed_ns * (1 - share) / share) / 1e9), 1e9);
 	pmb_append(line, size, ", ETA %s", more ? "over " : "");
-	if (seconds >= 3600)
-		pmb_append(line, size, "%lu:", seconds / 3600);
-	pmb_append(line, size, "%02lu:%02lu", seconds / 60 % 60, seconds % 60);
+	append_time(line, size, left_ns + (double)progress->elapsed_ns * (1 - share) / share);
 }
 
 void pmb_progress_show(void *context, const struct pmb_progress *progress)
@@ -94,4 +98,50 @@ void pmb_progress_clear(void)
 {
 	if (isatty(STDERR_FILENO))
 		fputs("\r\033[K", stderr);
+}
+
+/* What no job file states, such as prefills and changes of mode, is taken to go on as it has. */
+static double time_left_ns(const struct pmb_driver *driver)
+{
+	double beyond_ns =
+		(double)(pmb_clock_monotonic_ns() - driver->start_ns) - (double)driver->known_ns;
+
+	return (double)driver->later_ns + fmax(beyond_ns, 0) / (double)driver->steps_run *
+						  (double)(driver->step_count - driver->steps_done);
+}
+
+void pmb_progress_tell(const struct pmb_driver *driver, const struct pmb_step *step,
+		       const struct pmb_result *fresh)
+{
+	const struct pmb_task *task = step->tasks;
+	double iops = 0, bandwidth = 0;
+	char line[512] = "";
+
+	if (driver->plan->world->rank || driver->step_count < 2 || !fresh->entry_count ||
+	    isatty(STDERR_FILENO))
+		return;
+	for (size_t i = 0; i < task->option_count; i++)
+		if (task->options[i].swept)
+			pmb_append(line, sizeof(line), " %.40s=%.40s", task->options[i].key,
+				   task->options[i].value);
+	if (step->task_count > 1)
+		pmb_append(line, sizeof(line), " and %zu more", step->task_count - 1);
+	if (step->point->repeats > 1)
+		pmb_append(line, sizeof(line), ", repeat %u of %u", step->repeat + 1,
+			   step->point->repeats);
+	for (size_t i = 0; i < fresh->entry_count; i++) {
+		for (int d = 0; d < PMB_DIRECTIONS; d++) {
+			iops += pmb_figures_iops(&fresh->entries[i].total, d);
+			bandwidth += pmb_figures_bandwidth(&fresh->entries[i].total, d);
+		}
+	}
+	pmb_append(line, sizeof(line), ": %s IOPS, %s/s", pmb_format_count(iops).text,
+		   pmb_format_bytes(bandwidth).text);
+	if (driver->steps_done < driver->step_count) {
+		pmb_append(line, sizeof(line), "; about ");
+		append_time(line, sizeof(line), time_left_ns(driver));
+		pmb_append(line, sizeof(line), " left");
+	}
+	fprintf(stderr, "[%zu/%zu] %.80s%s\n", driver->steps_done, driver->step_count,
+		task->job->name, line);
 }

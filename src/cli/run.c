@@ -1,6 +1,5 @@
 #include "session.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,29 +8,6 @@ static void announce(void *context, const char *action)
 	(void)context;
 	pmb_progress_clear();
 	fprintf(stderr, "pmbench: %s\n", action);
-}
-
-/* Beside the first output file. The journal that a crash left there is never replaced. */
-static int open_journal(struct pmb_driver *driver, struct pmb_session *session,
-			const struct pmb_args *args, struct pmb_error *error)
-{
-	const struct pmb_words *outputs = &args->flags[PMB_FLAG_OUTPUT];
-	const char *output = NULL;
-
-	for (size_t i = 0; i < outputs->count && !output; i++)
-		if (!pmb_is_stream(outputs->items[i]))
-			output = outputs->items[i];
-	if (!output)
-		return 0;
-	driver->journal_path = pmb_arena_printf(&session->arena, "%s.journal", output);
-	for (int number = 2; !(driver->journal = fopen(driver->journal_path, "wxe")); number++) {
-		if (errno != EEXIST)
-			return pmb_fail_errno(error, errno, "cannot create %s",
-					      driver->journal_path);
-		driver->journal_path =
-			pmb_arena_printf(&session->arena, "%s.%d.journal", output, number);
-	}
-	return 0;
 }
 
 /* Returns the exit status. */
@@ -46,21 +22,27 @@ static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
 		status = pmb_output_write(args, result, 1, true);
 	else
 		fprintf(stderr, "pmbench: nothing was measured, so %s was not written\n", output);
-	if (!driver->journal)
+	if (!driver->journal.file)
 		return status;
-	fclose(driver->journal);
 	if (status || driver->only_in_journal)
-		fprintf(stderr, "pmbench: the results are still in %s\n", driver->journal_path);
+		fprintf(stderr, "pmbench: the results are still in %s\n", driver->journal.path);
+	else if (!result->complete && driver->bookmark.steps_done)
+		fprintf(stderr,
+			"pmbench: %s has the steps that are done; to do the rest, give the same "
+			"command with --resume\n",
+			driver->journal.path);
 	else
-		unlink(driver->journal_path);
+		unlink(driver->journal.path);
 	return status;
 }
 
 static int run_plan(struct pmb_session *session, const struct pmb_args *args, struct pmb_perf *perf)
 {
 	struct pmb_sector_log log = { stderr };
-	struct pmb_driver driver = { .plan = &session->plan, .announcer = { announce } };
-	struct pmb_result result = { 0 };
+	struct pmb_driver driver = { .plan = &session->plan,
+				     .announcer = { announce },
+				     .finished = pmb_progress_tell };
+	struct pmb_result *result = &session->result;
 	struct pmb_error error;
 	bool first = !session->ranks.world.rank, failed;
 	int status;
@@ -70,22 +52,26 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args, st
 		driver.control.profile = pmb_perf_switch;
 		driver.control.profiler = perf;
 	}
-	if (pmb_ranks_agree(&session->ranks,
-			    first ? open_journal(&driver, session, args, &error) : 0, &error))
+	if ((session->plan.resumed && pmb_driver_check_machine(&driver, result, &error)) ||
+	    pmb_ranks_agree(&session->ranks,
+			    first ? pmb_journal_open(&session->journal, result, args,
+						     &session->arena, &error)
+				  : 0,
+			    &error))
 		return pmb_session_complain(session, &error, PMB_EXIT_REFUSED);
-	failed = pmb_driver_run(&driver, &result, &error);
+	driver.journal = session->journal;
+	failed = pmb_driver_run(&driver, result, &error);
 	pmb_progress_clear();
 
-	status = first ? deliver(&driver, args, &result) : PMB_EXIT_DONE;
+	status = first ? deliver(&driver, args, result) : PMB_EXIT_DONE;
 	if (failed)
 		status = pmb_session_complain(session, &error, PMB_EXIT_FAILED);
-	else if (!result.complete)
+	else if (!result->complete)
 		status = PMB_EXIT_SIGNAL + driver.signal;
 	else if (status)
 		status = pmb_signal_status(status);
 	if (driver.restore_failed)
 		status = pmb_complain(&driver.restore_error, PMB_EXIT_FAILED);
-	pmb_result_free(&result);
 	return status;
 }
 

@@ -40,9 +40,8 @@ static struct pmb_job_machine machine_of(const struct pmb_host *host)
 		CPU_AND(&usable, &node->cpus, &host->allowed);
 		if (CPU_COUNT(&usable))
 			CPU_SET(node->id, &machine.cpu_nodes);
-		if (node->memory_bytes)
-			CPU_SET(node->id, &machine.memory_nodes);
 	}
+	machine.memory_nodes = host->memory_nodes;
 	return machine;
 }
 
@@ -148,6 +147,11 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 	    (plan->purpose == PMB_TO_VERIFY || pmb_args_value(args, PMB_FLAG_PERF)))
 		return pmb_fail(error, "leave mpirun out; --numjobs=N covers what N ranks would",
 				"'pmbench verify' and --perf work in one process");
+	if (pmb_args_value(args, PMB_FLAG_RESUME) &&
+	    pmb_journal_find(&session->journal, &session->result, args, &session->arena, error))
+		return -1;
+	if (session->result.bookmark.plan)
+		plan->resumed = &session->result.bookmark;
 	if (make_plan(session, args, error) || (plan->needs_mpi && plan->purpose != PMB_TO_SHOW &&
 						pmb_ranks_need_mpi(&session->ranks, error)))
 		return -1;
@@ -167,6 +171,9 @@ int pmb_session_close(struct pmb_session *session, int status)
 {
 	pmb_flush_output();
 	pmb_ranks_close(&session->ranks, status);
+	if (session->journal.file)
+		fclose(session->journal.file);
+	pmb_result_free(&session->result);
 	pmb_jobs_delete(session->plan.jobs);
 	pmb_plan_free(&session->plan);
 	pmb_host_free(&session->host);

@@ -11,6 +11,8 @@ struct pmb_session {
 	struct pmb_host host;
 	struct pmb_ranks ranks;
 	struct pmb_plan plan;
+	struct pmb_journal journal;
+	struct pmb_result result; /* with --resume, it starts with what the journal has */
 	struct pmb_arena arena;
 };
 
@@ -28,6 +30,15 @@ int pmb_share_machine(struct pmb_session *session, struct pmb_job_machine *machi
 		      struct pmb_error *error);
 /* Once rank 0 has read the files, with this @status. */
 int pmb_share_files(struct pmb_session *session, int status, struct pmb_error *error);
+
+/* journal.c */
+
+/* For --resume: opens the newest journal, if there is one, and loads the steps that are done. */
+int pmb_journal_find(struct pmb_journal *journal, struct pmb_result *result,
+		     const struct pmb_args *args, struct pmb_arena *arena, struct pmb_error *error);
+/* Goes on after the bookmark of the one that was found, or makes one if there is an output file. */
+int pmb_journal_open(struct pmb_journal *journal, const struct pmb_result *result,
+		     const struct pmb_args *args, struct pmb_arena *arena, struct pmb_error *error);
 
 /* verify.c */
 
@@ -61,6 +72,9 @@ int pmb_dry_run(struct pmb_plan *plan, bool json, struct pmb_error *error);
 /* progress.c: one live line on standard error, if that is a terminal. @context is the driver. */
 void pmb_progress_show(void *context, const struct pmb_progress *progress);
 void pmb_progress_clear(void);
+/* And one plain line after each step, if it is not. */
+void pmb_progress_tell(const struct pmb_driver *driver, const struct pmb_step *step,
+		       const struct pmb_result *fresh);
 
 /* configs.c: an operand that is no file here may be an installed config's name. */
 int pmb_add_job_file(struct pmb_jobs *jobs, const char *operand, struct pmb_error *error);

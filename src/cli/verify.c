@@ -41,7 +41,7 @@ static int check(struct pmb_session *session, struct pmb_expected *expected)
 		       expected->excuse.message);
 	if (sectors[PMB_SECTOR_PASSED_OVER])
 		printf("%" PRIu64 " sectors hold no write with verify, but the run may not have "
-				  "reached them, or may have overwritten them.\n",
+		       "reached them, or may have overwritten them.\n",
 		       sectors[PMB_SECTOR_PASSED_OVER]);
 	if (!failed && !sectors[PMB_SECTOR_GOOD] && !expected->some)
 		printf("The run may have overwritten or deleted all that it wrote with verify.\n");

@@ -7,11 +7,38 @@
 #include <time.h>
 #include <unistd.h>
 
+static int sync_journal(const struct pmb_journal *journal, struct pmb_error *error)
+{
+	if (fflush(journal->file) || ferror(journal->file) || fdatasync(fileno(journal->file)))
+		return pmb_fail_errno(error, errno, "cannot write %s", journal->path);
+	return 0;
+}
+
+/* Ranks have files that rank 0 cannot see, so their run gets no bookmarks. */
+static bool keeps_bookmarks(const struct pmb_driver *driver)
+{
+	return driver->journal.file && driver->plan->world->size == 1;
+}
+
+/* The first has the targets, and the later ones only count the steps. */
+static int save_bookmark(struct pmb_driver *driver, const struct pmb_result *result,
+			 struct pmb_error *error)
+{
+	struct pmb_bookmark bookmark = driver->bookmark;
+
+	bookmark.steps_done = driver->steps_done;
+	if (pmb_journal_write_bookmark(result, &bookmark, driver->journal.file, error) ||
+	    sync_journal(&driver->journal, error))
+		return -1;
+	driver->bookmark = (struct pmb_bookmark){ bookmark.plan, bookmark.steps_done };
+	return 0;
+}
+
 /* Journals the @head of the result, if that is given, and the entries that are @fresh. */
 static int save(const struct pmb_driver *driver, const struct pmb_result *head, size_t first_skip,
 		const struct pmb_result *fresh, struct pmb_error *error)
 {
-	FILE *journal = driver->journal;
+	FILE *journal = driver->journal.file;
 
 	if (!journal)
 		return 0;
@@ -20,9 +47,7 @@ static int save(const struct pmb_driver *driver, const struct pmb_result *head, 
 	for (size_t i = 0; i < fresh->entry_count; i++)
 		if (pmb_journal_write_entry(&fresh->entries[i], journal, error))
 			return -1;
-	if (fflush(journal) || ferror(journal) || fdatasync(fileno(journal)))
-		return pmb_fail_errno(error, errno, "cannot write %s", driver->journal_path);
-	return 0;
+	return sync_journal(&driver->journal, error);
 }
 
 /* A signal to any rank stops them all. */
@@ -95,20 +120,32 @@ static int run_step(struct pmb_driver *driver, struct pmb_steps *steps, struct p
 		    struct pmb_error *error)
 {
 	struct pmb_ranks *ranks = driver->control.ranks;
+	struct pmb_step *step = &steps->step;
 	struct pmb_result fresh = { 0 };
+	enum stage stage = BUILD;
 	struct pmb_error second;
 	int status = 0;
 
-	for (enum stage stage = BUILD; !status && stage < STAGES && (!stage || !stopped(driver));
-	     stage++)
+	for (; !status && stage < STAGES && (!stage || !stopped(driver)); stage++)
 		status = pmb_ranks_agree(ranks, run_stage(driver, steps, stage, &fresh, error),
 					 error);
 	/* Deleting or flushing can take long, so the figures are saved first. */
 	status |= keep(driver, result, &fresh, status ? &second : error);
-	pmb_result_free(&fresh);
-	status |= pmb_run_clean_up(&steps->step, ++driver->steps_done < driver->step_count,
+	status |= pmb_run_clean_up(step, ++driver->steps_done < driver->step_count,
 				   status ? &second : error);
-	return pmb_ranks_agree(ranks, status, error);
+	status = pmb_ranks_agree(ranks, status, error);
+	if (!status && stage == STAGES && !step->cut_short) {
+		driver->steps_run++;
+		driver->known_ns += step->point->duration_ns;
+		/* A job's phases are done together or not at all, since each needs the one before.
+		 */
+		if (keeps_bookmarks(driver) && !(step->task_count && step->tasks->hands_over))
+			status = save_bookmark(driver, result, error);
+		if (driver->finished)
+			driver->finished(driver, step, &fresh);
+	}
+	pmb_result_free(&fresh);
+	return status;
 }
 
 static int run_steps(struct pmb_driver *driver, struct pmb_provisioner *provisioner,
@@ -127,13 +164,48 @@ static int run_steps(struct pmb_driver *driver, struct pmb_provisioner *provisio
 	while (!status && (point = pmb_steps_next(&steps)) && !stopped(driver)) {
 		driver->later_ns -= point->duration_ns;
 		driver->later_open_ended -= point->open_ended;
-		if (point->begins_set && !steps.repeat)
+		if (point->begins_set && !steps.repeat && !steps.set_done)
 			status = pmb_provisioner_apply(provisioner, point->stacks,
 						       point->stack_count, error);
 		if (!status)
-			status = run_step(driver, &steps, result, error);
+			status = steps.done ? pmb_steps_build(&steps, error)
+					    : run_step(driver, &steps, result, error);
 	}
 	pmb_steps_end(&steps);
+	return status;
+}
+
+static int begin_journal(struct pmb_driver *driver, const struct pmb_result *result,
+			 struct pmb_error *error)
+{
+	const struct pmb_bookmark *resumed = driver->plan->resumed;
+
+	if (!keeps_bookmarks(driver))
+		return save(driver, result, 0, result, error);
+	if (resumed) {
+		driver->bookmark.plan = resumed->plan;
+		driver->steps_done = resumed->steps_done;
+	} else if (pmb_plan_bookmark(driver->plan, &driver->bookmark, error)) {
+		return -1;
+	}
+	return save_bookmark(driver, result, error);
+}
+
+/* An interrupted run may have left a namespace changed that no remaining step uses. */
+static int restore(const struct pmb_plan *plan, struct pmb_provisioner *provisioner,
+		   struct pmb_error *error)
+{
+	int status = pmb_provisioner_apply(provisioner, NULL, 0, error);
+
+	for (const struct pmb_outline *point = plan->points;
+	     !status && point < plan->points + plan->point_count; point++) {
+		if (point > plan->points && point->stacks == point[-1].stacks)
+			continue;
+		for (size_t i = 0; !status && i < point->stack_count; i++)
+			status = pmb_provisioner_recall(provisioner, point->stacks[i].name, error)
+					 ? -1
+					 : pmb_provisioner_apply(provisioner, NULL, 0, error);
+	}
 	return status;
 }
 
@@ -142,7 +214,7 @@ static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 {
 	struct pmb_provisioner *provisioner =
 		pmb_provisioner_new(driver->plan->host, false, driver->announcer);
-	int status = provisioner && !result->arena.failed ? save(driver, result, 0, result, error)
+	int status = provisioner && !result->arena.failed ? begin_journal(driver, result, error)
 							  : pmb_fail_memory(error);
 
 	status = pmb_ranks_agree(driver->control.ranks, status, error);
@@ -150,8 +222,7 @@ static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 		return -1;
 	if (!status)
 		status = run_steps(driver, provisioner, result, error);
-	driver->restore_failed =
-		pmb_provisioner_apply(provisioner, NULL, 0, &driver->restore_error);
+	driver->restore_failed = restore(driver->plan, provisioner, &driver->restore_error);
 	pmb_provisioner_delete(provisioner);
 	return status;
 }
@@ -162,8 +233,14 @@ int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct 
 	int status, signal;
 
 	clock_gettime(CLOCK_REALTIME, &now);
+	driver->start_ns = pmb_clock_monotonic_ns();
+	result->label = NULL;
 	result->version = PMBENCH_VERSION;
-	result->timestamp_ms = (uint64_t)now.tv_sec * 1000 + now.tv_nsec / PMB_MILLISECOND_NS;
+	if (driver->plan->resumed)
+		result->resumes++;
+	else
+		result->timestamp_ms =
+			(uint64_t)now.tv_sec * 1000 + now.tv_nsec / PMB_MILLISECOND_NS;
 	pmb_machine_describe(&result->machine, driver->plan->host, &driver->control.clock,
 			     &result->arena);
 	status = run_and_restore(driver, result, error);

@@ -1,5 +1,7 @@
 #include "machine.h"
 
+#include "pmbench/driver.h"
+
 #include <string.h>
 
 void pmb_machine_describe(struct pmb_machine *machine, const struct pmb_host *host,
@@ -16,6 +18,7 @@ void pmb_machine_describe(struct pmb_machine *machine, const struct pmb_host *ho
 		.nodes = pmb_arena_array(arena, host->node_count, sizeof(*machine->nodes)),
 		.variables =
 			pmb_arena_array(arena, host->variable_count, sizeof(*machine->variables)),
+		.settings = pmb_arena_array(arena, PMB_HOST_SETTINGS, sizeof(*machine->settings)),
 	};
 	memcpy(machine->cache_bytes, host->cache_bytes, sizeof(machine->cache_bytes));
 	if (arena->failed)
@@ -26,6 +29,13 @@ void pmb_machine_describe(struct pmb_machine *machine, const struct pmb_host *ho
 			node->id, pmb_arena_copy(arena, pmb_format_cpus(&node->cpus).text),
 			node->memory_bytes
 		};
+	for (; machine->setting_count < PMB_HOST_SETTINGS; machine->setting_count++) {
+		struct pmb_host_setting setting = pmb_host_setting(host, machine->setting_count);
+
+		machine->settings[machine->setting_count] =
+			(struct pmb_entry_option){ setting.key,
+						   pmb_arena_copy(arena, setting.value.text) };
+	}
 	for (size_t i = 0; i < host->variable_count; i++) {
 		const char *text = host->variables[i];
 		int length = (int)strcspn(text, "=");
@@ -35,4 +45,28 @@ void pmb_machine_describe(struct pmb_machine *machine, const struct pmb_host *ho
 			pmb_arena_copy(arena, text + length + (text[length] != 0)),
 		};
 	}
+}
+
+int pmb_driver_check_machine(const struct pmb_driver *driver, const struct pmb_result *result,
+			     struct pmb_error *error)
+{
+	struct pmb_arena arena = { 0 };
+	struct pmb_text_set differences = { &arena };
+	struct pmb_machine machine;
+	int status = 0;
+
+	pmb_machine_describe(&machine, driver->plan->host, &driver->control.clock, &arena);
+	pmb_differ(&differences, NULL, "version", result->version, PMBENCH_VERSION);
+	if (!arena.failed)
+		pmb_machines_differ(&result->machine, &machine, &differences);
+	if (differences.count)
+		status = pmb_fail(error, "set that back, or start again without --resume",
+				  "cannot resume, since the machine differs");
+	for (size_t i = 0; i < differences.count; i++)
+		pmb_append(error->message, sizeof(error->message), "%s %s", i ? ";" : " in",
+			   differences.texts[i]);
+	if (arena.failed)
+		status = pmb_fail_memory(error);
+	pmb_arena_free(&arena);
+	return status;
 }

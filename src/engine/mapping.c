@@ -78,15 +78,21 @@ static char *reserve(size_t bytes, uint64_t align, uint64_t skew)
 
 static int map_memory(const struct pmb_io_config *config, struct pmb_file *file)
 {
-	cpu_set_t nodes;
-
 	if (mmap(file->mapping, file->mapping_bytes, PROT_READ | PROT_WRITE,
 		 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
 		return -1;
 	/* Only advice: the page size that came of it is measured. */
 	madvise(file->mapping, file->mapping_bytes,
 		config->huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-	if (config->host->node_count == 1)
+	return 0;
+}
+
+/* NUMA balancing would move the pages of a mapping without a policy to the threads' node. */
+static int bind_to_node(const struct pmb_io_config *config, const struct pmb_file *file)
+{
+	cpu_set_t nodes;
+
+	if (file->target->kind != PMB_TARGET_MEMORY || config->host->node_count == 1)
 		return 0;
 	CPU_ZERO(&nodes);
 	CPU_SET(file->target->device.node, &nodes);
@@ -125,7 +131,8 @@ static int attach(struct pmb_io *io, struct pmb_file *file, int flags)
 	if (!file->mapping)
 		return pmb_fail_errno(&io->error, errno, "cannot map %s", file->path);
 	file->base = (char *)file->mapping - from;
-	if (file->anonymous ? map_memory(config, file) : map_file(config, file, flags))
+	if ((file->anonymous ? map_memory(config, file) : map_file(config, file, flags)) ||
+	    bind_to_node(config, file))
 		return pmb_fail_errno(&io->error, errno, "cannot map %s", file->path);
 	/* On a disk, probing a cold mapping would read ahead into what is to be measured. */
 	if (!config->appends && (config->prefault || !pmb_target_has_page_cache(target)))

@@ -56,9 +56,8 @@ void pmb_mapping_probe_pages(const struct pmb_io *io, struct pmb_file *file)
 		madvise(file->mapping, file->mapping_bytes, MADV_DONTNEED);
 }
 
-/* Asks the kernel where the pages really are: one in each 2 MiB. */
-static int check_node(const struct pmb_io_config *config, const struct pmb_file *file,
-		      struct pmb_extent part, struct pmb_error *error)
+int pmb_mapping_check_node(const struct pmb_io_config *config, const struct pmb_file *file,
+			   struct pmb_extent part, struct pmb_error *error)
 {
 	for (uint64_t at = 0; config->host->node_count > 1 && at < part.length;
 	     at += PMB_HUGE_BYTES) {
@@ -69,7 +68,9 @@ static int check_node(const struct pmb_io_config *config, const struct pmb_file 
 			return pmb_fail_errno(error, errno, "cannot find out where %s is",
 					      file->path);
 		if (node != file->target->device.node)
-			return pmb_fail(error, "check that this process's cpuset allows that node",
+			return pmb_fail(error,
+					"stop whatever moves this process's pages, such as numad, "
+					"and try again",
 					"a page of %s is on node %d", file->path, node);
 	}
 	return 0;
@@ -83,7 +84,7 @@ int pmb_mapping_prefault(const struct pmb_io_config *config, const struct pmb_fi
 
 	if (file->anonymous) {
 		pmb_filler_write(file->base + part.offset, part.offset, part.length);
-		return check_node(config, file, part, error);
+		return pmb_mapping_check_node(config, file, part, error);
 	}
 	for (uint64_t at = part.offset; at < end; at = pmb_round_down(at + page, page))
 		touch(file->base + at, config->writes);

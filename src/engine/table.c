@@ -37,10 +37,10 @@ int pmb_engine_check(const struct pmb_engine *engine, const struct pmb_io_config
 				"this pmbench was built without %s, which ioengine=%s needs",
 				engine->missing_library, engine->name);
 	if (device->system_ram) {
-		pmb_error_set(error, 0, NULL, "%s is online as system RAM", file->path);
-		pmb_error_remedy(error, "use memory_node=%d in place of the file name",
-				 device->ram_node);
-		return -1;
+		struct pmb_error cause;
+
+		pmb_device_refuse_ram(device, &cause);
+		return pmb_fail(error, cause.remedy, "%s %s", file->path, cause.message);
 	}
 	if (engine->traits & PMB_ENGINE_MAPPED && pmb_mapping_check_pages(config, file, error))
 		return -1;

@@ -1,5 +1,5 @@
 /* Block and dax devices, down to their namespaces, from sysfs. */
-#include "sysfs.h"
+#include "facts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 
 static void clear(struct pmb_device *device)
 {
-	*device = (struct pmb_device){ .node = PMB_NO_NODE, .ram_node = PMB_NO_NODE };
+	*device = PMB_NO_DEVICE;
 }
 
 /* A disk has no node of its own: the nearest parent with one, such as a PCI function, tells. */
@@ -45,7 +45,6 @@ static void read_namespace(const struct pmb_host *host, const char *owner,
 			   struct pmb_device *device)
 {
 	const char *mode = namespace_mode(owner);
-	char provider[32];
 
 	if (!mode)
 		return;
@@ -54,13 +53,7 @@ static void read_namespace(const struct pmb_host *host, const char *owner,
 			    sizeof(device->namespace_name)))
 		PMB_SET_TEXT(device->namespace_name, pmb_path_name(owner));
 	device->align_bytes = (uint64_t)pmb_sysfs_number(owner, "align", 0);
-	pmb_sysfs_text(owner, "../persistence_domain", device->persistence_domain,
-		       sizeof(device->persistence_domain));
-	pmb_sysfs_text(owner, "../../provider", provider, sizeof(provider));
-	device->asynchronous = !strcmp(provider, "virtio-pmem");
-	device->emulated = (host->features & PMB_CPU_HYPERVISOR) || device->asynchronous ||
-			   !strcmp(provider, "e820") || strstr(provider, "nfit_test") ||
-			   pmb_sysfs_equals(host->sysroot, "sys/class/dmi/id/sys_vendor", "QEMU");
+	pmb_region_read_nd(host, pmb_path_format("%s/..", owner).text, device);
 }
 
 static void read_bottom(const struct pmb_host *host, const struct pmb_path *disk,
@@ -71,7 +64,7 @@ static void read_bottom(const struct pmb_host *host, const struct pmb_path *disk
 	PMB_SET_TEXT(device->disk, pmb_path_name(disk->text));
 	if (!realpath(pmb_path_format("%s/device", disk->text).text, owner.text))
 		return;
-	device->node = read_node(owner);
+	device->node = device->socket_node = read_node(owner);
 	read_namespace(host, owner.text, device);
 }
 
@@ -82,9 +75,11 @@ static void merge(struct pmb_device *whole, const struct pmb_device *part)
 	KEEP_IF_SAME(whole->namespace_mode, part->namespace_mode);
 	KEEP_IF_SAME(whole->persistence_domain, part->persistence_domain);
 	if (whole->node != part->node)
-		whole->node = PMB_NO_NODE;
+		whole->node = whole->socket_node = PMB_NO_NODE;
+	if (whole->target_node != part->target_node)
+		whole->target_node = PMB_NO_NODE;
 	whole->align_bytes = PMB_MIN(whole->align_bytes, part->align_bytes);
-	whole->emulated |= part->emulated;
+	pmb_medium_merge(&whole->medium, &part->medium);
 	whole->asynchronous |= part->asynchronous;
 }
 
@@ -143,6 +138,53 @@ void pmb_device_read_block(const struct pmb_host *host, dev_t number, struct pmb
 			       !(device->size_bytes % host->page_bytes);
 }
 
+/* Only root may read the address. Others can tell only whether the node has any memory. */
+static bool is_online(const struct pmb_host *host, const char *own, const struct pmb_device *device)
+{
+	struct pmb_path memory = pmb_path_format("%s/sys/devices/system/memory", host->sysroot);
+	const struct pmb_node *node = pmb_host_node(host, device->target_node);
+	int64_t start = pmb_sysfs_number(own, "resource", -1);
+	uint64_t block_bytes;
+	char text[32];
+
+	pmb_sysfs_text(memory.text, "block_size_bytes", text, sizeof(text));
+	block_bytes = strtoull(text, NULL, 16);
+	if (start < 0 || block_bytes < PMB_MIB)
+		return node && node->memory_bytes;
+	for (uint64_t at = pmb_round_up(start, block_bytes);
+	     at + block_bytes <= start + device->size_bytes; at += block_bytes) {
+		snprintf(text, sizeof(text), "memory%u/state", (unsigned)(at / block_bytes));
+		if (!pmb_sysfs_has(memory.text, text))
+			break;
+		if (pmb_sysfs_equals(memory.text, text, "online"))
+			return true;
+	}
+	return false;
+}
+
+int pmb_device_refuse_ram(const struct pmb_device *device, struct pmb_error *error)
+{
+	pmb_error_set(error, 0, "",
+		      device->online
+			      ? "is online as system RAM on node %d"
+			      : "is set up as system RAM for node %d, but that memory is offline",
+		      device->target_node);
+	if (device->online)
+		pmb_error_remedy(
+			error,
+			"use memory_node=%d in place of the file name, or take the memory back "
+			"(daxctl reconfigure-device --force --mode=devdax %s)",
+			device->target_node, device->name);
+	else
+		pmb_error_remedy(
+			error,
+			"make it a dax device again (daxctl reconfigure-device --mode=devdax "
+			"%s); or bring it online, which erases it (daxctl online-memory %s), "
+			"and use memory_node=%d in place of the file name",
+			device->name, device->name, device->target_node);
+	return -1;
+}
+
 bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_device *device)
 {
 	struct pmb_path own, parent;
@@ -153,20 +195,26 @@ bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_d
 	    !pmb_sysfs_links_to(own.text, "subsystem", "dax"))
 		return false;
 	parent = own;
-	pmb_path_ascend(&parent);
+	pmb_sysfs_ascend_from_dax(&parent);
+	device->node = device->socket_node =
+		(int)pmb_sysfs_number(own.text, "numa_node", read_node(parent));
 	read_namespace(host, parent.text, device);
+	if (!*device->namespace_mode)
+		pmb_region_read_dax(host, parent.text, device);
+	device->target_node = (int)pmb_sysfs_number(own.text, "target_node", device->target_node);
+	if (!*device->namespace_mode && device->target_node != PMB_NO_NODE)
+		device->node = device->target_node;
 	device->number = number;
 	PMB_SET_TEXT(device->name, pmb_path_name(own.text));
 	PMB_SET_TEXT(device->disk, device->name);
-	device->node = read_node(own);
 	device->supports_dax = true;
 	device->size_bytes = (uint64_t)pmb_sysfs_number(own.text, "size", 0);
-	/* Before Linux 5.10 only the region had an alignment. */
-	region_align = pmb_sysfs_number(parent.text, "dax_region/align", 0);
+	/* Before Linux 5.10 only the region, and the namespace, had an alignment. */
+	region_align =
+		pmb_sysfs_number(parent.text, "dax_region/align", (int64_t)device->align_bytes);
 	device->align_bytes = (uint64_t)pmb_sysfs_number(own.text, "align", region_align);
 	device->system_ram = pmb_sysfs_links_to(own.text, "driver", "kmem");
-	if (device->system_ram)
-		device->ram_node = (int)pmb_sysfs_number(own.text, "target_node", PMB_NO_NODE);
+	device->online = device->system_ram && is_online(host, own.text, device);
 	return true;
 }
 

@@ -14,6 +14,14 @@ typedef void pmb_extent_visitor(void *context, const struct fiemap_extent *exten
 bool pmb_fiemap_walk(int fd, uint64_t start, uint64_t end, uint32_t flags,
 		     pmb_extent_visitor *visit, void *context);
 
+/* memory.c: after the CPUs */
+int pmb_host_read_memory(struct pmb_host *host, struct pmb_error *error);
+
+/* region.c: each adds to @device what the directory of its nd region, or its dax region, tells */
+void pmb_region_read_nd(const struct pmb_host *host, const char *region, struct pmb_device *device);
+void pmb_region_read_dax(const struct pmb_host *host, const char *region,
+			 struct pmb_device *device);
+
 /* filesystem.c */
 
 /*

@@ -150,6 +150,8 @@ static bool shares_filesystem(const struct pmb_target *sibling, const struct pmb
 /* An existing file is asked itself; a new one can differ from another only by its DAX flag. */
 static bool sibling_suffices(const struct pmb_target *sibling, const struct pmb_target *target)
 {
+	if (sibling->dax || sibling->statx_dax)
+		return false;
 	if (is_existing_file(sibling))
 		return is_existing_file(target) && sibling->direct_align_bytes;
 	return is_existing_file(target) || !sibling->device.supports_dax;
@@ -185,5 +187,9 @@ int pmb_filesystem_probe(const struct pmb_host *host, const char *path,
 				      &target->device);
 	target->direct_align_bytes = predict_direct_align(target, &status, &mount);
 	target->dax = predict_dax(host, path, &target->device, &status, &mount);
+	if (target->dax && !is_existing_file(target))
+		target->direct_align_bytes = 1;
+	if (target->in_memory)
+		target->device.medium = pmb_host_medium(host);
 	return 0;
 }

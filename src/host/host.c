@@ -1,5 +1,5 @@
-/* CPUs, caches, memory and NUMA nodes. */
-#include "sysfs.h"
+/* The machine, its CPUs and their caches. */
+#include "facts.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -9,7 +9,8 @@
 
 /* Enough for the first CPU of /proc/cpuinfo; the kernel formats no more CPUs than are read. */
 #define CPUINFO_BYTES 6144
-#define MEMINFO_BYTES 4096
+/* The kernel refuses a mask that is shorter than the number of possible CPUs. */
+#define WIDE_SETS 16
 
 static const struct {
 	enum pmb_cpu_feature bit;
@@ -82,6 +83,9 @@ static void read_cpuinfo(struct pmb_host *host)
 
 	pmb_sysfs_text(host->sysroot, "proc/cpuinfo", text, sizeof(text));
 	host->features = parse_features(cpuinfo_value(arena, text, "flags"));
+	host->guest = host->features & PMB_CPU_HYPERVISOR ||
+		      pmb_sysfs_equals(host->sysroot, "sys/class/dmi/id/sys_vendor", "QEMU");
+	host->cpu_vendor = cpuinfo_value(arena, text, "vendor_id");
 	host->cpu_model = cpuinfo_value(arena, text, "model name");
 	part = cpuinfo_value(arena, text, "CPU part");
 	if (!*host->cpu_model && *part) /* Arm has numbers instead of a name */
@@ -142,6 +146,27 @@ static void read_caches(struct pmb_host *host)
 	read_groups(host, sharers, host->cache_of);
 }
 
+/* Asking for every CPU shows what the cpuset grants, whichever version of cgroups it is in. */
+static int read_affinity(struct pmb_host *host, struct pmb_error *error)
+{
+	cpu_set_t own[WIDE_SETS], all[WIDE_SETS];
+
+	if (sched_getaffinity(0, sizeof(own), own))
+		return pmb_fail_errno(error, errno, "cannot read the CPU affinity");
+	if (!CPU_COUNT(own))
+		return pmb_fail(error, "start it on lower-numbered CPUs, with taskset",
+				"pmbench can use only CPUs 0 to %d", CPU_SETSIZE - 1);
+	host->allowed = host->usable = *own;
+	if (CPU_EQUAL(own, &host->online) ||
+	    sched_setaffinity(0, sizeof(host->online), &host->online))
+		return 0;
+	if (!sched_getaffinity(0, sizeof(all), all))
+		host->usable = *all;
+	if (sched_setaffinity(0, sizeof(own), own))
+		return pmb_fail_errno(error, errno, "cannot set the CPU affinity");
+	return 0;
+}
+
 static int read_cpus(struct pmb_host *host, struct pmb_error *error)
 {
 	struct pmb_path cpus = pmb_path_format("%s/sys/devices/system/cpu", host->sysroot);
@@ -149,144 +174,17 @@ static int read_cpus(struct pmb_host *host, struct pmb_error *error)
 
 	if (!pmb_sysfs_set(cpus.text, "online", &host->online) || !CPU_COUNT(&host->online))
 		return pmb_fail(error, "check that sysfs is mounted on /sys",
-				"cannot read a list of at most %d CPUs from %s/online", CPU_SETSIZE,
-				cpus.text);
+				"cannot read the list of CPUs from %s/online", cpus.text);
 	pmb_sysfs_set(cpus.text, "present", &present);
 	CPU_OR(&present, &present, &host->online);
 	host->configured_cpus = (unsigned)CPU_COUNT(&present);
-	host->allowed = host->online;
-	if (!*host->sysroot && sched_getaffinity(0, sizeof(host->allowed), &host->allowed))
-		return pmb_fail_errno(error, errno, "cannot read the CPU affinity");
+	host->allowed = host->usable = host->online;
+	if (!*host->sysroot && read_affinity(host, error))
+		return -1;
+	read_groups(host, "topology/core_siblings_list", host->socket_of);
 	read_groups(host, "topology/thread_siblings_list", host->core_of);
 	read_caches(host);
 	read_cpuinfo(host);
-	return 0;
-}
-
-static uint64_t meminfo_bytes(const char *text, const char *key)
-{
-	return pmb_number_after(text, key) * PMB_KIB;
-}
-
-/* What the tightest of this process's cgroup and its ancestors leaves, if its page cache goes. */
-static uint64_t cgroup_room_bytes(const struct pmb_host *host)
-{
-	static const struct limit {
-		const char *line, *mount, *most, *used, *active, *inactive;
-	} limits[] = {
-		{ "0::", "", "memory.max", "memory.current", "\nactive_file", "\ninactive_file" },
-		{ "0::", "", "memory.high", "memory.current", "\nactive_file", "\ninactive_file" },
-		{ ":memory:", "/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-		  "total_active_file", "total_inactive_file" },
-	};
-	char groups[2 * PATH_MAX], text[MEMINFO_BYTES];
-	uint64_t room = UINT64_MAX;
-
-	pmb_sysfs_text(host->sysroot, "proc/self/cgroup", groups, sizeof(groups));
-	for (const struct limit *limit = limits; limit < limits + PMB_COUNT(limits); limit++) {
-		struct pmb_path top = pmb_path_format("%s/sys/fs/cgroup%s", host->sysroot,
-						      limit->mount),
-				group;
-		const char *own = strstr(groups, limit->line);
-
-		own = own ? own + strlen(limit->line) : "";
-		group = pmb_path_format("%s%.*s", top.text, (int)strcspn(own, "\n"), own);
-		/* A container may see only its own group, at the top, so missing levels are normal.
-		 */
-		do {
-			uint64_t most = pmb_sysfs_number(group.text, limit->most, -1);
-			uint64_t used = pmb_sysfs_number(group.text, limit->used, 0);
-
-			pmb_sysfs_text(group.text, "memory.stat", text, sizeof(text));
-			used -= PMB_MIN(used, pmb_number_after(text, limit->active) +
-						      pmb_number_after(text, limit->inactive));
-			room = PMB_MIN(room, most - PMB_MIN(most, used));
-		} while (strlen(group.text) > strlen(top.text) && pmb_path_ascend(&group));
-	}
-	return room;
-}
-
-static int read_memory(struct pmb_host *host, struct pmb_error *error)
-{
-	char text[MEMINFO_BYTES];
-
-	if (!pmb_sysfs_text(host->sysroot, "proc/meminfo", text, sizeof(text)))
-		return pmb_fail(error, "check that procfs is mounted on /proc",
-				"cannot read %s/proc/meminfo", host->sysroot);
-	host->memory_bytes = meminfo_bytes(text, "MemTotal:");
-	host->kernel_available_bytes = meminfo_bytes(text, "MemAvailable:");
-	host->available_bytes = PMB_MIN(host->kernel_available_bytes, cgroup_room_bytes(host));
-	host->page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
-	return 0;
-}
-
-static struct pmb_path node_directory(const struct pmb_host *host, int id)
-{
-	return pmb_path_format("%s/sys/devices/system/node/node%d", host->sysroot, id);
-}
-
-static void read_node(struct pmb_host *host, struct pmb_node *node)
-{
-	struct pmb_path directory = node_directory(host, node->id);
-	char text[MEMINFO_BYTES];
-	uint64_t cached, dirty;
-
-	pmb_sysfs_set(directory.text, "cpulist", &node->cpus);
-	CPU_AND(&node->cpus, &node->cpus, &host->online);
-	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &node->cpus))
-			host->node_of[cpu] = (short)node->id;
-	pmb_sysfs_text(directory.text, "meminfo", text, sizeof(text));
-	cached = meminfo_bytes(text, " Active(file):") + meminfo_bytes(text, " Inactive(file):");
-	dirty = meminfo_bytes(text, " Dirty:") + meminfo_bytes(text, " Writeback:");
-	node->memory_bytes = meminfo_bytes(text, " MemTotal:");
-	node->available_bytes = meminfo_bytes(text, " MemFree:") + cached - PMB_MIN(cached, dirty);
-	if (host->available_bytes < host->kernel_available_bytes)
-		node->available_bytes = PMB_MIN(node->available_bytes, host->available_bytes);
-}
-
-/* A row of distances has one column for each online node, whatever their ids. */
-static int nearest_cpu_node(const struct pmb_host *host, const struct pmb_node *node)
-{
-	long shortest = LONG_MAX;
-	char row[4096], *at = row;
-	int nearest = node->id;
-
-	if (CPU_COUNT(&node->cpus))
-		return node->id;
-	pmb_sysfs_text(node_directory(host, node->id).text, "distance", row, sizeof(row));
-	for (size_t i = 0; i < host->node_count; i++) {
-		long distance = strtol(at, &at, 10);
-
-		if (CPU_COUNT(&host->nodes[i].cpus) && distance < shortest) {
-			shortest = distance;
-			nearest = host->nodes[i].id;
-		}
-	}
-	return nearest;
-}
-
-static int read_nodes(struct pmb_host *host, struct pmb_error *error)
-{
-	cpu_set_t ids;
-
-	pmb_sysfs_set(host->sysroot, "sys/devices/system/node/online", &ids);
-	host->node_count = (size_t)PMB_MAX(CPU_COUNT(&ids), 1);
-	host->nodes = pmb_arena_array(&host->arena, host->node_count, sizeof(*host->nodes));
-	if (!host->nodes)
-		return pmb_fail_memory(error);
-	if (!CPU_COUNT(&ids)) { /* a kernel without NUMA */
-		host->nodes->cpus = host->online;
-		host->nodes->memory_bytes = host->memory_bytes;
-		host->nodes->available_bytes = host->available_bytes;
-		return 0;
-	}
-	for (size_t i = 0; i < host->node_count; i++) {
-		host->nodes[i].id = pmb_cpus_nth(&ids, (unsigned)i);
-		read_node(host, &host->nodes[i]);
-	}
-	for (size_t i = 0; i < host->node_count; i++)
-		host->nodes[i].nearest_cpu_node = nearest_cpu_node(host, &host->nodes[i]);
 	return 0;
 }
 
@@ -321,7 +219,7 @@ int pmb_host_read(struct pmb_host *host, const char *sysroot, struct pmb_error *
 	host->name = read_line(host, "proc/sys/kernel/hostname");
 	host->kernel = read_line(host, "proc/sys/kernel/osrelease");
 	read_variables(host);
-	if (read_cpus(host, error) || read_memory(host, error) || read_nodes(host, error) ||
+	if (read_cpus(host, error) || pmb_host_read_memory(host, error) ||
 	    (host->arena.failed && pmb_fail_memory(error))) {
 		pmb_host_free(host);
 		return -1;

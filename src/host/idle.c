@@ -290,17 +290,6 @@ static bool check_backing(void *context, const struct pmb_device *layer, unsigne
 	return !descent->status;
 }
 
-static int refuse_ram(const struct family *family, const struct pmb_device *device,
-		      struct pmb_error *error)
-{
-	pmb_error_set(error, 0, "", "is online as system RAM on node %d", device->ram_node);
-	pmb_error_remedy(error,
-			 "measure that memory with memory_node=%d, or take it back "
-			 "(daxctl reconfigure-device --force --mode=devdax %s)",
-			 device->ram_node, device->name);
-	return blame(family, family->members, error);
-}
-
 int pmb_device_check_users(const struct pmb_host *host, const char *path, const struct stat *node,
 			   struct pmb_error *error)
 {
@@ -311,8 +300,10 @@ int pmb_device_check_users(const struct pmb_host *host, const char *path, const 
 
 	if (!pmb_device_read_node(host, node, &device))
 		return pmb_fail(error, "check the path", "%s is not a block or dax device", path);
-	if (device.system_ram)
-		return refuse_ram(&family, &device, error);
+	if (device.system_ram) {
+		pmb_device_refuse_ram(&device, error);
+		return blame(&family, family.members, error);
+	}
 	if (pmb_uses_read(host, &uses, error) || check_above(&family, NULL, error))
 		descent.status = -1;
 	pmb_device_walk(host, &device, check_backing, &descent);

@@ -120,12 +120,14 @@ static void search_dax(struct search *search, const struct pmb_device *device)
 	struct pmb_path own;
 	uint64_t first;
 
-	if (!pmb_sysfs_find_device(search->host, "char", device->number, &own) ||
-	    !pmb_sysfs_text(own.text, "../../badblocks", search->list, sizeof(search->list)))
+	if (!pmb_sysfs_find_device(search->host, "char", device->number, &own))
+		return;
+	pmb_sysfs_ascend_from_dax(&own);
+	if (!pmb_sysfs_text(own.text, "../badblocks", search->list, sizeof(search->list)))
 		return;
 	search->found.listed = true;
-	region = pmb_sysfs_number(own.text, "../../resource", -1);
-	data = pmb_sysfs_number(own.text, "../resource", -1);
+	region = pmb_sysfs_number(own.text, "../resource", -1);
+	data = pmb_sysfs_number(own.text, "resource", -1);
 	if (region >= 0 && data >= region)
 		place(search, 0, (uint64_t)(data - region), device->size_bytes);
 	else

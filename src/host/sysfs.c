@@ -87,12 +87,18 @@ uint64_t pmb_number_after(const char *text, const char *key)
 
 bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set)
 {
-	char text[4096];
+	char text[8192], *at = text;
+	bool found = pmb_sysfs_text(directory, name, text, sizeof(text));
 
-	if (pmb_sysfs_text(directory, name, text, sizeof(text)) && pmb_parse_cpus(text, set))
-		return true;
 	CPU_ZERO(set);
-	return false;
+	for (; isdigit((unsigned char)*at); at += *at == ',') {
+		unsigned long first = strtoul(at, &at, 10);
+		unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
+
+		for (; first <= last && first < CPU_SETSIZE; first++)
+			CPU_SET(first, set);
+	}
+	return found;
 }
 
 bool pmb_sysfs_links_to(const char *directory, const char *name, const char *expected)
@@ -126,6 +132,14 @@ dev_t pmb_sysfs_device_number(const char *directory)
 bool pmb_sysfs_ascend_to_disk(struct pmb_path *directory)
 {
 	return pmb_sysfs_has(directory->text, "partition") && pmb_path_ascend(directory);
+}
+
+void pmb_sysfs_ascend_from_dax(struct pmb_path *directory)
+{
+	pmb_path_ascend(directory);
+	/* A kernel with /sys/class/dax puts the name of the class in between. */
+	if (!strcmp(pmb_path_name(directory->text), "dax"))
+		pmb_path_ascend(directory);
 }
 
 bool pmb_sysfs_find_device(const struct pmb_host *host, const char *type, dev_t number,

@@ -31,7 +31,7 @@ bool pmb_sysfs_has(const char *directory, const char *name);
 int64_t pmb_sysfs_number(const char *directory, const char *name, int64_t absent);
 /* The decimal number that follows @key in @text, or 0. */
 uint64_t pmb_number_after(const char *text, const char *key);
-/* A list of CPUs or nodes. On failure @set is empty. */
+/* A list of CPUs or nodes, as far as a set can hold them. On failure @set is empty. */
 bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set);
 /* Whether the link @name ends in the component @expected. */
 bool pmb_sysfs_links_to(const char *directory, const char *name, const char *expected);
@@ -41,6 +41,8 @@ bool pmb_sysfs_ascend_to_disk(struct pmb_path *directory);
 dev_t pmb_sysfs_parse_device(const char *text);
 /* The "dev" attribute, or 0. */
 dev_t pmb_sysfs_device_number(const char *directory);
+/* Turns a dax device's directory into that of the device that it was made of. */
+void pmb_sysfs_ascend_from_dax(struct pmb_path *directory);
 /* The real directory of a device whose @type is "block" or "char". */
 bool pmb_sysfs_find_device(const struct pmb_host *host, const char *type, dev_t number,
 			   struct pmb_path *directory);

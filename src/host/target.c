@@ -39,6 +39,9 @@ static void read_statx(const char *path, struct pmb_target *target)
 	if ((status.stx_mask & STATX_DIOALIGN) && !target->in_memory)
 		target->direct_align_bytes = status.stx_dio_offset_align;
 #endif
+	/* DAX copies bytes whatever the flags, though statx gives the device's alignment. */
+	if (target->statx_dax && target->kind == PMB_TARGET_FILE)
+		target->direct_align_bytes = 1;
 }
 
 static void probe_file(const struct pmb_host *host, const char *path, struct pmb_target *target)
@@ -130,7 +133,7 @@ int pmb_target_probe(const struct pmb_host *host, const char *path,
 		earlier = *target;
 		sibling = &earlier;
 	}
-	*target = (struct pmb_target){ .device = { .node = PMB_NO_NODE, .ram_node = PMB_NO_NODE } };
+	*target = (struct pmb_target){ .device = PMB_NO_DEVICE };
 	if (stat(path, &status))
 		return errno == ENOENT ? probe_missing(host, path, sibling, target, error)
 				       : pmb_fail_errno(error, errno, "cannot examine %s", path);

@@ -37,7 +37,8 @@ static bool sync_by_name(struct pmb_io *io)
 	return !io->failed;
 }
 
-/* The tools stop their clocks with the data still in a cache. This times the sync that they omit,
+/*
+ * The tools stop their clocks with the data still in a cache. This times the sync that they omit,
  * where one would make the data durable.
  */
 static void time_sync(struct pmb_thread *thread)
@@ -48,7 +49,7 @@ static void time_sync(struct pmb_thread *thread)
 
 	thread->io.config.end_fsync = true;
 	thread->task->engine->describe(&thread->io.config, target, &method);
-	if (!method.durable || (target->in_memory && !thread->task->targets.emulation))
+	if (!method.durable || pmb_targets_forget(&thread->task->targets))
 		return;
 	start_ns = pmb_clock_monotonic_ns();
 	if (thread->task->engine->traits & PMB_ENGINE_DESCRIPTORS ? sync_by_name(&thread->io)

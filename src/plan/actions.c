@@ -55,6 +55,7 @@ static struct pmb_action *new_action(struct pmb_step *step, const struct pmb_tas
 		.id = claim->id,
 		.path = claim->path,
 		.target = &claim->target,
+		.undo_first = claim->now.unfinished,
 		.remove_first = must_remove(task, target),
 		.memory_fd = -1,
 		.next = step->actions,
@@ -140,8 +141,10 @@ void pmb_action_add(struct pmb_step *step, const struct pmb_task *task, size_t t
 	action->delete_after = action->doomed && !task->hands_over;
 }
 
-static void forget_contents(struct pmb_claim_state *now)
+void pmb_claim_forget_contents(struct pmb_claim *claim)
 {
+	struct pmb_claim_state *now = &claim->now;
+
 	now->ours = now->deleted = true;
 	now->kept = now->spoilt = false;
 	now->format_block_bytes = 0;
@@ -170,7 +173,7 @@ void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step)
 	pmb_ledger_settle_stacks(ledger, step->point);
 	for (const struct pmb_action *action = step->actions; action; action = action->next)
 		if (action->remove_first)
-			forget_contents(&action->claim->now);
+			pmb_claim_forget_contents(action->claim);
 	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
 	     task++) {
 		for (size_t i = 0; i < task->targets.count && task->targets.across_ranks; i++) {
@@ -182,8 +185,9 @@ void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step)
 	for (const struct pmb_action *action = step->actions; action; action = action->next) {
 		struct pmb_target *target = &action->claim->target;
 
+		action->claim->now.unfinished = false;
 		if (action->delete_after)
-			forget_contents(&action->claim->now);
+			pmb_claim_forget_contents(action->claim);
 		/* Memory is given back, and verify sees each file only as the run left it. */
 		if (target->kind != PMB_TARGET_FILE || ledger->plan->purpose == PMB_TO_VERIFY)
 			continue;

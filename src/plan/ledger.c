@@ -89,7 +89,8 @@ static struct pmb_claim *new_claim(struct pmb_ledger *ledger, const char *key, c
 	*claim = (struct pmb_claim){ ledger->claim_count++,
 				     pmb_arena_copy(&ledger->arena, path),
 				     *target,
-				     { target->exists, target->inode, target->size_bytes },
+				     { target->exists, target->inode, target->size_bytes,
+				       target->free_bytes },
 				     .walk = ledger->walk - 1 };
 	return remember(ledger, key, claim) ? claim : NULL;
 }
@@ -106,9 +107,14 @@ static struct pmb_claim *meet(struct pmb_ledger *ledger, const char *path, struc
 	claim = recall(ledger, key.text);
 	if (claim && strcmp(entry_of(path).text, entry_of(claim->path).text) != 0)
 		claim->alias = pmb_arena_copy(&ledger->arena, path);
-	if (!claim)
-		claim = new_claim(ledger, key.text, path, &target);
-	if (!claim || !remember(ledger, path, claim))
+	if (!claim) {
+		if (pmb_resume_rewind(ledger, path, &target, error) ||
+		    !(claim = new_claim(ledger, key.text, path, &target)))
+			return NULL;
+		claim->next = ledger->named;
+		ledger->named = claim;
+	}
+	if (!remember(ledger, path, claim))
 		return NULL;
 	ledger->last_probed = &claim->target;
 	return claim;
@@ -131,7 +137,9 @@ static struct pmb_claim *meet_on(struct pmb_ledger *ledger, const struct pmb_sta
 		target.exists = false;
 		target.size_bytes = target.inode = 0;
 	}
-	return claim ? claim : new_claim(ledger, key.text, key.text + path_at, &target);
+	if (!claim && (claim = new_claim(ledger, key.text, key.text + path_at, &target)))
+		claim->on_stack = true;
+	return claim;
 }
 
 static void start_walk(const struct pmb_ledger *ledger, struct pmb_claim *claim)
@@ -145,6 +153,7 @@ static void start_walk(const struct pmb_ledger *ledger, struct pmb_claim *claim)
 	claim->target.exists = claim->found.exists;
 	claim->target.inode = claim->found.inode;
 	claim->target.size_bytes = claim->found.size_bytes;
+	claim->target.free_bytes = claim->found.free_bytes;
 	/* A job that took its size from a file that is gone may have had other files too. */
 	if (verifying && !claim->found.exists)
 		claim->target.size_bytes = PMB_GIB;
@@ -153,13 +162,22 @@ static void start_walk(const struct pmb_ledger *ledger, struct pmb_claim *claim)
 int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struct pmb_error *error)
 {
 	struct pmb_claim_state *now = &claim->now;
-	struct pmb_target target;
+	bool reconciles = ledger->resuming && !now->probed_step;
+	struct pmb_target target = claim->target;
 
-	if (!ledger->real || now->probed_step == ledger->step ||
-	    claim->target.kind == PMB_TARGET_MEMORY)
+	if (ledger->replaying || (!ledger->real && !reconciles) ||
+	    now->probed_step == ledger->step || target.kind == PMB_TARGET_MEMORY)
 		return 0;
-	if (pmb_target_probe(ledger->plan->host, claim->path, ledger->last_probed, &target, error))
-		return -1;
+	if (ledger->real || !claim->on_stack) {
+		if (pmb_target_probe(ledger->plan->host, claim->path, ledger->last_probed, &target,
+				     error))
+			return -1;
+	} else if (target.kind == PMB_TARGET_FILE) {
+		target.exists = false;
+		target.size_bytes = 0;
+	}
+	if (reconciles)
+		pmb_resume_reconcile(claim, &target, ledger->interrupted);
 	/* Somebody else has made or replaced it meanwhile, unless a rank on another host could
 	 * have. */
 	if (target.exists && ledger->plan->world->size == 1 &&
@@ -205,8 +223,12 @@ struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struc
 		.in_memory = true,
 		.filesystem = "memory",
 		.free_bytes = facts ? facts->available_bytes : 0,
-		.device = { .node = node, .size_bytes = facts ? facts->memory_bytes : 0 },
+		.device = { .node = node, .socket_node = PMB_NO_NODE, .target_node = node },
 	};
+	if (facts) {
+		claim->target.device.size_bytes = facts->memory_bytes;
+		claim->target.device.medium = facts->medium;
+	}
 	claim->path = pmb_arena_copy(arena, pmb_target_describe(&claim->target).text);
 	return claim;
 }

@@ -51,6 +51,8 @@ static double growth_of(const struct pmb_action *action, const struct pmb_world 
 {
 	uint64_t before = action->remove_first ? action->target->size_bytes : action->from_bytes;
 
+	if (action->undo_first)
+		before += action->claim->now.unfinished_bytes;
 	return ((double)action->to_bytes - (double)before) * copies_of(action, world);
 }
 

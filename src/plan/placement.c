@@ -21,21 +21,27 @@ static bool within(const cpu_set_t *part, const cpu_set_t *whole)
 	return CPU_EQUAL(&both, part);
 }
 
+/* Isolated CPUs, and those that taskset left out, are taken only on a node that has no others. */
 static int confine_to_nodes(struct pmb_placement *placement, const struct pmb_job *job,
 			    const struct pmb_host *host, struct pmb_error *error)
 {
-	cpu_set_t usable;
+	const cpu_set_t preferred = placement->cpus;
+	cpu_set_t nodes, own;
 
-	CPU_ZERO(&usable);
-	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		if (!CPU_ISSET(cpu, &placement->cpus))
-			continue;
-		CPU_SET(host->node_of[cpu], &usable);
-		if (!CPU_ISSET(host->node_of[cpu], &job->numa_cpu_nodes))
-			CPU_CLR(cpu, &placement->cpus);
+	CPU_ZERO(&nodes);
+	CPU_ZERO(&placement->cpus);
+	for (const struct pmb_node *node = host->nodes; node < host->nodes + host->node_count;
+	     node++) {
+		CPU_AND(&own, &node->cpus, &preferred);
+		if (!CPU_COUNT(&own) && !placement->in_order)
+			CPU_AND(&own, &node->cpus, &host->usable);
+		if (CPU_COUNT(&own))
+			CPU_SET(node->id, &nodes);
+		if (CPU_ISSET(node->id, &job->numa_cpu_nodes))
+			CPU_OR(&placement->cpus, &placement->cpus, &own);
 	}
-	if (!within(&job->numa_cpu_nodes, &usable))
-		return refuse_cpus("numa_cpu_nodes", &job->numa_cpu_nodes, &usable, error);
+	if (!within(&job->numa_cpu_nodes, &nodes))
+		return refuse_cpus("numa_cpu_nodes", &job->numa_cpu_nodes, &nodes, error);
 	return 0;
 }
 
@@ -47,12 +53,8 @@ static int set_memory_policy(struct pmb_placement *placement, const struct pmb_j
 		[PMB_POLICY_PREFER] = MPOL_PREFERRED,	   [PMB_POLICY_BIND] = MPOL_BIND,
 		[PMB_POLICY_INTERLEAVE] = MPOL_INTERLEAVE,
 	};
-	cpu_set_t usable;
+	const cpu_set_t usable = host->memory_nodes;
 
-	CPU_ZERO(&usable);
-	for (size_t i = 0; i < host->node_count; i++)
-		if (host->nodes[i].memory_bytes)
-			CPU_SET(host->nodes[i].id, &usable);
 	if (!within(&job->memory_policy_nodes, &usable))
 		return refuse_cpus("numa_mem_policy", &job->memory_policy_nodes, &usable, error);
 	placement->memory_policy = policies[job->memory_policy];
@@ -72,14 +74,15 @@ int pmb_placement_confine(struct pmb_placement *placement, const struct pmb_task
 	placement->cpu_of = pmb_arena_array(arena, task->threads, sizeof(*placement->cpu_of));
 	if (!placement->cpu_of)
 		return pmb_fail_memory(error);
-	if (!within(&job->cpus_allowed, &host->allowed))
-		return refuse_cpus("cpus_allowed", &job->cpus_allowed, &host->allowed, error);
+	if (!within(&job->cpus_allowed, &host->usable))
+		return refuse_cpus("cpus_allowed", &job->cpus_allowed, &host->usable, error);
 	placement->cpus = by_cpu ? job->cpus_allowed : host->allowed;
 	placement->asked = by_cpu || by_node;
 	placement->in_order = by_cpu;
 	placement->remote_node = PMB_NO_NODE;
 	if (by_node && confine_to_nodes(placement, job, host, error))
 		return -1;
+	placement->outside = !within(&placement->cpus, &host->allowed);
 	placement->floats =
 		by_cpu && job->cpus_policy == PMB_SHARED && CPU_COUNT(&placement->cpus) > 1;
 	return set_memory_policy(placement, job, host, error);
@@ -90,22 +93,22 @@ struct occupancy {
 	unsigned short core[CPU_SETSIZE];
 };
 
-static int target_node(const struct pmb_task *task, unsigned thread)
+static const struct pmb_device *device_of(const struct pmb_task *task, unsigned thread)
 {
-	return task->targets.claims[pmb_task_target(task, thread, 0)]->target.device.node;
+	return &task->targets.claims[pmb_task_target(task, thread, 0)]->target.device;
 }
 
-/* The node whose CPUs are nearest to the thread's target. */
-static int home_node(const struct pmb_task *task, unsigned thread)
+/* The CPUs that are nearest to the thread's target. If none is known to be, all are. */
+static cpu_set_t home_of(const struct pmb_task *task, unsigned thread)
 {
-	const struct pmb_node *node = pmb_host_node(task->host, target_node(task, thread));
+	cpu_set_t home = pmb_device_home(task->host, device_of(task, thread));
 
-	return node ? node->nearest_cpu_node : PMB_NO_NODE;
+	return CPU_COUNT(&home) ? home : task->host->online;
 }
 
-/* The best is a free CPU; then one on the target's node; then one whose whole core is free. */
-static int best_cpu(const struct pmb_placement *placement, const struct occupancy *taken, int home,
-		    const struct pmb_host *host)
+/* The best is a free CPU; then one near the target; then one whose whole core is free. */
+static int best_cpu(const struct pmb_placement *placement, const struct occupancy *taken,
+		    const cpu_set_t *home, const struct pmb_host *host)
 {
 	uint64_t best_cost = UINT64_MAX;
 	int best = 0, left = CPU_COUNT(&placement->cpus);
@@ -117,8 +120,7 @@ static int best_cpu(const struct pmb_placement *placement, const struct occupanc
 			continue;
 		left--;
 		if (!placement->in_order)
-			cost |= (home != PMB_NO_NODE && host->node_of[cpu] != home) << 16 |
-				taken->core[host->core_of[cpu]];
+			cost |= !CPU_ISSET(cpu, home) << 16 | taken->core[host->core_of[cpu]];
 		if (cost < best_cost) {
 			best_cost = cost;
 			best = cpu;
@@ -129,8 +131,7 @@ static int best_cpu(const struct pmb_placement *placement, const struct occupanc
 
 static unsigned count_cores(const struct pmb_task *task, const struct pmb_host *host)
 {
-	int home = task->placement.asked ? PMB_NO_NODE : home_node(task, 0);
-	cpu_set_t near, all;
+	cpu_set_t home = task->placement.asked ? host->online : home_of(task, 0), near, all;
 
 	CPU_ZERO(&near);
 	CPU_ZERO(&all);
@@ -138,7 +139,7 @@ static unsigned count_cores(const struct pmb_task *task, const struct pmb_host *
 		if (!CPU_ISSET(cpu, &task->placement.cpus))
 			continue;
 		CPU_SET(host->core_of[cpu], &all);
-		if (host->node_of[cpu] == home)
+		if (CPU_ISSET(cpu, &home))
 			CPU_SET(host->core_of[cpu], &near);
 	}
 	return CPU_COUNT(&near) ? CPU_COUNT(&near) : CPU_COUNT(&all);
@@ -150,16 +151,18 @@ static void place_task(struct pmb_task *task, struct occupancy *taken, bool keep
 	struct pmb_placement *placement = &task->placement;
 
 	for (unsigned thread = 0; thread < task->threads; thread++) {
-		int home = home_node(task, thread);
-		int cpu = best_cpu(placement, taken, home, host);
+		cpu_set_t home = home_of(task, thread);
+		int cpu = best_cpu(placement, taken, &home, host);
 
 		taken->cpu[cpu]++;
 		taken->core[host->core_of[cpu]]++;
 		if (!keep)
 			continue;
 		placement->cpu_of[thread] = (short)cpu;
-		if (home != PMB_NO_NODE && host->node_of[cpu] != home)
-			placement->remote_node = target_node(task, thread);
+		if (!CPU_ISSET(cpu, &home)) {
+			placement->remote_node = device_of(task, thread)->node;
+			placement->home_node = host->node_of[pmb_cpus_nth(&home, 0)];
+		}
 	}
 }
 
@@ -181,13 +184,22 @@ void pmb_point_place(struct pmb_point *point, const struct pmb_world *world)
 {
 	struct pmb_task *end = point->tasks + point->task_count;
 	struct occupancy taken = { 0 };
+	bool all_ranks = false;
 
-	for (unsigned peer = 0; peer < world->peer_count; peer++)
+	/* Where a job takes CPUs whatever the launcher gave each rank, all those of the host meet.
+	 */
+	for (const struct pmb_task *task = point->tasks; task < end; task++)
+		all_ranks |= task->placement.outside ||
+			     (task->placement.in_order &&
+			      CPU_EQUAL(&task->host->usable, &task->host->online));
+	for (unsigned peer = 0; peer < (all_ranks ? world->local_size : world->peer_count); peer++)
 		/* Those with the least freedom choose first. */
 		for (int freedom = 0; freedom < 3; freedom++)
 			for (struct pmb_task *task = point->tasks; task < end; task++)
 				if (freedom == (task->placement.asked ? task->placement.floats : 2))
-					place_task(task, &taken, peer == world->peer_rank);
+					place_task(task, &taken,
+						   peer == (all_ranks ? world->local_rank
+								      : world->peer_rank));
 	for (struct pmb_task *task = point->tasks; task < end; task++)
 		narrow(task, &taken);
 }

@@ -79,6 +79,7 @@ static void outline_point(struct pmb_plan *plan, const struct pmb_point *point)
 	outline->open_ended = point->open_ended;
 	outline->repeats = point->repeats;
 	outline->idle = !point->task_count;
+	outline->hash = pmb_point_hash(point);
 	if (point->skip_count > outline->skip_count)
 		outline_skips(plan, point);
 	for (size_t i = 0; same && i < point->stack_count; i++)
@@ -187,7 +188,7 @@ int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 	if (plan->arena.failed)
 		return pmb_fail_memory(error);
 	if (survey.runs || !plan->points->skip_count)
-		return 0;
+		return plan->resumed ? pmb_resume_check(plan, error) : 0;
 	return pmb_fail(error, plan->points->skips->remedy,
 			"nothing can run, since every job is skipped: job '%s': %s",
 			plan->points->skips->name, plan->points->skips->reason);

@@ -3,6 +3,7 @@
 #define PMBENCH_PLAN_PLANNER_H
 
 #include "pmbench/plan.h"
+#include "pmbench/text.h"
 
 /* ledger.c: the targets, as the steps so far will have left them */
 
@@ -14,11 +15,12 @@ struct pmb_claim {
 	struct {
 		bool exists;
 		ino_t inode;
-		uint64_t size_bytes;
+		uint64_t size_bytes, free_bytes;
 	} found; /* the parts of that which steps change, as they were before the run */
-	bool reserved;
-	uint64_t mark;	   /* to find a claim twice in a list */
-	const char *alias; /* another link to the same file, or NULL */
+	bool reserved, on_stack;
+	struct pmb_claim *next; /* among those that a path leads to */
+	uint64_t mark;		/* to find a claim twice in a list */
+	const char *alias;	/* another link to the same file, or NULL */
 
 	/* A walk starts these afresh. */
 	unsigned walk;
@@ -28,6 +30,8 @@ struct pmb_claim {
 		bool kept;    /* it holds more than a task that recreates its files has put there */
 		bool deleted; /* at some time */
 		bool spoilt;  /* a job has written over whatever format it had */
+		bool unfinished; /* an interrupted step has made it or lengthened it */
+		uint64_t unfinished_bytes;
 		uint64_t format_block_bytes, format_bytes; /* of a pool that this run made */
 		struct pmb_write *writes;		   /* see stamps.c */
 		struct pmb_action *action;		   /* in the current step, or NULL */
@@ -52,6 +56,11 @@ struct pmb_ledger {
 	size_t claim_count;
 	unsigned walk, stack_count;
 	bool real;
+	struct pmb_claim *named;
+	struct pmb_text_set found; /* the paths of the plan's bookmark */
+	bool resuming;		   /* the walks leave out the steps that are done */
+	bool replaying;		   /* this step is one of those */
+	bool interrupted;	   /* it is the first that is not */
 	uint64_t step, mark;
 	struct pmb_volume *volumes;
 	struct pmb_stack_site *stacks;
@@ -67,6 +76,17 @@ struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const struct pmb_st
 int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struct pmb_error *error);
 /* A new claim, for memory on @node or for no target at all. It lives as long as @arena. */
 struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struct pmb_arena *arena);
+
+/* resume.c */
+
+/* Puts the target that has just been probed back to how the interrupted run found it. */
+int pmb_resume_rewind(struct pmb_ledger *ledger, const char *path, struct pmb_target *target,
+		      struct pmb_error *error);
+/* For the first @real sight of a target after the steps that are done. It may change @real. */
+void pmb_resume_reconcile(struct pmb_claim *claim, struct pmb_target *real, bool interrupted);
+/* Once the plan is made: whether it is that of the interrupted run, and can go on from there. */
+int pmb_resume_check(struct pmb_plan *plan, struct pmb_error *error);
+uint64_t pmb_point_hash(const struct pmb_point *point);
 
 /* point.c: fills a zeroed point */
 int pmb_point_resolve(struct pmb_point *point, const struct pmb_plan *plan, size_t index,
@@ -159,6 +179,7 @@ void pmb_action_add(struct pmb_step *step, const struct pmb_task *task, size_t t
 		    const struct pmb_ledger *ledger);
 /* What the task by itself would need. */
 enum pmb_preparation pmb_task_preparation(const struct pmb_task *task, size_t target);
+void pmb_claim_forget_contents(struct pmb_claim *claim);
 /* Supposes that the step has run. */
 void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step);
 

@@ -124,15 +124,14 @@ static struct pmb_claim *find_file(const struct pmb_task *task, const struct pmb
 	return claim;
 }
 
-/* The node of the first CPU that the job may use, or the nearest that has memory. */
+/* The node of the first CPU that the job may use, or else the first that can give it memory. */
 static int local_node(const struct pmb_task *task, const struct pmb_host *host)
 {
 	int node = host->node_of[pmb_cpus_nth(&task->placement.cpus, 0)];
 
-	for (size_t i = 0; !pmb_host_node(host, node)->memory_bytes && i < host->node_count; i++)
-		if (host->nodes[i].memory_bytes)
-			return host->nodes[i].id;
-	return node;
+	return CPU_ISSET(node, &host->memory_nodes) || !CPU_COUNT(&host->memory_nodes)
+		       ? node
+		       : pmb_cpus_nth(&host->memory_nodes, 0);
 }
 
 static int choose_memory_node(const struct pmb_task *task, const struct pmb_job *job, int *node,
@@ -147,13 +146,15 @@ static int choose_memory_node(const struct pmb_task *task, const struct pmb_job 
 				job->filename.count ? "filename" : "directory");
 	*node = job->memory_node == PMB_JOB_NODE_LOCAL ? local_node(task, host) : job->memory_node;
 	facts = pmb_host_node(host, *node);
-	if (facts && facts->memory_bytes)
+	if (facts && CPU_ISSET(*node, &host->memory_nodes))
 		return 0;
-	pmb_error_set(error, 0, "the nodes with memory are", "there is no memory on node %d",
+	pmb_error_set(error, 0, NULL,
+		      facts && facts->memory_bytes ? "this process's cpuset leaves out node %d"
+						   : "there is no memory on node %d",
 		      *node);
-	for (size_t i = 0; i < host->node_count; i++)
-		if (host->nodes[i].memory_bytes)
-			pmb_append(error->remedy, sizeof(error->remedy), " %d", host->nodes[i].id);
+	pmb_error_remedy(error,
+			 "choose among nodes %s; 'pmbench probe' shows memory that is offline",
+			 pmb_format_cpus(&host->memory_nodes).text);
 	return -1;
 }
 
@@ -167,15 +168,13 @@ bool pmb_task_emulates(const struct pmb_task *task)
 
 static const char *emulation_of(const struct pmb_task *task, const struct pmb_target *target)
 {
-	const struct pmb_node *node = pmb_host_node(task->host, target->device.node);
+	const struct pmb_medium *medium = &target->device.medium;
 
-	if (target->kind == PMB_TARGET_MEMORY)
-		return node && CPU_COUNT(&node->cpus) ? "the target is ordinary memory" : NULL;
-	if (target->device.emulated)
-		return task->host->features & PMB_CPU_HYPERVISOR
-			       ? "the device is a guest's, or a memmap= region"
-			       : "the device is a memmap= region";
-	if (pmb_task_emulates(task) && !target->dax &&
+	if (target->kind == PMB_TARGET_MEMORY && medium->type == PMB_MEDIUM_DRAM)
+		return "the target is ordinary memory";
+	if (medium->emulated)
+		return "the device is a part of the DRAM, set aside with memmap= or the like";
+	if (pmb_task_emulates(task) && !target->dax && target->kind != PMB_TARGET_MEMORY &&
 	    (task->engine->traits & PMB_ENGINE_DAX || target->in_memory))
 		return "the target is an ordinary file in memory or the page cache";
 	return NULL;
@@ -240,6 +239,13 @@ int pmb_targets_find(struct pmb_targets *targets, const struct pmb_task *task,
 		targets->claims[i] = claim;
 		if (!targets->emulation)
 			targets->emulation = emulation_of(task, &claim->target);
+		if (!i)
+			targets->medium = claim->target.device.medium;
+		pmb_medium_merge(&targets->medium, &claim->target.device.medium);
+	}
+	if (targets->emulation) {
+		targets->medium.emulated = true;
+		targets->medium.maybe_emulated = false;
 	}
 	targets->collide = !targets->shared && names_collide(targets, task, &job, ledger);
 	return 0;

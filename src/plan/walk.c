@@ -8,10 +8,9 @@ struct pmb_steps pmb_steps_start(struct pmb_plan *plan, bool real)
 	struct pmb_ledger *ledger = plan->ledger;
 
 	ledger->walk++;
-	ledger->real = real;
 	ledger->volumes = NULL;
 	ledger->stacks = NULL;
-	return (struct pmb_steps){ plan, .index = SIZE_MAX };
+	return (struct pmb_steps){ plan, .index = SIZE_MAX, .real = real };
 }
 
 static void drop_point(struct pmb_outline *outline)
@@ -36,6 +35,27 @@ static void finish_step(struct pmb_steps *steps)
 	drop_point(outline);
 }
 
+/* The stacks of a set that is done are only predicted, and those of the next are built anew. */
+static void mark_done(struct pmb_steps *steps)
+{
+	const struct pmb_plan *plan = steps->plan;
+	struct pmb_ledger *ledger = plan->ledger;
+	size_t done = ledger->resuming ? plan->resumed->steps_done : 0, end = steps->number;
+
+	if (steps->index == steps->set && !steps->repeat) {
+		for (size_t i = steps->set; end <= done && i < plan->point_count &&
+					    (i == steps->set || !plan->points[i].begins_set);
+		     i++)
+			end += plan->points[i].repeats;
+		if (steps->set_done && end > done)
+			ledger->stacks = NULL;
+		steps->set_done = steps->number < done && end <= done;
+	}
+	steps->done = ledger->replaying = steps->number < done;
+	ledger->interrupted = ledger->resuming && steps->number == done;
+	ledger->real = steps->real && !steps->set_done;
+}
+
 const struct pmb_outline *pmb_steps_next(struct pmb_steps *steps)
 {
 	const struct pmb_outline *points = steps->plan->points;
@@ -52,7 +72,10 @@ const struct pmb_outline *pmb_steps_next(struct pmb_steps *steps)
 			steps->index = steps->set;
 		steps->set = steps->index;
 	} while (steps->repeat && !points[steps->index].point);
-	return steps->index < count ? &points[steps->index] : NULL;
+	if (steps->index >= count)
+		return NULL;
+	mark_done(steps);
+	return &points[steps->index];
 }
 
 int pmb_steps_build(struct pmb_steps *steps, struct pmb_error *error)
@@ -63,7 +86,7 @@ int pmb_steps_build(struct pmb_steps *steps, struct pmb_error *error)
 	size_t culprit;
 
 	ledger->step++;
-	if (ledger->real) {
+	if ((ledger->real && !steps->done) || ledger->interrupted) {
 		ledger->volumes = NULL;
 		ledger->last_probed = NULL;
 	}
@@ -99,7 +122,9 @@ int pmb_plan_walk(struct pmb_plan *plan, pmb_step_visitor *visit, void *context,
 	int status = 0;
 
 	while (!status && pmb_steps_next(&steps))
-		status = pmb_steps_build(&steps, error) ? -1 : visit(context, &steps.step, error);
+		status = pmb_steps_build(&steps, error) ? -1
+			 : steps.done			? 0
+							: visit(context, &steps.step, error);
 	pmb_steps_end(&steps);
 	return status;
 }

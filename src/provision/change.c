@@ -1,4 +1,4 @@
-/* Creates, reconfigures or destroys one namespace for good. */
+/* Creates, reconfigures, destroys or restores one namespace for good. */
 #include "namespace.h"
 
 #include <limits.h>
@@ -188,6 +188,8 @@ int pmb_change_check(const struct pmb_host *host, struct pmb_change *change, boo
 
 	if (create ? place(change, &now, error) : pmb_namespace_read(change->name, &now, error))
 		return -1;
+	if (change->kind == PMB_CHANGE_RESTORE)
+		return pmb_namespace_check_consent(host, &now, destroy_data, for_real, error);
 	if (!change->whole_bytes)
 		change->whole_bytes = now.whole_bytes;
 	if (!create && (destroy || change->whole_bytes != now.whole_bytes) &&
@@ -233,14 +235,42 @@ static int replace(const struct pmb_host *host, struct pmb_namespace *first,
 	if (pmb_namespace_hold(host, first->name, error))
 		return -1;
 	/* One that cannot be enabled has no mode to go back to, and replacing it is the cure. */
-	(void)pmb_namespace_reveal(first, &second);
+	(void)pmb_namespace_take_over(first, false, (struct pmb_announcer){ 0 }, &second);
 	if (wanted ? !pmb_namespace_rebuild(host, wanted, error)
-		   : !pmb_namespace_remove(host, first->name, error))
+		   : !pmb_namespace_remove(host, first->name, error)) {
+		pmb_record_forget(first);
 		return 0;
+	}
 	pmb_announce_restore(announcer, first);
 	if (pmb_namespace_restore(host, first, &second))
 		add_failure(error, &second);
 	return -1;
+}
+
+static int restore(const struct pmb_host *host, const struct pmb_namespace *now, bool rehearse,
+		   struct pmb_announcer announcer, struct pmb_error *error)
+{
+	struct pmb_namespace first;
+	bool found;
+
+	if (pmb_record_read(now, &first, &found, error))
+		return -1;
+	if (!found) {
+		pmb_announce(
+			announcer,
+			*now->identity
+				? "leave %s as it is, since no interrupted run has left it changed"
+				: "restore %s, if an interrupted run has left it changed; only "
+				  "root can tell",
+			now->name);
+		return 0;
+	}
+	pmb_announce_restore(announcer, &first);
+	if (rehearse)
+		return 0;
+	return pmb_namespace_hold(host, now->name, error)
+		       ? -1
+		       : pmb_namespace_restore(host, &first, error);
 }
 
 int pmb_change_apply(const struct pmb_host *host, const struct pmb_change *change, bool rehearse,
@@ -257,6 +287,8 @@ int pmb_change_apply(const struct pmb_host *host, const struct pmb_change *chang
 		return -1;
 	pmb_namespace_describe(ndns, &now);
 	pmb_namespace_close(ndns, 0);
+	if (change->kind == PMB_CHANGE_RESTORE)
+		return restore(host, &now, rehearse, announcer, error);
 	wanted = outcome_of(change, &now);
 	if (destroy)
 		pmb_announce(announcer, "destroy %s", now.name);

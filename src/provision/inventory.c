@@ -2,9 +2,11 @@
 #include "namespace.h"
 
 #include <daxctl/libdaxctl.h>
+#include <glob.h>
 #include <linux/ndctl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uuid/uuid.h>
 
 struct ndctl_ctx *pmb_ndctl_start(struct pmb_error *error)
 {
@@ -20,14 +22,59 @@ struct ndctl_ctx *pmb_ndctl_start(struct pmb_error *error)
 	return library;
 }
 
+static void advise(struct ndctl_region *region, struct pmb_text_set *advice)
+{
+	const char *name = ndctl_region_get_devname(region);
+	uint64_t free_bytes = ndctl_region_get_available_size(region);
+
+	if (!ndctl_region_is_enabled(region))
+		pmb_text_set_add(
+			advice,
+			pmb_arena_printf(advice->arena,
+					 "%s is disabled: enable it with 'ndctl enable-region %s'",
+					 name, name));
+	else if (pmb_region_has_labels(region) && free_bytes && free_bytes != ULLONG_MAX)
+		pmb_text_set_add(
+			advice,
+			pmb_arena_printf(advice->arena,
+					 "%s has %s free: make a namespace there with 'pmbench "
+					 "namespace create --region=%s --destroy-data'",
+					 name, pmb_format_bytes((double)free_bytes).text, name));
+}
+
+int pmb_regions_advise(struct pmb_text_set *advice, struct pmb_error *error)
+{
+	struct ndctl_ctx *library = pmb_ndctl_start(error);
+	struct ndctl_region *region;
+	struct ndctl_bus *bus;
+	bool any = false;
+	glob_t modules;
+
+	if (!library)
+		return -1;
+	ndctl_bus_foreach(library, bus)
+		ndctl_region_foreach(bus, region) {
+			advise(region, advice);
+			any = true;
+		}
+	ndctl_unref(library);
+	if (!glob("/sys/bus/nd/devices/nmem*", 0, NULL, &modules) && !any)
+		pmb_text_set_add(
+			advice, "the modules have no region yet: make one with 'cxl create-region' "
+				"for CXL, or with ipmctl or the firmware's set-up for Optane");
+	globfree(&modules);
+	return advice->arena->failed ? pmb_fail_memory(error) : 0;
+}
+
 static int refuse_name(const char *name, struct pmb_error *error)
 {
 	const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name;
 	struct pmb_arena arena = { 0 };
+	struct pmb_text_set advice = { &arena };
 	struct pmb_namespace *items;
 	size_t count;
 
-	if (pmb_namespace_list(&arena, &items, &count, error))
+	if (pmb_namespace_list(&arena, &items, &count, error) || pmb_regions_advise(&advice, error))
 		goto out;
 	pmb_error_set(
 		error, 0,
@@ -35,6 +82,11 @@ static int refuse_name(const char *name, struct pmb_error *error)
 		      : "this machine has none: emulate one with the kernel's memmap= option, "
 			"or use the guest of scripts/vm",
 		"there is no namespace '%s'", name);
+	if (advice.count && !count)
+		*error->remedy = '\0';
+	for (size_t i = 0; i < PMB_MIN(advice.count, 2U); i++)
+		pmb_append(error->remedy, sizeof(error->remedy), "%s%s", *error->remedy ? "; " : "",
+			   advice.texts[i]);
 	for (size_t i = 0; i < count; i++)
 		if (*items[i].device && !strcmp(items[i].device + strlen("/dev/"), last))
 			pmb_error_remedy(error, "%s is a device: name its namespace, %s", name,
@@ -147,16 +199,23 @@ void pmb_namespace_describe(struct ndctl_namespace *ndns, struct pmb_namespace *
 	struct ndctl_btt *btt = ndctl_namespace_get_btt(ndns);
 	struct ndctl_pfn *pfn = ndctl_namespace_get_pfn(ndns);
 	struct ndctl_dax *dax = ndctl_namespace_get_dax(ndns);
+	unsigned long long address = ndctl_region_get_resource(ndctl_namespace_get_region(ndns));
+	uuid_t label;
 
 	*out = (struct pmb_namespace){ .whole_bytes = ndctl_namespace_get_size(ndns),
 				       .node = PMB_MAX(ndctl_namespace_get_numa_node(ndns),
 						       PMB_NO_NODE),
-				       .enabled = ndctl_namespace_is_active(ndns) };
+				       .enabled = ndctl_namespace_is_active(ndns),
+				       .halfway = ndctl_namespace_get_raw_mode(ndns) > 0 };
 	PMB_SET_TEXT(out->name, ndctl_namespace_get_devname(ndns));
 	describe_region(ndctl_namespace_get_region(ndns), out);
 	if (out->labelled) {
 		PMB_SET_TEXT(out->alias, ndctl_namespace_get_alt_name(ndns));
 		out->label_sector_bytes = pmb_label_sector_bytes(ndns);
+		ndctl_namespace_get_uuid(ndns, label);
+		uuid_unparse_lower(label, out->identity);
+	} else if (address != ULLONG_MAX) {
+		snprintf(out->identity, sizeof(out->identity), "0x%llx", address);
 	}
 	if (btt)
 		describe_btt(btt, out);

@@ -49,6 +49,18 @@ int pmb_namespace_reveal(struct pmb_namespace *first, struct pmb_error *error);
 int pmb_namespace_restore(const struct pmb_host *host, const struct pmb_namespace *first,
 			  struct pmb_error *error);
 
+/* record.c */
+
+void pmb_record_forget(const struct pmb_namespace *item);
+/* Gives it a UUID by which a later run knows that its owner did not choose this mode. */
+void pmb_namespace_mark_temporary(struct pmb_namespace *wanted);
+/*
+ * Turns a namespace as it is into its original: the recorded one, or else itself, which this then
+ * records. Unless it is to @rehearse, it enables a disabled one to learn its mode.
+ */
+int pmb_namespace_take_over(struct pmb_namespace *first, bool rehearse,
+			    struct pmb_announcer announcer, struct pmb_error *error);
+
 /* announce.c */
 
 PMB_PRINTF(2, 3) void pmb_announce(struct pmb_announcer announcer, const char *format, ...);

@@ -52,7 +52,10 @@ static int start_lease(const struct pmb_provisioner *provisioner, struct lease *
 	    pmb_namespace_read(name, &lease->first, error))
 		return -1;
 	lease->now = lease->first;
-	return provisioner->rehearse ? 0 : pmb_namespace_reveal(&lease->first, error);
+	/* With raw access still forced, a half-built one would pass for a finished raw one. */
+	lease->now.enabled &= !lease->first.halfway;
+	return pmb_namespace_take_over(&lease->first, provisioner->rehearse, provisioner->announcer,
+				       error);
 }
 
 static struct lease *find_lease(struct pmb_provisioner *provisioner, const char *name,
@@ -70,6 +73,17 @@ static struct lease *find_lease(struct pmb_provisioner *provisioner, const char 
 	else if (start_lease(provisioner, *link, name, error))
 		drop_lease(link);
 	return *link;
+}
+
+int pmb_provisioner_recall(struct pmb_provisioner *provisioner, const char *name,
+			   struct pmb_error *error)
+{
+	struct pmb_namespace now;
+	bool found;
+
+	if (pmb_namespace_read(name, &now, error) || pmb_record_read(&now, &now, &found, error))
+		return -1;
+	return !found || find_lease(provisioner, name, error) ? 0 : -1;
 }
 
 static int take_down(const struct pmb_provisioner *provisioner, struct lease *lease,
@@ -103,6 +117,7 @@ static int set_mode(const struct pmb_provisioner *provisioner, struct lease *lea
 		return 0;
 	}
 	lease->now.enabled = false; /* so that a half-built one is never kept */
+	pmb_namespace_mark_temporary(&wanted);
 	if (pmb_namespace_rebuild(provisioner->host, &wanted, error))
 		return pmb_fail_in(error, "cannot reconfigure %s as %s", wanted.name, mode.text);
 	return pmb_namespace_read(wanted.name, &lease->now, error);

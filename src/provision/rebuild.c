@@ -35,11 +35,13 @@ static int enforce(struct ndctl_namespace *ndns, enum pmb_mode mode, struct pmb_
 	static const enum ndctl_namespace_mode modes[] = { NDCTL_NS_MODE_RAW, NDCTL_NS_MODE_SECTOR,
 							   NDCTL_NS_MODE_FSDAX,
 							   NDCTL_NS_MODE_DEVDAX };
+	int result = ndctl_namespace_set_enforce_mode(ndns, modes[mode]);
 
-	if (!pmb_region_has_labels(ndctl_namespace_get_region(ndns)))
+	/* Without labels the kernel cannot save the mode and says so, but enforces it until a
+	 * reboot. */
+	if (result == -ENXIO && !pmb_region_has_labels(ndctl_namespace_get_region(ndns)))
 		return 0;
-	return step(ndctl_namespace_set_enforce_mode(ndns, modes[mode]),
-		    "record the mode in the label", error);
+	return step(result, "set the mode that the namespace is held to", error);
 }
 
 static int zero_start(const char *device, struct pmb_error *error)
@@ -98,7 +100,7 @@ static int write_label(struct ndctl_namespace *ndns, const struct pmb_namespace 
 	    step(ndctl_namespace_set_sector_size(ndns, sector_bytes), "set the label's sector size",
 		 error))
 		return -1;
-	return enforce(ndns, wanted->config.mode, error);
+	return 0;
 }
 
 static enum ndctl_pfn_loc location_of(const struct pmb_namespace_config *config)
@@ -176,6 +178,8 @@ static int build(struct ndctl_namespace *ndns, const struct pmb_namespace *wante
 	if (uuid_is_null(uuid))
 		uuid_generate_random(uuid);
 	if (wanted->labelled && write_label(ndns, wanted, error))
+		return -1;
+	if ((config->sector_bytes || config->align_bytes) && enforce(ndns, config->mode, error))
 		return -1;
 	if (config->mode == PMB_MODE_SECTOR)
 		return build_sector(ndns, config, uuid, error);
@@ -265,18 +269,10 @@ int pmb_namespace_reveal(struct pmb_namespace *first, struct pmb_error *error)
 static bool is_back(const struct pmb_namespace *first)
 {
 	struct pmb_error unused;
-	struct ndctl_namespace *ndns = pmb_namespace_open(first->name, &unused);
 	struct pmb_namespace now;
-	bool halfway;
 
-	if (!ndns)
-		return false;
-	/* With raw access forced, any namespace looks like a finished raw one. */
-	halfway = ndctl_namespace_get_raw_mode(ndns) > 0;
-	pmb_namespace_describe(ndns, &now);
-	pmb_namespace_close(ndns, 0);
-	return !halfway && *now.device && pmb_namespace_alike(&now, first) &&
-	       !uuid_compare(now.uuid, first->uuid);
+	return !pmb_namespace_read(first->name, &now, &unused) && !now.halfway && *now.device &&
+	       pmb_namespace_alike(&now, first) && !uuid_compare(now.uuid, first->uuid);
 }
 
 int pmb_namespace_restore(const struct pmb_host *host, const struct pmb_namespace *first,
@@ -286,5 +282,6 @@ int pmb_namespace_restore(const struct pmb_host *host, const struct pmb_namespac
 	    (!first->enabled && set_enabled(first->name, false, error)))
 		return pmb_fail_in(error, "cannot restore %s to %s", first->name,
 				   pmb_config_describe(&first->config).text);
+	pmb_record_forget(first);
 	return 0;
 }

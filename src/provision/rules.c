@@ -213,9 +213,14 @@ static int refuse_loss(const struct pmb_namespace *now, struct pmb_error *error)
 int pmb_namespace_check_consent(const struct pmb_host *host, const struct pmb_namespace *now,
 				bool destroy_data, bool for_real, struct pmb_error *error)
 {
+	struct pmb_namespace first;
+	bool found;
+
 	if (*now->device && pmb_device_check_idle(host, now->device, error))
 		return pmb_fail_in(error, "%s is in use", now->name);
 	if (pmb_namespace_lock(host, now->name, false, error))
+		return -1;
+	if (pmb_record_read(now, &first, &found, error))
 		return -1;
 	if (!destroy_data)
 		return refuse_loss(now, error);

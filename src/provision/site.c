@@ -28,21 +28,17 @@ static struct pmb_device predict_device(const struct pmb_host *host,
 					const struct pmb_namespace *wanted)
 {
 	const struct pmb_namespace_config *config = &wanted->config;
-	struct pmb_device device = {
-		.node = wanted->node,
-		.ram_node = PMB_NO_NODE,
-		.emulated = wanted->memmap || host->features & PMB_CPU_HYPERVISOR,
-		.supports_dax = config->mode == PMB_MODE_FSDAX || config->mode == PMB_MODE_DEVDAX,
-		.align_bytes = config->align_bytes,
-		.size_bytes = wanted->size_bytes,
-	};
+	struct pmb_device device;
 
+	pmb_device_read_region(host, wanted->region, &device);
+	device.supports_dax = config->mode == PMB_MODE_FSDAX || config->mode == PMB_MODE_DEVDAX;
+	device.align_bytes = config->align_bytes;
+	device.size_bytes = wanted->size_bytes;
 	if (config->mode != PMB_MODE_DEVDAX)
 		device.sector_bytes = PMB_MAX(config->sector_bytes, 512U);
 	predict_name(wanted, &device);
 	PMB_SET_TEXT(device.namespace_name, wanted->name);
 	PMB_SET_TEXT(device.namespace_mode, pmb_mode_name(config->mode));
-	PMB_SET_TEXT(device.persistence_domain, wanted->persistence_domain);
 	return device;
 }
 
@@ -52,9 +48,10 @@ static void predict_site(const struct pmb_host *host, const struct pmb_stack *st
 	struct pmb_target *target = &site->target;
 
 	*site = (struct pmb_site){ .whole_bytes = wanted->whole_bytes };
+	PMB_SET_TEXT(site->identity, wanted->identity);
 	target->exists = target->readable = target->writable = true;
 	target->device = predict_device(host, wanted);
-	target->direct_align_bytes = target->device.sector_bytes;
+	target->direct_align_bytes = stack->dax ? 1 : target->device.sector_bytes;
 	target->dax = target->statx_dax = stack->dax || stack->config.mode == PMB_MODE_DEVDAX;
 	if (stack->filesystem == PMB_FILESYSTEM_NONE) {
 		target->kind = target->dax ? PMB_TARGET_DEVDAX : PMB_TARGET_BLOCK;
@@ -110,6 +107,7 @@ int pmb_stack_locate(const struct pmb_host *host, const struct pmb_stack *stack,
 	if (pmb_namespace_read(stack->name, &now, error))
 		return -1;
 	site->whole_bytes = now.whole_bytes;
+	PMB_SET_TEXT(site->identity, now.identity);
 	PMB_SET_TEXT(site->path, mounted ? pmb_mount_point(stack).text : now.device);
 	if (pmb_target_probe(host, site->path, NULL, &site->target, error))
 		return -1;

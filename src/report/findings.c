@@ -264,8 +264,11 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_text_set *finding
 	}
 	if (emulated)
 		PMB_TELL(&s,
-			 "The medium is emulated in %s rows: their figures are not "
-			 "those of persistent memory.",
+			 pmb_rows_may_be_real(rows->rows, rows->count)
+				 ? "The medium may be emulated in %s rows: their figures need not "
+				   "be those of persistent memory."
+				 : "The medium is emulated in %s rows: their figures are not "
+				   "those of persistent memory.",
 			 emulated == rows->count
 				 ? "all"
 				 : PMB_SAY(&s, "%zu of %zu", emulated, rows->count));

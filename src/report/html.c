@@ -59,9 +59,15 @@ static void write_alerts(FILE *out, const struct pmb_rows *rows)
 
 	if (emulated)
 		fprintf(out,
-			"<p class=\"alert\" id=\"emulated\"><b>Emulated.</b> DRAM stands in for "
-			"persistent memory in %s of these results, so they do not show the speed "
-			"of a real device.</p>\n",
+			pmb_rows_may_be_real(rows->rows, rows->count)
+				? "<p class=\"alert\" id=\"emulated\"><b>May be emulated.</b> In "
+				  "%s of these "
+				  "results, pmbench cannot tell what backs the device.</p>\n"
+				: "<p class=\"alert\" id=\"emulated\"><b>Emulated.</b> DRAM stands "
+				  "in for "
+				  "persistent memory in %s of these results, so they do not show "
+				  "the speed "
+				  "of a real device.</p>\n",
 			emulated == rows->count ? "all" : "some");
 	for (const struct pmb_result *result = results; result < results + rows->result_count;
 	     result++) {
@@ -97,7 +103,9 @@ static void write_section(FILE *out, const struct pmb_rows *section, struct pmb_
 	pmb_svg_wrap(out, "<section><h2>", section->rows->workload, "");
 	if (emulated)
 		fprintf(out, " <span class=\"badge emulated\">%semulated</span>",
-			emulated < section->count ? "partly " : "");
+			pmb_rows_may_be_real(section->rows, section->count) ? "may be "
+			: emulated < section->count			    ? "partly "
+									    : "");
 	fputs("</h2>\n", out);
 	pmb_plots_write(plots, section, out);
 	pmb_html_table_write(section, plots->names.arena, out);
@@ -161,6 +169,8 @@ static void write_hardware(FILE *out, const struct pmb_machine *machine)
 	pmb_svg_wrap(out, "<dt>Timer</dt><dd>", machine->timer, "");
 	fprintf(out, "; latency includes its floor of %s</dd>\n",
 		pmb_format_ns((double)machine->timer_floor_ns).text);
+	for (size_t i = 0; i < machine->setting_count; i++)
+		write_fact(out, machine->settings[i].key, machine->settings[i].value);
 	for (size_t i = 0; i < machine->variable_count; i++)
 		write_fact(out, machine->variables[i].key, machine->variables[i].value);
 }
@@ -177,6 +187,7 @@ static void write_machine(FILE *out, const struct pmb_result *result)
 	if (seconds && gmtime_r(&seconds, &parts) &&
 	    strftime(date, sizeof(date), "%Y-%m-%d %H:%M UTC", &parts))
 		write_fact(out, "Date", date);
+	write_fact(out, "Resumed", result->resumes ? pmb_resumed_remark : NULL);
 	if (result->from_fio)
 		write_fact(out, "Host", "unknown: fio does not record it");
 	else

@@ -60,7 +60,7 @@ static void write_row(struct table *table, const struct pmb_row *row)
 		write_badges(table, entry);
 	cell(table, "timing", false, pmb_timing_names[entry->timing]);
 	cell(table, "method", false, entry->methods[row->direction]);
-	cell(table, "target", false, entry->medium);
+	cell(table, "target", false, pmb_row_target(row, table->notes.arena));
 	fputs("</tr>\n", table->out);
 }
 

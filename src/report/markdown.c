@@ -66,15 +66,16 @@ static void refer(struct page *page, struct pmb_text *marks, const char *note)
 		   pmb_text_set_index(&page->notes, note) + 1);
 }
 
-static struct pmb_text marks_of(struct page *page, const struct pmb_entry *entry)
+static struct pmb_text marks_of(struct page *page, const struct pmb_row *row)
 {
+	const struct pmb_entry *entry = row->entry;
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
 	size_t count = pmb_entry_warnings(entry, PMB_TOP_PERCENT, warnings);
 	struct pmb_text marks = { "" };
 	char note[2048];
 
-	snprintf(note, sizeof(note), "Target: %s%s. Timing: %s.", entry->medium,
-		 entry->emulated ? ", emulated" : "", pmb_timing_names[entry->timing]);
+	snprintf(note, sizeof(note), "Target: %s. Timing: %s.",
+		 pmb_row_target(row, &page->rows->arena), pmb_timing_names[entry->timing]);
 	refer(page, &marks, note);
 	if (entry->partial)
 		refer(page, &marks, "Partial: it was stopped before its end.");
@@ -93,7 +94,7 @@ static void put_line(struct page *page, enum part part, const struct pmb_row *ro
 	page->part = part;
 	pmb_row_put_cells(row, &columns, page);
 	cell(page, "method", false, row->entry->methods[row->direction]);
-	cell(page, "notes", false, marks_of(page, row->entry).text);
+	cell(page, "notes", false, marks_of(page, row).text);
 	fputs("|\n", page->out);
 }
 
@@ -145,6 +146,8 @@ static void put_machine(struct page *page, const struct pmb_result *result)
 			   *machine->nodes[i].cpus ? machine->nodes[i].cpus : "none");
 	PUT_BULLET(page, "Timer: %s; latency includes its floor of %s", machine->timer,
 		   pmb_format_ns((double)machine->timer_floor_ns).text);
+	for (size_t i = 0; i < machine->setting_count; i++)
+		PUT_BULLET(page, "%s: %s", machine->settings[i].key, machine->settings[i].value);
 	for (size_t i = 0; i < machine->variable_count; i++)
 		PUT_BULLET(page, "%s=%s", machine->variables[i].key, machine->variables[i].value);
 }
@@ -154,6 +157,8 @@ static void put_absences(struct page *page, const struct pmb_result *result)
 	const char *where =
 		result->label ? pmb_arena_printf(&page->rows->arena, " in %s", result->label) : "";
 
+	if (result->resumes)
+		PUT_BULLET(page, "Resumed%s: %s", where, pmb_resumed_remark);
 	if (!result->complete)
 		PUT_BULLET(page, "Incomplete run%s: %s", where,
 			   result->failure ? result->failure : "it did not end");

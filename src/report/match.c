@@ -57,30 +57,16 @@ static void pair_off(struct pmb_comparison *c, size_t old_count, size_t new_coun
 	qsort(old, c->count, sizeof(*old), by_order);
 }
 
-static void differ(struct pmb_comparison *c, const char *where, const char *what,
-		   const char *before, const char *after)
-{
-	char text[2048];
-
-	before = before && *before ? before : "none";
-	after = after && *after ? after : "none";
-	if (!strcmp(before, after))
-		return;
-	snprintf(text, sizeof(text), "%s%s%s: %s -> %s", where ? where : "", where ? ", " : "",
-		 what, before, after);
-	pmb_text_set_add(&c->differences, text);
-}
-
-/* Without a job's name in @where, they are variables, whose spelling may matter to a library. */
-static void differ_options(struct pmb_comparison *c, const char *where, const struct pmb_entry *a,
+static void differ_options(struct pmb_comparison *c, const struct pmb_entry *a,
 			   const struct pmb_entry *b)
 {
 	for (size_t i = 0; i < a->option_count + b->option_count; i++) {
 		const char *key = i < a->option_count ? a->options[i].key
 						      : b->options[i - a->option_count].key;
 
-		if (!where || !pmb_entries_agree(a, b, key))
-			differ(c, where, key, pmb_entry_option(a, key), pmb_entry_option(b, key));
+		if (!pmb_entries_agree(a, b, key))
+			pmb_differ(&c->differences, a->name, key, pmb_entry_option(a, key),
+				   pmb_entry_option(b, key));
 	}
 }
 
@@ -120,32 +106,31 @@ static void differ_rows(struct pmb_comparison *c, const struct pmb_pair *pair)
 	const struct pmb_entry *a = pair->before->entry, *b = pair->after->entry;
 	enum pmb_direction direction = pair->before->direction;
 
-	differ(c, a->name, "method", a->methods[direction], b->methods[direction]);
-	differ(c, a->name, "target", a->medium, b->medium);
-	differ(c, a->name, "page size", page_size(a).text, page_size(b).text);
-	differ(c, a->name, "target's node", device_node(a).text, device_node(b).text);
-	differ(c, a->name, "threads' node", thread_nodes(a).text, thread_nodes(b).text);
-	differ(c, a->name, "persistence domain", a->persistence_domain, b->persistence_domain);
-	differ(c, a->name, "warnings", warning_ids(a).text, warning_ids(b).text);
-	differ_options(c, a->name, a, b);
+	pmb_differ(&c->differences, a->name, "method", a->methods[direction],
+		   b->methods[direction]);
+	pmb_differ(&c->differences, a->name, "target", a->medium, b->medium);
+	/* A result without settings is too old to name its medium. */
+	if (pair->before->result->machine.setting_count &&
+	    pair->after->result->machine.setting_count)
+		pmb_differ(&c->differences, a->name, "medium", pmb_medium_describe(&a->memory).text,
+			   pmb_medium_describe(&b->memory).text);
+	pmb_differ(&c->differences, a->name, "page size", page_size(a).text, page_size(b).text);
+	pmb_differ(&c->differences, a->name, "target's node", device_node(a).text,
+		   device_node(b).text);
+	pmb_differ(&c->differences, a->name, "threads' node", thread_nodes(a).text,
+		   thread_nodes(b).text);
+	pmb_differ(&c->differences, a->name, "persistence domain", a->persistence_domain,
+		   b->persistence_domain);
+	pmb_differ(&c->differences, a->name, "warnings", warning_ids(a).text, warning_ids(b).text);
+	differ_options(c, a, b);
 }
 
 static void differ_results(struct pmb_comparison *c)
 {
 	const struct pmb_result *results = c->results;
-	const struct pmb_machine *a = &results[0].machine, *b = &results[1].machine;
 
-	differ(c, NULL, "version", results[0].version, results[1].version);
-	differ(c, NULL, "host", a->name, b->name);
-	differ(c, NULL, "kernel", a->kernel, b->kernel);
-	differ(c, NULL, "CPU", a->cpu, b->cpu);
-	differ(c, NULL, "CPUs", pmb_format_count(a->cpu_count).text,
-	       pmb_format_count(b->cpu_count).text);
-	differ(c, NULL, "timer", a->timer, b->timer);
-	differ_options(
-		c, NULL,
-		&(struct pmb_entry){ .options = a->variables, .option_count = a->variable_count },
-		&(struct pmb_entry){ .options = b->variables, .option_count = b->variable_count });
+	pmb_differ(&c->differences, NULL, "version", results[0].version, results[1].version);
+	pmb_machines_differ(&results[0].machine, &results[1].machine, &c->differences);
 	for (const struct pmb_pair *pair = c->pairs; pair < c->pairs + c->count; pair++)
 		if (pair->before && pair->after)
 			differ_rows(c, pair);

@@ -237,3 +237,26 @@ void pmb_row_put_cells(const struct pmb_row *row, const struct pmb_columns *colu
 			columns->cell(table, pmb_metrics[id].title, true,
 				      pmb_metric_text(id, row).text);
 }
+
+const char *pmb_row_target(const struct pmb_row *row, struct pmb_arena *arena)
+{
+	const struct pmb_entry *entry = row->entry;
+	struct pmb_text memory = pmb_medium_describe(&entry->memory);
+
+	return pmb_arena_printf(arena, "%s%s%s%s", entry->medium,
+				entry->memory.maybe_emulated ? ", may be emulated"
+				: entry->emulated	     ? ", emulated"
+							     : "",
+				*memory.text ? "; " : "", memory.text);
+}
+
+bool pmb_rows_may_be_real(const struct pmb_row *rows, size_t count)
+{
+	while (count--)
+		if (rows[count].entry->memory.maybe_emulated)
+			return true;
+	return false;
+}
+
+const char pmb_resumed_remark[] =
+	"the run was interrupted and taken up again, so its steps were not all measured in one go";

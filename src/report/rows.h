@@ -65,6 +65,12 @@ double pmb_row_block_bytes(const struct pmb_row *row);
 double pmb_row_threads(const struct pmb_row *row);
 /* With the noun: "2 threads". */
 struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row);
+/* "xfs on pmem0 (fsdax, DAX): Optane, persistent", with any word of emulation. */
+const char *pmb_row_target(const struct pmb_row *row, struct pmb_arena *arena);
+/* Whether any of them only may be emulated. */
+bool pmb_rows_may_be_real(const struct pmb_row *rows, size_t count);
+/* Why a run that was taken up again may be uneven. It follows the word "Resumed". */
+extern const char pmb_resumed_remark[];
 /* What it is judged by: the median latency of a chase, and otherwise bandwidth. */
 enum pmb_metric_id pmb_row_metric(const struct pmb_row *row);
 bool pmb_entry_sweeps(const struct pmb_entry *entry, const char *key);

@@ -69,7 +69,7 @@ static void mark_row(struct sheet *sheet, const struct pmb_row *row)
 	if (sheet->methods_in_remarks)
 		refer(sheet, "method: %s", entry->methods[row->direction]);
 	if (!sheet->one_medium)
-		refer(sheet, "on %s%s", entry->medium, entry->emulated ? ", emulated" : "");
+		refer(sheet, "on %s", pmb_row_target(row, sheet->common.arena));
 	if (entry->partial)
 		refer(sheet, "partial: it was stopped before its end");
 	for (const struct pmb_warning *w = warnings; w < warnings + count; w++)
@@ -164,8 +164,8 @@ static void print_footer(FILE *out, const struct sheet *sheet)
 	fputc('\n', out);
 	print_percentiles(out, sheet->rows);
 	if (sheet->one_medium)
-		pmb_append(text, sizeof(text), "Target: %s%s. ", first->medium,
-			   first->emulated ? ", emulated" : "");
+		pmb_append(text, sizeof(text), "Target: %s. ",
+			   pmb_row_target(sheet->rows->rows, sheet->common.arena));
 	if (!sheet->show_timing)
 		pmb_append(text, sizeof(text), "Timing: %s. ", pmb_timing_names[first->timing]);
 	if (sheet->columns.metrics >> PMB_METRIC_MARGIN & 1)
@@ -190,6 +190,7 @@ static void choose_columns(struct sheet *sheet)
 {
 	const struct pmb_rows *rows = sheet->rows;
 	const struct pmb_row *first = rows->rows;
+	const char *target = pmb_row_target(first, sheet->common.arena);
 
 	sheet->columns =
 		(struct pmb_columns){ pmb_grid_cell, rows,
@@ -201,8 +202,7 @@ static void choose_columns(struct sheet *sheet)
 		if (row->entry->thread_count != 1)
 			sheet->columns.threads = "thr";
 		sheet->show_timing |= row->entry->timing != first->entry->timing;
-		sheet->one_medium &= !strcmp(row->entry->medium, first->entry->medium) &&
-				     row->entry->emulated == first->entry->emulated;
+		sheet->one_medium &= !strcmp(pmb_row_target(row, sheet->common.arena), target);
 	}
 }
 
@@ -217,6 +217,8 @@ static void print_absences(FILE *out, const struct pmb_result *result)
 			 skip->remedy);
 		pmb_print_wrapped(out, "Skipped ", text);
 	}
+	if (result->resumes)
+		pmb_print_wrapped(out, "Resumed: ", pmb_resumed_remark);
 	if (!result->complete)
 		pmb_print_wrapped(out, "Incomplete: ",
 				  result->failure ? result->failure : "the run did not end");

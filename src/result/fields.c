@@ -64,6 +64,15 @@ static enum pmb_timing read_timing(struct pmb_reader *reader, struct json_object
 	return PMB_TIMING_OFF;
 }
 
+/* One that only a later release knows is unknown here. */
+static enum pmb_medium_type medium_named(const char *name)
+{
+	for (int type = 0; pmb_medium_type_names[type]; type++)
+		if (!strcmp(name, pmb_medium_type_names[type]))
+			return type;
+	return PMB_MEDIUM_UNKNOWN;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): it goes only as deep as the tables nest */
 void pmb_read_fields(struct pmb_reader *reader, struct json_object *object,
 		     const struct pmb_field *field, void *owner)
@@ -88,6 +97,15 @@ void pmb_read_fields(struct pmb_reader *reader, struct json_object *object,
 			*(const char **)to = pmb_read_text(reader, object, key);
 		} else if (field->kind == PMB_FIELD_TIMING) {
 			*(enum pmb_timing *)to = read_timing(reader, object, key);
+		} else if (field->kind == PMB_FIELD_MEDIUM) {
+			*(enum pmb_medium_type *)to =
+				medium_named(pmb_read_text(reader, object, key));
+		} else if (field->kind == PMB_FIELD_ANSWER) {
+			*(enum pmb_answer *)to =
+				json_object_get_boolean(pmb_read_member(reader, object, key,
+									json_type_boolean, false))
+					? PMB_YES
+					: PMB_NO;
 		} else if (field->kind == PMB_FIELD_INLINE) {
 			pmb_read_fields(reader, object, field->fields, to);
 		} else if (field->kind == PMB_FIELD_LIST) {

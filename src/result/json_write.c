@@ -24,6 +24,11 @@ static void put_fields(struct pmb_json object, const struct pmb_field *field, co
 		else if (field->kind == PMB_FIELD_TIMING)
 			pmb_json_text(object, field->key,
 				      pmb_timing_names[*(const enum pmb_timing *)value]);
+		else if (field->kind == PMB_FIELD_MEDIUM)
+			pmb_json_text(object, field->key,
+				      pmb_medium_type_names[*(const enum pmb_medium_type *)value]);
+		else if (field->kind == PMB_FIELD_ANSWER)
+			pmb_json_answer(object, field->key, *(const enum pmb_answer *)value);
 		else if (field->kind == PMB_FIELD_INLINE)
 			put_fields(object, field->fields, value);
 		else if (field->kind == PMB_FIELD_LIST)
@@ -318,8 +323,19 @@ static int write_entry(const struct pmb_entry *entry, bool bins, enum pmb_json_s
 	return pmb_json_print(job, style, out, error);
 }
 
-static int write_head(const struct pmb_result *result, size_t first_skip, enum pmb_json_style style,
-		      FILE *out, struct pmb_error *error)
+static void put_bookmark(struct pmb_json object, const struct pmb_bookmark *bookmark)
+{
+	struct pmb_json targets = pmb_json_array(object, "targets");
+
+	for (size_t i = 0; i < bookmark->target_count; i++)
+		put_fields(pmb_json_object(targets, NULL), pmb_found_fields, &bookmark->targets[i]);
+	pmb_json_text(object, "plan", bookmark->plan);
+	pmb_json_count(object, "steps_done", bookmark->steps_done);
+}
+
+static int write_head(const struct pmb_result *result, size_t first_skip,
+		      const struct pmb_bookmark *bookmark, enum pmb_json_style style, FILE *out,
+		      struct pmb_error *error)
 {
 	const struct pmb_machine *machine = &result->machine;
 	time_t seconds = (time_t)(result->timestamp_ms / 1000);
@@ -338,20 +354,24 @@ static int write_head(const struct pmb_result *result, size_t first_skip, enum p
 	pmb_json_text(own, "version", result->version);
 	pmb_json_flag(own, "complete", result->complete);
 	pmb_json_text(own, "failure", result->failure);
+	pmb_json_count(own, "resumes", result->resumes);
 	host = pmb_json_object(own, "host");
 	put_fields(host, pmb_machine_fields, machine);
 	put_options(pmb_json_object(host, "variables"), machine->variables,
 		    machine->variable_count);
+	put_options(pmb_json_object(host, "settings"), machine->settings, machine->setting_count);
 	skipped = pmb_json_array(own, "skipped");
 	for (size_t i = first_skip; i < result->skipped_count; i++)
 		put_fields(pmb_json_object(skipped, NULL), pmb_skipped_fields, &result->skipped[i]);
+	if (bookmark)
+		put_bookmark(pmb_json_object(own, "bookmark"), bookmark);
 	return pmb_json_print(top, style, out, error);
 }
 
 int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 			  struct pmb_error *error)
 {
-	if (write_head(result, 0, PMB_JSON_UNCLOSED, out, error))
+	if (write_head(result, 0, NULL, PMB_JSON_UNCLOSED, out, error))
 		return -1;
 	fputs(",\n  \"jobs\": [\n", out);
 	for (size_t i = 0; i < result->entry_count; i++) {
@@ -374,7 +394,27 @@ static int end_line(int status, FILE *out)
 int pmb_journal_write_head(const struct pmb_result *result, size_t first_skip, FILE *out,
 			   struct pmb_error *error)
 {
-	return end_line(write_head(result, first_skip, PMB_JSON_LINE, out, error), out);
+	return end_line(write_head(result, first_skip, NULL, PMB_JSON_LINE, out, error), out);
+}
+
+int pmb_journal_write_bookmark(const struct pmb_result *result, const struct pmb_bookmark *bookmark,
+			       FILE *out, struct pmb_error *error)
+{
+	struct pmb_bookmark part = *bookmark;
+	size_t left = bookmark->target_count;
+
+	/* The loader limits the length of a line. Only the last one makes a bookmark. */
+	do {
+		part.target_count = PMB_MIN(left, 1000U);
+		left -= part.target_count;
+		part.plan = left ? NULL : bookmark->plan;
+		if (end_line(write_head(result, result->skipped_count, &part, PMB_JSON_LINE, out,
+					error),
+			     out))
+			return -1;
+		part.targets = left ? part.targets + part.target_count : NULL;
+	} while (left);
+	return 0;
 }
 
 int pmb_journal_write_entry(const struct pmb_entry *entry, FILE *out, struct pmb_error *error)

@@ -158,6 +158,9 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 	pmb_read_options(reader,
 			 pmb_read_member(reader, host, "variables", json_type_object, false),
 			 &machine->variables, &machine->variable_count);
+	pmb_read_options(reader, pmb_read_member(reader, host, "settings", json_type_object, true),
+			 &machine->settings, &machine->setting_count);
+	result->resumes = json_object_get_uint64(json_object_object_get(own, "resumes"));
 }
 
 /* They add to those of earlier heads, which an old journal repeats in each. */
@@ -172,6 +175,34 @@ static void read_skips(struct pmb_reader *reader, struct json_object *own, struc
 	if (head.arena.failed || pmb_result_copy_skips(load->result, &head, load->error))
 		reader->arena->failed = true;
 	pmb_result_free(&head);
+}
+
+static void read_bookmark(struct pmb_reader *reader, struct json_object *own,
+			  const struct load *load)
+{
+	struct json_object *object =
+		pmb_read_member(reader, own, "bookmark", json_type_object, true);
+	struct pmb_bookmark *bookmark = &load->result->bookmark;
+	const char *line_end = memchr(load->at - 1, '\n', load->end - load->at + 1);
+	const struct pmb_found *targets;
+	size_t count;
+
+	if (!object || !line_end)
+		return;
+	targets = pmb_read_list(reader, object, "targets", pmb_found_fields, sizeof(*targets),
+				&count);
+	for (size_t i = 0; i < count; i++) {
+		bookmark->targets = pmb_arena_grow(reader->arena, bookmark->targets,
+						   bookmark->target_count, sizeof(*targets));
+		if (!bookmark->targets)
+			return;
+		bookmark->targets[bookmark->target_count++] = targets[i];
+	}
+	if (!json_object_object_get(object, "plan"))
+		return;
+	bookmark->plan = pmb_read_text(reader, object, "plan");
+	bookmark->steps_done = pmb_read_whole(reader, object, "steps_done");
+	bookmark->journal_bytes = line_end + 1 - load->start;
 }
 
 static int read_head(struct load *load, struct json_object *head)
@@ -193,6 +224,7 @@ static int read_head(struct load *load, struct json_object *head)
 	if (own) {
 		read_own_head(&reader, own, result);
 		read_skips(&reader, own, load);
+		read_bookmark(&reader, own, load);
 	} else {
 		result->version = pmb_read_text(&reader, head, "fio version");
 		result->from_fio = result->complete = true;
@@ -321,7 +353,30 @@ static char *read_all(FILE *in, size_t *bytes, struct pmb_error *error)
 	return NULL;
 }
 
-int pmb_result_load(struct pmb_result *result, const char *path, struct pmb_error *error)
+/* What follows the last bookmark is a step that was cut short, or whatever a power cut left. */
+static int parse_done_steps(struct pmb_result *result, const char *text, size_t bytes,
+			    struct pmb_error *error)
+{
+	struct pmb_result whole = { 0 };
+	int status = pmb_result_parse(&whole, text, bytes, error);
+	size_t done_bytes = whole.bookmark.journal_bytes;
+
+	if (done_bytes &&
+	    (!status || !memmem(text + done_bytes, bytes - done_bytes, "\"bookmark\"", 10)))
+		status = pmb_result_parse(result, text, done_bytes, error);
+	else if (!memmem(text, bytes, "\"jobname\"", 9))
+		status = 0;
+	else if (!status)
+		status = pmb_fail(
+			error, "read it with 'pmbench report', and start again without --resume",
+			"it is from an older pmbench or from mpirun, and cannot be resumed");
+	pmb_result_free(&whole);
+	return status;
+}
+
+static int load_with(int (*parse_text)(struct pmb_result *, const char *, size_t,
+				       struct pmb_error *),
+		     struct pmb_result *result, const char *path, struct pmb_error *error)
 {
 	FILE *in = strcmp(path, "-") ? fopen(path, "re") : stdin;
 	size_t bytes = 0;
@@ -334,7 +389,17 @@ int pmb_result_load(struct pmb_result *result, const char *path, struct pmb_erro
 	if (in != stdin)
 		fclose(in);
 	result->label = path;
-	status = text ? pmb_result_parse(result, text, bytes, error) : -1;
+	status = text ? parse_text(result, text, bytes, error) : -1;
 	free(text);
 	return status ? pmb_fail_in(error, "%s", path) : 0;
+}
+
+int pmb_result_load(struct pmb_result *result, const char *path, struct pmb_error *error)
+{
+	return load_with(pmb_result_parse, result, path, error);
+}
+
+int pmb_journal_load(struct pmb_result *result, const char *path, struct pmb_error *error)
+{
+	return load_with(parse_done_steps, result, path, error);
 }

@@ -75,7 +75,11 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("page_cache", FLAG, page_cache), .optional = true },
 	{ PMB_FIELD("dax", FLAG, dax) },
 	{ PMB_FIELD("emulated", FLAG, emulated) },
+	{ PMB_FIELD("maybe_emulated", FLAG, memory.maybe_emulated), .optional = true },
 	{ PMB_FIELD("volatile", FLAG, is_volatile) },
+	{ PMB_FIELD("medium_type", MEDIUM, memory.type), .optional = true },
+	{ PMB_FIELD("persistent", ANSWER, memory.persistent), .optional = true },
+	{ PMB_FIELD("interleave_ways", COUNT, memory.interleave_ways), .optional = true },
 	{ PMB_FIELD("namespace_mode", TEXT, namespace_mode), .optional = true },
 	{ PMB_FIELD("persistence_domain", TEXT, persistence_domain), .optional = true },
 	{ PMB_FIELD("device_node", INDEX, device_node), .optional = true },
@@ -128,6 +132,17 @@ const struct pmb_field pmb_machine_fields[] = {
 	{ PMB_FIELD("timer", TEXT, timer) },
 	{ PMB_FIELD("timer_floor_ns", COUNT, timer_floor_ns) },
 	{ LIST("nodes", nodes, node_count, node_fields) },
+	{ NULL },
+};
+#undef OWNER
+
+#define OWNER pmb_found
+const struct pmb_field pmb_found_fields[] = {
+	{ PMB_FIELD("path", TEXT, path) },
+	{ PMB_FIELD("place", TEXT, place) },
+	{ PMB_FIELD("exists", FLAG, exists) },
+	{ PMB_FIELD("size_bytes", COUNT, size_bytes) },
+	{ PMB_FIELD("free_bytes", COUNT, free_bytes) },
 	{ NULL },
 };
 #undef OWNER

@@ -11,6 +11,8 @@ enum pmb_field_kind {
 	PMB_FIELD_FLAG,	   /* bool */
 	PMB_FIELD_TEXT,	   /* const char * */
 	PMB_FIELD_TIMING,  /* enum pmb_timing */
+	PMB_FIELD_MEDIUM,  /* enum pmb_medium_type */
+	PMB_FIELD_ANSWER,  /* enum pmb_answer; unknown is null */
 	PMB_FIELD_INLINE,  /* a struct, whose keys stand among those of its owner */
 	PMB_FIELD_LIST,	   /* a pointer to structs */
 	PMB_FIELD_DERIVED, /* worked out from an entry when it is saved, and never loaded */
@@ -54,7 +56,7 @@ static inline void *pmb_list_item(const struct pmb_field *list, const void *owne
 /* An entry has two tables: the keys that fio has too, and those under "pmbench". */
 extern const struct pmb_field pmb_job_fields[], pmb_entry_fields[];
 extern const struct pmb_field pmb_figures_fields[], pmb_warning_fields[], pmb_machine_fields[],
-	pmb_skipped_fields[], pmb_tool_fields[];
+	pmb_skipped_fields[], pmb_found_fields[], pmb_tool_fields[];
 
 /* Copies an entry and all that it points to into @owner's arena, which shows any failure. */
 void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry,

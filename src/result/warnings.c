@@ -37,19 +37,31 @@ static void emulated(struct inquiry *q)
 		say(q, TEXT(q, "DRAM stands in for persistent memory: %s", q->evidence->emulation),
 		    "to measure persistent memory, set directory to a real device's filesystem, or "
 		    "filename to the device, which writes erase");
+	else if (q->evidence->maybe_emulated)
+		say(q,
+		    "the device may be emulated: this is a virtual machine, or the firmware names "
+		    "no "
+		    "module behind it",
+		    "ask whoever runs the machine what backs the device, or measure on the "
+		    "hardware "
+		    "itself");
 }
 
 static void not_durable(struct inquiry *q)
 {
 	if (!q->evidence->writes)
 		return;
-	if (!q->evidence->durable)
+	if (q->evidence->forgets && q->entry->is_volatile)
+		say(q, "the memory is volatile, so no write to it outlasts a power cut",
+		    "to measure durable writes, use persistent memory; 'pmbench probe' lists the "
+		    "devices");
+	else if (!q->evidence->durable)
 		say(q, "nothing makes the writes durable, so a power cut would lose them",
 		    q->evidence->durability_remedy);
 	else if (q->evidence->last_sync_missed)
 		say(q, "the job was stopped before its last sync, so the rate may be a cache's",
 		    "let the job run to its end");
-	else if (q->evidence->in_memory && !q->entry->emulated && !q->entry->is_volatile)
+	else if (q->evidence->forgets)
 		say(q, "the filesystem is in memory, where a sync does nothing",
 		    "set directory to a filesystem on a device");
 }
@@ -69,6 +81,8 @@ static void unwritten(struct inquiry *q)
 static void cache_resident(struct inquiry *q)
 {
 	const struct pmb_evidence *e = q->evidence;
+	const char *amount =
+		e->quota_narrows ? "a loop's bytes (io_size, number_ios and size)" : "size";
 	/* A tenth from the page cache is enough to move a median, or to double a mean. */
 	bool missed_device = e->device_read_bytes < e->uncached_read_bytes / 10 * 9;
 
@@ -79,15 +93,22 @@ static void cache_resident(struct inquiry *q)
 		say(q, "reads were served from the page cache, not by the device",
 		    "use direct=1 to measure the device, or invalidate=0 if you mean the page "
 		    "cache");
+	else if (e->working_set_bytes < 2 * e->side_cache_bytes)
+		say(q,
+		    TEXT(q,
+			 "the working set is under twice the memory-side cache (%s), so much of it "
+			 "is "
+			 "served by that, and not by the memory behind it",
+			 pmb_format_bytes(e->side_cache_bytes).text),
+		    TEXT(q, "raise %s to %s or more", amount,
+			 pmb_format_bytes(3.0 * (double)e->side_cache_bytes).text));
 	else if (e->through_cpu_cache && e->working_set_bytes < 2 * e->cache_bytes)
 		say(q,
 		    TEXT(q,
-			 "the working set is under twice the last-level cache (%s), so much of it "
+			 "the working set is under twice the CPU's caches (%s), so much of it "
 			 "is served from there",
 			 pmb_format_bytes(e->cache_bytes).text),
-		    TEXT(q, "raise %s to %s or more%s",
-			 e->quota_narrows ? "a loop's bytes (io_size, number_ios and size)"
-					  : "size",
+		    TEXT(q, "raise %s to %s or more%s", amount,
 			 pmb_format_bytes(8.0 * (double)e->cache_bytes).text,
 			 e->writes && !q->entry->is_volatile ? ", if that much may be overwritten"
 							     : ""));
@@ -120,7 +141,7 @@ static void remote_node(struct inquiry *q)
 		    TEXT(q,
 			 "use fewer threads, or let the process run on node %d; numa_cpu_nodes= "
 			 "asks for a remote node",
-			 node));
+			 q->evidence->home_node));
 }
 
 static void oversubscribed(struct inquiry *q)

@@ -32,6 +32,7 @@ static void name_entry(struct pmb_entry *entry, const struct pmb_thread *thread,
 	entry->timing = task->io.timing;
 	entry->timer_floor_ns = thread->io.clock.floor_ns;
 	entry->dax = entry->chase = true;
+	entry->memory = task->targets.medium;
 	entry->grouped = task->job->group_reporting;
 	entry->device_node = task->files->target->device.node;
 	entry->options = pmb_arena_array(arena, task->option_count, sizeof(*entry->options));
@@ -60,14 +61,16 @@ static void describe_targets(struct pmb_entry *entry, const struct pmb_task *tas
 		mention(&entry->namespace_mode, target->device.namespace_mode, arena);
 		mention(&entry->persistence_domain, target->device.persistence_domain, arena);
 		entry->dax &= target->dax;
-		entry->is_volatile |= target->kind == PMB_TARGET_MEMORY &&
-				      !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+		entry->is_volatile |= target->device.medium.persistent == PMB_NO &&
+				      (target->kind == PMB_TARGET_MEMORY ||
+				       (!target->in_memory && !target->device.medium.emulated));
 		if (entry->device_node != target->device.node)
 			entry->device_node = PMB_NO_NODE;
 	}
 	entry->chase &= task->pattern.dependent;
 	entry->page_cache |= task->method.page_cache;
-	entry->emulated |= task->targets.emulation != NULL;
+	pmb_medium_merge(&entry->memory, &task->targets.medium);
+	entry->emulated = entry->memory.emulated || entry->memory.maybe_emulated;
 	entry->working_set_bytes += task->geometry.all_working_set_bytes;
 }
 
@@ -87,16 +90,38 @@ static uint64_t page_bytes_of(const struct pmb_task *task)
 	return small ? task->host->page_bytes : 0;
 }
 
-/* All the last-level caches that the task's threads can fill. */
+/* All that the task's threads can fill. On most servers the L3 holds what the L2s do not. */
 static uint64_t cache_bytes_of(const struct pmb_task *task)
 {
 	const struct pmb_host *host = task->host;
-	cpu_set_t caches;
+	cpu_set_t caches, cores;
 
 	CPU_ZERO(&caches);
-	for (unsigned thread = 0; thread < task->threads; thread++)
+	CPU_ZERO(&cores);
+	for (unsigned thread = 0; thread < task->threads; thread++) {
 		CPU_SET(host->cache_of[task->placement.cpu_of[thread]], &caches);
-	return CPU_COUNT(&caches) * host->last_cache_bytes;
+		CPU_SET(host->core_of[task->placement.cpu_of[thread]], &cores);
+	}
+	return CPU_COUNT(&caches) * host->last_cache_bytes +
+	       (host->cache_bytes[2] ? CPU_COUNT(&cores) * host->cache_bytes[1] : 0);
+}
+
+/* The memory-side caches before the target. A file in memory is on the nodes of its threads. */
+static uint64_t side_cache_bytes_of(const struct pmb_task *task)
+{
+	const struct pmb_target *target = task->files->target;
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; target->in_memory && i < task->host->node_count; i++) {
+		const struct pmb_node *node = &task->host->nodes[i];
+		cpu_set_t own;
+
+		CPU_AND(&own, &node->cpus, &task->placement.cpus);
+		if (target->kind == PMB_TARGET_MEMORY ? node->id == target->device.node
+						      : CPU_COUNT(&own) > 0)
+			bytes += node->cache_bytes;
+	}
+	return bytes;
 }
 
 static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *task,
@@ -147,12 +172,16 @@ static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t cou
 	const struct pmb_task *task = threads[0]->task;
 	const struct pmb_target *target = task->files->target;
 	bool real = !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+	bool counted = false;
+	uint64_t passes = 0;
 	struct pmb_evidence evidence = {
 		.emulation = task->targets.emulation,
 		.writes = real && task->io.writes,
 		.durable = task->method.durable,
 		.durability_remedy = task->method.durability_remedy,
-		.in_memory = target->in_memory,
+		.maybe_emulated = task->targets.medium.maybe_emulated,
+		.forgets = pmb_targets_forget(&task->targets),
+		.side_cache_bytes = real ? side_cache_bytes_of(task) : 0,
 		/* A disk's bytes pass the CPU's caches only on their way out of the page cache. */
 		.through_cpu_cache =
 			real &&
@@ -169,6 +198,7 @@ static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t cou
 		.remote_unasked =
 			!task->placement.asked && task->placement.remote_node != PMB_NO_NODE,
 		.device_node = task->placement.remote_node,
+		.home_node = task->placement.home_node,
 		.one_call_at_a_time = task->engine->traits & PMB_ENGINE_MPI && count > 1,
 		.oversubscribed = task->placement.oversubscribed,
 		.anonymous = task->files->anonymous,
@@ -176,9 +206,20 @@ static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t cou
 
 	for (size_t i = 0; i < task->file_count; i++)
 		examine_file(&evidence, task, &task->files[i]);
-	for (size_t i = 0; i < count; i++)
-		if (threads[i]->window.opened)
-			examine_window(&evidence, task, &threads[i]->window);
+	for (size_t i = 0; i < count; i++) {
+		if (!threads[i]->window.opened)
+			continue;
+		examine_window(&evidence, task, &threads[i]->window);
+		counted |= threads[i]->window.reads_counted;
+		passes = PMB_MAX(passes, 1 + threads[i]->window.cache_drops);
+	}
+	/*
+	 * Before Linux 6.3 the kernel does not count what it reads from pmem into the page cache,
+	 * and some network filesystems never do. Then the device can have given each pass once.
+	 */
+	if (!counted && (target->kind == PMB_TARGET_BLOCK || target->remote))
+		evidence.device_read_bytes =
+			task->geometry.working_set_bytes / task->world->local_size * passes;
 #ifndef __OPTIMIZE__
 	evidence.unoptimised = true;
 #endif

@@ -74,9 +74,14 @@ static int remove_file(const struct pmb_action *action, struct pmb_error *error)
 
 int pmb_run_remove(const struct pmb_step *step, struct pmb_error *error)
 {
-	for (const struct pmb_action *action = step->actions; action; action = action->next)
-		if (action->remove_first && remove_file(action, error))
+	for (const struct pmb_action *action = step->actions; action; action = action->next) {
+		if ((action->remove_first || (action->undo_first && action->fresh)) &&
+		    remove_file(action, error))
 			return -1;
+		if (action->undo_first && !action->fresh &&
+		    truncate(action->path, action->from_bytes))
+			return pmb_fail_errno(error, errno, "cannot shorten %s", action->path);
+	}
 	return 0;
 }
 

@@ -54,6 +54,7 @@ static void drop_cached_pages(struct pmb_thread *thread)
 	    task->pattern.independent)
 		return;
 	settle(thread);
+	thread->window.cache_drops++;
 	for (size_t i = 0; i < thread->io.file_count; i++) {
 		struct pmb_extent extent = pmb_task_extent(task, thread->index, i);
 

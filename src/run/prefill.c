@@ -42,6 +42,7 @@ static int move_to_owner(const struct pmb_action *action, struct pmb_error *erro
 	cpu_set_t cpus, nodes = placement->memory_nodes;
 
 	CPU_AND(&cpus, &pmb_host_node(host, node)->cpus, &host->allowed);
+	CPU_SET(placement->cpu_of[action->thread], &cpus);
 	if (action->target->kind != PMB_TARGET_MEMORY)
 		return pmb_pin(host, &cpus, placement->memory_policy, &nodes, error);
 	CPU_ZERO(&nodes);

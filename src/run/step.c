@@ -167,6 +167,17 @@ static int run_threads(struct run *run, void (*each)(void *, size_t), struct pmb
 	return pmb_pool_run(&run->pool, &job, error);
 }
 
+/* A result that names a node must have had its memory there to the end. */
+static int check_nodes(const struct pmb_task *task, struct pmb_error *error)
+{
+	for (const struct pmb_file *file = task->files; file < task->files + task->file_count;
+	     file++)
+		if (file->mapping && file->target->kind == PMB_TARGET_MEMORY &&
+		    pmb_mapping_check_node(&task->io, file, file->used, error))
+			return pmb_fail_in(error, "job '%s'", task->job->name);
+	return 0;
+}
+
 static int measure(struct run *run, struct pmb_error *error)
 {
 	const struct pmb_task *tasks = run->step->tasks;
@@ -187,6 +198,8 @@ static int measure(struct run *run, struct pmb_error *error)
 	memset(run->meters, 0, size * sizeof(*run->meters));
 	run->size = size;
 	status = run_threads(run, work, error);
+	for (size_t t = 0; !status && !*run->control->signal && t < run->step->task_count; t++)
+		status = check_nodes(&tasks[t], error);
 	for (size_t i = 0; i < size; i++) {
 		struct pmb_window *window = run->threads[i] ? &run->threads[i]->window : NULL;
 

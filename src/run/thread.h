@@ -15,8 +15,10 @@ struct pmb_window {
 	struct pmb_tally tally;
 	struct pmb_usage usage;
 	uint64_t device_read_bytes;
-	uint64_t waited_ns; /* ready to run, while its CPU ran something else */
-	uint64_t paused_ns; /* while the whole process was stopped */
+	bool reads_counted;   /* the kernel has counted some for this thread, if only in its ramp */
+	uint64_t cache_drops; /* between its passes */
+	uint64_t waited_ns;   /* ready to run, while its CPU ran something else */
+	uint64_t paused_ns;   /* while the whole process was stopped */
 	int cpu;
 	struct pmb_histogram latency[PMB_DIRECTIONS], intended[PMB_DIRECTIONS];
 	struct pmb_series series;

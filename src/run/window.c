@@ -109,6 +109,7 @@ void pmb_window_close(struct pmb_thread *thread)
 	window->usage.system_ns += io_wq.cpu_ns;
 	window->usage.switches += io_wq.switches;
 	window->device_read_bytes += io_wq.device_read_bytes;
+	window->reads_counted = now.device_read_bytes || io_wq.device_read_bytes;
 	window->closed = true;
 	count_window(thread, false);
 }

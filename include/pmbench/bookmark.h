@@ -1,0 +1,23 @@
+/* What a journal holds beside the result, so that an interrupted run can be taken up again. */
+#ifndef PMBENCH_BOOKMARK_H
+#define PMBENCH_BOOKMARK_H
+
+#include "pmbench/base.h"
+
+/* A target as the run found it. The plan depends on that, and the run then changes it. */
+struct pmb_found {
+	const char *path;  /* absolute */
+	const char *place; /* "xfs on pmem0 (fsdax, DAX)" */
+	bool exists;
+	uint64_t size_bytes, free_bytes;
+};
+
+struct pmb_bookmark {
+	const char *plan; /* a hash of the jobs and their steps; NULL if there is no bookmark */
+	uint64_t steps_done;
+	struct pmb_found *targets;
+	size_t target_count;
+	size_t journal_bytes; /* up to the end of the last step that is done */
+};
+
+#endif

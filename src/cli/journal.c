@@ -1,0 +1,125 @@
+/* The journal's file: a new one beside the first output, or the one that --resume goes on with. */
+#include "session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* Numbers are taken in order, so a gap this long is the end of them. */
+#define MOST_GAP 100
+
+static const char *first_file(const struct pmb_args *args)
+{
+	const struct pmb_words *outputs = &args->flags[PMB_FLAG_OUTPUT];
+
+	for (size_t i = 0; i < outputs->count; i++)
+		if (!pmb_is_stream(outputs->items[i]))
+			return outputs->items[i];
+	return NULL;
+}
+
+static const char *name_for(const char *output, int number, struct pmb_arena *arena)
+{
+	return number == 1 ? pmb_arena_printf(arena, "%s.journal", output)
+			   : pmb_arena_printf(arena, "%s.%d.journal", output, number);
+}
+
+static const char *find_newest(const char *output, struct pmb_arena *arena)
+{
+	const char *newest = NULL;
+	double newest_s = 0;
+
+	for (int number = 1, last = 0; number <= last + MOST_GAP; number++) {
+		const char *name = name_for(output, number, arena);
+		struct stat status;
+		double changed_s;
+
+		if (stat(name, &status))
+			continue;
+		last = number;
+		changed_s = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+		if (changed_s >= newest_s) {
+			newest_s = changed_s;
+			newest = name;
+		}
+	}
+	return newest;
+}
+
+/* A run that ended left no journal, and its result must not be lost to a second one. */
+static int check_fresh_start(const char *output, struct pmb_error *error)
+{
+	struct pmb_result earlier = { 0 };
+	bool replaceable = access(output, F_OK) ||
+			   (!pmb_result_load(&earlier, output, error) && !earlier.complete);
+
+	pmb_result_free(&earlier);
+	if (!replaceable)
+		return pmb_fail(error, "to replace it, run again without --resume",
+				"there is nothing to resume: %s is there, and no journal beside it",
+				output);
+	fprintf(stderr, "pmbench: note: there is nothing to resume, so the run starts afresh\n");
+	return 0;
+}
+
+int pmb_journal_find(struct pmb_journal *journal, struct pmb_result *result,
+		     const struct pmb_args *args, struct pmb_arena *arena, struct pmb_error *error)
+{
+	const char *output = first_file(args);
+
+	if (pmb_ranks_launched() > 1)
+		return pmb_fail(error, "run the sections that are missing, with --section",
+				"a run under mpirun cannot be resumed");
+	if (!output)
+		return pmb_fail(
+			error, "give the --output that the interrupted run had",
+			"--resume reads the journal beside the output file, and there is none");
+	journal->path = find_newest(output, arena);
+	if (!journal->path)
+		return check_fresh_start(output, error);
+	journal->file = fopen(journal->path, "r+e");
+	if (!journal->file)
+		return pmb_fail_errno(error, errno, "cannot open %s", journal->path);
+	if (flock(fileno(journal->file), LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return pmb_fail(error, "wait for it to end",
+				"the run that writes %s is still going", journal->path);
+	return pmb_journal_load(result, journal->path, error);
+}
+
+/* Without this, a power cut could take the file's name with it. */
+static void sync_directory_of(const char *path, struct pmb_arena *arena)
+{
+	char *copy = (char *)pmb_arena_copy(arena, path);
+	int fd = arena->failed ? -1 : open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	fsync(fd);
+	close(fd);
+}
+
+int pmb_journal_open(struct pmb_journal *journal, const struct pmb_result *result,
+		     const struct pmb_args *args, struct pmb_arena *arena, struct pmb_error *error)
+{
+	const char *output = first_file(args);
+	off_t kept_bytes = (off_t)result->bookmark.journal_bytes;
+
+	if (journal->file && (ftruncate(fileno(journal->file), kept_bytes) ||
+			      fseeko(journal->file, kept_bytes, SEEK_SET)))
+		return pmb_fail_errno(error, errno, "cannot write %s", journal->path);
+	if (journal->file || !output)
+		return 0;
+	/* The journal that a crash left is never replaced. */
+	for (int number = 1; !journal->file; number++) {
+		journal->path = name_for(output, number, arena);
+		journal->file = fopen(journal->path, "wxe");
+		if (!journal->file && errno != EEXIST)
+			return pmb_fail_errno(error, errno, "cannot create %s", journal->path);
+	}
+	flock(fileno(journal->file), LOCK_EX | LOCK_NB);
+	sync_directory_of(journal->path, arena);
+	return 0;
+}

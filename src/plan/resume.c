@@ -1,0 +1,160 @@
+/*
+ * A run that is taken up again is planned against its targets as it first found them, which gives
+ * the same list of steps. Those that are done are then only supposed, and the first of the rest
+ * meets the targets as they really are.
+ */
+#include "planner.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+static const char *absolute(const char *path, struct pmb_arena *arena)
+{
+	char directory[PATH_MAX];
+
+	return *path == '/' || !getcwd(directory, sizeof(directory))
+		       ? path
+		       : pmb_arena_printf(arena, "%s/%s", directory, path);
+}
+
+static const char *place_of(const struct pmb_target *target, struct pmb_arena *arena)
+{
+	struct pmb_text place = pmb_target_describe(target);
+
+	return target->kind == PMB_TARGET_FILE ? pmb_arena_copy(arena, place.text)
+					       : pmb_arena_printf(arena, "%s, of %" PRIu64 " bytes",
+								  place.text, target->size_bytes);
+}
+
+static const struct pmb_found *recall(struct pmb_ledger *ledger, const char *path)
+{
+	const struct pmb_bookmark *bookmark = ledger->plan->resumed;
+	size_t index;
+
+	ledger->found.arena = &ledger->arena;
+	for (size_t i = ledger->found.count; i < bookmark->target_count; i++)
+		pmb_text_set_add(&ledger->found, bookmark->targets[i].path);
+	index = pmb_text_set_index(&ledger->found, absolute(path, &ledger->arena));
+	return index < bookmark->target_count ? &bookmark->targets[index] : NULL;
+}
+
+int pmb_resume_rewind(struct pmb_ledger *ledger, const char *path, struct pmb_target *target,
+		      struct pmb_error *error)
+{
+	const struct pmb_found *found = ledger->plan->resumed ? recall(ledger, path) : NULL;
+	const char *place;
+
+	if (!found)
+		return 0;
+	place = place_of(target, &ledger->arena);
+	if (strcmp(place, found->place) != 0)
+		return pmb_fail(
+			error, "mount or set it up as it was, or start again without --resume",
+			"cannot resume: %s was on %s, and is now on %s", path, found->place, place);
+	target->exists = found->exists;
+	target->inode = found->exists ? target->inode : 0;
+	target->size_bytes = found->size_bytes;
+	target->free_bytes = found->free_bytes;
+	return 0;
+}
+
+void pmb_resume_reconcile(struct pmb_claim *claim, struct pmb_target *real, bool interrupted)
+{
+	const struct pmb_target *supposed = &claim->target;
+
+	if (real->kind != PMB_TARGET_FILE)
+		return;
+	if (supposed->exists && !real->exists)
+		pmb_claim_forget_contents(claim);
+	if (!interrupted || !claim->now.ours || !real->exists ||
+	    (supposed->exists && real->size_bytes <= supposed->size_bytes))
+		return;
+	/* The interrupted step made it or lengthened it, and may have left that part unfilled. */
+	claim->now.unfinished = true;
+	claim->now.unfinished_bytes = real->size_bytes - supposed->size_bytes;
+	real->exists = supposed->exists;
+	real->size_bytes = supposed->size_bytes;
+}
+
+static void add_text(uint64_t *hash, const char *text)
+{
+	*hash = XXH64(text, strlen(text) + 1, *hash);
+}
+
+uint64_t pmb_point_hash(const struct pmb_point *point)
+{
+	uint64_t hash = point->repeats;
+
+	for (const struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
+	     task++) {
+		add_text(&hash, task->job->name);
+		hash = pmb_random_derive(hash, task->geometry.working_set_bytes);
+		/* A namespace can have another name after a reboot, and another can have its name.
+		 */
+		for (size_t i = 0; i < task->option_count; i++) {
+			const struct pmb_task_option *option = &task->options[i];
+			bool names_stack = task->on_stack && !strcmp(option->key, "namespace");
+
+			add_text(&hash, option->key);
+			add_text(&hash,
+				 names_stack ? task->on_stack->site.identity : option->value);
+		}
+	}
+	return hash;
+}
+
+static const char *hash_of(struct pmb_plan *plan)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < plan->point_count; i++)
+		hash = pmb_random_derive(hash, plan->points[i].hash + plan->points[i].begins_set);
+	for (const struct pmb_claim *claim = plan->ledger->named; claim; claim = claim->next)
+		if (!claim->reserved)
+			add_text(&hash, absolute(claim->path, &plan->arena));
+	return pmb_arena_printf(&plan->arena, "%016" PRIx64, hash);
+}
+
+int pmb_plan_bookmark(struct pmb_plan *plan, struct pmb_bookmark *bookmark, struct pmb_error *error)
+{
+	struct pmb_arena *arena = &plan->arena;
+
+	*bookmark = (struct pmb_bookmark){ hash_of(plan), 0,
+					   pmb_arena_array(arena, plan->target_count + 1,
+							   sizeof(*bookmark->targets)) };
+	for (const struct pmb_claim *claim = plan->ledger->named; claim && !arena->failed;
+	     claim = claim->next) {
+		struct pmb_target target = claim->target;
+
+		target.size_bytes = claim->found.size_bytes;
+		if (!claim->reserved)
+			bookmark->targets[bookmark->target_count++] =
+				(struct pmb_found){ absolute(claim->path, arena),
+						    place_of(&target, arena), claim->found.exists,
+						    claim->found.size_bytes,
+						    claim->found.free_bytes };
+	}
+	return arena->failed ? pmb_fail_memory(error) : 0;
+}
+
+static int accept_step(void *context, const struct pmb_step *step, struct pmb_error *error)
+{
+	(void)context, (void)step, (void)error;
+	return 0;
+}
+
+int pmb_resume_check(struct pmb_plan *plan, struct pmb_error *error)
+{
+	if (strcmp(hash_of(plan), plan->resumed->plan) != 0)
+		return pmb_fail(error,
+				"give the job files and flags that the run had, in the same "
+				"directory; or start again without --resume",
+				"cannot resume: the jobs or their targets are not those of the "
+				"interrupted run");
+	plan->ledger->resuming = true;
+	return pmb_plan_walk(plan, accept_step, NULL, error) ? pmb_fail_in(error, "cannot resume")
+							     : 0;
+}
