@@ -1,9 +1,9 @@
 #include "pmbench/json.h"
 
+#include "pmbench/json_c.h"
 #include "pmbench/text.h"
 
 #include <errno.h>
-#include <json.h>
 #include <math.h>
 #include <string.h>
 

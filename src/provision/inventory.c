@@ -2,9 +2,11 @@
 #include "namespace.h"
 
 #include <daxctl/libdaxctl.h>
-#include <linux/ndctl.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* From <linux/ndctl.h>, which does not compile on EL8. */
+#define ND_DEVICE_NAMESPACE_PMEM 5
 
 struct ndctl_ctx *pmb_ndctl_start(struct pmb_error *error)
 {

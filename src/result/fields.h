@@ -2,9 +2,8 @@
 #ifndef PMBENCH_RESULT_FIELDS_H
 #define PMBENCH_RESULT_FIELDS_H
 
+#include "pmbench/json_c.h"
 #include "schema.h"
-
-#include <json.h>
 
 struct pmb_reader {
 	struct pmb_arena *arena;

@@ -8,9 +8,11 @@
 /* Waits for the file's dirty pages to be written. If it is to @drop them, it then does. */
 static int write_back(const char *path, bool drop, struct pmb_error *error)
 {
+	unsigned flags =
+		SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
 	int fd = open(path, O_RDONLY | O_CLOEXEC), code = 0;
 
-	if (fd < 0 || sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE_AND_WAIT))
+	if (fd < 0 || sync_file_range(fd, 0, 0, flags))
 		code = errno;
 	else if (drop)
 		code = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);

@@ -16,11 +16,22 @@ struct thread {
 	size_t index;
 };
 
+/* glibc before 2.30 cannot be told the clock at each wait. */
+static void init_monotonic(pthread_cond_t *condition)
+{
+	pthread_condattr_t attributes;
+
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(condition, &attributes);
+	pthread_condattr_destroy(&attributes);
+}
+
 static void wait_until(struct pmb_pool *pool, pthread_cond_t *condition, uint64_t ns)
 {
 	struct timespec until = { (time_t)(ns / PMB_SECOND_NS), (long)(ns % PMB_SECOND_NS) };
 
-	pthread_cond_clockwait(condition, &pool->lock, CLOCK_MONOTONIC, &until);
+	pthread_cond_timedwait(condition, &pool->lock, &until);
 }
 
 void pmb_pool_stop(struct pmb_pool *pool)
@@ -199,13 +210,13 @@ int pmb_pool_run(struct pmb_pool *pool, const struct pmb_pool_work *work, struct
 	*pool = (struct pmb_pool){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
-		.finished = PTHREAD_COND_INITIALIZER,
 		.signal = work->signal,
 		.ranks = work->ranks,
 		.patience_ns = work->patience_ns,
 		.all.size = work->threads,
 		.running = work->threads,
 	};
+	init_monotonic(&pool->finished);
 	if (!threads)
 		pool->stop = pool->failed = pmb_fail_memory(&pool->error);
 	started = threads ? start_threads(pool, work, threads) : 0;
@@ -213,6 +224,7 @@ int pmb_pool_run(struct pmb_pool *pool, const struct pmb_pool_work *work, struct
 	for (size_t i = 0; i < started; i++)
 		pthread_join(threads[i].id, NULL);
 	free(threads);
+	pthread_cond_destroy(&pool->finished);
 	if (pool->stop)
 		pmb_pool_resign(pool);
 	consult_ranks(pool, false);
