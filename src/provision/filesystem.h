@@ -6,6 +6,8 @@
 
 /* mkfs.c */
 
+#define PMB_FILESYSTEM_BLOCK_BYTES 4096
+
 /* "xfs", as the kernel has it. */
 const char *pmb_filesystem_type(enum pmb_filesystem filesystem);
 /* Whether mkfs and the driver are there and the device is large enough. */

@@ -163,6 +163,15 @@ static int run(const char *const *argv, struct pmb_error *error)
 	return status;
 }
 
+/*
+ * The size that xfsprogs 6.1 chooses. Later ones grow the log with the number of CPUs, past the
+ * plan's estimate. Older ones reject concurrency=0, which would stop that, but all take a size.
+ */
+static unsigned xfs_log_mib(uint64_t device_bytes)
+{
+	return (unsigned)PMB_MIN(PMB_MAX(device_bytes / 2048 / PMB_MIB, 64U), 2038U);
+}
+
 int pmb_filesystem_make(enum pmb_filesystem filesystem, const struct pmb_namespace *where,
 			struct pmb_error *error)
 {
@@ -171,12 +180,13 @@ int pmb_filesystem_make(enum pmb_filesystem filesystem, const struct pmb_namespa
 	/* Lazy initialisation would go on writing during the measurement. */
 	const char *extended =
 		"stride=512,stripe_width=512,nodiscard,lazy_itable_init=0,lazy_journal_init=0";
-	char path[PATH_MAX];
-	const char *xfs[] = { path, "-qfK", "-isize=2048", "-mreflink=0",
+	char path[PATH_MAX], log[32];
+	const char *xfs[] = { path, "-qfK", "-isize=2048", "-mreflink=0", log,
 			      "-d", stripe, where->device, NULL };
 	const char *ext4[] = { path, "-qF", "-b4096", "-m0", "-E", extended, where->device, NULL };
 
 	if (find_mkfs(&kinds[filesystem], path, error))
 		return -1;
+	snprintf(log, sizeof(log), "-lsize=%um", xfs_log_mib(where->size_bytes));
 	return run(filesystem == PMB_FILESYSTEM_XFS ? xfs : ext4, error);
 }

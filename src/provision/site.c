@@ -69,7 +69,8 @@ static void predict_site(const struct pmb_host *host, const struct pmb_stack *st
 	PMB_SET_TEXT(site->path, pmb_mount_point(stack).text);
 }
 
-static int check_layers(const struct pmb_stack *stack, struct pmb_error *error)
+static int check_layers(const struct pmb_host *host, const struct pmb_stack *stack,
+			struct pmb_error *error)
 {
 	bool mounted = stack->filesystem != PMB_FILESYSTEM_NONE;
 
@@ -79,6 +80,13 @@ static int check_layers(const struct pmb_stack *stack, struct pmb_error *error)
 		return pmb_fail(error, "set namespace_mode=fsdax, or dax=0",
 				"dax=1 needs a filesystem on fsdax: %s mode gives files no DAX",
 				pmb_mode_name(stack->config.mode));
+	if (stack->dax && host->page_bytes != PMB_FILESYSTEM_BLOCK_BYTES)
+		return pmb_fail(error,
+				"boot a kernel with 4 KiB pages, or leave out the jobs that mount "
+				"with DAX",
+				"a DAX mount needs blocks of one page, but this kernel's pages are "
+				"%s, and pmbench makes filesystems with 4 KiB blocks",
+				pmb_format_bytes((double)host->page_bytes).text);
 	return 0;
 }
 
@@ -87,7 +95,7 @@ int pmb_stack_predict(const struct pmb_host *host, const struct pmb_stack *stack
 {
 	struct pmb_namespace now, wanted;
 
-	if (check_layers(stack, error) || pmb_namespace_read(stack->name, &now, error))
+	if (check_layers(host, stack, error) || pmb_namespace_read(stack->name, &now, error))
 		return -1;
 	wanted = pmb_namespace_with(&now, &stack->config);
 	if (pmb_namespace_check_fit(host, &wanted, error) ||
