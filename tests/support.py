@@ -90,6 +90,9 @@ def environment(extra=None):
     # A sanitizer's report must not pass for one of pmbench's own exit statuses.
     for sanitizer in ("ASAN", "UBSAN", "TSAN"):
         variables[f"{sanitizer}_OPTIONS"] = "exitcode=99"
+    # Open MPI refuses root, and more ranks than cores.
+    variables.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+    variables.update(OMPI_MCA_rmaps_base_oversubscribe="1")
     return {**variables, **{key: str(value) for key, value in (extra or {}).items()}}
 
 

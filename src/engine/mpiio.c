@@ -96,10 +96,14 @@ static int start(struct pmb_io *io)
 		char name[PATH_MAX + 32];
 		int code = 0;
 
-		/* MPI takes what comes before a colon for the kind of filesystem. */
+		/*
+		 * MPI takes what comes before a colon for the kind of filesystem, and Open MPI 4.1
+		 * cannot open a name of one character.
+		 */
 		snprintf(name, sizeof(name), "%s%s",
 			 config->prefix			  ? config->prefix
 			 : strchr(io->files[i].path, ':') ? "ufs:"
+			 : !io->files[i].path[1]	  ? "./"
 							  : "",
 			 io->files[i].path);
 		if (!io->failed)
@@ -151,6 +155,12 @@ static int check(const struct pmb_io_config *config, const struct pmb_file *file
 				"use your filesystem's hints, such as "
 				"mpi_hints=direct_read=true,direct_write=true",
 				"MPI-IO has no direct=1");
+#ifdef OPEN_MPI
+	/* Its own MPI-IO takes "ufs:" for part of the name, and its ROMIO needs that prefix. */
+	if (!config->prefix && strchr(file->path, ':'))
+		return pmb_fail(error, "use a path without a colon",
+				"Open MPI may take %s for another file", file->path);
+#endif
 	return pmb_descriptors_check(config, file, error);
 }
 
