@@ -1,31 +1,40 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c engine/kernel/libpmem2*.c)
 list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
 
 foreach(module ${required_modules})
+	string(REGEX REPLACE ">=.*" "" module ${module})
 	list(APPEND built_with "${module} ${LIBRARIES_${module}_VERSION}")
 endforeach()
 
-# An optional part is NAME.c, or NAME_absent.c where its library is missing or turned off.
+# An optional part is NAME.c, or NAME_absent.c where its library is missing, too old or
+# turned off. libaio has no version to ask for.
 function(optional_part name option header library)
 	find_path(${option}_HEADERS ${header})
 	find_library(${option}_LIBRARY ${library})
-	if(${option} AND ${option}_HEADERS AND ${option}_LIBRARY)
+	set(module_FOUND ON)
+	if(${option} AND least_lib${library})
+		pkg_check_modules(lib${library} lib${library}>=${least_lib${library}})
+		set(module_FOUND ${lib${library}_FOUND})
+	endif()
+	if(${option} AND ${option}_HEADERS AND ${option}_LIBRARY AND module_FOUND)
 		list(FILTER sources EXCLUDE REGEX "/${name}_absent\\.c$")
 		set_source_files_properties(${name}.c PROPERTIES INCLUDE_DIRECTORIES ${${option}_HEADERS})
 		set(libraries ${libraries} ${${option}_LIBRARY} PARENT_SCOPE)
-		set(built_with ${built_with} lib${library} PARENT_SCOPE)
+		string(STRIP "lib${library} ${lib${library}_VERSION}" version)
+		set(built_with ${built_with} ${version} PARENT_SCOPE)
 	else()
 		list(FILTER sources EXCLUDE REGEX "/${name}\\.c$")
 	endif()
 	set(sources ${sources} PARENT_SCOPE)
 endfunction()
 
+optional_part(engine/kernel/libpmem2 PMBENCH_LIBPMEM2 libpmem2.h pmem2)
 optional_part(engine/pmemblk PMBENCH_PMEMBLK libpmemblk.h pmemblk)
 optional_part(engine/io_uring PMBENCH_IO_URING liburing.h uring)
 optional_part(engine/libaio PMBENCH_LIBAIO libaio.h aio)
 
 if(PMBENCH_MPI)
-	find_package(MPI COMPONENTS C)
+	find_package(MPI ${least_mpi} COMPONENTS C)
 endif()
 if(PMBENCH_MPI AND MPI_C_FOUND)
 	list(FILTER sources EXCLUDE REGEX "/(ranks_mpi|mpiio)_absent\\.c$")
@@ -37,11 +46,15 @@ else()
 	list(FILTER sources EXCLUDE REGEX "/(ranks_mpi|mpiio)\\.c$")
 endif()
 
-list(APPEND sources engine/kernel/libpmem2.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
 	list(APPEND sources engine/kernel/x86.c engine/kernel/sse2.c engine/kernel/avx2.c
 		engine/kernel/avx512.c)
-	set_source_files_properties(engine/kernel/avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+	# Older GCCs split each unaligned access into two of 16 bytes, so `method` would be untrue.
+	set(avx2 -mavx2)
+	if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+		list(APPEND avx2 -mno-avx256-split-unaligned-load -mno-avx256-split-unaligned-store)
+	endif()
+	set_source_files_properties(engine/kernel/avx2.c PROPERTIES COMPILE_OPTIONS "${avx2}")
 	set_source_files_properties(engine/kernel/avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
 else()
 	list(APPEND sources engine/kernel/portable.c)
@@ -50,6 +63,9 @@ endif()
 add_library(pmbench_core STATIC ${sources})
 target_include_directories(pmbench_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(pmbench_core PUBLIC PMBENCH_VERSION="${PROJECT_VERSION}")
+if(NOT built_with MATCHES libpmem2)
+	target_compile_definitions(pmbench_core INTERFACE PMBENCH_LACKS_LIBPMEM2) # for the tests
+endif()
 target_link_libraries(pmbench_core PUBLIC PkgConfig::LIBRARIES ${libraries} Threads::Threads m)
 
 set(quickstart ${PROJECT_SOURCE_DIR}/configs/quickstart.ini)
@@ -64,7 +80,9 @@ target_include_directories(pmbench_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(pmbench_cli PUBLIC pmbench_core)
 add_executable(pmbench)
 target_link_libraries(pmbench PRIVATE pmbench_cli)
-set_target_properties(pmbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# An MPI from `module load` is outside the loader's path, and sudo drops LD_LIBRARY_PATH.
+set_target_properties(pmbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+	INSTALL_RPATH_USE_LINK_PATH ON)
 list(JOIN built_with ", " built_with)
 file(RELATIVE_PATH configs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/pmbench/configs)
 file(GLOB config_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/configs
@@ -76,6 +94,8 @@ target_compile_definitions(pmbench_cli PRIVATE PMBENCH_CONFIG_NAMES="${config_na
 
 install(TARGETS pmbench)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs DESTINATION ${CMAKE_INSTALL_DATADIR}/pmbench)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/capture-machine
+	DESTINATION ${CMAKE_INSTALL_DATADIR}/pmbench)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 

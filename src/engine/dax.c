@@ -30,6 +30,11 @@ static int check_instructions(const struct pmb_io_config *config, struct pmb_err
 	if (!kernel)
 		return pmb_fail(error, "use copy=auto, or add optional=1 to skip the job",
 				"this CPU has no %s", copies[config->copy]);
+	if (!kernel->choose)
+		return pmb_fail(error,
+				"install libpmem2's development package and build again, or add "
+				"optional=1 to skip the job",
+				"this build has no %s", kernel->name);
 	if (config->chase && config->align_bytes < sizeof(uint64_t))
 		return pmb_fail(error, "make bs and the offsets multiples of 8",
 				"rw=chase loads whole words");
@@ -80,13 +85,13 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 	if (config->chase)
 		snprintf(method->steps[PMB_READ], sizeof(*method->steps), "dependent loads");
 	if (config->fence_every)
-		pmb_method_add(method, config->host->features & PMB_CPU_SSE2 ? "sfence" : "fence",
-			       config->fence_every);
+		pmb_method_add(method, PMB_STORE_FENCE, config->fence_every);
 	pmb_method_add_drain(method, config);
 	method->durable = config->fence_every &&
 			  (config->store != PMB_STORE_CACHED || pmb_target_has_eadr(target));
-	method->durability_remedy =
-		config->fence_every ? "use store=nt or store=clwb" : "use fence_every=1";
+	method->durability_remedy = !config->fence_every ? "use fence_every=1"
+				    : PMB_HAS_NT_STORES	 ? "use store=nt or store=clwb"
+							 : "use store=nt";
 }
 
 static int attach(struct pmb_io *io, struct pmb_file *file)
@@ -129,7 +134,9 @@ static int finish(struct pmb_io *io)
 
 const struct pmb_engine pmb_fsdax_engine = {
 	.name = "fsdax",
-	.summary = "a MAP_SYNC mapping of a DAX file; non-temporal stores + SFENCE",
+	.summary = PMB_HAS_NT_STORES
+			   ? "a MAP_SYNC mapping of a DAX file; non-temporal stores + SFENCE"
+			   : "a MAP_SYNC mapping of a DAX file; stores + flush + fence",
 	.traits = DAX_TRAITS,
 	.check = check_fsdax,
 	DAX_HOOKS,
@@ -138,7 +145,9 @@ const struct pmb_engine pmb_fsdax_engine = {
 const struct pmb_engine pmb_devdax_engine = {
 	.name = "devdax",
 	.aliases = { "dev-dax" },
-	.summary = "a mapping of a dax character device; non-temporal stores + SFENCE",
+	.summary = PMB_HAS_NT_STORES
+			   ? "a mapping of a dax character device; non-temporal stores + SFENCE"
+			   : "a mapping of a dax character device; stores + flush + fence",
 	.traits = DAX_TRAITS | PMB_ENGINE_DEVDAX,
 	.check = check_devdax,
 	DAX_HOOKS,

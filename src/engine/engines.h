@@ -8,6 +8,24 @@ extern const struct pmb_engine pmb_psync_engine, pmb_direct_engine, pmb_btt_engi
 	pmb_fsdax_engine, pmb_devdax_engine, pmb_libpmem_engine, pmb_pmemblk_engine,
 	pmb_mmap_engine, pmb_io_uring_engine, pmb_libaio_engine, pmb_mpiio_engine, pmb_null_engine;
 
+/*
+ * For `method`: the fence that makes stores durable, which is PMDK's where we have no kernel of our
+ * own, and that of pmb_clock_drain. PMDK has non-temporal stores on x86 only, and flushes instead.
+ */
+#if defined(__x86_64__)
+#define PMB_STORE_FENCE "sfence"
+#define PMB_FULL_FENCE "mfence"
+#define PMB_HAS_NT_STORES true
+#elif defined(__aarch64__)
+#define PMB_STORE_FENCE "dmb ishst"
+#define PMB_FULL_FENCE "dmb ish"
+#define PMB_HAS_NT_STORES false
+#else
+#define PMB_STORE_FENCE "store fence"
+#define PMB_FULL_FENCE "full fence"
+#define PMB_HAS_NT_STORES false
+#endif
+
 /* io.c */
 
 /* Records the failure of @op: @result is a short count, or a negative errno. Returns -1. */
@@ -21,7 +39,7 @@ void pmb_io_record_one(struct pmb_io *io, const struct pmb_op *op, uint64_t star
 int pmb_io_sync(struct pmb_io *io, int (*sync)(const struct pmb_io *, const struct pmb_handle *));
 /* Appends " + NAME", and " every N" where N is over 1. */
 void pmb_method_add(struct pmb_method *method, const char *name, uint64_t every);
-/* Appends the MFENCE that comes before the timestamp of a write by the CPU. */
+/* Appends the fence that comes before the timestamp of a write by the CPU. */
 void pmb_method_add_drain(struct pmb_method *method, const struct pmb_io_config *config);
 
 /* For an engine without O_SYNC, where sync=1 means a sync after every write. */

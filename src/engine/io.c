@@ -98,5 +98,7 @@ void pmb_method_add_drain(struct pmb_method *method, const struct pmb_io_config 
 {
 	if (config->timing != PMB_TIMING_OFF)
 		pmb_method_add(method,
-			       config->timing == PMB_TIMING_EACH ? "mfence" : "mfence if timed", 1);
+			       config->timing == PMB_TIMING_EACH ? PMB_FULL_FENCE
+								 : PMB_FULL_FENCE " if timed",
+			       1);
 }

@@ -43,25 +43,26 @@ static int check(const struct pmb_io_config *config, const struct pmb_file *file
 static void describe(const struct pmb_io_config *config, const struct pmb_target *target,
 		     struct pmb_method *method)
 {
-	bool flushes = pmb_pmdk_flushes(config);
+	bool flushes = pmb_pmdk_flushes(config), nt = config->direct && PMB_HAS_NT_STORES;
 
 	*method = (struct pmb_method){
 		.steps = { "memcpy", "libpmem " },
 		.durable = (pmb_io_sync_interval(config) || config->end_fsync) &&
-			   (config->direct || flushes || pmb_target_has_eadr(target)),
-		.durability_remedy = pmb_io_sync_interval(config)
-					     ? "unset PMEM_NO_FLUSH, or add direct=1"
-					     : "add sync=1, for a fence after each write",
+			   (nt || flushes || pmb_target_has_eadr(target)),
+		.durability_remedy = !pmb_io_sync_interval(config)
+					     ? "add sync=1, for a fence after each write"
+				     : PMB_HAS_NT_STORES ? "unset PMEM_NO_FLUSH, or add direct=1"
+							 : "unset PMEM_NO_FLUSH",
 	};
 	pmb_append(method->steps[PMB_WRITE], sizeof(*method->steps), "%s",
-		   config->direct ? "nt"
-		   : flushes	  ? "cached + flush"
-				  : "cached");
+		   nt	     ? "nt"
+		   : flushes ? "cached + flush"
+			     : "cached");
 	if (pmb_io_sync_interval(config))
-		pmb_method_add(method, "sfence", pmb_io_sync_interval(config));
+		pmb_method_add(method, PMB_STORE_FENCE, pmb_io_sync_interval(config));
 	pmb_method_add_drain(method, config);
 	if (config->end_fsync && !pmb_io_sync_interval(config))
-		pmb_method_add(method, "final sfence", 1);
+		pmb_method_add(method, "final " PMB_STORE_FENCE, 1);
 }
 
 const struct pmb_engine pmb_libpmem_engine = {

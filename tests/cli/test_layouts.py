@@ -170,6 +170,8 @@ def test_no_rank_faults_a_new_shared_file_in_before_the_clock(memory_directory):
 
 
 def test_a_file_stays_if_its_write_phase_was_skipped():
+    if "libpmem2" not in pmbench("--version").stdout:
+        pytest.skip("this build has no libpmem2")
     before = make_file("f", MIB)
     # libpmem2 cannot be held to one flush instruction, which matters only to the write phase.
     engine = dict(ioengine="fsdax", emulate=1, copy="libpmem2", store="clwb")

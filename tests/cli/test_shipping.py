@@ -1,12 +1,13 @@
 """What is installed works away from the checkout."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from support import PMBENCH, REFUSED, ROOT, execute, pmbench, tool
+from support import PMBENCH, REFUSED, ROOT, execute, need, pmbench, tool
 
 
 @pytest.fixture
@@ -29,6 +30,25 @@ def test_a_shipped_config_is_found_by_name(prefix):
     assert sorted(os.listdir(prefix / "share/pmbench/configs")) == sorted(
         os.listdir(ROOT / "configs")
     )
+
+
+def test_capture_machine_is_installed(prefix):
+    assert "cpu/online" in tool(prefix / "share/pmbench/capture-machine")
+
+
+def test_cpack_makes_each_package(directory):
+    need("rpmbuild")
+    need("dpkg-shlibdeps")
+    tool("cpack", "--config", Path(PMBENCH).parent / "CPackConfig.cmake", "-B", directory)
+    (rpm,), (deb,), (archive,) = (list(directory.glob(f"*.{end}")) for end in ("rpm", "deb", "gz"))
+    files = tool("rpm", "-qlp", rpm)
+    for listing in (files, tool("dpkg-deb", "-c", deb), tool("tar", "-tf", archive)):
+        for name in ("bin/pmbench", "configs/modes.ini", "man1/pmbench.1", "capture-machine"):
+            assert name in listing
+    # A directory of the system's would conflict with the package that owns it.
+    assert all("pmbench" in name or ".build-id" in name for name in files.split())
+    assert "libndctl.so" in tool("rpm", "-qp", "--requires", rpm)
+    assert tool("rpm", "-qp", "--qf", "%{NAME} %{LICENSE}", rpm) == "pmbench BSD-3-Clause"
 
 
 def test_the_manual_page_is_well_formed(prefix):
@@ -62,6 +82,23 @@ def test_the_reference_page_is_current():
     assert (
         pmbench("help", "markdown").stdout == (ROOT / "docs/options.md").read_text()
     ), "run: build/pmbench help markdown >docs/options.md"
+
+
+def test_the_least_versions_are_documented():
+    page = (ROOT / "docs/installing.md").read_text().lower()
+    rules = (ROOT / "CMakeLists.txt").read_text()
+    stated = re.findall(r"([\w-]+)>=([\d.]+)", rules) + re.findall(r"least_(\w+) ([\d.]+)\)", rules)
+    assert len(stated) > 10
+    for name, version in stated:
+        name = name.lower().replace("gnu", "gcc")
+        assert re.search(rf"{name}\b[^|]*\| {re.escape(version)} \|", page), name
+
+
+def test_a_build_without_libpmem2_says_so():
+    if "libpmem2" in pmbench("--version").stdout:
+        pytest.skip("this build has libpmem2")
+    job = ["--ioengine=fsdax", "--emulate=1", "--filename=f", "--size=1m", "--copy=libpmem2"]
+    pmbench("run", *job, status=REFUSED).says("this build has no libpmem2")
 
 
 def test_the_version_lists_the_libraries_that_are_linked():

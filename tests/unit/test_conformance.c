@@ -187,6 +187,10 @@ static bool is_excused(const struct rig *rig, const struct pmb_io_config *config
 	};
 	const unsigned flush = config->writes ? store_needs[config->store] : 0;
 
+#ifdef PMBENCH_LACKS_LIBPMEM2
+	if (config->copy == PMB_COPY_LIBPMEM2)
+		return true;
+#endif
 	return rig->engine->missing_library ||
 	       (copy_needs[config->copy] | flush) & ~host.features ||
 	       (config->copy == PMB_COPY_LIBPMEM2 && flush) ||

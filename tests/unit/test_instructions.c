@@ -304,8 +304,10 @@ TEST(pmdk_is_asked_to_flush_and_fence_every_line)
 		skip();
 	}
 	for (int whole = 0; whole < 2; whole++) {
+#ifndef PMBENCH_LACKS_LIBPMEM2
 		assert_durable("fsdax", (struct pmb_io_config){ .copy = PMB_COPY_LIBPMEM2 }, whole,
 			       UNTIMED);
+#endif
 		assert_durable("libpmem", (struct pmb_io_config){ .direct = true }, whole, UNTIMED);
 		assert_durable("libpmem", (struct pmb_io_config){ .direct = false }, whole,
 			       UNTIMED);

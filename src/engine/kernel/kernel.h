@@ -8,7 +8,7 @@ struct pmb_kernel {
 	const char *name;
 	unsigned features; /* that the CPU must have */
 	unsigned stores;   /* a bit for each enum pmb_store that it can be held to */
-	/* Sets the loops in @io. */
+	/* Sets the loops in @io. It is NULL if the build lacks the kernel's library. */
 	void (*choose)(struct pmb_io *io);
 	void (*describe)(const struct pmb_io_config *config, struct pmb_method *method);
 	void (*fence)(struct pmb_io *io);

@@ -81,8 +81,7 @@ void pmb_libpmem2_detach(struct pmb_file *file)
 
 static void describe(const struct pmb_io_config *config, struct pmb_method *method)
 {
-	/* It has non-temporal stores on x86 only. */
-	const char *nt = config->host->features & PMB_CPU_SSE2 ? "nt" : "cached + flush";
+	const char *nt = PMB_HAS_NT_STORES ? "nt" : "cached + flush";
 
 	pmb_append(method->steps[PMB_READ], sizeof(*method->steps), "memcpy");
 	pmb_append(method->steps[PMB_WRITE], sizeof(*method->steps), "libpmem2 %s",
