@@ -3,10 +3,12 @@
 
 #include <daxctl/libdaxctl.h>
 #include <glob.h>
-#include <linux/ndctl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uuid/uuid.h>
+
+/* From <linux/ndctl.h>, which does not compile on EL8. */
+#define ND_DEVICE_NAMESPACE_PMEM 5
 
 struct ndctl_ctx *pmb_ndctl_start(struct pmb_error *error)
 {

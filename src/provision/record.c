@@ -2,10 +2,10 @@
 #include "namespace.h"
 
 #include "pmbench/json.h"
+#include "pmbench/json_c.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <json.h>
 #include <string.h>
 #include <unistd.h>
 #include <uuid/uuid.h>
