@@ -39,22 +39,39 @@ add_executable(pmbench_alone ../src/run/ranks_mpi_absent.c ../src/engine/mpiio_a
 target_link_libraries(pmbench_alone PRIVATE pmbench_cli)
 target_link_options(pmbench_alone PRIVATE LINKER:--as-needed)
 
-# A guest has two CPUs, and crawls if it has to share the host's.
-# A guest test's first line lists the layouts that it runs in, and "mpi" if it needs that.
+# A guest crawls if its two CPUs have to share the host's.
+function(guest_test name label program)
+	add_test(NAME ${label}/${name} COMMAND ${ARGN})
+	set(processors 2)
+	if(name MATCHES "cpus=1|crashes")
+		set(processors 1)
+	endif()
+	set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 900 SKIP_RETURN_CODE 77
+		PROCESSORS ${processors} ENVIRONMENT PMBENCH=$<TARGET_FILE:${program}>)
+endfunction()
+
+# A guest test's first line lists its guests, after "wide:" those that only scripts/test --wide
+# boots, and "mpi" if it needs that.
 file(GLOB guest_tests CONFIGURE_DEPENDS guest/test_*.py)
 foreach(file ${guest_tests})
 	get_filename_component(name ${file} NAME_WE)
+	set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 	file(STRINGS ${file} line LIMIT_COUNT 1)
-	string(REGEX MATCHALL "nvdimm|memmap|none" layouts "${line}")
+	set(program pmbench_alone)
 	if(line MATCHES "mpi")
 		set(program pmbench)
-	else()
-		set(program pmbench_alone)
 	endif()
-	foreach(layout ${layouts})
-		add_test(NAME guest/${name}/${layout}
-			COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/run ${layout} ${file})
-		set_tests_properties(guest/${name}/${layout} PROPERTIES LABELS guest TIMEOUT 900
-			SKIP_RETURN_CODE 77 PROCESSORS 2 ENVIRONMENT PMBENCH=$<TARGET_FILE:${program}>)
+	set(label guest)
+	string(REGEX MATCHALL "wide:|(nvdimm|memmap|cxl|hmat)[^ ]*" words "${line}")
+	foreach(word ${words})
+		if(word STREQUAL "wide:")
+			set(label wide)
+		else()
+			guest_test(${name}/${word} ${label} ${program}
+				${CMAKE_CURRENT_SOURCE_DIR}/guest/run ${word} ${file})
+		endif()
 	endforeach()
+endforeach()
+foreach(how kill power)
+	guest_test(crashes/${how} wide pmbench_alone ${CMAKE_CURRENT_SOURCE_DIR}/guest/crashes ${how} 4)
 endforeach()

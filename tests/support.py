@@ -128,6 +128,18 @@ def pmbench(*args, status=DONE, env=None):
     return execute([PMBENCH, *args], env).expect(status)
 
 
+def assert_capture_agrees():
+    """A capture of this machine has to show all that the machine itself does."""
+    Path("capture.txt").write_text(execute([ROOT / "scripts/capture-machine"]).expect(0).stdout)
+    live, captured = (
+        pmbench("probe", *more, "--output-format=json").json
+        for more in ([], ["--sysroot=capture.txt"])
+    )
+    for found in (live, captured):
+        del found["timer"], found["cpu"]["allowed"], found["settings"]["prefetchers"]
+    assert captured == live
+
+
 def need_mpi():
     if "mpiio" not in pmbench("--version").stdout:
         pytest.skip("this build has no MPI")

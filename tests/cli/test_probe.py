@@ -6,7 +6,20 @@ from pathlib import Path
 
 import pytest
 
-from support import CPUS, KIB, MIB, PMBENCH, REFUSED, ROOT, make_file, pmbench, run, strace, tool
+from support import (
+    CPUS,
+    KIB,
+    MIB,
+    PMBENCH,
+    REFUSED,
+    ROOT,
+    assert_capture_agrees,
+    make_file,
+    pmbench,
+    run,
+    strace,
+    tool,
+)
 
 BUS = "sys/devices/LNXSYSTM:00/LNXSYBUS:00/ACPI0012:00/ndbus0"
 ROOTED = "--sysroot=root"
@@ -66,15 +79,138 @@ def test_a_synthetic_machine_with_two_large_sockets():
     assert re.search(r"node 1 +CPUs 60-119,180-239", pmbench("probe", ROOTED).stdout)
 
 
-def test_cxl_memory_that_is_online_as_ram():
-    unpack("cxl-server")
-    found = devices()
-    assert set(found) == {"dax0.0", "pmem0"}
-    assert (found["dax0.0"]["system_ram"], found["dax0.0"]["ram_node"]) == (True, 4)
-    assert found["dax0.0"]["namespace"] is None and found["pmem0"]["emulated"]
-    assert "memory_node=4" in probe(ROOTED, "/dev/dax0.0")["engines"]["devdax"]["remedy"]
-    text = pmbench("probe", ROOTED).stdout
-    assert "online as RAM on node 4" in text and re.search("node 4 +no CPUs", text)
+def medium(found):
+    return found["medium_type"], found["persistent"], found["emulated"], found["maybe_emulated"]
+
+
+def captured(machine, *args):
+    return probe(f"--sysroot={ROOT}/tests/data/machines/{machine}.txt", *args)
+
+
+def test_a_capture_of_this_machine_shows_the_same():
+    assert_capture_agrees()
+
+
+@pytest.mark.parametrize(
+    "machine, name, expected, node, cpus",
+    [
+        ("memmap", "pmem0", ("dram", False, True, False), 0, [0, 1]),
+        ("class-dax", "dax1.0", ("nvdimm", None, True, True), 1, [1]),
+        ("cxl-devdax", "dax0.0", ("cxl-volatile", False, True, True), 2, [1]),
+        ("cxl-devdax", "pmem1", ("cxl-persistent", None, True, True), 1, [1]),
+        ("soft-reserved", "dax0.0", ("soft-reserved", False, True, True), 1, [1]),
+    ],
+)
+def test_the_medium_of_a_captured_device(machine, name, expected, node, cpus):
+    (found,) = (device for device in captured(machine)["devices"] if device["name"] == name)
+    assert (medium(found), found["node"], found["nearest_cpus"]) == (expected, node, cpus)
+
+
+def leave_the_guest():
+    put("sys/class/dmi/id/sys_vendor", "Example")
+    put("proc/cpuinfo", "vendor_id : GenuineIntel\nflags : sse2")
+
+
+@pytest.mark.parametrize(
+    "changes, expected",
+    [
+        ({}, ("nvdimm", True, False, False)),
+        ({"nmem0/nfit/vendor": "0x8089"}, ("optane", True, False, False)),
+        ({"provider": "ramdax"}, ("dram", False, True, False)),
+        ({"region0/devtype": "nd_volatile"}, ("unknown", False, False, False)),
+    ],
+)
+def test_the_medium_of_a_captured_device_made_to_look_real(changes, expected):
+    unpack("class-dax")
+    leave_the_guest()
+    for name, text in {"region0/mappings": 6, **changes}.items():
+        put(f"{BUS}/{name}", text)
+    assert (medium(devices()["pmem0"]), devices()["pmem0"]["interleave_ways"]) == (expected, 6)
+
+
+def test_a_range_that_only_the_firmware_names_is_not_guessed_at():
+    unpack("memmap")
+    leave_the_guest()
+    put("proc/cmdline", "quiet")
+    assert medium(devices()["pmem0"]) == ("unknown", None, True, True)
+
+
+def test_pmem_on_a_socket_of_several_nodes_is_near_them_all():
+    unpack("class-dax")
+    for cpu in (0, 1):
+        put(f"sys/devices/system/cpu/cpu{cpu}/topology/core_siblings_list", "0-1")
+    assert devices()["pmem0"]["nearest_cpus"] == [0]
+    put(f"{BUS}/region0/target_node", 2)
+    assert devices()["pmem0"]["nearest_cpus"] == [0, 1]
+
+
+def test_a_dax_device_under_sys_class_and_before_linux_5_10():
+    unpack("class-dax")
+    for name in ("dax/dax1.0/align", "dax_region/align"):
+        Path(f"root/{BUS}/region1/dax1.0/{name}").unlink(missing_ok=True)
+    put(f"{BUS}/region1/badblocks", "40000 8")
+    found = probe(ROOTED, "dax1.0")
+    (layer,) = found["chain"]
+    assert (layer["namespace"], layer["align_bytes"]) == ("namespace1.0", 2 * MIB)
+    assert layer["persistence_domain"] == "cpu_cache"
+    assert (found["bad_blocks"]["bytes"], found["bad_blocks"]["first_offset"]) == (
+        4 * KIB,
+        40000 * 512 - 18 * MIB,
+    )
+
+
+def test_cxl_memory_as_system_ram():
+    assert (
+        "daxctl online-memory" in captured("cxl-offline", "dax0.0")["engines"]["devdax"]["remedy"]
+    )
+    assert "is online" in captured("cxl-ram", "/dev/dax0.0")["engines"]["devdax"]["reason"]
+    node = captured("cxl-ram")["nodes"][2]
+    assert (node["medium_type"], node["cpus"], node["nearest_cpus"]) == ("cxl-volatile", [], [1])
+
+
+def test_nodes_with_an_hmat():
+    nodes = captured("hmat")["nodes"][3:]
+    assert [node["nearest_cpus"] for node in nodes] == [[6, 7], [0, 1, 2, 3], [6, 7]]
+    assert [node["medium_type"] for node in nodes] == ["dram", "unknown", "memory-mode"]
+    assert nodes[2]["memory_side_cache_bytes"] == 64 * MIB
+
+
+def test_settings():
+    unpack("hmat")
+    leave_the_guest()
+    for cpu in range(8):
+        put(f"sys/devices/system/cpu/cpu{cpu}/cpufreq/scaling_governor", "powersave")
+        put(f"dev/cpu/{cpu}/msr", "\0" * 0x1A4 + "\5" + "\0" * 7)
+    put("sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never")
+    expected = dict(governor="powersave", smt="on", numa_balancing="on")
+    expected.update(transparent_hugepage="madvise", prefetchers="some off (0x5)")
+    assert probe(ROOTED)["settings"] == expected
+    put("sys/devices/system/cpu/cpu3/cpufreq/scaling_governor", "performance")
+    assert probe(ROOTED)["settings"]["governor"] == "mixed"
+
+
+def test_more_cpus_than_a_set_holds():
+    unpack("hmat")
+    for name in ("online", "present"):
+        put(f"sys/devices/system/cpu/{name}", "0-7,1020-1919")
+    assert probe(ROOTED)["cpu"]["online"][7:] == [7, 1020, 1021, 1022, 1023]
+
+
+def test_a_capture_that_came_by_mail():
+    text = (ROOT / "tests/data/machines/memmap.txt").read_text()
+    Path("mailed").write_bytes(("\ufeff" + text + "\n").replace("\n", "\r\n").encode())
+    assert probe("--sysroot=mailed") == captured("memmap")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["../out = x", "/out = x", "a > ../..", "a > /", "a/b > c/../../..", "././a > ../..", "Hello"],
+)
+def test_a_capture_cannot_lead_out_of_its_directory(text):
+    os.mkdir("tmp")
+    Path("capture").write_text(f"{text}\na/out = x\n")
+    pmbench("probe", "--sysroot=capture", env={"TMPDIR": "tmp"}, status=REFUSED).says("line 1")
+    assert not os.listdir("tmp")
 
 
 def test_the_chain_through_device_mapper_and_partitions():
@@ -160,5 +296,5 @@ def test_a_run_that_is_not_on_pmem_looks_for_no_bad_blocks():
     ],
 )
 def test_refusals(args, cause):
-    unpack("cxl-server")
+    unpack("memmap")
     pmbench("probe", *args, status=REFUSED).says(cause, "remedy")

@@ -1,4 +1,4 @@
-# layouts: nvdimm, with mpi
+# guests: nvdimm with mpi
 """A run keeps others off the devices and namespaces that it uses, and never itself."""
 
 import contextlib

@@ -1,4 +1,4 @@
-# layouts: nvdimm
+# guests: nvdimm
 """Placement on two nodes, and devices in awkward states."""
 
 import os

@@ -1,4 +1,4 @@
-# layouts: nvdimm
+# guests: nvdimm
 """The workload configs on each mode, and the matrix on two NUMA nodes."""
 
 from pathlib import Path

@@ -1,4 +1,4 @@
-# layouts: nvdimm memmap
+# guests: nvdimm memmap
 """Each mode on the kernel's real drivers. Region 0 is fsdax; region 1 is sector, then devdax."""
 
 import mmap
@@ -56,6 +56,20 @@ def test_a_job_does_not_sync_what_the_one_before_mapped(namespace, filesystem):
     first_write = next(call for call in calls if (call.name, call.size) == ("pwrite64", 4096))
     own = [call.name for call in calls if call.thread == first_write.thread]
     assert own == ["fsync", "pwrite64", "fdatasync"]
+
+
+def test_direct_io_on_a_dax_mount_needs_no_alignment(namespace, filesystem):
+    point = filesystem(namespace("fsdax"), "dax")
+    for _ in ("new", "existing"):
+        assert run(directory=point, direct=1, bs=32, size="4k").job["read"]["total_ios"] == 128
+
+
+def test_cold_reads_of_a_pmem_block_device_are_not_called_cached(namespace):
+    def cached(**more):
+        warning = run(filename=namespace("fsdax"), size="1m", **more).warnings["cache-resident"]
+        return "page cache" in warning["message"]
+
+    assert not cached(loops=2) and cached(rw="randread", norandommap=1, io_size="8m")
 
 
 def test_a_mount_without_dax_and_a_mounted_device_are_refused(namespace, filesystem):

@@ -1,4 +1,4 @@
-# layouts: nvdimm memmap
+# guests: nvdimm memmap
 """`pmbench namespace` agrees with ndctl, and a refusal leaves the data alone."""
 
 import json

@@ -1,4 +1,4 @@
-# layouts: nvdimm
+# guests: nvdimm
 """Probing real namespaces, known bad blocks, and the page size that a mapping really gets."""
 
 import os

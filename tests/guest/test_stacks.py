@@ -1,4 +1,4 @@
-# layouts: nvdimm memmap
+# guests: nvdimm memmap
 """A run builds the stacks that it reports, and leaves the machine as it found it."""
 
 import contextlib

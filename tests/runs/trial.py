@@ -8,7 +8,7 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
-from runs import calls, disk, figures, order, plan, stamps, witness
+from runs import calls, disk, figures, order, plan, resume, stamps, witness
 from runs.witness import Broken, Site, require, snapshot
 from support import DONE, FAILED, REFUSED
 
@@ -75,7 +75,8 @@ def attempt(case, seed, root, history, tally):
     yield lambda: calls.check_calls(steps, traced)
     # Written out, the repeats get other seeds, and may then miss what a verified read expects.
     if not racy and not stamps.may_read_unstamped(steps):
-        # This moves to another directory, so it has to come last.
+        # These move to other directories, so they have to come last.
+        tally["resumed"] += resume.check_resume(case, root, history, dice, result, before, after)
         tally["orders compared"] += order.check_order(case, root, history, result, before, after)
 
 

@@ -50,14 +50,15 @@ class Site:
         for name, size in case.files.items():
             Path(name).write_bytes(random.Random(name).randbytes(size))
 
-    def pmbench(self, verb, *words, traced=False):
+    def pmbench(self, verb, *words, traced=False, strace=()):
         command = [PMBENCH, verb, "job.fio", *flags(self.case.flags), *words]
         if verb == "run" and self.case.ranks > 1:
             command = ["mpirun", "-n", str(self.case.ranks), *command]
         self.history.append(shlex.join(command))
         variables = environment()
-        if traced:
-            command = [*STRACE, *command]
+        if traced or strace:
+            command = [*(STRACE if traced else ["strace", "-fo/dev/null", *strace]), *command]
+            self.history[-1] += f"  # under strace {shlex.join(strace)}" if strace else ""
             # The leak checker itself needs ptrace.
             variables["ASAN_OPTIONS"] += ":detect_leaks=0"
         streams = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)

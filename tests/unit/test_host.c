@@ -25,24 +25,42 @@ static void this_machine_agrees_with_libc(void **state)
 
 static void server_topology(void **state)
 {
-	static const short cores[] = { 0, 1, 2, 3, 0, 1, 2 }, nodes[] = { 0, 0, 2, 2, 0, 0, 2 };
-	const struct pmb_host *host = unpack(*state, "cxl-server");
+	static const short cores[] = { 0, 0, 2, 2, 4, 4, 6 }, nodes[] = { 0, 0, 1, 1, 2, 2, 3 };
+	static const short sockets[] = { 0, 0, 0, 0, 4, 4, 4 };
+	const struct pmb_host *host;
 
+	unpack(*state, "hmat");
+	put(*state, "sys/devices/system/cpu/online = 0-6");
+	put(*state,
+	    "proc/cpuinfo = processor : 0\\nmodel : 85\\nmodel name : Example CPU\\nflags : sse2 "
+	    "avx512f constant_tsc nonstop_tsc rdtscp\\n\\nprocessor : 1\\nflags : hypervisor");
+	put(*state, "sys/devices/system/node/node0/meminfo = Node 0 MemFree: 500 kB\\nNode 0 "
+		    "Active(file): 200 kB\\nNode 0 Inactive(file): 100 kB\\nNode 0 Dirty: 30 "
+		    "kB\\nNode 0 Writeback: 5 kB");
+	host = read_host(*state, inside(*state, ""));
 	assert_string_equal(host->cpu_model, "Example CPU");
-	assert_int_equal(host->features, PMB_CPU_SSE2 | PMB_CPU_AVX2 | PMB_CPU_AVX512 |
-						 PMB_CPU_CLFLUSHOPT | PMB_CPU_CLWB |
-						 PMB_CPU_INVARIANT_TSC);
+	assert_int_equal(host->features, PMB_CPU_SSE2 | PMB_CPU_AVX512 | PMB_CPU_INVARIANT_TSC);
 	assert_int_equal(host->configured_cpus, 8);
 	assert_string_equal(pmb_format_cpus(&host->allowed).text, "0-6");
 	assert_memory_equal(host->core_of, cores, sizeof(cores));
 	assert_memory_equal(host->node_of, nodes, sizeof(nodes));
-	assert_memory_equal(host->cache_of, nodes, sizeof(nodes));
-	assert_int_equal(host->cache_bytes[0], 48 * PMB_KIB);
-	assert_int_equal(host->last_cache_bytes, 36608 * PMB_KIB);
-	assert_int_equal(host->node_count, 3);
-	assert_null(pmb_host_node(host, 1));
-	assert_int_equal(pmb_host_node(host, 4)->nearest_cpu_node, 2);
+	assert_memory_equal(host->socket_of, sockets, sizeof(sockets));
+	assert_memory_equal(host->cache_of, sockets, sizeof(sockets));
+	assert_int_equal(host->cache_bytes[0], 32 * PMB_KIB);
+	assert_int_equal(host->last_cache_bytes, 16 * PMB_MIB);
 	assert_int_equal(pmb_host_node(host, 0)->available_bytes, 765 * PMB_KIB);
+}
+
+static void nodes_with_gaps_in_their_numbers_and_no_hmat(void **state)
+{
+	const struct pmb_host *host;
+
+	unpack(*state, "hmat");
+	put(*state, "sys/devices/system/node/online = 0,2-3,9");
+	put(*state, "sys/devices/system/node/node9/distance = 24 14 14 10");
+	host = read_host(*state, inside(*state, ""));
+	assert_null(pmb_host_node(host, 1));
+	assert_string_equal(pmb_format_cpus(&pmb_host_node(host, 9)->home).text, "4-7");
 }
 
 static void arm_without_numa(void **state)
@@ -102,7 +120,7 @@ static void guest_block_devices(void **state)
 				    *device.name ? "memory_controller" : "");
 		assert_int_equal(device.node, rows[i].node);
 		assert_int_equal(device.supports_dax, rows[i].dax);
-		assert_int_equal(device.emulated, *device.name != '\0');
+		assert_int_equal(device.medium.maybe_emulated, *device.name != '\0');
 		assert_int_equal(device.sector_bytes, rows[i].sector_bytes);
 		assert_int_equal(device.start_bytes, rows[i].start_bytes);
 		assert_int_equal(device.size_bytes, rows[i].size_bytes);
@@ -126,27 +144,25 @@ static void guest_dax_devices(void **state)
 	assert_true(device.system_ram);
 }
 
-static void server_devices(void **state)
-{
-	const struct pmb_host *host = unpack(*state, "cxl-server");
-	struct pmb_device device;
+#define CONTROLLER "devices/pci0000:80/0000:80:01.0"
 
+static void a_disk_has_the_node_of_its_controller(void **state)
+{
+	const struct pmb_host *host = unpack(*state, "hmat");
+	struct pmb_device device;
+	cpu_set_t home;
+
+	put(*state, "sys/dev/char/1:3 > ../../devices/virtual/mem/null");
+	put(*state, "sys/devices/virtual/mem/null/subsystem > ../../../../class/mem");
 	assert_false(pmb_device_read_dax(host, makedev(1, 3), &device));
-	assert_true(pmb_device_read_dax(host, makedev(250, 0), &device));
-	assert_string_equal(device.namespace_name, "");
-	assert_int_equal(device.size_bytes, 64 * PMB_GIB);
-	assert_int_equal(device.node, 2);
-	assert_int_equal(device.ram_node, 4);
-	assert_false(device.emulated);
-	pmb_device_read_block(host, makedev(259, 0), &device);
-	assert_string_equal(device.namespace_mode, "fsdax");
-	assert_true(device.emulated);
-	put(*state, "sys/devices/platform/e820_pmem/ndbus0/provider = ACPI.NFIT");
-	pmb_device_read_block(host, makedev(259, 0), &device);
-	assert_false(device.emulated);
+	put(*state, "sys/" CONTROLLER "/numa_node = 2");
+	put(*state, "sys/dev/block/259:1 > ../../" CONTROLLER "/nvme/nvme0/nvme0n1");
+	put(*state, "sys/" CONTROLLER "/nvme/nvme0/nvme0n1/device > ..");
+	put(*state, "sys/" CONTROLLER "/nvme/nvme0/nvme0n1/ro = 1");
 	pmb_device_read_block(host, makedev(259, 1), &device);
+	home = pmb_device_home(host, &device);
 	assert_string_equal(device.namespace_mode, "");
-	assert_int_equal(device.node, 2);
+	assert_string_equal(pmb_format_cpus(&home).text, "4-5");
 	assert_true(device.read_only);
 }
 
@@ -248,10 +264,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		HOST_TEST(this_machine_agrees_with_libc, in_memory),
 		HOST_TEST(server_topology, in_memory),
+		HOST_TEST(nodes_with_gaps_in_their_numbers_and_no_hmat, in_memory),
 		HOST_TEST(arm_without_numa, in_memory),
 		HOST_TEST(guest_block_devices, in_memory),
 		HOST_TEST(guest_dax_devices, in_memory),
-		HOST_TEST(server_devices, in_memory),
+		HOST_TEST(a_disk_has_the_node_of_its_controller, in_memory),
 		HOST_TEST(users_are_named, in_memory),
 		HOST_TEST(mappings_match_by_inode, in_memory),
 		HOST_TEST(the_tightest_cgroup_limits_memory, in_memory),

@@ -4,7 +4,6 @@
 
 #include "pmbench/host.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -75,16 +74,8 @@ static inline const struct pmb_host *read_host(struct fixture *fixture, const ch
 static inline const struct pmb_host *unpack(struct fixture *fixture, const char *name)
 {
 	const char *path = pmb_arena_printf(&fixture->arena, TEST_DATA "/machines/%s.txt", name);
-	FILE *manifest = fopen(path, "r");
-	char line[8192];
 
-	assert_non_null(manifest);
-	while (fgets(line, sizeof(line), manifest)) {
-		line[strcspn(line, "\n")] = '\0';
-		if (*line != '#')
-			put(fixture, line);
-	}
-	fclose(manifest);
+	assert_int_equal(pmb_capture_unpack(path, fixture->root, &fixture->error), 0);
 	return read_host(fixture, fixture->root);
 }
 
@@ -109,17 +100,10 @@ static inline int in_memory(void **state)
 	return set_up_in(state, "/dev/shm");
 }
 
-static inline int remove_entry(const char *path, const struct stat *status, int type,
-			       struct FTW *walk)
-{
-	(void)status, (void)type, (void)walk;
-	return remove(path);
-}
-
 static inline int tear_down(void **state)
 {
 	struct fixture *fixture = *state;
-	int result = nftw(fixture->root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	int result = pmb_capture_remove(fixture->root);
 
 	pmb_host_free(&fixture->host);
 	pmb_arena_free(&fixture->arena);

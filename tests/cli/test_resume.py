@@ -1,0 +1,209 @@
+"""--resume, and the lines that a run prints without a terminal."""
+
+import json
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from support import (
+    DESTROY,
+    DONE,
+    KIB,
+    PMBENCH,
+    REFUSED,
+    ROOT,
+    content,
+    execute,
+    job_file,
+    make_file,
+    mpirun,
+    pmbench,
+    strace,
+    writing,
+)
+
+JOBS = "[global] size=16k stonewall repeat=2 [a] rw=write [b] rw=read [c] rw=write bs=8k"
+JOURNAL = Path("r.json.journal")
+
+
+def command(*args):
+    return [PMBENCH, "run", "job.fio", "--output=r.json", *args]
+
+
+def interrupt(call, when, *args, text=JOBS, sign="KILL"):
+    """The signal comes at that call of any one thread."""
+    job_file(text)
+    arguments = [f"-etrace={call}", f"-einject={call}:signal={sign}:when={when}"]
+    outcome = strace(command(*args), arguments=arguments)
+    return outcome.expect((-signal.SIGKILL, 128 + signal.SIGTERM))
+
+
+def after_steps(count, *args, **options):
+    """The journal is synced at the start, and twice for each step."""
+    return interrupt("fdatasync", 1 + 2 * count, *args, **options)
+
+
+def resume(*args, status=DONE, env=None):
+    return execute(command("--resume", *args), env).expect(status)
+
+
+def result():
+    return json.loads(Path("r.json").read_text())
+
+
+def repeats():
+    return [(job["jobname"], len(job["pmbench"]["repeats"])) for job in result()["jobs"]]
+
+
+WHOLE = [("a", 2), ("b", 2), ("c", 2)]
+
+
+@pytest.mark.parametrize("done", range(7))
+def test_only_the_missing_steps_run(done):
+    after_steps(done)
+    calls = strace(command("--resume")).expect(DONE).named("pread64", "pwrite64")
+    threads = {call.thread: call.path for call in calls}
+    assert list(threads.values()) == ["a.0.0", "b.0.0", "c.0.0", "a.0.0", "b.0.0", "c.0.0"][done:]
+    assert repeats() == WHOLE and not JOURNAL.exists()
+    assert (result()["pmbench"]["complete"], result()["pmbench"]["resumes"]) == (True, 1)
+
+
+def test_every_report_says_that_it_was_resumed():
+    after_steps(2)
+    assert "Resumed" in resume().stdout
+    for name in ("markdown", "html"):
+        assert "Resumed" in pmbench("report", "r.json", f"--output-format={name}").stdout
+
+
+def test_a_resumed_run_can_be_interrupted_again():
+    after_steps(1)
+    after_steps(2, "--resume")
+    with JOURNAL.open("ab") as journal:
+        journal.write(bytes(5000) + b"\n{")
+    resume()
+    assert repeats() == WHOLE and result()["pmbench"]["resumes"] == 2
+
+
+def test_a_run_that_was_told_to_stop_keeps_its_journal():
+    interrupt("fdatasync", 4, sign="TERM").says("--resume")
+    assert not result()["pmbench"]["complete"]
+    resume()
+    assert repeats() == WHOLE and not any(job["pmbench"]["partial"] for job in result()["jobs"])
+
+
+@pytest.mark.parametrize(
+    "args, env, cause",
+    [
+        (["--bs=2k"], {}, "jobs"),
+        (["--repeat=3"], {}, "jobs"),
+        (["--section=a"], {}, "jobs"),
+        ([], {"PMEM_NO_FLUSH": 1}, "machine differs in PMEM_NO_FLUSH: none -> 1"),
+    ],
+)
+def test_another_run_is_refused_and_changes_nothing(args, env, cause):
+    after_steps(2)
+    before = content(JOURNAL)
+    resume(*args, env=env, status=REFUSED).says(cause, "without --resume")
+    assert content(JOURNAL) == before and not Path("r.json").exists()
+
+
+@pytest.mark.parametrize("key", ["kernel", "governor"])
+def test_another_machine_is_refused(key):
+    after_steps(2)
+    JOURNAL.write_text(re.sub(f'"{key}":"', f'"{key}":"other-', JOURNAL.read_text()))
+    resume(status=REFUSED).says(f"{key}: other-")
+
+
+def test_a_directory_that_is_no_longer_mounted_is_refused(memory_directory):
+    os.symlink(memory_directory, "d")
+    after_steps(2, "--directory=d")
+    os.unlink("d")
+    os.mkdir("d")
+    resume("--directory=d", status=REFUSED).says("was on tmpfs")
+
+
+def test_files_that_a_reboot_took_are_made_again(memory_directory):
+    after_steps(4, f"--directory={memory_directory}")
+    for path in memory_directory.iterdir():
+        path.unlink()
+    resume(f"--directory={memory_directory}")
+    assert repeats() == WHOLE
+
+
+def test_the_runs_own_files_are_still_its_own():
+    make_file("old", 16 * KIB)
+    text = "[global] stonewall filename=old:new size=32k [a] rw=write [b] unlink=new"
+    after_steps(1, text=text)
+    resume()
+    assert sorted(os.listdir()) == ["job.fio", "old", "r.json"]
+
+
+def test_a_half_filled_file_is_made_again_but_one_of_the_users_name_only_with_consent():
+    interrupt("pwritev", 1, text="[a] filename=f size=1m")
+    assert content("f") == bytes(1024 * KIB)
+    resume(status=REFUSED).says("f unfinished", DESTROY)
+    resume(DESTROY)
+    assert bytes(8) not in content("f")
+
+
+def test_half_an_append_is_taken_back():
+    text = "[log] rw=write file_append=1 size=16k repeat=2"
+    after_steps(1, text=text)
+    interrupt("pwrite64", 3, "--resume", text=text)
+    assert os.path.getsize("log.0.0") == 24 * KIB
+    resume()
+    assert os.path.getsize("log.0.0") == 32 * KIB
+
+
+def test_a_dry_run_lists_what_is_left():
+    after_steps(4)
+    assert re.findall(r"^Point (\d)", resume("--dry-run").stdout, re.M) == ["2", "3"]
+
+
+def test_with_no_journal_it_starts_afresh_but_spares_a_whole_result():
+    job_file(JOBS)
+    resume().says("afresh")
+    before = content("r.json")
+    resume(status=REFUSED).says("nothing to resume")
+    assert content("r.json") == before and result()["pmbench"]["resumes"] == 0
+    pmbench("run", "job.fio", "--resume", status=REFUSED).says("--output")
+
+
+def test_the_newest_of_several_journals_is_taken():
+    after_steps(1, "--bs=2k")
+    after_steps(1)
+    resume()
+    assert JOURNAL.exists() and not Path("r.json.2.journal").exists()
+
+
+def test_a_journal_without_bookmarks_is_refused_and_kept():
+    job_file(JOBS)
+    shutil.copy(ROOT / "tests/data/formats/result-1.journal", JOURNAL)
+    resume(status=REFUSED).says("older pmbench")
+    assert content(JOURNAL) == content(ROOT / "tests/data/formats/result-1.journal")
+
+
+def test_a_run_that_is_still_going_is_left_alone():
+    job_file(JOBS)
+    with writing("f", "--output=r.json"):
+        resume(status=REFUSED).says("still going")
+
+
+def test_ranks_are_refused():
+    job_file(JOBS)
+    execute([*mpirun(2), *command("--resume")]).expect(REFUSED).says("mpirun")
+
+
+def test_without_a_terminal_each_step_gets_a_plain_line():
+    job = ["--ioengine=null", "--size=1m", "--time_based", "--runtime=1", "--rate_iops=100"]
+    outcome = pmbench("run", *job, "--sweep.bs=4k,8k,16k")
+    lines = re.findall(
+        r"^\[(\d)/3\] .*bs=(\w+): .* IOPS, .*/s(?:; about 00:(\d\d) left)?$", outcome.stderr, re.M
+    )
+    assert [line[:2] for line in lines] == [("1", "4k"), ("2", "8k"), ("3", "16k")]
+    assert int(lines[0][2]) >= 2 and int(lines[1][2]) >= 1 and not lines[2][2]
+    assert "\033" not in outcome.stderr
