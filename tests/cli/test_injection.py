@@ -88,8 +88,8 @@ def attempt(shim, allocation=0, strace=()):
 def saved_engines(path):
     """The engines of the finished points in a result or a journal, whose counts must be right."""
     if path.suffix == ".journal":
-        # The first line is the head, and what follows the last newline is torn.
-        jobs = [json.loads(line) for line in path.read_text().split("\n")[1:-1] if line]
+        # The other lines are heads, and what follows the last newline is torn.
+        jobs = [json.loads(x) for x in path.read_text().split("\n")[:-1] if '"jobname"' in x]
     else:
         jobs = json.loads(path.read_text())["jobs"]
     whole = [job for job in jobs if not job["error"] and not job["pmbench"]["partial"]]
@@ -123,8 +123,8 @@ def check(outcome, clean, may_litter):
     names = set(os.listdir(outcome.place)) - {witness.name}
     saved = [saved_engines(outcome.place / name) for name in names & {"r.json", "r.json.journal"}]
     finished = len(saved_engines(witness)) if witness.exists() else 0
-    # The head takes one sync, and a point that fails may take another.
-    finished = max(finished, outcome.counts.syncs - 2)
+    # The head takes one sync, a point two, and a point that fails may take another.
+    finished = max(finished, (outcome.counts.syncs - 1) // 2)
     assert max(map(len, saved), default=0) >= finished, "a finished point is lost"
     if outcome.status == DONE:
         assert "r.json" in names, "no result"

@@ -70,11 +70,11 @@ def test_the_journal_survives_a_kill_and_the_next_run():
     command = ["--ioengine=null", "--time_based", "--sweep.runtime=0.01,50", "--output=r.json"]
     with subprocess.Popen([PMBENCH, "run", *command]) as child:
         deadline = time.monotonic() + 20
-        while not journal.exists() or journal.read_text().count("\n") < 2:
+        while not journal.exists() or journal.read_text().count("\n") < 3:
             assert time.monotonic() < deadline
             time.sleep(0.01)
         child.send_signal(signal.SIGKILL)
-    head, job = map(json.loads, journal.read_text().splitlines())
+    head, job, _ = map(json.loads, journal.read_text().splitlines())
     assert head["pmbench"]["complete"] is False
     assert job["job options"]["runtime"] == "0.01" and job["read"]["total_ios"] > 0
 
