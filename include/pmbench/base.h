@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <time.h>
 
 #define PMB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 /* Each argument is evaluated once. The names are numbered so that uses can nest. */
@@ -194,6 +195,12 @@ struct pmb_clock {
 void pmb_clock_init(struct pmb_clock *clock, bool invariant_tsc);
 const char *pmb_clock_name(const struct pmb_clock *clock);
 uint64_t pmb_clock_monotonic_ns(void);
+
+static inline uint64_t pmb_time_ns(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * PMB_SECOND_NS + (uint64_t)time.tv_nsec;
+}
+
 uint64_t pmb_clock_to_ticks(const struct pmb_clock *clock, uint64_t ns);
 
 PMB_INLINE uint64_t pmb_clock_to_ns(const struct pmb_clock *clock, uint64_t ticks)

@@ -27,24 +27,26 @@ static const char *name_for(const char *output, int number, struct pmb_arena *ar
 			   : pmb_arena_printf(arena, "%s.%d.journal", output, number);
 }
 
+/* 0 if there is no such file. */
+static uint64_t written_ns(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) ? 0 : pmb_time_ns(status.st_mtim);
+}
+
 static const char *find_newest(const char *output, struct pmb_arena *arena)
 {
 	const char *newest = NULL;
-	double newest_s = 0;
 
 	for (int number = 1, last = 0; number <= last + MOST_GAP; number++) {
 		const char *name = name_for(output, number, arena);
-		struct stat status;
-		double changed_s;
 
-		if (stat(name, &status))
+		if (!written_ns(name))
 			continue;
 		last = number;
-		changed_s = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
-		if (changed_s >= newest_s) {
-			newest_s = changed_s;
+		if (!newest || written_ns(name) >= written_ns(newest))
 			newest = name;
-		}
 	}
 	return newest;
 }
@@ -86,7 +88,14 @@ int pmb_journal_find(struct pmb_journal *journal, struct pmb_result *result,
 	if (flock(fileno(journal->file), LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return pmb_fail(error, "wait for it to end",
 				"the run that writes %s is still going", journal->path);
-	return pmb_journal_load(result, journal->path, error);
+	if (written_ns(output) > written_ns(journal->path))
+		return pmb_fail(
+			error, "to finish the older run all the same, move that result away first",
+			"there is nothing to resume: %s is newer than %s", output, journal->path);
+	if (pmb_journal_load(result, journal->path, error))
+		return -1;
+	result->bookmark.written_ns = written_ns(journal->path);
+	return 0;
 }
 
 /* Without this, a power cut could take the file's name with it. */

@@ -170,9 +170,9 @@ static int find_advice(struct listing *listing, const struct pmb_host *host, boo
 			pmb_text_set_add(
 				advice,
 				pmb_arena_printf(advice->arena,
-						 "%s was in %s mode before a run that was "
-						 "interrupted: bring that back with 'pmbench "
-						 "namespace restore %s --destroy-data'",
+						 "%s was left by an interrupted run, which found "
+						 "it in %s mode: end that with 'pmbench namespace "
+						 "restore %s --destroy-data'",
 						 item->name, pmb_mode_name(first.config.mode),
 						 item->name));
 	}

@@ -34,7 +34,8 @@ static int find_captured(struct pmb_probe *probe, struct pmb_error *error)
 	for (size_t i = 0; i < probe->device_count; i++) {
 		const struct pmb_device *device = &probe->devices[i];
 
-		if (strcmp(name, device->name) != 0)
+		if (strcmp(name, device->name) != 0 && (strcmp(name, device->namespace_name) != 0 ||
+							strcmp(device->name, device->disk) != 0))
 			continue;
 		probe->target = (struct pmb_target){
 			.kind = device->sector_bytes ? PMB_TARGET_BLOCK : PMB_TARGET_DEVDAX,

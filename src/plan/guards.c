@@ -45,8 +45,7 @@ static int guard_sharing(const struct pmb_task *task, const struct pmb_action *a
 	return 0;
 }
 
-static int guard_file(const struct pmb_task *task, size_t index, bool destroy_data,
-		      struct pmb_error *error)
+static int guard_file(const struct pmb_task *task, size_t index, struct pmb_error *error)
 {
 	const struct pmb_action *action = pmb_task_action(task, index);
 	const struct pmb_target *target = action->target;
@@ -54,14 +53,6 @@ static int guard_file(const struct pmb_task *task, size_t index, bool destroy_da
 	bool grows = pmb_task_preparation(task, index) != PMB_KEEP;
 	bool changes = grows || task->io.writes || action->doomed;
 
-	/* Nothing shows that the user has not put data there since. */
-	if (action->undo_first && action->claim->now.unfinished_bytes &&
-	    pmb_job_names_files(task->job) && !destroy_data)
-		return pmb_fail(
-			error,
-			"add --destroy-data, unless you have put data of your own there since",
-			"the interrupted step left %s unfinished, and would first %s", action->path,
-			action->target->exists ? "cut it back" : "delete it");
 	if (action->fresh && !action->remove_first && !task->job->allow_file_create)
 		return pmb_fail(error, "create it, or drop allow_file_create=0",
 				"%s does not exist", action->path);
@@ -133,7 +124,7 @@ int pmb_task_guard(const struct pmb_task *task, const struct pmb_plan *plan,
 			return -1;
 		if (kind == PMB_TARGET_MEMORY)
 			continue;
-		if (kind == PMB_TARGET_FILE ? guard_file(task, i, plan->destroy_data, error)
+		if (kind == PMB_TARGET_FILE ? guard_file(task, i, error)
 					    : guard_device(task, &file, plan, error))
 			return -1;
 		if (file.target->exists && !file.target->readable)

@@ -177,7 +177,7 @@ int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struc
 		target.size_bytes = 0;
 	}
 	if (reconciles)
-		pmb_resume_reconcile(claim, &target, ledger->interrupted);
+		pmb_resume_reconcile(ledger, claim, &target);
 	/* Somebody else has made or replaced it meanwhile, unless a rank on another host could
 	 * have. */
 	if (target.exists && ledger->plan->world->size == 1 &&

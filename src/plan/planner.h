@@ -31,6 +31,7 @@ struct pmb_claim {
 		bool deleted; /* at some time */
 		bool spoilt;  /* a job has written over whatever format it had */
 		bool unfinished; /* an interrupted step has made it or lengthened it */
+		bool changed;	 /* since the run was interrupted */
 		uint64_t unfinished_bytes;
 		uint64_t format_block_bytes, format_bytes; /* of a pool that this run made */
 		struct pmb_write *writes;		   /* see stamps.c */
@@ -83,7 +84,11 @@ struct pmb_claim *pmb_ledger_memory(const struct pmb_host *host, int node, struc
 int pmb_resume_rewind(struct pmb_ledger *ledger, const char *path, struct pmb_target *target,
 		      struct pmb_error *error);
 /* For the first @real sight of a target after the steps that are done. It may change @real. */
-void pmb_resume_reconcile(struct pmb_claim *claim, struct pmb_target *real, bool interrupted);
+void pmb_resume_reconcile(const struct pmb_ledger *ledger, struct pmb_claim *claim,
+			  struct pmb_target *real);
+/* The user may since have put data under a name that the run takes for its own. */
+int pmb_resume_guard(const struct pmb_task *task, const struct pmb_ledger *ledger,
+		     struct pmb_error *error);
 /* Once the plan is made: whether it is that of the interrupted run, and can go on from there. */
 int pmb_resume_check(struct pmb_plan *plan, struct pmb_error *error);
 uint64_t pmb_point_hash(const struct pmb_point *point);

@@ -5,6 +5,7 @@
  */
 #include "planner.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -61,22 +62,67 @@ int pmb_resume_rewind(struct pmb_ledger *ledger, const char *path, struct pmb_ta
 	return 0;
 }
 
-void pmb_resume_reconcile(struct pmb_claim *claim, struct pmb_target *real, bool interrupted)
+/* Another program's appends have no holes, where an unfinished prefill has. */
+static bool ends_unfilled(const char *path, uint64_t from, uint64_t to)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool unfilled = fd >= 0 && pmb_file_unwritten_bytes(fd, from, to - from);
+
+	if (fd >= 0)
+		close(fd);
+	return unfilled;
+}
+
+void pmb_resume_reconcile(const struct pmb_ledger *ledger, struct pmb_claim *claim,
+			  struct pmb_target *real)
 {
 	const struct pmb_target *supposed = &claim->target;
+	struct stat status;
 
 	if (real->kind != PMB_TARGET_FILE)
 		return;
 	if (supposed->exists && !real->exists)
 		pmb_claim_forget_contents(claim);
-	if (!interrupted || !claim->now.ours || !real->exists ||
-	    (supposed->exists && real->size_bytes <= supposed->size_bytes))
+	claim->now.changed = claim->now.ours && supposed->exists && !stat(claim->path, &status) &&
+			     pmb_time_ns(status.st_ctim) > ledger->plan->resumed->written_ns;
+	if (!ledger->interrupted || !real->exists ||
+	    (supposed->exists && real->size_bytes <= supposed->size_bytes) ||
+	    (!claim->now.ours &&
+	     !ends_unfilled(claim->path, supposed->size_bytes, real->size_bytes)))
 		return;
 	/* The interrupted step made it or lengthened it, and may have left that part unfilled. */
 	claim->now.unfinished = true;
 	claim->now.unfinished_bytes = real->size_bytes - supposed->size_bytes;
 	real->exists = supposed->exists;
 	real->size_bytes = supposed->size_bytes;
+}
+
+int pmb_resume_guard(const struct pmb_task *task, const struct pmb_ledger *ledger,
+		     struct pmb_error *error)
+{
+	const char *remedy = "if it holds data of yours, move it away and resume again; otherwise "
+			     "add --destroy-data";
+
+	if (ledger->plan->destroy_data || !pmb_job_names_files(task->job))
+		return 0;
+	for (size_t i = 0; i < task->targets.count && pmb_task_action(task, i); i++) {
+		const struct pmb_action *action = pmb_task_action(task, i);
+		struct pmb_claim_state *now = &action->claim->now;
+
+		if (action->undo_first && now->unfinished_bytes)
+			return pmb_fail(
+				error, remedy,
+				"the interrupted step left %s unfinished, and would first %s",
+				action->path, action->target->exists ? "cut it back" : "delete it");
+		/* The interrupted step may well have changed what it writes to. */
+		now->changed &= !(ledger->interrupted &&
+				  (action->writers || action->undo_first || action->formatted));
+		if (now->changed)
+			return pmb_fail(error, remedy,
+					"the run made %s, but something has changed it since",
+					action->path);
+	}
+	return 0;
 }
 
 static void add_text(uint64_t *hash, const char *text)

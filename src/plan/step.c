@@ -109,6 +109,8 @@ static int complete_task(const struct pmb_step *step, struct pmb_task *task,
 	for (size_t i = 0; task->io.at_end && i < task->targets.count; i++)
 		task->io.at_end =
 			pmb_task_action(task, i)->older && pmb_task_action(task, i)->writers == 1;
+	if (ledger->resuming && pmb_resume_guard(task, ledger, error))
+		return -1;
 	return ledger->plan->purpose == PMB_TO_VERIFY ? 0 : pmb_task_expect(task, step, error);
 }
 

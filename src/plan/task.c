@@ -69,7 +69,7 @@ int pmb_task_configure(struct pmb_task *task, struct pmb_arena *arena, struct pm
 		return refuse_engine(task->job, error);
 	if (task->kind->shape(&task->pattern, task->job, arena, error))
 		return -1;
-	task->pace_ns = pmb_pace_of(&task->pattern, task->job);
+	task->pace_ns = task->pattern.script ? 0 : pmb_pace_of(&task->pattern, task->job);
 	task->sample_gap = LEAST_SAMPLE_GAP;
 	if (task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_NO_TARGET))
 		task->sample_gap = PMB_MIN(

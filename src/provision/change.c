@@ -179,6 +179,20 @@ static struct pmb_namespace outcome_of(const struct pmb_change *change,
 	return wanted;
 }
 
+static int check_restore(const struct pmb_host *host, const struct pmb_namespace *now,
+			 bool destroy_data, bool for_real, struct pmb_error *error)
+{
+	struct pmb_namespace first;
+	bool found;
+
+	if (pmb_record_read(now, &first, &found, error))
+		return -1;
+	/* Without its identity, it takes root to find out whether there is a record. */
+	return !found && *now->identity
+		       ? 0
+		       : pmb_namespace_check_consent(host, now, destroy_data, for_real, error);
+}
+
 int pmb_change_check(const struct pmb_host *host, struct pmb_change *change, bool destroy_data,
 		     bool for_real, struct pmb_error *error)
 {
@@ -189,7 +203,7 @@ int pmb_change_check(const struct pmb_host *host, struct pmb_change *change, boo
 	if (create ? place(change, &now, error) : pmb_namespace_read(change->name, &now, error))
 		return -1;
 	if (change->kind == PMB_CHANGE_RESTORE)
-		return pmb_namespace_check_consent(host, &now, destroy_data, for_real, error);
+		return check_restore(host, &now, destroy_data, for_real, error);
 	if (!change->whole_bytes)
 		change->whole_bytes = now.whole_bytes;
 	if (!create && (destroy || change->whole_bytes != now.whole_bytes) &&
@@ -265,7 +279,11 @@ static int restore(const struct pmb_host *host, const struct pmb_namespace *now,
 			now->name);
 		return 0;
 	}
-	pmb_announce_restore(announcer, &first);
+	if (pmb_namespace_is_back(&first))
+		pmb_announce(announcer, "drop the record of %s, which has its first mode",
+			     now->name);
+	else
+		pmb_announce_restore(announcer, &first);
 	if (rehearse)
 		return 0;
 	return pmb_namespace_hold(host, now->name, error)

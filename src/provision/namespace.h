@@ -45,6 +45,8 @@ int pmb_namespace_allocate(const struct pmb_namespace *wanted, struct pmb_error 
 int pmb_namespace_remove(const struct pmb_host *host, const char *name, struct pmb_error *error);
 /* Enables a disabled namespace to learn the mode on its media. @first stays marked disabled. */
 int pmb_namespace_reveal(struct pmb_namespace *first, struct pmb_error *error);
+/* Whether it has the mode and the UUID of @first now. */
+bool pmb_namespace_is_back(const struct pmb_namespace *first);
 /* Brings back all of @first but its data. */
 int pmb_namespace_restore(const struct pmb_host *host, const struct pmb_namespace *first,
 			  struct pmb_error *error);

@@ -266,7 +266,7 @@ int pmb_namespace_reveal(struct pmb_namespace *first, struct pmb_error *error)
 	return 0;
 }
 
-static bool is_back(const struct pmb_namespace *first)
+bool pmb_namespace_is_back(const struct pmb_namespace *first)
 {
 	struct pmb_error unused;
 	struct pmb_namespace now;
@@ -278,7 +278,7 @@ static bool is_back(const struct pmb_namespace *first)
 int pmb_namespace_restore(const struct pmb_host *host, const struct pmb_namespace *first,
 			  struct pmb_error *error)
 {
-	if ((!is_back(first) && pmb_namespace_rebuild(host, first, error)) ||
+	if ((!pmb_namespace_is_back(first) && pmb_namespace_rebuild(host, first, error)) ||
 	    (!first->enabled && set_enabled(first->name, false, error)))
 		return pmb_fail_in(error, "cannot restore %s to %s", first->name,
 				   pmb_config_describe(&first->config).text);

@@ -70,6 +70,9 @@ int pmb_comparison_write_table(const struct pmb_comparison *c, FILE *out, struct
 	for (int side = 0; side < 2; side++)
 		if (!c->results[side].complete)
 			pmb_print_wrapped(out, "Incomplete run: ", pmb_side_name(c->results, side));
+	for (int side = 0; side < 2; side++)
+		if (c->results[side].resumes)
+			pmb_print_wrapped(out, "Resumed run: ", pmb_side_name(c->results, side));
 	if (c->unjudged)
 		fprintf(out,
 			"Cannot judge the noise of %zu of %zu points: they ran once, were cut "

@@ -88,6 +88,7 @@ static void put_line(struct line *line, const struct pmb_text_set *keys, const s
 	put_number(line, "page_bytes", entry->page_bytes ? (double)entry->page_bytes : NAN);
 	put_number(line, "partial", entry->partial);
 	put_warnings(line, entry);
+	put_number(line, "resumed", row->result->resumes > 0);
 	put_text(line, "medium_type", pmb_medium_type_names[entry->memory.type]);
 	put_number(line, "persistent",
 		   entry->memory.persistent ? (double)(entry->memory.persistent == PMB_YES) : NAN);

@@ -51,3 +51,9 @@ def test_a_layout_takes_the_usual_value_of_any_option(option):
 @pytest.mark.parametrize("option", ["store=cached", "copy=sse2", "collective=1", "dax=0"])
 def test_what_cannot_be_honoured_is_refused(option):
     refused(f"--{option}", **JOB).says(option.split("=")[0])
+
+
+@pytest.mark.parametrize("layout", ["ior", "hacc", "mpi-io-test"])
+@pytest.mark.parametrize("option", ["rate", "rate_iops", "thinktime"])
+def test_a_layout_refuses_a_pace(layout, option):
+    refused(layout=layout, **{option: 100}).says(option)

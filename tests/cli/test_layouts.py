@@ -254,6 +254,8 @@ def test_mpi_io_tests_figure_holds_on_a_queued_engine(depth):
 
 @pytest.mark.parametrize("given, cold", [({}, True), (dict(prefault=1), False)])
 def test_a_mapped_read_phase_takes_its_own_page_faults(memory_directory, given, cold):
+    if os.environ.get("PMBENCH_SANITIZE") == "thread":
+        pytest.skip("ThreadSanitizer faults in pages of its own for each that is read")
     job = dict(layout="ior", ioengine="mmap", directory=memory_directory, size="32m", huge_pages=0)
     _, read = run(**job, **given).jobs
     assert (read["minf"] >= 32 * MIB // (64 * KIB)) == cold

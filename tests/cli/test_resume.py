@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -148,6 +149,46 @@ def test_a_half_filled_file_is_made_again_but_one_of_the_users_name_only_with_co
     resume(status=REFUSED).says("f unfinished", DESTROY)
     resume(DESTROY)
     assert bytes(8) not in content("f")
+
+
+@pytest.mark.parametrize("how", [os.rename, shutil.copy])
+def test_a_file_that_the_user_has_put_there_since_is_spared(how):
+    after_steps(1, text="[global] stonewall filename=f size=32k [a] rw=write [b] [c] unlink=new")
+    data = make_file("mine", 9)
+    time.sleep(0.02)
+    how("mine", "f")
+    resume(status=REFUSED).says("move it away")
+    os.rename("f", "kept")
+    resume()
+    assert content("kept") == data
+
+
+def test_half_a_prefill_of_an_older_file_is_done_again():
+    data = make_file("f", 4 * KIB)
+    interrupt("pwritev", 1, text="[a] filename=f rw=write size=1m number_ios=1 offset=4k")
+    resume(status=REFUSED).says("cut it back")
+    resume(DESTROY)
+    assert content("f").startswith(data) and bytes(8) not in content("f")
+
+
+def test_an_old_journal_does_not_replace_a_newer_result():
+    after_steps(1)
+    time.sleep(0.02)
+    execute(command()).expect(DONE)
+    resume(status=REFUSED).says("newer")
+    assert result()["pmbench"]["resumes"] == 0
+
+
+def test_compare_lists_the_settings_and_the_medium_that_differ():
+    after_steps(1)
+    resume()
+    other = result()
+    other["pmbench"]["host"]["settings"]["governor"] = "other"
+    other["jobs"][0]["pmbench"].update(medium_type="optane", persistent=True, interleave_ways=6)
+    Path("other.json").write_text(json.dumps(other))
+    text = pmbench("compare", "r.json", "other.json").stdout
+    assert re.search("governor: .* -> other", text) and "Resumed run" in text
+    assert "-> Optane, 6-way interleaved, persistent" in text
 
 
 def test_half_an_append_is_taken_back():

@@ -109,6 +109,8 @@ def test_a_reader_that_does_not_read_cannot_hold_the_run(fifo, reader):
 
 
 def test_nor_can_it_on_both_standard_streams(fifo, reader):
+    if os.environ.get("PMBENCH_SANITIZE") == "thread":
+        pytest.skip("ThreadSanitizer puts off a signal's handler until fprintf has returned")
     with open(fifo, "w") as stream, delivering("-", stream, stream) as child:
         reader.read(1)
         child.terminate()

@@ -176,5 +176,5 @@ def test_paused():
 @pytest.mark.parametrize("threads", [1, 2])
 def test_prefault_0_starts_cold_after_a_ramp(memory_directory, threads):
     job = dict(ioengine="mmap", filename=memory_directory / "f", size="8m", rw="write", prefault=0)
-    job.update(huge_pages=0, numjobs=threads, group_reporting=1, ramp_time=0.2)
+    job.update(huge_pages=0, numjobs=threads, range="split", group_reporting=1, ramp_time=0.2)
     assert run(**job).job["minf"] >= 8 * MIB // (64 << 10)

@@ -1,12 +1,13 @@
 # wide: hmat,append=isolcpus=5
 """Sockets of two nodes, nodes without CPUs, a memory-side cache, and an isolated CPU."""
 
+import ctypes
 import os
 import subprocess
 import time
 from pathlib import Path
 
-from support import FAILED, assert_capture_agrees, finish, refused, run, run_command, tool
+from support import FAILED, assert_capture_agrees, finish, refused, run, run_command
 
 MEMORY = dict(ioengine="fsdax", size="2m", bs="64k", group_reporting=1)
 
@@ -61,6 +62,6 @@ def test_a_mapping_stays_on_its_node_or_the_run_fails():
             time.sleep(0.1)
         assert any("memfd" in line and " bind:1 " in line for line in maps.open())
         # migrate_pages(2), from node 1 to node 0, as numad would.
-        script = f"import ctypes as c; m = c.c_ulong; c.CDLL(None).syscall(256, {child.pid}, 64, c.byref(m(2)), c.byref(m(1)))"
-        tool("/usr/bin/python3", "-SIc", script)
+        nodes = [ctypes.byref(ctypes.c_ulong(1 << node)) for node in (1, 0)]
+        assert ctypes.CDLL(None).syscall(256, child.pid, ctypes.c_ulong(64), *nodes) >= 0
         finish(child, 60).expect(FAILED).says("is on node 0")

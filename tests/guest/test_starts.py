@@ -111,7 +111,7 @@ def test_the_undo_command_works_as_printed():
     pmbench(*undo[:-1], status=2).says(DESTROY)
     pmbench(*undo)
     assert listing() == before
-    pmbench(*undo).says("as it is")
+    pmbench(*undo[:-1]).says("as it is")
 
 
 @usual_kernel
