@@ -1,5 +1,8 @@
 add_executable(bare bench/bare.c)
 target_link_libraries(bare PRIVATE Threads::Threads)
+add_library(plain_mmap MODULE bench/plain_mmap.c)
+add_executable(offsets bench/offsets.c)
+target_link_libraries(offsets PRIVATE pmbench_core)
 
 # scripts/fuzz links and runs these. Here they are compiled, so that they keep up with the headers.
 add_library(fuzz_targets OBJECT fuzz/job.c fuzz/result.c)

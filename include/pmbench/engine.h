@@ -16,7 +16,9 @@
 	X(PMB_STORE_CACHED, "cached")
 #define PMB_COPIES(X) X(PMB_COPY_AUTO, "auto") X(PMB_COPY_AVX512, "avx512") \
 	X(PMB_COPY_AVX2, "avx2") X(PMB_COPY_SSE2, "sse2") X(PMB_COPY_LIBPMEM2, "libpmem2")
+#define PMB_LOADS(X) X(PMB_LOAD_COPY, "copy") X(PMB_LOAD_REGISTERS, "registers")
 /* clang-format on */
+PMB_ENUM(pmb_load, PMB_LOADS);
 PMB_ENUM(pmb_open_sync, PMB_OPEN_SYNCS);
 PMB_ENUM(pmb_store, PMB_STORE_KINDS);
 PMB_ENUM(pmb_copy, PMB_COPIES);
@@ -53,6 +55,8 @@ struct pmb_io_config {
 	bool emulate, prefault, huge_pages;
 	enum pmb_store store;
 	enum pmb_copy copy;
+	enum pmb_load load;
+	bool prefetch; /* untimed reads may ask for the lines of those that follow */
 	uint64_t fence_every;
 };
 

@@ -137,6 +137,8 @@ struct pmb_job {
 	bool prefault, huge_pages;
 	enum pmb_store store;
 	enum pmb_copy copy;
+	enum pmb_load load;
+	bool prefetch;
 	uint64_t fence_every;
 
 	cpu_set_t cpus_allowed, numa_cpu_nodes; /* empty when not given; "all" is the host's */
@@ -242,6 +244,8 @@ enum pmb_need {
 	PMB_NEED_PLAIN = 1 << 18,
 	PMB_NEED_LAYOUT = 1 << 19,
 	PMB_NEED_NAMESPACE = 1 << 20,
+	PMB_NEED_FREE_READS = 1 << 21,
+	PMB_NEED_UNTIMED = 1 << 22,
 };
 
 /* How an option's value is written. */

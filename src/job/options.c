@@ -239,6 +239,12 @@ const struct pmb_option pmb_options[] = {
 	    "Chooses the vector width of fsdax and devdax, or libpmem2's own copy. auto is the "
 	    "widest that the CPU has, but libc's memcpy for a job that only reads 64 KiB or more at a time.",
 	    NEEDS(PMB_NEED_KERNELS), WORDS(PMB_COPIES), SETS(keyword, copy)),
+	ROW("load", NULL, MAPPING, PMB_WORDS(PMB_LOADS), "copy",
+	    "Chooses how fsdax and devdax read: into a buffer, as pread does, or only into registers.",
+	    NEEDS(PMB_NEED_FREE_READS | PMB_NEED_KERNELS), WORDS(PMB_LOADS), SETS(keyword, load)),
+	ROW("prefetch", NULL, MAPPING, "0|1", "1",
+	    "Lets fsdax and devdax prefetch, in software, the reads that are not timed.",
+	    NEEDS(PMB_NEED_FREE_READS | PMB_NEED_UNTIMED | PMB_NEED_KERNELS), SWITCH(flag, prefetch)),
 	ROW("prefault", NULL, MAPPING, "0|1", "1",
 	    "Warms the page table before the clock starts.", NEEDS(PMB_NEED_MAPPING),
 	    SWITCH(flag, prefault)),

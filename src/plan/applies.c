@@ -16,6 +16,9 @@ static const struct need {
 	const char *reason, *remedy;
 } needs[] = {
 	{ PMB_NEED_WRITES, NOTED_IF_UNUSED, "on a job that only reads" },
+	{ PMB_NEED_FREE_READS, NOTED_IF_UNUSED, "on a job that only writes, or on a chase" },
+	{ PMB_NEED_UNTIMED, NOTED_IF_UNUSED,
+	  "with timing=each, since a timed operation is never prefetched" },
 	{ PMB_NEED_MIX, NOTED_IF_UNUSED, "unless rw is rw or randrw" },
 	{ PMB_NEED_RANDOM, NOTED_IF_UNUSED, "on a sequential job" },
 	{ PMB_NEED_VERIFY, NOTED_IF_UNUSED, "without verify" },
@@ -51,6 +54,9 @@ static unsigned met_by(const struct pmb_task *task)
 
 	return task->kind->meets(job) |
 	       PMB_NEED_WRITES * pmb_pattern_has(&task->pattern, PMB_WRITE) |
+	       PMB_NEED_FREE_READS *
+		       (pmb_pattern_has(&task->pattern, PMB_READ) && !task->pattern.dependent) |
+	       PMB_NEED_UNTIMED * (job->timing != PMB_TIMING_EACH) |
 	       PMB_NEED_MIX * (job->rw == PMB_RW_MIXED || job->rw == PMB_RW_RANDMIXED) |
 	       PMB_NEED_RANDOM * (job->rw >= PMB_RW_RANDREAD) | PMB_NEED_VERIFY * job->verify |
 	       PMB_NEED_THINKTIME * (job->thinktime_ns > 0) |

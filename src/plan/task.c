@@ -120,6 +120,8 @@ static struct pmb_io_config io_of(const struct pmb_task *task)
 		.huge_pages = job->huge_pages,
 		.store = job->store,
 		.copy = job->copy,
+		.load = job->load,
+		.prefetch = job->prefetch && job->timing != PMB_TIMING_EACH,
 		.fence_every = job->fence_every,
 	};
 }

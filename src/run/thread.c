@@ -126,6 +126,7 @@ static void read_back(void *context)
 	struct pmb_io *io = &thread->io;
 
 	io->config.reads = true;
+	io->config.load = PMB_LOAD_COPY;
 	io->config.writes = io->config.collective = false;
 	io->failed = pin(thread->task, thread->index, &io->error) ||
 		     thread->task->engine->start(io) || pmb_thread_verify(thread);

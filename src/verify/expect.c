@@ -85,6 +85,7 @@ struct pmb_io_config pmb_reading_config(const struct pmb_task *task)
 	struct pmb_io_config io = task->io;
 
 	io.reads = true;
+	io.load = PMB_LOAD_COPY;
 	io.writes = io.appends = io.creates = io.prefault = io.end_fsync = false;
 	return io;
 }

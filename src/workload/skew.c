@@ -13,13 +13,26 @@ static double area_inverse(double y, double theta)
 	return exp(theta == 1 ? y : log1p(fmax(y * (1 - theta), -1)) / (1 - theta));
 }
 
+/*
+ * Rank 2 keeps the narrowest part of its strip. The margin of 0.01 is ten times what rounding can
+ * move a draw by, below the rank at which it stops being sure.
+ */
+static struct pmb_skew zipf_of(double theta, uint64_t count)
+{
+	struct pmb_skew skew = { count, area(1.5, theta) - 1, area((double)count + 0.5, theta) };
+
+	skew.sure_below = 2 - area_inverse(area(2.5, theta) - pow(2, -theta), theta) - 0.01;
+	skew.sure_until = fmin(fmin((double)count, 1e11 / (20 + 1 / fabs(1 - theta))),
+			       pow(1e10 / fmax(skew.high, 1), 1 / theta));
+	return skew;
+}
+
 struct pmb_skew pmb_skew_of(const struct pmb_distribution *distribution, uint64_t count)
 {
 	double shape = distribution->shape;
 
 	if (distribution->kind == PMB_ZIPF)
-		return (struct pmb_skew){ count, area(1.5, shape) - 1,
-					  area((double)count + 0.5, shape) };
+		return zipf_of(shape, count);
 	/* A share h of the slots gets a share 1 - h of the draws. */
 	return (struct pmb_skew){ count, distribution->kind == PMB_PARETO
 						 ? log(shape) / log1p(-shape)
@@ -34,9 +47,14 @@ static double draw_zipf(const struct pmb_skew *skew, double theta, struct pmb_ra
 {
 	for (;;) {
 		double y = skew->low + pmb_random_unit(random) * (skew->high - skew->low);
-		double x = area_inverse(y, theta),
-		       rank = fmin(fmax(round(x), 1), (double)skew->count);
+		/* A cheaper estimate settles nearly every draw, and just as the exact test would. */
+		double x = skew->sure_until > 1 ? exp(log(1 + y * (1 - theta)) / (1 - theta)) : NAN;
+		double rank = x < skew->sure_until ? (double)(int64_t)(x + 0.5) : 0;
 
+		if (rank >= 1 && rank - x < skew->sure_below && x - rank < 0.49)
+			return rank - 1;
+		x = area_inverse(y, theta);
+		rank = fmin(fmax(round(x), 1), (double)skew->count);
 		if (x >= rank || y >= area(rank + 0.5, theta) - pow(rank, -theta))
 			return rank - 1;
 	}

@@ -1,5 +1,5 @@
 /*
- * What no byte shows and no clock can be trusted with: flushes, fences and the order of loads. A
+ * What no byte shows and no clock can be trusted with: flushes, fences, prefetches and loads. A
  * child runs the engine one instruction at a time, and its parent keeps a model of the cache.
  */
 #include "unit.h"
@@ -18,19 +18,22 @@
 
 #define LINE PMB_LINE_BYTES
 #define PAGE ((size_t)4096)
-#define FILE_BYTES (2 * PAGE)
+#define FILE_BYTES (4 * PAGE)
 
 enum kind {
 	OTHER,
 	STREAM,
 	FLUSH,
 	SFENCE,
-	PREFETCH
+	PREFETCH,
+	LOAD,
+	STORE
 };
 
 struct instruction {
 	enum kind kind;
-	uintptr_t address; /* of a flush or a prefetch */
+	uintptr_t address; /* of a flush, a prefetch, a load or a store */
+	size_t bytes;
 };
 
 static struct rig {
@@ -56,7 +59,9 @@ static struct rig {
 		UNFENCED,
 		DURABLE
 	} lines[FILE_BYTES / LINE];
-	unsigned fences, prefetches;
+	unsigned fences, prefetches, buffer_stores;
+	uint8_t loads[FILE_BYTES], asked[FILE_BYTES / LINE];
+	struct pmb_walk walk; /* if it has blocks; otherwise the list is walked in order */
 	uintptr_t prefetched;
 	_Alignas(PAGE) char buffer[PAGE];
 } rig;
@@ -64,7 +69,8 @@ static struct rig {
 static struct pmb_host host;
 
 /* @code is at a ModRM byte. No operand here is relative to the instruction pointer. */
-static uintptr_t operand(const uint8_t *code, unsigned rex, const struct user_regs_struct *r)
+static uintptr_t operand(const uint8_t *code, unsigned rex, const struct user_regs_struct *r,
+			 size_t scale)
 {
 	const uint64_t registers[] = { r->rax, r->rcx, r->rdx, r->rbx, r->rsp, r->rbp,
 				       r->rsi, r->rdi, r->r8,  r->r9,  r->r10, r->r11,
@@ -81,7 +87,20 @@ static uintptr_t operand(const uint8_t *code, unsigned rex, const struct user_re
 	}
 	memcpy(&far, code + 1, sizeof(far));
 	address += registers[base | (rex & 1) << 3];
-	return address + (mod == 1 ? (int8_t)code[1] : mod == 2 ? far : 0);
+	return address + (mod == 1 ? (int8_t)code[1] * (intptr_t)scale : mod == 2 ? far : 0);
+}
+
+/* @code is at the opcode of an instruction that has the escape 0F, or a prefix in its place. */
+static struct instruction decode_move(const uint8_t *code, unsigned rex, size_t bytes, size_t scale,
+				      const struct user_regs_struct *registers)
+{
+	enum kind kind = *code == 0x6f || *code == 0x10 || *code == 0x28   ? LOAD
+			 : *code == 0x7f || *code == 0x11 || *code == 0x29 ? STORE
+			 : *code == 0xe7 || *code == 0x2b		   ? STREAM
+									   : OTHER;
+
+	return (struct instruction){ code[1] < 0xc0 ? kind : OTHER,
+				     operand(code + 1, rex, registers, scale), bytes };
 }
 
 /* The child is a fork, so its code is at the same addresses here. */
@@ -89,32 +108,39 @@ static struct instruction decode(const struct user_regs_struct *registers)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is the address of the code */
 	const uint8_t *code = (const uint8_t *)registers->rip;
-	const unsigned vector_prefix = *code == 0xc5   ? 2
-				       : *code == 0xc4 ? 3
-				       : *code == 0x62 ? 4
-						       : 0;
 	bool wide = false;
 	unsigned rex = 0, variant;
 
-	if (vector_prefix)
-		return (struct instruction){
-			code[vector_prefix] == 0xe7 || code[vector_prefix] == 0x2b ? STREAM : OTHER
-		};
-	for (; *code == 0x66 || *code == 0x2e || *code == 0x3e; code++)
+	/* These prefixes have the bits of REX inverted, and the width. EVEX scales a short offset.
+	 */
+	if (*code == 0xc5)
+		return decode_move(code + 2, 0, code[1] & 4 ? 32 : 16, 1, registers);
+	if (*code == 0xc4 && (code[1] & 0x1f) == 1)
+		return decode_move(code + 3, ~code[1] >> 5 & 3, code[2] & 4 ? 32 : 16, 1,
+				   registers);
+	if (*code == 0x62 && (code[1] & 7) == 1)
+		return decode_move(code + 4, ~code[1] >> 5 & 3, 16U << (code[3] >> 5 & 3),
+				   16U << (code[3] >> 5 & 3), registers);
+	for (; *code == 0x66 || *code == 0x2e || *code == 0x3e || *code == 0xf3; code++)
 		wide |= *code == 0x66;
 	if (*code >> 4 == 4)
 		rex = *code++;
+	if ((*code == 0x8b && rex & 8 && code[1] < 0xc0) || (*code == 0x8a && code[1] < 0xc0))
+		return (struct instruction){ LOAD, operand(code + 1, rex, registers, 1),
+					     *code == 0x8b ? 8 : 1 };
 	if (*code != 0x0f)
 		return (struct instruction){ OTHER };
-	if (code[1] == 0xe7 || code[1] == 0x2b || code[1] == 0xc3)
+	if ((code[1] == 0xb6 || code[1] == 0xbe) && code[2] < 0xc0)
+		return (struct instruction){ LOAD, operand(code + 2, rex, registers, 1), 1 };
+	if (code[1] == 0xc3)
 		return (struct instruction){ STREAM };
 	if (code[1] == 0x18)
-		return (struct instruction){ PREFETCH, operand(code + 2, rex, registers) };
+		return (struct instruction){ PREFETCH, operand(code + 2, rex, registers, 1) };
 	if (code[1] != 0xae)
-		return (struct instruction){ OTHER };
+		return decode_move(code + 1, rex, 16, 1, registers);
 	variant = code[2] >> 3 & 7;
 	if (code[2] < 0xc0 && (variant == 7 || (variant == 6 && wide)))
-		return (struct instruction){ FLUSH, operand(code + 2, rex, registers) };
+		return (struct instruction){ FLUSH, operand(code + 2, rex, registers, 1) };
 	return (struct instruction){ code[2] == 0xf8 ? SFENCE : OTHER };
 }
 
@@ -136,8 +162,16 @@ static void model(struct instruction done)
 			rig.lines[i] = DURABLE;
 	}
 	rig.fences += done.kind == SFENCE;
+	for (size_t i = 0; done.kind == LOAD && i < done.bytes; i++)
+		if (done.address + i - (uintptr_t)rig.file.base < FILE_BYTES)
+			rig.loads[done.address + i - (uintptr_t)rig.file.base]++;
+	rig.buffer_stores += done.kind == STORE && done.address - (uintptr_t)rig.buffer < PAGE;
+	/* One that is near the target, but outside it, is a fault too. */
+	assert_false(done.kind == PREFETCH &&
+		     done.address - (uintptr_t)rig.file.base - FILE_BYTES < PAGE);
 	if (done.kind == PREFETCH && done.address - (uintptr_t)rig.file.base < FILE_BYTES) {
 		rig.prefetches++;
+		rig.asked[(done.address - (uintptr_t)rig.file.base) / LINE]++;
 		rig.prefetched = done.address;
 	}
 }
@@ -150,7 +184,7 @@ static void transfer(void)
 				 .block_bytes = rig.ops->length };
 
 	if (rig.loop == WALK)
-		rig.io.walk(&rig.io, &walk, rig.count);
+		rig.io.walk(&rig.io, rig.walk.blocks ? &rig.walk : &walk, rig.count);
 	else
 		(rig.loop == TIMED ? rig.io.timed : rig.io.untimed)(&rig.io, rig.ops, rig.count);
 	rig.engine->finish(&rig.io);
@@ -314,6 +348,80 @@ TEST(pmdk_is_asked_to_flush_and_fence_every_line)
 	}
 }
 
+static void assert_reads(struct pmb_io_config config, struct pmb_walk walk, size_t count, int loop)
+{
+	uint8_t expected[FILE_BYTES] = { 0 };
+	struct pmb_walk same = walk;
+	struct pmb_op ops[64];
+
+	for (size_t i = 0; i < count; i++) {
+		ops[i] = (struct pmb_op){ pmb_walk_next(&same, same.order), walk.block_bytes };
+		for (size_t at = 0; at < walk.block_bytes; at++)
+			expected[ops[i].offset + at]++;
+	}
+	config.reads = true;
+	config.sequential = walk.order == PMB_ORDER_SEQUENTIAL;
+	config.least_bytes = config.most_bytes = walk.block_bytes;
+	config.align_bytes = walk.block_bytes & -walk.block_bytes;
+	start("fsdax", config);
+	rig.ops = ops;
+	rig.count = count;
+	rig.loop = loop;
+	rig.walk = walk;
+	trace(NULL);
+	stop();
+	assert_memory_equal(rig.loads, expected, FILE_BYTES);
+	assert_int_equal(rig.buffer_stores > 0, config.load == PMB_LOAD_COPY);
+	for (size_t line = 0; line < PMB_COUNT(rig.asked); line++)
+		assert_false(rig.asked[line] && !expected[line * LINE]);
+	if (loop == TIMED || !config.prefetch)
+		assert_int_equal(rig.prefetches, 0);
+	else if (!config.sequential && config.align_bytes >= LINE)
+		assert_true(rig.prefetches >= count);
+}
+
+/* Every byte as often as an operation has it, and no other; and nothing stored, unless copied. */
+static void assert_kernel_reads(enum pmb_copy copy, unsigned feature)
+{
+	static const size_t sizes[] = { LINE, 2 * LINE, 4 * LINE, 7 * LINE, PAGE };
+	struct pmb_random random = { copy };
+
+	need(feature);
+	for (unsigned i = 0; i < 2 * 3 * PMB_COUNT(sizes); i++) {
+		const size_t bytes = sizes[i / 6], blocks = FILE_BYTES / bytes - 1;
+		const size_t count = PMB_MIN(blocks - 1, 1 + pmb_random_below(&random, 48));
+		const struct pmb_walk walk = {
+			i / 2 % 3, LINE, blocks, bytes, 0, random, pmb_shuffle_of(blocks, i)
+		};
+		struct pmb_io_config config = { .copy = copy, .load = i % 2, .prefetch = true };
+
+		assert_reads(config, walk, count, WALK);
+		config.prefetch = pmb_random_below(&random, 3);
+		assert_reads(config, walk, count,
+			     config.prefetch ? (int)pmb_random_below(&random, 2)
+					     : (int)pmb_random_below(&random, 3));
+	}
+	for (int loop = UNTIMED; loop <= TIMED; loop++)
+		assert_reads((struct pmb_io_config){ .copy = copy, .load = PMB_LOAD_REGISTERS },
+			     (struct pmb_walk){ .offset = 3, .blocks = 3, .block_bytes = 157 }, 3,
+			     loop);
+}
+
+TEST(sse2_loads_every_line)
+{
+	assert_kernel_reads(PMB_COPY_SSE2, PMB_CPU_SSE2);
+}
+
+TEST(avx2_loads_every_line)
+{
+	assert_kernel_reads(PMB_COPY_AVX2, PMB_CPU_AVX2);
+}
+
+TEST(avx512_loads_every_line)
+{
+	assert_kernel_reads(PMB_COPY_AVX512, PMB_CPU_AVX512);
+}
+
 /* Now the data does move the next address, and a load that ignores it faults. */
 static void forbid_first_page(void)
 {
@@ -349,6 +457,9 @@ int main(void)
 		cmocka_unit_test(sse2_flushes_and_fences_every_line),
 		cmocka_unit_test(avx2_flushes_and_fences_every_line),
 		cmocka_unit_test(avx512_flushes_and_fences_every_line),
+		cmocka_unit_test(sse2_loads_every_line),
+		cmocka_unit_test(avx2_loads_every_line),
+		cmocka_unit_test(avx512_loads_every_line),
 		cmocka_unit_test(pmdk_is_asked_to_flush_and_fence_every_line),
 		cmocka_unit_test(a_chase_waits_for_every_line_of_the_block_before),
 	};

@@ -24,6 +24,23 @@ extern const struct pmb_kernel *const pmb_kernels[PMB_COPY_LIBPMEM2 + 1];
 
 extern const char *const pmb_store_names[PMB_STORES];
 
+/* load=registers without vectors. */
+PMB_INLINE void pmb_load_words(const char *from, size_t bytes)
+{
+	typedef uint64_t word __attribute__((aligned(1), may_alias));
+	size_t at = 0;
+
+	for (; at + sizeof(word) <= bytes; at += sizeof(word))
+		__asm__ volatile("" : : "r"(*(const volatile word *)(from + at)));
+	for (; at < bytes; at++)
+		__asm__ volatile("" : : "r"(*(const volatile char *)(from + at)));
+}
+
+static inline const char *pmb_plain_read_name(const struct pmb_io_config *config)
+{
+	return config->load == PMB_LOAD_COPY ? "memcpy" : "word loads into registers";
+}
+
 /* Releases what the libpmem2 kernel attached, if anything. */
 void pmb_libpmem2_detach(struct pmb_file *file);
 

@@ -26,7 +26,10 @@ PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer)
 	char *address = io->handles[op->file].base + op->offset;
 
 	if (op->direction == PMB_READ) {
-		memcpy(buffer, address, op->length);
+		if (io->config.load == PMB_LOAD_COPY)
+			memcpy(buffer, address, op->length);
+		else
+			pmb_load_words(address, op->length);
 		return 0;
 	}
 	routines->copy(address, buffer, op->length,
@@ -83,7 +86,8 @@ static void describe(const struct pmb_io_config *config, struct pmb_method *meth
 {
 	const char *nt = PMB_HAS_NT_STORES ? "nt" : "cached + flush";
 
-	pmb_append(method->steps[PMB_READ], sizeof(*method->steps), "memcpy");
+	pmb_append(method->steps[PMB_READ], sizeof(*method->steps), "%s",
+		   pmb_plain_read_name(config));
 	pmb_append(method->steps[PMB_WRITE], sizeof(*method->steps), "libpmem2 %s",
 		   config->store == PMB_STORE_NT ? nt : "cached");
 }

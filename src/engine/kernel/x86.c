@@ -18,7 +18,7 @@ void pmb_x86_describe(const char *name, const struct pmb_io_config *config,
 	char *write = method->steps[PMB_WRITE];
 
 	if (config->most_bytes < PMB_LINE_BYTES) {
-		pmb_append(method->steps[PMB_READ], size, "memcpy");
+		pmb_append(method->steps[PMB_READ], size, "%s", pmb_plain_read_name(config));
 		pmb_append(write, size, "memcpy");
 		if (config->store != PMB_STORE_CACHED)
 			pmb_method_add(method,
@@ -28,8 +28,9 @@ void pmb_x86_describe(const char *name, const struct pmb_io_config *config,
 	if (pmb_x86_reads_with_libc(config))
 		pmb_append(method->steps[PMB_READ], size, "memcpy");
 	else
-		pmb_append(method->steps[PMB_READ], size, "%s loads%s", name,
-			   pmb_x86_reads_ahead(config) ? " + prefetch" : "");
+		pmb_append(method->steps[PMB_READ], size, "%s loads%s%s", name,
+			   config->load == PMB_LOAD_REGISTERS ? " into registers" : "",
+			   pmb_x86_prefetches(config) ? " + prefetch" : "");
 	pmb_append(write, size, "%s %s", name, config->store == PMB_STORE_NT ? "nt" : "cached");
 	if (config->store == PMB_STORE_NT && !pmb_x86_whole_lines(config))
 		pmb_append(write, size, " (part lines: %s)", edge);

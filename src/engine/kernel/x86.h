@@ -13,15 +13,15 @@ static inline bool pmb_x86_whole_lines(const struct pmb_io_config *config)
 /* From this size libc's string moves beat a loop of vectors. A job that names its copy keeps it. */
 static inline bool pmb_x86_reads_with_libc(const struct pmb_io_config *config)
 {
-	return config->copy == PMB_COPY_AUTO && !config->writes &&
+	return config->copy == PMB_COPY_AUTO && config->load == PMB_LOAD_COPY && !config->writes &&
 	       config->least_bytes >= 64 * PMB_KIB;
 }
 
 /* Whether untimed reads prefetch the start of those that follow. In order, the CPU does better. */
-static inline bool pmb_x86_reads_ahead(const struct pmb_io_config *config)
+static inline bool pmb_x86_prefetches(const struct pmb_io_config *config)
 {
-	return pmb_x86_whole_lines(config) && !config->writes && !config->sequential &&
-	       config->timing != PMB_TIMING_EACH && config->most_bytes > 2 * PMB_LINE_BYTES;
+	return pmb_x86_whole_lines(config) && config->prefetch && config->reads &&
+	       !config->sequential;
 }
 
 /* Non-temporal stores fill whole lines. The bytes around those go through the cache, and this. */
