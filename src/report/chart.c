@@ -109,6 +109,24 @@ static void draw_x_axis(const struct frame *frame)
 		     scale->axis.log ? " (log scale)</text>" : "</text>");
 }
 
+static void draw_marks(const struct frame *frame)
+{
+	const struct pmb_axis *axis = &frame->x.axis;
+
+	for (size_t i = 0; i < PMB_COUNT(axis->marks); i++) {
+		double value = axis->marks[i].value;
+
+		if (!axis->marks[i].label || value < frame->x.low || value > frame->x.high)
+			continue;
+		fprintf(frame->out,
+			"<path class=\"reference\" stroke=\"#777\" d=\"M%.1f %.1fV%.1f\"/>"
+			"<text class=\"name y mark\" x=\"%.1f\" y=\"%.1f\">",
+			across(frame, value), frame->top, frame->bottom, across(frame, value) - 3,
+			frame->top + 12);
+		pmb_svg_wrap(frame->out, "", axis->marks[i].label, "</text>\n");
+	}
+}
+
 static void draw_y_axis(const struct frame *frame)
 {
 	for (size_t i = 0; i < frame->y.tick_count; i++) {
@@ -213,6 +231,7 @@ void pmb_chart_lines(FILE *out, const struct pmb_chart *chart)
 	open_figure(&frame, chart, LINES_HEIGHT);
 	draw_x_axis(&frame);
 	draw_y_axis(&frame);
+	draw_marks(&frame);
 	for (size_t s = 0; s < chart->count; s++)
 		draw_line(&frame, chart, &chart->series[s]);
 	close_figure(out, chart, false);

@@ -23,6 +23,10 @@ struct pmb_axis {
 	bool log; /* otherwise it starts at zero */
 	/* It covers these as well as the data, so that charts can share a scale. 0 is unset. */
 	double least, most;
+	struct {
+		const char *label; /* NULL for none */
+		double value;
+	} marks[3]; /* dashed lines across a plot of lines, from its x axis */
 };
 
 struct pmb_chart_point {

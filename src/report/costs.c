@@ -1,9 +1,6 @@
 /* What BTT and the page cache cost, from rows that differ in nothing else. */
 #include "survey.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* The engines that go through the kernel; NULL for the others. Three are pread and pwrite. */
 static const char *calls_of(const struct pmb_entry *entry)
 {
@@ -27,43 +24,26 @@ static int side_of(const struct pmb_row *row, enum pmb_layer layer)
 	return pmb_text_same(mode, "sector") ? 1 : pmb_text_same(mode, "fsdax") ? 0 : -1;
 }
 
-static bool selects(const char *key, enum pmb_layer layer)
-{
-	return PMB_AMONG(key, "name", "description", "ioengine", "direct", "buffered", "dax",
-			 "stonewall", "optional") ||
-	       (layer == PMB_LAYER_BTT &&
-		PMB_AMONG(key, "namespace", "namespace_mode", "namespace_map", "sector_size",
-			  "directory", "filename"));
-}
-
-static int by_key(const void *a, const void *b)
-{
-	return strcmp(((const struct pmb_entry_option *)a)->key,
-		      ((const struct pmb_entry_option *)b)->key);
-}
+#define SELECTING                                                                                  \
+	"name", "description", "ioengine", "direct", "buffered", "dax", "stonewall", "optional"
 
 /* Equal for two rows that differ in nothing but the layer. */
 static const char *likeness(struct pmb_survey *s, const struct pmb_row *row, enum pmb_layer layer)
 {
+	static const char *const selecting[][16] = {
+		[PMB_LAYER_BTT] = { SELECTING, "namespace", "namespace_mode", "namespace_map",
+				    "sector_size", "directory", "filename" },
+		[PMB_LAYER_PAGE_CACHE] = { SELECTING },
+	};
 	const struct pmb_entry *entry = row->entry;
-	struct pmb_entry_option *options = pmb_arena_duplicate(
-		s->findings->arena, entry->options, entry->option_count * sizeof(*options));
-	struct pmb_text room;
-	char text[4096];
+	const char *facts = PMB_SAY(
+		s, "%s %s %zu %d %s %s", entry->workload, calls_of(entry), entry->thread_count,
+		entry->device_node, entry->filesystem ? entry->filesystem : "",
+		layer == PMB_LAYER_BTT	? (row->entry->page_cache ? "cached" : "")
+		: entry->namespace_mode ? entry->namespace_mode
+					: "");
 
-	snprintf(text, sizeof(text), "%p %s %s %zu %d %s %s", (const void *)row->result,
-		 entry->workload, calls_of(entry), entry->thread_count, entry->device_node,
-		 entry->filesystem ? entry->filesystem : "",
-		 layer == PMB_LAYER_BTT	 ? (row->entry->page_cache ? "cached" : "")
-		 : entry->namespace_mode ? entry->namespace_mode
-					 : "");
-	if (options)
-		qsort(options, entry->option_count, sizeof(*options), by_key);
-	for (size_t i = 0; options && i < entry->option_count; i++)
-		if (!selects(options[i].key, layer))
-			pmb_append(text, sizeof(text), "\n%s=%s", options[i].key,
-				   pmb_entry_value(entry, options[i].key, &room));
-	return PMB_SAY(s, "%s", text);
+	return pmb_survey_likeness(s, row, facts, selecting[layer]);
 }
 
 struct pair {

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define MOST_WORKLOADS 12
-
 enum rivalry {
 	OTHER_MODE,
 	OTHER_THREADS,
@@ -272,14 +270,15 @@ void pmb_findings_make(const struct pmb_rows *rows, struct pmb_text_set *finding
 			 emulated == rows->count
 				 ? "all"
 				 : PMB_SAY(&s, "%zu of %zu", emulated, rows->count));
-	for (int told = 0; s.end < end && told < MOST_WORKLOADS; told++) {
+	pmb_survey_tell_shape(&s);
+	for (int told = 0; s.end < end && told < PMB_MOST_WORKLOADS; told++) {
 		for (s.first = s.end; s.end < end && s.end->section == s.first->section;)
 			s.end++;
 		tell_section(&s);
 	}
 	if (s.end < end)
 		PMB_TELL(&s, "These findings cover the first %d workloads; the tables have all.",
-			 MOST_WORKLOADS);
+			 PMB_MOST_WORKLOADS);
 	if (null)
 		PMB_TELL(
 			&s,

@@ -13,10 +13,13 @@ static const struct {
 	const char *title;
 	enum pmb_unit unit;
 } measures[] = {
+	{ PMB_METRIC_P50, "p50 latency", PMB_UNIT_NS },
 	{ PMB_METRIC_IOPS, "IOPS", PMB_UNIT_COUNT },
 	{ PMB_METRIC_BANDWIDTH, "Bandwidth", PMB_UNIT_BANDWIDTH },
 	{ PMB_METRIC_P99, "p99 latency", PMB_UNIT_NS },
 };
+
+static const double percents[] = { 50, 75, 90, 95, 99, 99.5, 99.9, 99.95, 99.99 };
 
 struct line {
 	const struct pmb_placed_row *rows;
@@ -48,6 +51,22 @@ static bool spans(const struct pmb_axis *axis, double ratio)
 	return axis->most > ratio * axis->least;
 }
 
+/* Unless the rows come from machines whose caches differ. */
+static void mark_caches(struct pmb_axis *axis, const struct pmb_arrangement *arranged)
+{
+	static const char *const names[] = { "L1", "L2", "L3" };
+
+	for (size_t level = 0; level < PMB_COUNT(names); level++) {
+		uint64_t bytes = arranged->rows->row->result->machine.cache_bytes[level];
+
+		for (size_t i = 1; i < arranged->count; i++)
+			if (arranged->rows[i].row->result->machine.cache_bytes[level] != bytes)
+				bytes = 0;
+		axis->marks[level].label = names[level];
+		axis->marks[level].value = (double)bytes;
+	}
+}
+
 static void choose_axes(struct panel *panel)
 {
 	const struct pmb_arrangement *arranged = panel->arranged;
@@ -72,6 +91,8 @@ static void choose_axes(struct panel *panel)
 	for (size_t i = 0; i < arranged->count; i++)
 		pmb_axis_cover(&panel->x, arranged->rows[i].x);
 	panel->x.log = dimension->unit == PMB_UNIT_BYTES || spans(&panel->x, 12);
+	if (arranged->count && !strcmp(dimension->key, "size"))
+		mark_caches(&panel->x, arranged);
 }
 
 /* Makes room for the points of a line; without memory the series stays empty. */
@@ -122,18 +143,34 @@ static void plot_bars(struct panel *panel, size_t measure)
 					    .series = &series, .count = 1 });
 }
 
-static void add_percentiles(struct pmb_chart_series *series, const struct pmb_latency *latency)
+/* Up to p99.99, and beyond it to those that percentile_list asked for. */
+static void add_percentiles(struct pmb_chart_series *series, const struct pmb_row *row)
 {
-	for (size_t i = 0; i < latency->mark_count; i++)
-		if (latency->marks[i].percent >= 50 && latency->marks[i].percent < 99.9901)
-			add_point(series, (struct pmb_chart_point){
-						  .x = fmin(latency->marks[i].percent, 99.99),
-						  .y = latency->marks[i].ns });
+	const struct pmb_entry *entry = row->entry;
+	const struct pmb_latency *latency = &entry->latency[row->direction];
+	double last = 0;
+
+	for (size_t i = 0; i < latency->mark_count && !latency->bin_count; i++)
+		if (latency->marks[i].percent >= 50)
+			add_point(series, (struct pmb_chart_point){ .x = latency->marks[i].percent,
+								    .y = latency->marks[i].ns });
+	for (size_t i = 0; latency->bin_count && i < PMB_COUNT(percents) + entry->percentile_count;
+	     i++) {
+		double percent = i < PMB_COUNT(percents)
+					 ? percents[i]
+					 : entry->percentiles[i - PMB_COUNT(percents)];
+
+		if (percent < last + 1e-7)
+			continue;
+		last = percent;
+		add_point(series,
+			  (struct pmb_chart_point){
+				  .x = percent, .y = pmb_latency_percentile_ns(latency, percent) });
+	}
 }
 
 static void plot_percentiles(struct panel *panel)
 {
-	static const double percents[] = { 50, 75, 90, 95, 99, 99.5, 99.9, 99.95, 99.99 };
 	struct pmb_chart_series series[PMB_STYLES];
 
 	for (size_t i = 0; i < panel->count; i++) {
@@ -142,14 +179,9 @@ static void plot_percentiles(struct panel *panel)
 			&line->sample->entry->latency[line->sample->direction];
 
 		series[i] = new_series(panel, line->sample_name, line->style,
-				       PMB_COUNT(percents) + latency->mark_count);
-		if (!latency->bin_count)
-			add_percentiles(&series[i], latency);
-		for (size_t p = 0; latency->bin_count && p < PMB_COUNT(percents); p++)
-			add_point(&series[i],
-				  (struct pmb_chart_point){
-					  .x = percents[p],
-					  .y = pmb_latency_percentile_ns(latency, percents[p]) });
+				       PMB_COUNT(percents) + latency->mark_count +
+					       line->sample->entry->percentile_count);
+		add_percentiles(&series[i], line->sample);
 	}
 	pmb_chart_lines(panel->out,
 			&(struct pmb_chart){ "Latency by percentile",
@@ -270,7 +302,8 @@ static void write_panel(struct panel *panel)
 		pmb_svg_wrap(panel->out, "<h3>", panel->lines->rows->facet, "</h3>");
 	fputs("<div class=\"plots\">\n", panel->out);
 	for (size_t m = 0; m < PMB_COUNT(measures); m++)
-		(panel->arranged->dimension ? plot_sweep : plot_bars)(panel, m);
+		if (measures[m].id != PMB_METRIC_P50 || panel->lines->sample->entry->chase)
+			(panel->arranged->dimension ? plot_sweep : plot_bars)(panel, m);
 	plot_percentiles(panel);
 	plot_cpu(panel);
 	plot_time(panel);

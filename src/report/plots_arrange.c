@@ -13,10 +13,16 @@ static double depth(const struct pmb_row *row)
 	return pmb_entry_number(row->entry, "iodepth", 1);
 }
 
+static double working_set(const struct pmb_row *row)
+{
+	return pmb_entry_sweeps(row->entry, "size") ? (double)row->entry->working_set_bytes : NAN;
+}
+
 static const struct pmb_dimension dimensions[] = {
 	{ "numjobs", "threads", PMB_UNIT_WHOLE, pmb_row_threads, 1e6 },
 	{ "bs", "block size", PMB_UNIT_BYTES, pmb_row_block_bytes, 4096 },
 	{ "iodepth", "iodepth", PMB_UNIT_WHOLE, depth, 1e6 },
+	{ "size", "working set", PMB_UNIT_BYTES, working_set, 1e18 },
 };
 
 /* Runs on different numbers of ranks are in different files, and one line joins them. */

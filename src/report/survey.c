@@ -1,6 +1,8 @@
 #include "survey.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 static double figure_of(const struct pmb_row *row)
 {
@@ -39,13 +41,39 @@ bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
 	return a->result == b->result && pmb_text_same(a->entry->name, b->entry->name);
 }
 
+static int by_key(const void *a, const void *b)
+{
+	return strcmp(((const struct pmb_entry_option *)a)->key,
+		      ((const struct pmb_entry_option *)b)->key);
+}
+
+const char *pmb_survey_likeness(struct pmb_survey *s, const struct pmb_row *row, const char *facts,
+				const char *const *except)
+{
+	const struct pmb_entry *entry = row->entry;
+	struct pmb_entry_option *options = pmb_arena_duplicate(
+		s->findings->arena, entry->options, entry->option_count * sizeof(*options));
+	struct pmb_text room;
+	char text[4096];
+
+	snprintf(text, sizeof(text), "%p %s", (const void *)row->result, facts);
+	if (options)
+		qsort(options, entry->option_count, sizeof(*options), by_key);
+	for (size_t i = 0; options && i < entry->option_count; i++)
+		if (!pmb_text_among(options[i].key, except))
+			pmb_append(text, sizeof(text), "\n%s=%s", options[i].key,
+				   pmb_entry_value(entry, options[i].key, &room));
+	return PMB_SAY(s, "%s", text);
+}
+
 const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row)
 {
 	const char *text =
 		pmb_rows_have_one_job(s->first, s->end - s->first) ? "" : row->entry->name;
 
 	for (size_t i = 0; i < s->rows->key_count; i++)
-		if (tells_modes_apart(s->rows->keys[i]))
+		if (tells_modes_apart(s->rows->keys[i]) &&
+		    pmb_rows_vary(s->first, s->end - s->first, s->rows->keys[i]))
 			text = pmb_row_add_option(row, text, s->rows->keys[i], s->findings->arena);
 	if (s->several_files)
 		return PMB_SAY(s, "%s%s%s", text, *text ? " in " : "", row->result->label);

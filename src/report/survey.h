@@ -4,6 +4,8 @@
 
 #include "rows.h"
 
+#define PMB_MOST_WORKLOADS 12
+
 #define PMB_SAY(s, ...) pmb_arena_printf((s)->findings->arena, __VA_ARGS__)
 #define PMB_TELL(s, ...) pmb_text_set_add((s)->findings, PMB_SAY(s, __VA_ARGS__))
 
@@ -28,6 +30,9 @@ bool pmb_survey_is_null(const struct pmb_row *row);
 bool pmb_survey_counts(const struct pmb_survey *s, const struct pmb_row *row);
 bool pmb_survey_same_mode(const struct pmb_survey *s, const struct pmb_row *a,
 			  const struct pmb_row *b);
+/* Equal for rows of one file with the same @facts, and the same options but for @except. */
+const char *pmb_survey_likeness(struct pmb_survey *s, const struct pmb_row *row, const char *facts,
+				const char *const *except);
 const char *pmb_survey_mode_of(struct pmb_survey *s, const struct pmb_row *row);
 const char *pmb_survey_figure_of(struct pmb_survey *s, const struct pmb_row *row);
 /* Half the width of the 95% interval of their difference; NAN for a single run. */
@@ -36,5 +41,7 @@ bool pmb_survey_within_noise(const struct pmb_row *a, const struct pmb_row *b);
 const char *pmb_survey_doubt(const struct pmb_row *a, const struct pmb_row *b);
 const char *pmb_survey_caveats(struct pmb_survey *s, const struct pmb_row *row);
 void pmb_survey_tell_cost(struct pmb_survey *s, enum pmb_layer layer);
+/* It looks at all the rows, whatever their workload. */
+void pmb_survey_tell_shape(struct pmb_survey *s);
 
 #endif

@@ -20,6 +20,7 @@ CONFIGS = {
     "stores": (["--emulate=1", "--bs=256"], 4),
     "loaded-latency": (["--emulate=1", "--numjobs=1"], 16),
     "matrix": ([], 2),
+    "shape": ([], 10),
     "queue-depth": ([], 1),
     "raw-device": (["--filename=f"], 4),
 }

@@ -1,0 +1,433 @@
+/* The shape of a memory: its knees, its write granule, its collapse and a hot spot's tail. */
+#include "survey.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* docs/reports.md states these, so change the two together. */
+#define RISING 1.15
+#define KNEE 1.4
+#define LEVEL 0.75 /* a rate that keeps this share of another is level with it */
+#define MOST_NOISE 0.25
+#define JUMP 10
+#define HOT_SPOT_BYTES (64 * PMB_KIB)
+#define LEAST_REWRITES 100
+
+#define BYTES(value) pmb_format_bytes((double)(value)).text
+#define NS(value) pmb_format_ns((double)(value)).text
+#define BANDWIDTH(row) pmb_metric_text(PMB_METRIC_BANDWIDTH, row).text
+
+struct point {
+	const struct pmb_row *row;
+	size_t curve;
+	double x, y; /* y is the figure that the row is judged by */
+};
+
+struct study {
+	bool (*wants)(const struct pmb_row *row);
+	double (*x)(const struct pmb_row *row);
+	const char *free_keys[8]; /* all other options are the same along a curve */
+	/* The points are in order of x, and then of threads. */
+	void (*tell)(struct pmb_survey *s, struct point *points, size_t count);
+};
+
+static double working_set(const struct pmb_row *row)
+{
+	return (double)row->entry->working_set_bytes;
+}
+
+static const char *title_of(struct pmb_survey *s, const char *topic, const struct pmb_row *row,
+			    const char *const *except)
+{
+	return PMB_SAY(s, "%s (%s%s%s)", topic,
+		       pmb_row_swept_text(row, row->entry->name, except, s->findings->arena),
+		       s->several_files ? " in " : "", s->several_files ? row->result->label : "");
+}
+
+static bool is_chase(const struct pmb_row *row)
+{
+	return row->entry->chase && row->entry->thread_count == 1;
+}
+
+/* Only that the sizes agree: a rise does not show its cause. */
+static const char *caches_near(struct pmb_survey *s, const struct point *from,
+			       const struct point *to)
+{
+	const struct pmb_machine *machine = &from->row->result->machine;
+	const char *text = "";
+	double largest = 0;
+
+	for (size_t i = 0; i < PMB_COUNT(machine->cache_bytes); i++) {
+		double bytes = (double)machine->cache_bytes[i];
+
+		largest = fmax(largest, bytes);
+		if (bytes >= from->x / 2 && bytes <= 2 * to->x)
+			text = PMB_SAY(s, "%s%s%s the size of L%zu (%s)", text,
+				       *text ? " and " : "",
+				       bytes >= from->x && bytes <= to->x ? "at" : "near", i + 1,
+				       BYTES(bytes));
+	}
+	if (*text || !largest)
+		return *text ? text : "on a machine whose cache sizes are unknown";
+	return from->x > largest ? "beyond every CPU cache, where TLB misses can be the cause"
+				 : "which is not the size of any CPU cache";
+}
+
+static void tell_knees(struct pmb_survey *s, struct point *points, size_t count)
+{
+	const struct point *last = points + count - 1;
+	const char *title =
+		title_of(s, "Working set", points->row, (const char *[]){ "size", NULL });
+	double floor_ns = (double)points->row->entry->timer_floor_ns;
+	bool any = false;
+
+	if (count < 3 || last->x < 4 * points->x)
+		return;
+	PMB_TELL(s,
+		 "%s: the median latency is %s at %s and %s at %s. It includes the timer's floor "
+		 "of %s, so a rise of under half of that is not counted.",
+		 title, NS(points->y), BYTES(points->x), NS(last->y), BYTES(last->x), NS(floor_ns));
+	for (const struct point *from = points, *to; from < last; from = to + (to == from)) {
+		bool unclear;
+
+		for (to = from; to < last && to[1].x > to->x && to[1].y >= RISING * to->y;)
+			to++;
+		if (to->y < KNEE * from->y || to->y - from->y < floor_ns / 2)
+			continue;
+		any = true;
+		unclear = pmb_survey_within_noise(from->row, to->row);
+		/* A knee is a rise that lasts. */
+		for (const struct point *later = to; later <= last; later++)
+			unclear |= later->y < RISING * from->y;
+		PMB_TELL(s, "%s: %s between %s and %s, from %s to %s, %s%s.", title,
+			 unclear ? "noise leaves open whether there is a knee" : "there is a knee",
+			 BYTES(from->x), BYTES(to->x), NS(from->y), NS(to->y),
+			 caches_near(s, from, to), pmb_survey_doubt(from->row, to->row));
+	}
+	if (!any)
+		PMB_TELL(s, "%s: no knee shows between %s and %s%s.", title, BYTES(points->x),
+			 BYTES(last->x), pmb_survey_doubt(points->row, last->row));
+}
+
+/* System calls have costs and locks of their own, which would pass for the memory's. */
+static bool is_store(const struct pmb_row *row)
+{
+	return row->direction == PMB_WRITE && PMB_AMONG(row->entry->engine, "fsdax", "devdax");
+}
+
+/* Keeps the points that the memory alone can have limited, and says if that is not all. */
+static size_t drop_disturbed(struct pmb_survey *s, const char *title, struct point *points,
+			     size_t count)
+{
+	static const enum pmb_warning_id ids[] = { PMB_WARNING_CACHE_RESIDENT, PMB_WARNING_OVERLAP,
+						   PMB_WARNING_OVERSUBSCRIBED, PMB_WARNING_CPU_BUSY,
+						   PMB_WARNING_PAUSED };
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		bool disturbed = false;
+
+		for (size_t w = 0; w < PMB_COUNT(ids); w++)
+			disturbed |= pmb_entry_has_warning(points[i].row->entry, ids[w]);
+		if (!disturbed)
+			points[kept++] = points[i];
+	}
+	if (kept < count)
+		PMB_TELL(s,
+			 "%s: %zu of %zu rows are left out, because their warnings show that the "
+			 "CPUs or the caches may have set their speed.",
+			 title, count - kept, count);
+	return kept;
+}
+
+static bool is_random_store(const struct pmb_row *row)
+{
+	const struct pmb_entry *entry = row->entry;
+	struct pmb_text room;
+	int exponent;
+
+	return is_store(row) && pmb_text_same(pmb_entry_value(entry, "rw", &room), "randwrite") &&
+	       frexp(pmb_row_block_bytes(row), &exponent) == 0.5 &&
+	       pmb_entry_number(entry, "bs", NAN) == pmb_row_block_bytes(row) &&
+	       !pmb_entry_option(entry, "blockalign") &&
+	       (!pmb_entry_option(entry, "random_distribution") ||
+		pmb_text_same(pmb_entry_value(entry, "random_distribution", &room), "random"));
+}
+
+/* Whether twice the threads were tried at this size, and gained little. */
+static bool is_saturated(const struct point *best, const struct point *points, size_t count)
+{
+	double enough = INFINITY, most = 0;
+
+	for (const struct point *point = points; point < points + count; point++) {
+		if (point->x != best->x)
+			continue;
+		most = pmb_row_threads(point->row);
+		if (point->y >= LEVEL * best->y)
+			enough = fmin(enough, most);
+	}
+	return most >= 2 * enough;
+}
+
+/*
+ * Under a granule, writes of every size go at one rate, and at it bandwidth is full. A thread's own
+ * cost for each write can draw the same curve, but more threads then go faster.
+ */
+static const char *granule_of(struct pmb_survey *s, const struct point *points, size_t count)
+{
+	struct point best[64]; /* at each power of two, over the thread counts */
+	const struct point *top = best, *edge = best, *last;
+	const char *figures;
+	size_t sizes = 0;
+
+	for (const struct point *point = points; point < points + count; point++)
+		if (sizes && point->x == best[sizes - 1].x)
+			best[sizes - 1] = point->y > best[sizes - 1].y ? *point : best[sizes - 1];
+		else if (sizes < PMB_COUNT(best))
+			best[sizes++] = *point;
+	if (sizes < 3)
+		return "too few block sizes remain to tell";
+	last = best + sizes - 1;
+	for (const struct point *point = best; point <= last; point++) {
+		if (pmb_metric_margin(PMB_METRIC_BANDWIDTH, point->row) > MOST_NOISE * point->y)
+			return PMB_SAY(s, "noise at %s leaves it open", BYTES(point->x));
+		top = point->y > top->y ? point : top;
+	}
+	while (edge < last && fabs(log(edge[1].y / edge[1].x * best->x / best->y)) <= -log(LEVEL))
+		edge++;
+	if (edge == last)
+		return PMB_SAY(s,
+			       "left open, as bandwidth still grows in proportion at %s, the "
+			       "largest block",
+			       BYTES(last->x));
+	if (edge == best || edge->y < LEVEL * top->y)
+		return PMB_SAY(s,
+			       "none shows between %s and %s; %s blocks reach %.0f%% of the best "
+			       "bandwidth%s%s",
+			       BYTES(best->x), BYTES(last->x), BYTES(best->x),
+			       100 * best->y / top->y,
+			       best->y < LEVEL * top->y
+				       ? ", but there is no one size at which a proportional rise "
+					 "reaches it"
+				       : "",
+			       pmb_survey_doubt(best->row, top->row));
+	figures = PMB_SAY(s, "falls in proportion below %s, from %s there to %s at %s%s",
+			  BYTES(edge->x), BANDWIDTH(edge->row), BANDWIDTH(best->row),
+			  BYTES(best->x), pmb_survey_doubt(best->row, edge->row));
+	if (!is_saturated(best, points, count))
+		return PMB_SAY(s,
+			       "left open. Random-write bandwidth %s, but the threads' own cost "
+			       "for each write can do that too; sweep numjobs until more threads "
+			       "gain nothing",
+			       figures);
+	return PMB_SAY(s, "%s. Random-write bandwidth %s, and more threads do not make up for it",
+		       BYTES(edge->x), figures);
+}
+
+static void tell_granule(struct pmb_survey *s, struct point *points, size_t count)
+{
+	const char *title = title_of(s, "Write granule", points->row,
+				     (const char *[]){ "bs", "numjobs", NULL });
+
+	if (points[count - 1].x < 4 * points->x)
+		return;
+	count = drop_disturbed(s, title, points, count);
+	PMB_TELL(s, "%s: %s.", title, granule_of(s, points, count));
+}
+
+static const char *collapse_of(struct pmb_survey *s, const struct point *points, size_t count)
+{
+	const struct point *peak = points, *last = points + count - 1;
+	const char *verdict;
+	double noise;
+
+	if (count < 2 || points->row->entry->thread_count == last->row->entry->thread_count)
+		return "too few thread counts remain to tell";
+	for (const struct point *point = points; point < last; point++)
+		peak = point->y > peak->y ? point : peak;
+	noise = pmb_survey_noise(peak->row, last->row);
+	if (last->y < LEVEL * peak->y)
+		verdict = peak->y - last->y <= noise ? NULL : "writes collapse";
+	else
+		verdict = last->y + noise >= peak->y && last->y - noise < LEVEL * peak->y
+				  ? NULL
+				  : "no collapse shows";
+	return PMB_SAY(s,
+		       "%s. The best with fewer threads is %s; %s, the most tried, reach %.0f%% of "
+		       "that%s",
+		       verdict ? verdict : "noise leaves open whether writes collapse",
+		       pmb_survey_figure_of(s, peak->row), pmb_row_threads_phrase(last->row).text,
+		       100 * last->y / peak->y, pmb_survey_doubt(peak->row, last->row));
+}
+
+/* Of several block sizes, only the largest. */
+static void tell_collapse(struct pmb_survey *s, struct point *points, size_t count)
+{
+	const struct point *last = points + count - 1;
+	const char *title;
+
+	for (; points->x != last->x; count--)
+		points++;
+	if (points->row->entry->thread_count == last->row->entry->thread_count)
+		return;
+	title = title_of(s, PMB_SAY(s, "Writers, %s", last->row->entry->workload), last->row,
+			 (const char *[]){ "bs", "numjobs", NULL });
+	count = drop_disturbed(s, title, points, count);
+	PMB_TELL(s, "%s: %s.", title, collapse_of(s, points, count));
+}
+
+static bool is_timed_store(const struct pmb_row *row)
+{
+	return is_store(row) && row->entry->latency[PMB_WRITE].bin_count;
+}
+
+/* Writes that took @ns or more, with @spare added, for each nanosecond that was timed. */
+static double stall_rate(const struct point *point, double ns, double spare)
+{
+	const struct pmb_latency *latency = &point->row->entry->latency[PMB_WRITE];
+	double stalls = spare;
+
+	for (size_t i = 0; i < latency->bin_count; i++)
+		if ((double)pmb_bucket_midpoint_ns(latency->bins[i].bucket) >= ns)
+			stalls += (double)latency->bins[i].count;
+	return stalls / latency->moments.sum_ns;
+}
+
+/*
+ * Interrupts make a tail jump on any memory, so only wider writes can show what the spot adds.
+ * They come by the clock: slower writes meet them at a lower percentile, but no more often.
+ */
+static const char *cause_of_jump(struct pmb_survey *s, const struct point *hot,
+				 const struct point *wide, const double *ns, size_t count)
+{
+	if (wide->x <= 1024 * HOT_SPOT_BYTES)
+		return "Interrupts can do that too; the same writes over more than 64 MiB would "
+		       "tell the two apart";
+	if (pmb_entry_has_warning(hot->row->entry, PMB_WARNING_CPU_BUSY) ||
+	    pmb_entry_has_warning(hot->row->entry, PMB_WARNING_PAUSED))
+		return "The writer did not always have its CPU, which leaves the cause open";
+	for (size_t i = 0; i < count; i++)
+		if (stall_rate(hot, ns[i] / 2, 0) >= JUMP * stall_rate(wide, ns[i] / 2, 1))
+			return PMB_SAY(s,
+				       "Stalls of %s or more are at least %d times as frequent as "
+				       "in the same writes over %s, so they come with the hot spot",
+				       NS(ns[i] / 2), JUMP, BYTES(wide->x));
+	return PMB_SAY(s,
+		       "The same writes over %s are not clearly spared such stalls, so they "
+		       "cannot be put down to the hot spot",
+		       BYTES(wide->x));
+}
+
+static void tell_tail(struct pmb_survey *s, struct point *points, size_t count)
+{
+	static const double percents[] = { 50, 90, 99, 99.9, 99.99, 99.999 };
+	const struct pmb_entry *entry = points->row->entry;
+	const struct pmb_latency *latency = &entry->latency[PMB_WRITE];
+	double ns[PMB_COUNT(percents)];
+	const char *text = "too few samples to tell whether the tail jumps";
+	size_t known = 0, jump = 1;
+
+	if (points->x > HOT_SPOT_BYTES ||
+	    (double)entry->total.bytes[PMB_WRITE] < LEAST_REWRITES * points->x)
+		return;
+	for (; known < PMB_COUNT(percents) && !pmb_has_few_samples(latency, percents[known]);
+	     known++) {
+		ns[known] = fmax(pmb_latency_percentile_ns(latency, percents[known]), 1);
+		if (known && ns[known] / ns[known - 1] > ns[jump] / ns[jump - 1])
+			jump = known;
+	}
+	if (known > 1 && ns[jump] >= JUMP * ns[jump - 1])
+		text = PMB_SAY(
+			s, "the tail jumps from %s at p%g to %s at p%g. %s", NS(ns[jump - 1]),
+			percents[jump - 1], NS(ns[jump]), percents[jump],
+			cause_of_jump(s, points, points + count - 1, ns + jump, known - jump));
+	else if (known > 1)
+		text = PMB_SAY(s, "no jump shows between %s at p50 and %s at p%g", NS(ns[0]),
+			       NS(ns[known - 1]), percents[known - 1]);
+	if (known > 1 && known < PMB_COUNT(percents))
+		text = PMB_SAY(s, "%s. Too few samples leave p%g open", text, percents[known]);
+	PMB_TELL(s, "%s: %s.",
+		 title_of(s, PMB_SAY(s, "Hot spot of %s", BYTES(points->x)), points->row,
+			  (const char *[]){ "size", NULL }),
+		 text);
+}
+
+#define ANY_CURVE "name", "description", "stonewall"
+
+static const struct study studies[] = {
+	{ is_chase, working_set, { ANY_CURVE, "size" }, tell_knees },
+	{ is_random_store, pmb_row_block_bytes, { ANY_CURVE, "bs", "numjobs" }, tell_granule },
+	{ is_store, pmb_row_block_bytes, { ANY_CURVE, "bs", "numjobs" }, tell_collapse },
+	{ is_timed_store, working_set, { ANY_CURVE, "size" }, tell_tail },
+};
+
+/* Whether it had the machine to itself, and went in one direction as fast as it could. */
+static bool ran_freely(const struct pmb_row *row)
+{
+	const struct pmb_entry *entry = row->entry, *entries = row->result->entries;
+
+	if (row->result->from_fio || entry->partial || pmb_survey_is_null(row) ||
+	    entry->methods[!row->direction] || pmb_entry_is_on(entry, "rate") ||
+	    pmb_entry_is_on(entry, "rate_iops") || pmb_entry_is_on(entry, "thinktime"))
+		return false;
+	for (size_t i = 1; i < entry->thread_count; i++)
+		if (entry->threads[i].job != entry->threads->job)
+			return false;
+	for (size_t i = 0; i < row->result->entry_count; i++)
+		if (entries[i].point == entry->point && entries[i].job != entry->job)
+			return false;
+	return entry->thread_count;
+}
+
+static int by_place(const void *a, const void *b)
+{
+	const struct point *p = a, *q = b;
+	int threads = PMB_ORDER(p->row->entry->thread_count, q->row->entry->thread_count);
+
+	if (p->curve != q->curve)
+		return PMB_ORDER(p->curve, q->curve);
+	if (p->x != q->x)
+		return PMB_ORDER(p->x, q->x);
+	return threads ? threads : PMB_ORDER(p->row, q->row);
+}
+
+static void tell_study(struct pmb_survey *s, const struct study *study, struct point *points)
+{
+	struct pmb_text_set curves = { s->findings->arena };
+	size_t count = 0, first = 0;
+
+	for (const struct pmb_row *row = s->rows->rows; row < s->rows->rows + s->rows->count;
+	     row++) {
+		struct point point = { row, 0, study->x(row),
+				       pmb_metric_value(pmb_row_metric(row), row) };
+
+		if (!study->wants(row) || !(point.x > 0 && point.y > 0) || !ran_freely(row))
+			continue;
+		point.curve = pmb_text_set_index(
+			&curves, pmb_survey_likeness(s, row, row->entry->medium, study->free_keys));
+		points[count++] = point;
+	}
+	qsort(points, count, sizeof(*points), by_place);
+	for (size_t end, told = 0, before = s->findings->count; first < count; first = end) {
+		if (told == PMB_MOST_WORKLOADS) {
+			PMB_TELL(s,
+				 "The findings on the memory's shape cover the first %d curves "
+				 "of each kind.",
+				 PMB_MOST_WORKLOADS);
+			return;
+		}
+		for (end = first; end < count && points[end].curve == points[first].curve;)
+			end++;
+		study->tell(s, points + first, end - first);
+		told += s->findings->count > before;
+		before = s->findings->count;
+	}
+}
+
+void pmb_survey_tell_shape(struct pmb_survey *s)
+{
+	struct point *points = pmb_arena_array(s->findings->arena, s->rows->count, sizeof(*points));
+
+	for (size_t i = 0; points && i < PMB_COUNT(studies); i++)
+		tell_study(s, &studies[i], points);
+}
