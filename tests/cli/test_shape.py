@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
+from test_html import page
 
 from support import KIB, MIB, ROOT, pmbench, run
-from test_html import page
 
 GIB = 1 << 30
 STEADY, WILD = (0.99, 1, 1.01), (0.4, 1, 1.6)
