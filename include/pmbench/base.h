@@ -165,9 +165,10 @@ PMB_INLINE uint64_t pmb_multiply_high(uint64_t a, uint64_t b)
 PMB_INLINE uint64_t pmb_random_next(struct pmb_random *random)
 {
 	uint64_t state = random->state += UINT64_C(0xa0761d6478bd642f);
-	__uint128_t product = (__uint128_t)state * (state ^ UINT64_C(0xe7037ed1a0b428db));
+	uint64_t other = state ^ UINT64_C(0xe7037ed1a0b428db);
 
-	return (uint64_t)(product >> 64) ^ (uint64_t)product;
+	/* The two halves of one product. GCC would pass a 128-bit variable through the stack. */
+	return pmb_multiply_high(state, other) ^ state * other;
 }
 
 PMB_INLINE uint64_t pmb_random_below(struct pmb_random *random, uint64_t bound)

@@ -9,7 +9,7 @@
 #define BATCH_NS (PMB_MILLISECOND_NS / 2)
 /* A walk needs no list, so its batch can be longer; but memory may turn slow in the middle of one.
  */
-#define MOST_WALK_OPS 4096
+#define MOST_WALK_OPS 16384
 
 /* A geometric gap gives every operation the same chance, whatever period the workload has. */
 static uint64_t draw_sample_gap(struct pmb_thread *thread)

@@ -7,20 +7,13 @@
 
 #include "lines.h"
 
-#ifndef HEAD_BYTES
 #define HEAD_BYTES (4 * LINE)
-#endif
-#define RING 64
-#ifndef FAR_BYTES
-#define FAR_BYTES 2048
-#endif
-#ifndef AHEAD
-#define AHEAD(bytes) ((bytes) <= 2 * LINE ? 32 : 16)
-#endif
+#define MOST_AHEAD 64
 
+/* About 64 lines are on their way at any time. */
 PMB_INLINE size_t blocks_ahead(size_t bytes)
 {
-	return AHEAD(bytes);
+	return bytes <= LINE ? MOST_AHEAD : bytes <= 2 * LINE ? MOST_AHEAD / 2 : MOST_AHEAD / 4;
 }
 
 /* The CPU's own prefetcher takes over from there. */
@@ -37,25 +30,27 @@ PMB_INLINE void read_scattered(struct pmb_io *io, struct pmb_walk *walk, size_t 
 			       enum pmb_order order, enum pmb_load load, size_t bytes)
 {
 	const size_t ahead = io->config.prefetch ? PMB_MIN(count, blocks_ahead(bytes)) : 0;
-	const char *base = io->handles->base, *coming[RING];
+	const char *base = io->handles->base + walk->offset, *coming[MOST_AHEAD];
 	char *buffer = io->buffers[PMB_READ];
 	struct pmb_walk here = *walk;
-	size_t done = 0;
+	size_t slot = 0;
 
+	here.offset = 0;
 	here.block_bytes = bytes;
-	for (; !ahead && done < count; done++)
+	for (; !ahead && count; count--)
 		read_lines(buffer, base + pmb_walk_next(&here, order), bytes, load);
 	for (size_t i = 0; i < ahead; i++)
 		ask_for_head(coming[i] = base + pmb_walk_next(&here, order), bytes);
-	for (; done + ahead < count; done++) {
-		const char *block = base + pmb_walk_next(&here, order);
+	for (count -= ahead; count; count -= slot) {
+		for (slot = 0; slot < PMB_MIN(count, ahead); slot++) {
+			const char *block = coming[slot];
 
-		ask_for_head(block, bytes);
-		coming[(done + ahead) % RING] = block;
-		read_lines(buffer, coming[done % RING], bytes, load);
+			ask_for_head(coming[slot] = base + pmb_walk_next(&here, order), bytes);
+			read_lines(buffer, block, bytes, load);
+		}
 	}
-	for (; done < count; done++)
-		read_lines(buffer, coming[done % RING], bytes, load);
+	for (size_t i = 0; i < ahead; i++, slot++)
+		read_lines(buffer, coming[slot < ahead ? slot : slot - ahead], bytes, load);
 	walk->counter = here.counter;
 	walk->random = here.random;
 }
