@@ -127,6 +127,36 @@ def test_long_reads_are_libcs_unless_the_job_names_its_copy():
     assert method(bs="32k").endswith(" loads")
 
 
+@pytest.mark.parametrize("copy", REGISTERS)
+def test_loads_into_registers_have_the_kernels_width(copy):
+    """tests/unit/test_instructions.c follows each load, on the kernels that this CPU can run."""
+    code = code_of(copy, "registers_walk")
+    loaded = set(re.findall(r"\tv?mov(?:dq|[au]p)\w+ +\S*\((?!%r[sb]p|%rip).*\),%([xyz]mm)", code))
+    assert max(loaded) == REGISTERS[copy]
+    assert "memcpy" not in code
+
+
+@pytest.mark.parametrize(
+    ("options", "method"),
+    [
+        (dict(), "sse2 loads + prefetch"),
+        (dict(prefetch=0), "sse2 loads"),
+        (dict(load="registers"), "sse2 loads into registers + prefetch"),
+        (dict(load="registers", timing="each"), "sse2 loads into registers"),
+        (dict(load="registers", rw="read", bs="64k"), "sse2 loads into registers"),
+        (dict(load="registers", bs=8), "word loads into registers"),
+    ],
+)
+def test_method_says_how_it_reads(options, method):
+    job = dict(rw="randread", bs=256, size="128k", timing="sampled", copy="sse2", **MAPPED)
+    assert run(**{**job, **options}).facts["method"] == method
+
+
+def test_verify_sees_the_data_of_a_job_that_loads_into_registers():
+    job = dict(rw="randrw", size="256k", timing="off", verify="crc32c", load="registers", **MAPPED)
+    assert run(**job).job["error"] == 0
+
+
 def test_method_says_how_often_it_fences():
     job = dict(rw="write", size="64k", timing="off", **MAPPED)
     never, eighth = (j["pmbench"]["method"] for j in run("--sweep.fence_every=0,8", **job).jobs)

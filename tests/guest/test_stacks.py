@@ -67,7 +67,9 @@ def listing():
 def machine():
     """All that a run has to put back. A namespace that is made again has a new UUID."""
     namespaces = {name: {**entry, "uuid": None} for name, entry in listing().items()}
-    return namespaces, Path("/proc/self/mountinfo").read_text(), sorted(Path("/run").rglob("*"))
+    # The guest's own scripts note in /run/vm which drivers they have loaded.
+    files = sorted(path for path in Path("/run").rglob("*") if not path.is_relative_to("/run/vm"))
+    return namespaces, Path("/proc/self/mountinfo").read_text(), files
 
 
 def device_of(entry):

@@ -54,10 +54,10 @@ def start_from(state, name=NAME, *more):
     return listing(name)
 
 
-def assert_comes_back(before, name=NAME):
+def assert_comes_back(before, name=NAME, records=()):
     jobs = run(STACKS, DESTROY, namespace=name, **BRIEF).jobs
     assert [job["pmbench"]["namespace_mode"] for job in jobs] == ["devdax", "sector"]
-    assert listing(name) == before and not os.listdir(RECORDS)
+    assert listing(name) == before and os.listdir(RECORDS) == list(records)
 
 
 def test_as_the_kernel_made_it():
@@ -125,7 +125,9 @@ def test_a_later_run_ends_with_the_true_original():
 @usual_kernel
 def test_a_mode_that_the_owner_chose_after_the_crash_is_the_new_original():
     kill_in_sector_mode()
-    assert_comes_back(start_from("sector-512"))
+    # A label that ndctl has made again is another namespace, so the old one's record stays.
+    stale = os.listdir(RECORDS) if os.environ["PMBENCH_GUEST"] == "nvdimm" else []
+    assert_comes_back(start_from("sector-512"), records=stale)
 
 
 @usual_kernel

@@ -48,6 +48,26 @@ TEST(ranks_pass_a_chi_squared_test)
 	}
 }
 
+/* The sequence is a released format, so the short cut must never settle a draw differently. */
+TEST(zipf_draws_the_same_with_and_without_its_short_cut)
+{
+	static const double shapes[] = { 0.01, 0.5, 0.9, 0.99, 0.999999, 1, 1.000001, 1.2, 3, 20 };
+	struct pmb_random seeds = { 14 };
+
+	for (size_t i = 0; i < 20 * PMB_COUNT(shapes); i++) {
+		const struct pmb_distribution zipf = { PMB_ZIPF, shapes[i % PMB_COUNT(shapes)] };
+		const uint64_t count =
+			1 + (pmb_random_next(&seeds) >> (24 + pmb_random_below(&seeds, 40)));
+		struct pmb_skew quick = pmb_skew_of(&zipf, count), exact = quick;
+		struct pmb_random one = { pmb_random_next(&seeds) }, other = one;
+
+		exact.sure_until = 0;
+		for (int draw = 0; draw < 5000; draw++)
+			assert_int_equal(pmb_skew_rank(&quick, &zipf, &one),
+					 pmb_skew_rank(&exact, &zipf, &other));
+	}
+}
+
 static int ascending(const void *a, const void *b)
 {
 	uint64_t x = ((const struct pmb_op *)a)->offset, y = ((const struct pmb_op *)b)->offset;
@@ -98,6 +118,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ranks_pass_a_chi_squared_test),
+		cmocka_unit_test(zipf_draws_the_same_with_and_without_its_short_cut),
 		cmocka_unit_test(
 			a_terabyte_of_small_blocks_has_the_right_hot_block_for_every_thread),
 	};
