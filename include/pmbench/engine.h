@@ -66,6 +66,22 @@ static inline size_t pmb_io_buffer_stride(const struct pmb_io_config *config)
 	return pmb_round_up(config->most_bytes, 4096);
 }
 
+/* From this size libc's string moves beat a loop of vectors. A job that names its copy keeps it. */
+static inline bool pmb_io_reads_with_libc(const struct pmb_io_config *config)
+{
+	return config->copy == PMB_COPY_AUTO && config->load == PMB_LOAD_COPY && !config->writes &&
+	       config->least_bytes >= 64 * PMB_KIB;
+}
+
+/* Whether the x86 kernels have reads to prefetch. In order, the CPU does better by itself. */
+static inline bool pmb_io_can_prefetch(const struct pmb_io_config *config)
+{
+	return config->reads && !config->sequential && !config->chase && !config->staged &&
+	       config->timing != PMB_TIMING_EACH && config->align_bytes >= PMB_LINE_BYTES &&
+	       config->host->features & PMB_CPU_SSE2 && config->copy != PMB_COPY_LIBPMEM2 &&
+	       !pmb_io_reads_with_libc(config);
+}
+
 /* Whether a copy in memory stands between the CPU and the target's own bytes. */
 static inline bool pmb_target_has_page_cache(const struct pmb_target *target)
 {

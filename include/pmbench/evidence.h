@@ -20,6 +20,7 @@ enum pmb_warning_id {
 	PMB_WARNING_CPU_BUSY,
 	PMB_WARNING_PAUSED,
 	PMB_WARNING_SMALL_PAGES,
+	PMB_WARNING_HARNESS_BOUND,
 	PMB_WARNING_TIMER_DOMINATES,
 	PMB_WARNING_NOISY,
 	PMB_WARNING_FEW_SAMPLES,
@@ -48,7 +49,8 @@ struct pmb_evidence {
 	bool one_call_at_a_time;    /* a library's lock makes the threads take turns */
 	uint64_t unwritten_bytes;
 	bool oversubscribed;
-	double waited_share; /* the most of its window that any thread spent waiting for its CPU */
+	double waited_share;  /* the most of its window that any thread spent waiting for its CPU */
+	double drawing_share; /* and the most that one spent making lists of untimed operations */
 	uint64_t window_ns;
 	uint64_t paused_ns; /* the part of the window in which the whole process was stopped */
 	bool unoptimised;

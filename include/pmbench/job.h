@@ -245,7 +245,7 @@ enum pmb_need {
 	PMB_NEED_LAYOUT = 1 << 19,
 	PMB_NEED_NAMESPACE = 1 << 20,
 	PMB_NEED_FREE_READS = 1 << 21,
-	PMB_NEED_UNTIMED = 1 << 22,
+	PMB_NEED_READS_AHEAD = 1 << 22,
 };
 
 /* How an option's value is written. */

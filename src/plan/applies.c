@@ -16,9 +16,11 @@ static const struct need {
 	const char *reason, *remedy;
 } needs[] = {
 	{ PMB_NEED_WRITES, NOTED_IF_UNUSED, "on a job that only reads" },
-	{ PMB_NEED_FREE_READS, NOTED_IF_UNUSED, "on a job that only writes, or on a chase" },
-	{ PMB_NEED_UNTIMED, NOTED_IF_UNUSED,
-	  "with timing=each, since a timed operation is never prefetched" },
+	{ PMB_NEED_FREE_READS, NOTED_IF_UNUSED,
+	  "except on the reads of fsdax and devdax, apart from a chase" },
+	{ PMB_NEED_READS_AHEAD, NOTED_IF_UNUSED,
+	  "on reads that are never prefetched: those that are timed, sequential or not whole cache "
+	  "lines, those of a job with verify or refill_buffers, and those that memcpy makes" },
 	{ PMB_NEED_MIX, NOTED_IF_UNUSED, "unless rw is rw or randrw" },
 	{ PMB_NEED_RANDOM, NOTED_IF_UNUSED, "on a sequential job" },
 	{ PMB_NEED_VERIFY, NOTED_IF_UNUSED, "without verify" },
@@ -54,9 +56,10 @@ static unsigned met_by(const struct pmb_task *task)
 
 	return task->kind->meets(job) |
 	       PMB_NEED_WRITES * pmb_pattern_has(&task->pattern, PMB_WRITE) |
-	       PMB_NEED_FREE_READS *
-		       (pmb_pattern_has(&task->pattern, PMB_READ) && !task->pattern.dependent) |
-	       PMB_NEED_UNTIMED * (job->timing != PMB_TIMING_EACH) |
+	       PMB_NEED_FREE_READS * (traits & PMB_ENGINE_KERNELS &&
+				      pmb_pattern_has(&task->pattern, PMB_READ) &&
+				      !task->pattern.dependent) |
+	       PMB_NEED_READS_AHEAD * pmb_io_can_prefetch(&task->io) |
 	       PMB_NEED_MIX * (job->rw == PMB_RW_MIXED || job->rw == PMB_RW_RANDMIXED) |
 	       PMB_NEED_RANDOM * (job->rw >= PMB_RW_RANDREAD) | PMB_NEED_VERIFY * job->verify |
 	       PMB_NEED_THINKTIME * (job->thinktime_ns > 0) |

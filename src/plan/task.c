@@ -121,7 +121,7 @@ static struct pmb_io_config io_of(const struct pmb_task *task)
 		.store = job->store,
 		.copy = job->copy,
 		.load = job->load,
-		.prefetch = job->prefetch && job->timing != PMB_TIMING_EACH,
+		.prefetch = job->prefetch,
 		.fence_every = job->fence_every,
 	};
 }

@@ -70,7 +70,8 @@ static const char *caches_near(struct pmb_survey *s, const struct point *from,
 	if (*text || !largest)
 		return *text ? text : "on a machine whose cache sizes are unknown";
 	return from->x > largest ? "beyond every CPU cache, where TLB misses can be the cause"
-				 : "which is not the size of any CPU cache";
+				 : "which is not the size of any CPU cache, although one that "
+				   "others share runs out early";
 }
 
 static void tell_knees(struct pmb_survey *s, struct point *points, size_t count)
@@ -84,10 +85,12 @@ static void tell_knees(struct pmb_survey *s, struct point *points, size_t count)
 	if (count < 3 || last->x < 4 * points->x)
 		return;
 	PMB_TELL(s,
-		 "%s: the median latency is %s at %s and %s at %s. It includes the timer's floor "
-		 "of %s, so a rise of under half of that is not counted.",
-		 title, NS(points->y), BYTES(points->x), NS(last->y), BYTES(last->x), NS(floor_ns));
+		 "%s: the median latency is %s at %s and %s at %s. It includes reading the clock, "
+		 "which hides the fastest caches, so a rise of under %s is not counted.",
+		 title, NS(points->y), BYTES(points->x), NS(last->y), BYTES(last->x),
+		 NS(floor_ns / 2));
 	for (const struct point *from = points, *to; from < last; from = to + (to == from)) {
+		const struct point *steepest = from;
 		bool unclear;
 
 		for (to = from; to < last && to[1].x > to->x && to[1].y >= RISING * to->y;)
@@ -95,14 +98,21 @@ static void tell_knees(struct pmb_survey *s, struct point *points, size_t count)
 		if (to->y < KNEE * from->y || to->y - from->y < floor_ns / 2)
 			continue;
 		any = true;
+		for (const struct point *step = from; step < to; step++)
+			if (step[1].y / step->y > steepest[1].y / steepest->y)
+				steepest = step;
 		unclear = pmb_survey_within_noise(from->row, to->row);
 		/* A knee is a rise that lasts. */
 		for (const struct point *later = to; later <= last; later++)
 			unclear |= later->y < RISING * from->y;
-		PMB_TELL(s, "%s: %s between %s and %s, from %s to %s, %s%s.", title,
+		PMB_TELL(s, "%s: %s between %s and %s, from %s to %s%s %s%s.", title,
 			 unclear ? "noise leaves open whether there is a knee" : "there is a knee",
 			 BYTES(from->x), BYTES(to->x), NS(from->y), NS(to->y),
-			 caches_near(s, from, to), pmb_survey_doubt(from->row, to->row));
+			 to - from > 1 ? PMB_SAY(s, ". It is steepest between %s and %s,",
+						 BYTES(steepest->x), BYTES(steepest[1].x))
+				       : ",",
+			 caches_near(s, steepest, steepest + 1),
+			 pmb_survey_doubt(from->row, to->row));
 	}
 	if (!any)
 		PMB_TELL(s, "%s: no knee shows between %s and %s%s.", title, BYTES(points->x),
@@ -249,15 +259,16 @@ static const char *collapse_of(struct pmb_survey *s, const struct point *points,
 	if (last->y < LEVEL * peak->y)
 		verdict = peak->y - last->y <= noise ? NULL : "writes collapse";
 	else
-		verdict = last->y + noise >= peak->y && last->y - noise < LEVEL * peak->y
-				  ? NULL
-				  : "no collapse shows";
+		verdict =
+			last->y + noise >= peak->y && last->y - noise < LEVEL * peak->y
+				? "no collapse was seen, but noise leaves open whether there is one"
+				: "no collapse shows";
 	return PMB_SAY(s,
-		       "%s. The best with fewer threads is %s; %s, the most tried, reach %.0f%% of "
-		       "that%s",
+		       "%s. With %s, the most tried, bandwidth is %.0f%% of the best with fewer, "
+		       "which is %s%s",
 		       verdict ? verdict : "noise leaves open whether writes collapse",
-		       pmb_survey_figure_of(s, peak->row), pmb_row_threads_phrase(last->row).text,
-		       100 * last->y / peak->y, pmb_survey_doubt(peak->row, last->row));
+		       pmb_row_threads_phrase(last->row).text, 100 * last->y / peak->y,
+		       pmb_survey_figure_of(s, peak->row), pmb_survey_doubt(peak->row, last->row));
 }
 
 /* Of several block sizes, only the largest. */
@@ -344,6 +355,9 @@ static void tell_tail(struct pmb_survey *s, struct point *points, size_t count)
 	else if (known > 1)
 		text = PMB_SAY(s, "no jump shows between %s at p50 and %s at p%g", NS(ns[0]),
 			       NS(ns[known - 1]), percents[known - 1]);
+	if (known == PMB_COUNT(percents) && jump < known - 1 && ns[jump] >= JUMP * ns[jump - 1])
+		text = PMB_SAY(s, "%s. It reaches %s at p%g", text, NS(ns[known - 1]),
+			       percents[known - 1]);
 	if (known > 1 && known < PMB_COUNT(percents))
 		text = PMB_SAY(s, "%s. Too few samples leave p%g open", text, percents[known]);
 	PMB_TELL(s, "%s: %s.",

@@ -162,6 +162,17 @@ static void cpu_busy(struct inquiry *q)
 		    "stop the other work, or choose idle CPUs with cpus_allowed");
 }
 
+static void harness_bound(struct inquiry *q)
+{
+	if (q->evidence->drawing_share > 0.25)
+		say(q,
+		    TEXT(q,
+			 "pmbench spent %.0f%% of the time choosing offsets, so the memory can do "
+			 "more IOPS than this; the latencies are not affected",
+			 100 * q->evidence->drawing_share),
+		    "use a larger bs, or uniform offsets of one size in one file");
+}
+
 static void paused(struct inquiry *q)
 {
 	uint64_t ns = q->evidence->paused_ns;
@@ -269,6 +280,7 @@ static const struct kind {
 	[PMB_WARNING_CPU_BUSY] = { "cpu-busy", cpu_busy },
 	[PMB_WARNING_PAUSED] = { "paused", paused },
 	[PMB_WARNING_SMALL_PAGES] = { "small-pages", small_pages },
+	[PMB_WARNING_HARNESS_BOUND] = { "harness-bound", harness_bound },
 	[PMB_WARNING_TIMER_DOMINATES] = { "timer-dominates", .of_numbers = timer_dominates },
 	[PMB_WARNING_NOISY] = { "noisy", .of_numbers = noisy },
 	[PMB_WARNING_FEW_SAMPLES] = { "few-samples", .of_numbers = few_samples },

@@ -145,10 +145,12 @@ static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *t
 }
 
 static void examine_window(struct pmb_evidence *evidence, const struct pmb_task *task,
-			   const struct pmb_window *window)
+			   const struct pmb_thread *thread)
 {
+	const struct pmb_window *window = &thread->window;
 	const struct pmb_pattern *pattern = &task->pattern;
 	uint64_t window_ns = window->end_ns - window->start_ns;
+	uint64_t drawing_ns = pmb_clock_to_ns(&thread->io.clock, window->drawing_ticks);
 	uint64_t jumps = window->tally.ops[PMB_READ] * pattern->random_percent[PMB_READ] / 100 /
 			 PMB_MAX(pattern->run_ops, 1U);
 
@@ -165,6 +167,9 @@ static void examine_window(struct pmb_evidence *evidence, const struct pmb_task 
 	if (window->waited_ns >= LEAST_WAIT_NS)
 		evidence->waited_share = PMB_MAX(evidence->waited_share,
 						 (double)window->waited_ns / (double)window_ns);
+	if (drawing_ns >= LEAST_WAIT_NS)
+		evidence->drawing_share =
+			PMB_MAX(evidence->drawing_share, (double)drawing_ns / (double)window_ns);
 }
 
 static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t count)
@@ -209,7 +214,7 @@ static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t cou
 	for (size_t i = 0; i < count; i++) {
 		if (!threads[i]->window.opened)
 			continue;
-		examine_window(&evidence, task, &threads[i]->window);
+		examine_window(&evidence, task, threads[i]);
 		counted |= threads[i]->window.reads_counted;
 		passes = PMB_MAX(passes, 1 + threads[i]->window.cache_drops);
 	}

@@ -70,9 +70,16 @@ PMB_INLINE size_t do_list(struct pmb_thread *thread, size_t most, bool timed,
 	const struct pmb_task *task = thread->task;
 	struct pmb_io *io = &thread->io;
 	const uint64_t pass = pmb_generator_pass(thread->generator);
+	/* Only a mapping is so fast that making its list can matter. */
+	const bool watched =
+		!timed && most >= PMB_BATCH_OPS && task->engine->traits & PMB_ENGINE_MAPPED;
+	const uint64_t before = watched ? pmb_clock_peek(io->clock.tsc) : 0;
 	size_t done, count = pmb_generator_fill(thread->generator, thread->ops,
 						PMB_MIN(most, (size_t)PMB_BATCH_OPS), tally);
 
+	if (watched)
+		thread->window.drawing_ticks +=
+			PMB_MAX(pmb_clock_peek(io->clock.tsc), before) - before;
 	if (!count)
 		return 0;
 	if (pass && pass != pmb_generator_pass(thread->generator))

@@ -102,6 +102,11 @@ def test_knees_are_set_beside_the_caches(drawn):
         (lambda size: 100 if size < GIB else 200, {}, "TLB misses can be the cause"),
         (lambda size: 200 if size == MIB else 100, {}, "noise leaves open"),
         (lambda size: 100 if size < MIB else 160, dict(spread=WILD), "noise leaves open"),
+        (
+            lambda size: 20 if size <= 4 * MIB else 100 if size <= 8 * MIB else 120,
+            {},
+            "steepest between 4 MiB and 8 MiB, which is not the size of any CPU cache",
+        ),
         (optane_latency, dict(spread=[1]), "the noise is unknown"),
     ],
 )
@@ -161,6 +166,7 @@ WORN, EVEN = {200: 10**7, 400: 10**5, 50000: 500}, {200: 10**7, 400: 10**5}
         (WORN, WORN, ["the tail jumps", "cannot be put down to the hot spot"]),
         ({400: 10**7, 50000: 150}, {200: 2 * 10**7, 50000: 150}, ["cannot be put down"]),
         (WORN, None, ["the tail jumps", "Interrupts can do that too"]),
+        ({200: 10**7, 50000: 5000}, None, ["at p99.99. ", "It reaches 49.9 us at p99.999."]),
         (EVEN, EVEN, ["no jump shows", "at p99.999."]),
         ({200: 10**5, 50000: 5}, EVEN, ["no jump shows", "Too few samples leave p99.999 open"]),
         ({200: 50}, EVEN, ["too few samples to tell"]),

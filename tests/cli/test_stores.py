@@ -145,11 +145,38 @@ def test_loads_into_registers_have_the_kernels_width(copy):
         (dict(load="registers", timing="each"), "sse2 loads into registers"),
         (dict(load="registers", rw="read", bs="64k"), "sse2 loads into registers"),
         (dict(load="registers", bs=8), "word loads into registers"),
+        (
+            dict(load="registers", blockalign=8),
+            "sse2 loads into registers (part lines: word loads)",
+        ),
+        (dict(refill_buffers=1), "sse2 loads"),
     ],
 )
 def test_method_says_how_it_reads(options, method):
     job = dict(rw="randread", bs=256, size="128k", timing="sampled", copy="sse2", **MAPPED)
     assert run(**{**job, **options}).facts["method"] == method
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        dict(rw="randrw"),
+        dict(bs="64k", load="registers"),
+        dict(rw="read"),
+        dict(rw="chase", bs=64),
+        dict(timing="each"),
+        dict(bs=100),
+        dict(bs="64k"),
+        dict(ioengine="mmap"),
+        dict(ioengine="psync", load="registers"),
+    ],
+)
+def test_turning_prefetch_off_changes_the_method_or_gets_a_note(options):
+    job = {**MAPPED, "rw": "randread", "bs": 256, "size": "128k", "timing": "off", **options}
+    on, off = run(**job), run(prefetch=0, **job)
+    assert "prefetch" not in off.facts["method"]
+    assert ("prefetch" in on.facts["method"]) != ("prefetch has no effect" in off.stderr)
 
 
 def test_verify_sees_the_data_of_a_job_that_loads_into_registers():

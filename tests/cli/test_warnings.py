@@ -105,6 +105,16 @@ def test_cpu_busy():
     assert "cpu-busy" not in run(thinktime="1s", **{**job, "runtime": 1}).warnings
 
 
+def test_harness_bound():
+    """A zipf draw costs several times a cached 64 B read, and a small part of a 256 KiB one."""
+    job = dict(ioengine="fsdax", emulate=1, size="1m", rw="randread", timing="off", time_based=1)
+    job.update(runtime="300ms", bs=64)
+    skew = dict(random_distribution="zipf:0.99")
+    assert "larger bs" in run(**job, **skew).warnings["harness-bound"]["remedy"]
+    assert "harness-bound" not in run(**{**job, "bs": "256k"}, **skew).warnings
+    assert "harness-bound" not in run(**job).warnings
+
+
 def test_serialised():
     need_mpi()
     job = dict(filename="f", size="64k", range="split", rw="write")

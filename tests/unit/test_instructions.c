@@ -360,6 +360,7 @@ static void assert_reads(struct pmb_io_config config, struct pmb_walk walk, size
 			expected[ops[i].offset + at]++;
 	}
 	config.reads = true;
+	config.timing = PMB_TIMING_SAMPLED;
 	config.sequential = walk.order == PMB_ORDER_SEQUENTIAL;
 	config.least_bytes = config.most_bytes = walk.block_bytes;
 	config.align_bytes = walk.block_bytes & -walk.block_bytes;

@@ -168,7 +168,7 @@ static void choose(struct pmb_io *io)
 		io->walk = io->config.load == PMB_LOAD_COPY ? copy_walk : registers_walk;
 	io->untimed = loops[io->config.store][whole].untimed;
 	io->timed = loops[io->config.store][whole].timed;
-	if (pmb_x86_reads_with_libc(&io->config))
+	if (pmb_io_reads_with_libc(&io->config))
 		pmb_x86_choose_libc(io);
 }
 

@@ -25,12 +25,14 @@ void pmb_x86_describe(const char *name, const struct pmb_io_config *config,
 				       config->store ? pmb_store_names[config->store] : edge, 1);
 		return;
 	}
-	if (pmb_x86_reads_with_libc(config))
+	if (pmb_io_reads_with_libc(config))
 		pmb_append(method->steps[PMB_READ], size, "memcpy");
 	else
 		pmb_append(method->steps[PMB_READ], size, "%s loads%s%s", name,
 			   config->load == PMB_LOAD_REGISTERS ? " into registers" : "",
 			   pmb_x86_prefetches(config) ? " + prefetch" : "");
+	if (config->load == PMB_LOAD_REGISTERS && !pmb_x86_whole_lines(config))
+		pmb_append(method->steps[PMB_READ], size, " (part lines: word loads)");
 	pmb_append(write, size, "%s %s", name, config->store == PMB_STORE_NT ? "nt" : "cached");
 	if (config->store == PMB_STORE_NT && !pmb_x86_whole_lines(config))
 		pmb_append(write, size, " (part lines: %s)", edge);

@@ -10,18 +10,9 @@ static inline bool pmb_x86_whole_lines(const struct pmb_io_config *config)
 	return config->align_bytes >= PMB_LINE_BYTES;
 }
 
-/* From this size libc's string moves beat a loop of vectors. A job that names its copy keeps it. */
-static inline bool pmb_x86_reads_with_libc(const struct pmb_io_config *config)
-{
-	return config->copy == PMB_COPY_AUTO && config->load == PMB_LOAD_COPY && !config->writes &&
-	       config->least_bytes >= 64 * PMB_KIB;
-}
-
-/* Whether untimed reads prefetch the start of those that follow. In order, the CPU does better. */
 static inline bool pmb_x86_prefetches(const struct pmb_io_config *config)
 {
-	return pmb_x86_whole_lines(config) && config->prefetch && config->reads &&
-	       !config->sequential;
+	return config->prefetch && pmb_io_can_prefetch(config);
 }
 
 /* Non-temporal stores fill whole lines. The bytes around those go through the cache, and this. */
