@@ -47,7 +47,7 @@ static double draw_zipf(const struct pmb_skew *skew, double theta, struct pmb_ra
 {
 	for (;;) {
 		double y = skew->low + pmb_random_unit(random) * (skew->high - skew->low);
-		/* A cheaper estimate settles nearly every draw, and just as the exact test would. */
+		/* A cheaper estimate settles nearly every draw just as the exact test would. */
 		double x = skew->sure_until > 1 ? exp(log(1 + y * (1 - theta)) / (1 - theta)) : NAN;
 		double rank = x < skew->sure_until ? (double)(int64_t)(x + 0.5) : 0;
 

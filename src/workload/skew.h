@@ -7,7 +7,8 @@
 struct pmb_skew {
 	uint64_t count;
 	double low, high; /* zipf's range of areas; pareto's exponent is in @low */
-	double sure_below, sure_until; /* zipf keeps a draw this near under its rank, up to this rank */
+	/* Zipf is sure to keep a draw that is this near under its rank, up to this rank. */
+	double sure_below, sure_until;
 };
 
 struct pmb_skew pmb_skew_of(const struct pmb_distribution *distribution, uint64_t count);

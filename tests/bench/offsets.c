@@ -34,7 +34,8 @@ int main(int argc, char **argv)
 	for (size_t done = 0, count; done < LIST_OPS; done += count) {
 		count = pmb_generator_fill(generator, ops, PMB_COUNT(ops), &unused);
 		for (size_t i = 0; i < count; i++)
-			fwrite_unlocked(&(uint32_t){ 2 * ops[i].offset + ops[i].direction }, 4, 1, stdout);
+			fwrite_unlocked(&(uint32_t){ 2 * ops[i].offset + ops[i].direction }, 4, 1,
+					stdout);
 	}
 	pmb_generator_delete(generator);
 	return fflush(stdout) || ferror(stdout);
