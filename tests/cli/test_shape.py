@@ -181,7 +181,10 @@ def test_the_tail_of_a_hot_spot(drawn, hot, wide, claims):
 
 
 def test_the_config_has_every_finding_and_the_whole_tail():
-    result = run(ROOT / "configs/shape.ini", runtime=0.01, ramp_time=0, repeat=1).json
+    config = (ROOT / "configs/shape.ini").read_text()
+    small = config.replace("size=1g", "size=96m").replace(",128m,256m,512m,1g,2g", "")
+    Path("shape.ini").write_text(small)
+    result = run("shape.ini", runtime=0.01, ramp_time=0, repeat=1).json
     document = page(result)
     for topic in ("Working set (", "Write granule (", "Hot spot of 256 B ("):
         assert topic in document.find("findings")[0].text

@@ -387,6 +387,10 @@ static void assert_kernel_reads(enum pmb_copy copy, unsigned feature)
 	static const size_t sizes[] = { LINE, 2 * LINE, 4 * LINE, 7 * LINE, PAGE };
 	struct pmb_random random = { copy };
 
+#ifdef __SANITIZE_THREAD__
+	print_message("stepping through TSan's checks of every load takes minutes\n");
+	skip();
+#endif
 	need(feature);
 	for (unsigned i = 0; i < 2 * 3 * PMB_COUNT(sizes); i++) {
 		const size_t bytes = sizes[i / 6], blocks = FILE_BYTES / bytes - 1;
