@@ -144,6 +144,17 @@ struct pmb_kind {
 	bool leads;
 };
 
+static inline bool pmb_task_has_targets(const struct pmb_task *task)
+{
+	return !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+}
+
+/* Whether the run itself checks the task's sectors, once the step's windows have closed. */
+static inline bool pmb_task_reads_back(const struct pmb_task *task)
+{
+	return task->job->verify && task->job->do_verify;
+}
+
 /* In these, @thread is one of this rank's, and @file is one of that thread's. */
 static inline size_t pmb_task_first_file(const struct pmb_task *task, unsigned thread)
 {

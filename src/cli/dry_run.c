@@ -16,18 +16,13 @@ struct totals {
 	bool *shown; /* for each point; a resumed run can start in the middle of its repeats */
 };
 
-static bool has_targets(const struct pmb_task *task)
-{
-	return !(task->engine->traits & PMB_ENGINE_NO_TARGET);
-}
-
 static void add_up(struct totals *totals, const struct pmb_step *step)
 {
 	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
 	     task++) {
 		uint64_t bytes = task->geometry.expected_bytes;
 
-		if (!has_targets(task) || !task->io.writes)
+		if (!pmb_task_has_targets(task) || !task->io.writes)
 			continue;
 		totals->writes_on_time |= bytes == PMB_ENDLESS || task->job->ramp_time_ns;
 		totals->inexact |= !task->geometry.exact || task->io.reads || step->point->may_stop;
@@ -84,7 +79,7 @@ static void print_task(const struct pmb_task *task)
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		if (pmb_pattern_has(&task->pattern, d))
 			printf("    %ss: %s\n", pmb_direction_names[d], task->method.steps[d]);
-	if (has_targets(task))
+	if (pmb_task_has_targets(task))
 		print_files(task);
 
 	printf("    runs for ");
@@ -186,7 +181,7 @@ static void list_task(struct pmb_json job, const struct pmb_task *task, bool may
 	count_or_null(job, "bytes", task->geometry.expected_bytes,
 		      task->geometry.exact && !may_stop);
 	files = pmb_json_array(job, "files");
-	for (size_t i = 0; has_targets(task) && i < task->targets.count; i++) {
+	for (size_t i = 0; pmb_task_has_targets(task) && i < task->targets.count; i++) {
 		struct pmb_json file = pmb_json_object(files, NULL);
 
 		pmb_json_text(file, "path", pmb_task_action(task, i)->path);

@@ -169,7 +169,7 @@ int pmb_point_find_overlaps(struct pmb_point *point, struct pmb_error *error)
 	struct pieces pieces = { 0 };
 
 	for (const struct pmb_task *task = point->tasks; task < end; task++)
-		if (!(task->engine->traits & PMB_ENGINE_NO_TARGET))
+		if (pmb_task_has_targets(task))
 			add_pieces(&pieces, task, &task->geometry, BY_QUOTA, true);
 	sweep(&pieces, note_overlap, NULL);
 	/* A ramp has no quota. */

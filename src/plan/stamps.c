@@ -134,7 +134,7 @@ static struct findings look_back(const struct pmb_task *task, size_t target,
 int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, struct pmb_error *error)
 {
 	task->expectation = PMB_EXPECT_STAMP;
-	if (!task->job->verify || !task->job->do_verify || task->io.writes || task->takes_over)
+	if (!pmb_task_reads_back(task) || task->io.writes || task->takes_over)
 		return 0;
 	for (size_t i = 0; i < task->targets.count; i++) {
 		const struct pmb_action *action = pmb_task_action(task, i);

@@ -69,7 +69,7 @@ struct pmb_file pmb_task_file(const struct pmb_task *task, size_t target)
 static int add_task(struct pmb_step *step, struct pmb_task *task, struct pmb_ledger *ledger,
 		    struct pmb_error *error)
 {
-	bool real = !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+	bool real = pmb_task_has_targets(task);
 
 	for (size_t i = 0; i < task->targets.count; i++)
 		if (pmb_ledger_refresh(ledger, task->targets.claims[i], error))
@@ -105,7 +105,7 @@ static int complete_task(const struct pmb_step *step, struct pmb_task *task,
 	/* Another process may append to a file of the user's, and must not be overwritten. */
 	task->io.at_end = task->job->file_append && task->io.depth == 1 &&
 			  !pmb_amount_given(task->job->offset_increment) &&
-			  !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+			  pmb_task_has_targets(task);
 	for (size_t i = 0; task->io.at_end && i < task->targets.count; i++)
 		task->io.at_end =
 			pmb_task_action(task, i)->older && pmb_task_action(task, i)->writers == 1;

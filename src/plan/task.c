@@ -121,7 +121,6 @@ static struct pmb_io_config io_of(const struct pmb_task *task)
 		.store = job->store,
 		.copy = job->copy,
 		.load = job->load,
-		.prefetch = job->prefetch,
 		.fence_every = job->fence_every,
 	};
 }
@@ -144,5 +143,6 @@ int pmb_task_fit(struct pmb_task *task, struct pmb_point *point, struct pmb_ledg
 		return -1;
 	task->geometry = geometry;
 	task->io = io_of(task);
+	task->io.prefetch = task->job->prefetch && pmb_io_can_prefetch(&task->io);
 	return pmb_sector_choose(&task->sector_bytes, task, error);
 }

@@ -145,12 +145,10 @@ static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *t
 }
 
 static void examine_window(struct pmb_evidence *evidence, const struct pmb_task *task,
-			   const struct pmb_thread *thread)
+			   const struct pmb_window *window)
 {
-	const struct pmb_window *window = &thread->window;
 	const struct pmb_pattern *pattern = &task->pattern;
 	uint64_t window_ns = window->end_ns - window->start_ns;
-	uint64_t drawing_ns = pmb_clock_to_ns(&thread->io.clock, window->drawing_ticks);
 	uint64_t jumps = window->tally.ops[PMB_READ] * pattern->random_percent[PMB_READ] / 100 /
 			 PMB_MAX(pattern->run_ops, 1U);
 
@@ -167,16 +165,16 @@ static void examine_window(struct pmb_evidence *evidence, const struct pmb_task 
 	if (window->waited_ns >= LEAST_WAIT_NS)
 		evidence->waited_share = PMB_MAX(evidence->waited_share,
 						 (double)window->waited_ns / (double)window_ns);
-	if (drawing_ns >= LEAST_WAIT_NS)
-		evidence->drawing_share =
-			PMB_MAX(evidence->drawing_share, (double)drawing_ns / (double)window_ns);
+	if (window->drawing_ns >= LEAST_WAIT_NS)
+		evidence->drawing_share = PMB_MAX(evidence->drawing_share,
+						  (double)window->drawing_ns / (double)window_ns);
 }
 
 static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t count)
 {
 	const struct pmb_task *task = threads[0]->task;
 	const struct pmb_target *target = task->files->target;
-	bool real = !(task->engine->traits & PMB_ENGINE_NO_TARGET);
+	bool real = pmb_task_has_targets(task);
 	bool counted = false;
 	uint64_t passes = 0;
 	struct pmb_evidence evidence = {
@@ -214,7 +212,7 @@ static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t cou
 	for (size_t i = 0; i < count; i++) {
 		if (!threads[i]->window.opened)
 			continue;
-		examine_window(&evidence, task, threads[i]);
+		examine_window(&evidence, task, &threads[i]->window);
 		counted |= threads[i]->window.reads_counted;
 		passes = PMB_MAX(passes, 1 + threads[i]->window.cache_drops);
 	}

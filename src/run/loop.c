@@ -78,8 +78,8 @@ PMB_INLINE size_t do_list(struct pmb_thread *thread, size_t most, bool timed,
 						PMB_MIN(most, (size_t)PMB_BATCH_OPS), tally);
 
 	if (watched)
-		thread->window.drawing_ticks +=
-			PMB_MAX(pmb_clock_peek(io->clock.tsc), before) - before;
+		thread->window.drawing_ns +=
+			pmb_clock_ns_between(&io->clock, before, pmb_clock_peek(io->clock.tsc));
 	if (!count)
 		return 0;
 	if (pass && pass != pmb_generator_pass(thread->generator))

@@ -53,11 +53,6 @@ static void set_barriers(const struct run *run)
 	}
 }
 
-static bool reads_back(const struct pmb_task *task)
-{
-	return task->job->verify && task->job->do_verify;
-}
-
 static void work(void *context, size_t index)
 {
 	struct run *run = context;
@@ -99,7 +94,7 @@ static void watch(void *context)
 	for (size_t t = 0; t < run->step->task_count; t++) {
 		const struct pmb_task *task = &run->step->tasks[t];
 
-		if (run->verifying ? reads_back(task)
+		if (run->verifying ? pmb_task_reads_back(task)
 				   : progress.stage == PMB_STAGE_PREPARE &&
 					     task->engine->traits & PMB_ENGINE_MAPPED)
 			progress.expected_bytes +=
@@ -224,7 +219,7 @@ static int verify(struct run *run, struct pmb_error *error)
 	unsigned kinds = 0;
 
 	for (size_t t = 0; t < run->step->task_count; t++)
-		run->verifying |= reads_back(&run->step->tasks[t]);
+		run->verifying |= pmb_task_reads_back(&run->step->tasks[t]);
 	if (!run->verifying || pmb_ranks_max(run->control->ranks, *run->control->signal, 0))
 		return 0;
 	if (run_threads(run, read_back, error))

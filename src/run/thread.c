@@ -190,6 +190,6 @@ void pmb_thread_work(struct pmb_thread *thread)
 void pmb_thread_read_back(struct pmb_thread *thread)
 {
 	thread->meter->bytes = 0;
-	if (thread->task->job->verify && thread->task->job->do_verify)
+	if (pmb_task_reads_back(thread->task))
 		use_engine(thread, read_back);
 }

@@ -19,7 +19,7 @@ struct pmb_window {
 	uint64_t cache_drops; /* between its passes */
 	uint64_t waited_ns;   /* ready to run, while its CPU ran something else */
 	uint64_t paused_ns;   /* while the whole process was stopped */
-	uint64_t drawing_ticks; /* spent making lists of untimed operations on a mapping */
+	uint64_t drawing_ns;  /* spent making lists of untimed operations on a mapping */
 	int cpu;
 	struct pmb_histogram latency[PMB_DIRECTIONS], intended[PMB_DIRECTIONS];
 	struct pmb_series series;

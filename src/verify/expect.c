@@ -15,11 +15,6 @@ struct pmb_history *pmb_history_of(const struct pmb_expected *expected, const st
 	return &expected->targets[pmb_task_action(task, target)->id];
 }
 
-static bool has_targets(const struct pmb_task *task)
-{
-	return !(task->engine->traits & PMB_ENGINE_NO_TARGET);
-}
-
 static int survey(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
 	size_t point = step->point->index;
@@ -29,7 +24,7 @@ static int survey(void *context, const struct pmb_step *step, struct pmb_error *
 	     task++) {
 		bool fixed = !task->geometry.sized_by_target || task->job->size.bytes;
 
-		for (size_t i = 0; has_targets(task) && i < task->targets.count; i++) {
+		for (size_t i = 0; pmb_task_has_targets(task) && i < task->targets.count; i++) {
 			const struct pmb_action *action = pmb_task_action(task, i);
 			struct pmb_history *history = pmb_history_of(context, task, i);
 			uint64_t needed_bytes = pmb_task_needed_bytes(task, i, false);
@@ -364,7 +359,7 @@ static int mark_step(void *context, const struct pmb_step *step, struct pmb_erro
 		history->doomed = action->delete_after;
 	}
 	for (size_t i = 0; i < step->task_count; i++)
-		if (has_targets(&step->tasks[i]) &&
+		if (pmb_task_has_targets(&step->tasks[i]) &&
 		    mark_task(&(struct replay){ expected, step, &step->tasks[i] }, error))
 			return -1;
 	return 0;

@@ -38,7 +38,7 @@ PMB_INLINE size_t transfer(struct pmb_io *io, const struct pmb_op *ops, size_t c
 	const struct pmb_handle *handles = io->handles;
 	const uint64_t fence_every = io->config.fence_every;
 	const enum pmb_load load = io->config.load;
-	const size_t ahead = whole && !timed && pmb_x86_prefetches(&io->config)
+	const size_t ahead = whole && !timed && io->config.prefetch
 				     ? PMB_MIN(count, blocks_ahead(ops->length))
 				     : 0;
 	const bool tsc = io->clock.tsc;

@@ -30,7 +30,7 @@ void pmb_x86_describe(const char *name, const struct pmb_io_config *config,
 	else
 		pmb_append(method->steps[PMB_READ], size, "%s loads%s%s", name,
 			   config->load == PMB_LOAD_REGISTERS ? " into registers" : "",
-			   pmb_x86_prefetches(config) ? " + prefetch" : "");
+			   config->prefetch ? " + prefetch" : "");
 	if (config->load == PMB_LOAD_REGISTERS && !pmb_x86_whole_lines(config))
 		pmb_append(method->steps[PMB_READ], size, " (part lines: word loads)");
 	pmb_append(write, size, "%s %s", name, config->store == PMB_STORE_NT ? "nt" : "cached");

@@ -10,11 +10,6 @@ static inline bool pmb_x86_whole_lines(const struct pmb_io_config *config)
 	return config->align_bytes >= PMB_LINE_BYTES;
 }
 
-static inline bool pmb_x86_prefetches(const struct pmb_io_config *config)
-{
-	return config->prefetch && pmb_io_can_prefetch(config);
-}
-
 /* Non-temporal stores fill whole lines. The bytes around those go through the cache, and this. */
 static inline enum pmb_store pmb_x86_edge_flush(const struct pmb_io_config *config)
 {
