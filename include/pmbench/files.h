@@ -1,0 +1,68 @@
+/*
+ * The one way to write a file. pmbench often runs as root in directories that others can write to,
+ * so nothing here follows a link that another user planted, waits for a pipe's reader, or changes a
+ * file that it has not looked at. The user is the effective one, root, and whoever called sudo.
+ */
+#ifndef PMBENCH_FILES_H
+#define PMBENCH_FILES_H
+
+#include "pmbench/base.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+/* What may be at a name already. Without any of these, it is a regular file of the user's. */
+struct pmb_file_rules {
+	const char *what;  /* for messages: "log" */
+	const char *start; /* the file must start so, as far as it goes; '#' stands for a number */
+	bool named;	   /* the user gave the whole name, so the file may be anyone's */
+	bool streams;	   /* it may be a character device, or a pipe of the user's */
+	bool devices;	   /* it may be a block device or a character device */
+	mode_t denied;	   /* the permissions that the file must not have, such as 0077 */
+};
+
+/* Whether the rules let @path be written. It changes nothing, and asks for no permission. */
+int pmb_file_check(const char *path, const struct pmb_file_rules *rules, struct pmb_error *error);
+/*
+ * For a file that grows as a run goes on. It takes the flags of open, and returns a descriptor or
+ * -1. A pipe that has no reader gives the code ENXIO.
+ */
+int pmb_file_open(const char *path, int flags, const struct pmb_file_rules *rules,
+		  struct pmb_error *error);
+
+/* A file that takes its name only once it is whole and synced, with the old one's owner and mode.
+ */
+struct pmb_draft {
+	FILE *file; /* NULL before it is opened and after it is closed */
+	int directory;
+	char path[PATH_MAX], name[NAME_MAX + 1], temporary[32];
+};
+
+/* As pmb_file_check, and whether the permissions allow a draft. */
+int pmb_draft_check(const char *path, const struct pmb_file_rules *rules, struct pmb_error *error);
+int pmb_draft_open(struct pmb_draft *draft, const char *path, const struct pmb_file_rules *rules,
+		   struct pmb_error *error);
+/* Reports any write that failed. Of files that belong together, sync all before keeping any. */
+int pmb_draft_sync(struct pmb_draft *draft, struct pmb_error *error);
+/* Syncs it, gives it its name, syncs that, and closes it. It is closed after a failure too. */
+int pmb_draft_keep(struct pmb_draft *draft, struct pmb_error *error);
+/* Closes it if it is open, and leaves the old file as it was. */
+void pmb_draft_drop(struct pmb_draft *draft);
+
+/*
+ * An identity tells a file or a device from any other, even from one that later gets its name and
+ * its inode number. It is 0 for what does not exist yet.
+ */
+typedef _Atomic uint64_t pmb_identity;
+
+uint64_t pmb_identity_of(const char *path);
+/*
+ * Opens a job's target, if @path still leads to what has this @identity. If that is 0, it takes
+ * only a plain file, which O_CREAT makes, and sets it. It returns a descriptor or -1.
+ */
+int pmb_identity_open(const char *path, int flags, pmb_identity *identity, struct pmb_error *error);
+/* Deletes @path, unless it has gone or something else has taken its place. */
+int pmb_identity_remove(const char *path, uint64_t identity, struct pmb_error *error);
+int pmb_fail_replaced(const char *path, struct pmb_error *error);
+
+#endif

@@ -1,0 +1,110 @@
+/* A target is opened many times and by name, and must be the same file each time. */
+#include "place.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* A pipe that has taken a file's place must not keep anyone waiting. */
+#define CAREFULLY (O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+
+/* ext4 and XFS give a deleted file's inode number to the next file, with another generation. */
+static uint64_t identify(int fd, const struct stat *status)
+{
+	long generation = 0;
+
+	if (S_ISBLK(status->st_mode) || S_ISCHR(status->st_mode))
+		return pmb_random_derive(status->st_mode & S_IFMT, status->st_rdev) | 1;
+	if (fd >= 0 && S_ISREG(status->st_mode))
+		ioctl(fd, FS_IOC_GETVERSION, &generation);
+	return pmb_random_derive(pmb_random_derive(status->st_dev, status->st_ino), generation) | 1;
+}
+
+static uint64_t identity_at(int directory, const char *name)
+{
+	struct stat status;
+	uint64_t identity;
+	int fd = -1;
+
+	if (fstatat(directory, name, &status, 0))
+		return 0;
+	if (S_ISREG(status.st_mode))
+		fd = openat(directory, name, O_RDONLY | CAREFULLY);
+	identity = identify(fd, &status);
+	if (fd >= 0)
+		close(fd);
+	return identity;
+}
+
+uint64_t pmb_identity_of(const char *path)
+{
+	return identity_at(AT_FDCWD, path);
+}
+
+int pmb_fail_replaced(const char *path, struct pmb_error *error)
+{
+	return pmb_fail(error,
+			"keep other programs away from the job's files while it runs, or choose "
+			"another directory",
+			"%s is no longer the file that was checked: something else has made, moved "
+			"or replaced it, so it is left alone",
+			path);
+}
+
+/* Threads and ranks that share a new file all try to make it, and the later ones find it there. */
+static bool is_expected(int fd, pmb_identity *identity)
+{
+	uint64_t expected = *identity, found;
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return false;
+	found = identify(fd, &status);
+	if (expected)
+		return found == expected;
+	if (!S_ISREG(status.st_mode) || status.st_nlink > 1)
+		return false;
+	*identity = found;
+	return true;
+}
+
+int pmb_identity_open(const char *path, int flags, pmb_identity *identity, struct pmb_error *error)
+{
+	const bool known = *identity;
+	int fd;
+
+	flags = known ? flags & ~O_CREAT : flags | O_NOFOLLOW;
+	fd = open(path, flags | CAREFULLY, 0666);
+	if (fd < 0 && errno == ELOOP)
+		return pmb_fail_replaced(path, error);
+	if (fd < 0)
+		return pmb_fail_errno(error, errno, "cannot %s %s",
+				      flags & O_CREAT ? "create" : "open", path);
+	if (!is_expected(fd, identity))
+		pmb_fail_replaced(path, error);
+	else if (fcntl(fd, F_SETFL, flags))
+		pmb_error_set(error, errno, NULL, "cannot open %s", path);
+	else
+		return fd;
+	close(fd);
+	return -1;
+}
+
+int pmb_identity_remove(const char *path, uint64_t identity, struct pmb_error *error)
+{
+	struct pmb_place place;
+	int status = 0;
+
+	if (!identity)
+		return 0;
+	if (pmb_place_find(&place, path, false, error))
+		return error->code == ENOENT ? 0 : -1;
+	/* Another rank may have come first. */
+	if (identity_at(place.directory, place.name) == identity &&
+	    unlinkat(place.directory, place.name, 0) && errno != ENOENT)
+		status = pmb_fail_errno(error, errno, "cannot delete %s", path);
+	close(place.directory);
+	return status;
+}

@@ -1,0 +1,303 @@
+/* Outputs, journals, logs and traces: what they may replace, and how they do it. */
+#include "place.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define NOBODY 65534
+#define ACL "system.posix_acl_access"
+#define RENAME "choose another name, or delete the file if you do not need it"
+
+/* An NFS server usually gives the files that root makes to nobody. */
+static bool is_own(const struct pmb_place *place)
+{
+	struct statfs filesystem;
+
+	if (pmb_is_the_user(place->status.st_uid))
+		return true;
+	return !geteuid() && place->status.st_uid == NOBODY &&
+	       !fstatfs(place->directory, &filesystem) && filesystem.f_type == NFS_SUPER_MAGIC;
+}
+
+/* A hard link does not show who made it. */
+static bool may_be_planted(const struct pmb_place *place)
+{
+	struct stat directory;
+
+	if (place->status.st_nlink < 2 || fstat(place->directory, &directory))
+		return false;
+	return directory.st_mode & S_IWOTH || !pmb_is_the_user(directory.st_uid);
+}
+
+static bool agrees(FILE *file, const char *start)
+{
+	int byte = getc(file);
+
+	for (; *start && byte != EOF; start++) {
+		if (*start == '#' ? !isdigit(byte) : byte != *start)
+			return false;
+		do
+			byte = getc(file);
+		while (*start == '#' && isdigit(byte));
+	}
+	return !ferror(file);
+}
+
+static int check_start(const struct pmb_place *place, const char *path,
+		       const struct pmb_file_rules *rules, struct pmb_error *error)
+{
+	int fd = openat(place->directory, place->name,
+			O_RDONLY | O_NONBLOCK | O_CLOEXEC | place->no_follow);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	int status = 0;
+
+	if (!file)
+		status = pmb_fail_errno(error, errno, "cannot read %s", path);
+	else if (!agrees(file, rules->start))
+		status = pmb_fail(error, RENAME, "a %s would replace %s, which is no %s",
+				  rules->what, path, rules->what);
+	if (file)
+		fclose(file);
+	else if (fd >= 0)
+		close(fd);
+	return status;
+}
+
+/* What it is, if the rules have no use for that; or NULL. */
+static const char *unusable(const struct pmb_place *place, const struct pmb_file_rules *rules)
+{
+	switch (place->status.st_mode & S_IFMT) {
+	case S_IFREG:
+		return NULL;
+	case S_IFCHR:
+		return rules->streams || rules->devices ? NULL : "a device";
+	case S_IFBLK:
+		return rules->devices ? NULL : "a block device";
+	case S_IFIFO:
+		if (!rules->streams)
+			return "a pipe";
+		return is_own(place) || !place->no_follow ? NULL : "another user's pipe";
+	case S_IFDIR:
+		return "a directory";
+	default:
+		return "a socket";
+	}
+}
+
+static int judge(const struct pmb_place *place, const char *path,
+		 const struct pmb_file_rules *rules, struct pmb_error *error)
+{
+	const char *kind = place->exists ? unusable(place, rules) : NULL;
+
+	if (kind)
+		return pmb_fail(error, "name a file, or choose another directory",
+				"the %s %s is %s", rules->what, path, kind);
+	if (!place->exists || !S_ISREG(place->status.st_mode))
+		return 0;
+	if (!rules->named && !is_own(place))
+		return pmb_fail(error, RENAME, "the %s %s belongs to another user (uid %u)",
+				rules->what, path, place->status.st_uid);
+	if (!rules->named && may_be_planted(place))
+		return pmb_fail(error, RENAME,
+				"the %s %s is a hard link, which another user may have made",
+				rules->what, path);
+	return rules->start ? check_start(place, path, rules, error) : 0;
+}
+
+static int find(struct pmb_place *place, const char *path, const struct pmb_file_rules *rules,
+		struct pmb_error *error)
+{
+	if (pmb_place_find(place, path, true, error))
+		return -1;
+	if (!judge(place, path, rules, error))
+		return 0;
+	close(place->directory);
+	return -1;
+}
+
+int pmb_file_check(const char *path, const struct pmb_file_rules *rules, struct pmb_error *error)
+{
+	struct pmb_place place;
+
+	if (find(&place, path, rules, error))
+		return -1;
+	close(place.directory);
+	return 0;
+}
+
+static int settle(int fd, int flags, const struct pmb_place *place, const char *path,
+		  struct pmb_error *error)
+{
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status))
+		return pmb_fail_errno(error, errno, "cannot write %s", path);
+	if (place->exists &&
+	    (status.st_dev != place->status.st_dev || status.st_ino != place->status.st_ino))
+		return pmb_fail_replaced(path, error);
+	if ((flags & O_TRUNC && S_ISREG(status.st_mode) && ftruncate(fd, 0)) ||
+	    fcntl(fd, F_SETFL, flags))
+		return pmb_fail_errno(error, errno, "cannot write %s", path);
+	return 0;
+}
+
+static int open_once(const char *path, int flags, const struct pmb_file_rules *rules,
+		     struct pmb_error *error)
+{
+	int careful = (flags & ~O_TRUNC) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, fd;
+	struct pmb_place place;
+
+	if (flags & O_EXCL ? pmb_place_find(&place, path, false, error)
+			   : find(&place, path, rules, error))
+		return -1;
+	if (!place.exists && flags & O_CREAT)
+		careful |= O_EXCL;
+	fd = openat(place.directory, place.name, careful | place.no_follow, 0666 & ~rules->denied);
+	if (settle(fd, flags, &place, path, error) && fd >= 0) {
+		close(fd);
+		fd = -1;
+	}
+	close(place.directory);
+	return fd;
+}
+
+int pmb_file_open(const char *path, int flags, const struct pmb_file_rules *rules,
+		  struct pmb_error *error)
+{
+	int fd = open_once(path, flags, rules, error);
+
+	/* Another thread has just made it, and it is judged like any file that was there. */
+	if (fd < 0 && error->code == EEXIST && !(flags & O_EXCL))
+		fd = open_once(path, flags, rules, error);
+	return fd;
+}
+
+/* A rename would get past the permissions of the old file, so they are asked too. */
+static int find_for_draft(struct pmb_place *place, const char *path,
+			  const struct pmb_file_rules *rules, struct pmb_error *error)
+{
+	if (find(place, path, rules, error))
+		return -1;
+	if ((!place->exists || !faccessat(place->directory, place->name, W_OK, 0)) &&
+	    !faccessat(place->directory, ".", W_OK | X_OK, 0))
+		return 0;
+	pmb_error_set(error, errno, NULL, "cannot write %s", path);
+	close(place->directory);
+	return -1;
+}
+
+int pmb_draft_check(const char *path, const struct pmb_file_rules *rules, struct pmb_error *error)
+{
+	struct pmb_place place;
+
+	if (find_for_draft(&place, path, rules, error))
+		return -1;
+	close(place.directory);
+	return 0;
+}
+
+/* Only root can give a file away. What the old group could do must not pass to another group. */
+static void inherit(int fd, const struct pmb_place *old, mode_t denied)
+{
+	char path[NAME_MAX + 32], acl[4096];
+	ssize_t bytes;
+
+	if (fchown(fd, old->status.st_uid, old->status.st_gid) &&
+	    fchown(fd, -1, old->status.st_gid))
+		denied |= S_IRWXG;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", old->directory, old->name);
+	bytes = lgetxattr(path, ACL, acl, sizeof(acl));
+	if (bytes > 0 && fsetxattr(fd, ACL, acl, bytes, 0))
+		denied |= S_IRWXG;
+	fchmod(fd, old->status.st_mode & 0777 & ~denied);
+}
+
+int pmb_draft_open(struct pmb_draft *draft, const char *path, const struct pmb_file_rules *rules,
+		   struct pmb_error *error)
+{
+	struct pmb_place place;
+	uint64_t number;
+	int fd = -1;
+
+	draft->file = NULL;
+	if (find_for_draft(&place, path, rules, error))
+		return -1;
+	draft->directory = place.directory;
+	PMB_SET_TEXT(draft->path, path);
+	PMB_SET_TEXT(draft->name, place.name);
+	if (getrandom(&number, sizeof(number), 0) > 0) {
+		snprintf(draft->temporary, sizeof(draft->temporary), ".pmbench-%" PRIx64 ".tmp",
+			 number);
+		fd = openat(place.directory, draft->temporary,
+			    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+			    (place.exists ? 0600 : 0666) & ~rules->denied);
+	}
+	if (fd >= 0 && (draft->file = fdopen(fd, "w"))) {
+		if (place.exists)
+			inherit(fd, &place, rules->denied);
+		return 0;
+	}
+	pmb_error_set(error, errno, NULL, "cannot write to %s", path);
+	if (fd >= 0) {
+		close(fd);
+		unlinkat(place.directory, draft->temporary, 0);
+	}
+	close(place.directory);
+	return -1;
+}
+
+int pmb_draft_sync(struct pmb_draft *draft, struct pmb_error *error)
+{
+	if (fflush(draft->file) || ferror(draft->file) || fsync(fileno(draft->file)))
+		return pmb_fail_errno(error, errno, "cannot write to %s", draft->path);
+	return 0;
+}
+
+/* A directory that may be written but not read cannot be synced by itself. */
+static int sync_directory(const struct pmb_draft *draft)
+{
+	int fd = openat(draft->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), code;
+
+	if (fd < 0)
+		return syncfs(fileno(draft->file)) ? errno : 0;
+	code = fsync(fd) ? errno : 0;
+	close(fd);
+	/* Some network filesystems have no such call. */
+	return code == EINVAL ? 0 : code;
+}
+
+int pmb_draft_keep(struct pmb_draft *draft, struct pmb_error *error)
+{
+	int status = pmb_draft_sync(draft, error), code;
+
+	if (!status && renameat(draft->directory, draft->temporary, draft->directory, draft->name))
+		status = pmb_fail_errno(error, errno, "cannot replace %s", draft->path);
+	if (!status) {
+		*draft->temporary = '\0';
+		code = sync_directory(draft);
+		if (code)
+			status =
+				pmb_fail_errno(error, code, "cannot sync the name %s", draft->path);
+	}
+	pmb_draft_drop(draft);
+	return status;
+}
+
+void pmb_draft_drop(struct pmb_draft *draft)
+{
+	if (!draft->file)
+		return;
+	fclose(draft->file);
+	draft->file = NULL;
+	if (*draft->temporary)
+		unlinkat(draft->directory, draft->temporary, 0);
+	close(draft->directory);
+}
