@@ -121,6 +121,7 @@ struct pmb_quota {
 	uint64_t bytes; /* 0: one pass over the extents */
 	uint64_t ops;	/* 0: no limit */
 	uint64_t loops;
+	bool one_way; /* a pass with a stride ends at the end of each extent, and does not wrap */
 };
 
 struct pmb_generator;

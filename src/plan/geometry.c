@@ -212,6 +212,50 @@ static struct pmb_quota quota_of(const struct pmb_job *job, uint64_t pass_bytes)
 	return quota;
 }
 
+/* The blocks that a stride comes to, from the start of an extent to its end. */
+static uint64_t strided_blocks(const struct pmb_pattern *pattern, uint64_t extent_bytes)
+{
+	const uint64_t block = pmb_pattern_least_bytes(pattern);
+
+	return (extent_bytes - block) / (block + pattern->stride_bytes) + 1;
+}
+
+/*
+ * fio's strided job ends with its range, unless a skip takes it over the end of the file: then it
+ * wraps, and goes on until it has moved its size.
+ */
+static bool goes_one_way(const struct pmb_task *task, const struct pmb_geometry *geometry)
+{
+	const struct pmb_pattern *pattern = &task->pattern;
+	const struct pmb_span *span = geometry->spans;
+	const uint64_t block = pmb_pattern_least_bytes(pattern);
+	const uint64_t file_bytes = PMB_MAX(span->base_bytes, span->end);
+	uint64_t next;
+
+	if (!pattern->stride_bytes || block != pmb_pattern_most_bytes(pattern))
+		return false;
+	if (geometry->quota.bytes || task->job->time_based || task->job->file_append)
+		return false;
+	/* `pmbench verify` must find the writes of every release, and those have all wrapped. */
+	if (task->job->verify && pmb_pattern_has(pattern, PMB_WRITE))
+		return false;
+	next = strided_blocks(pattern, pmb_span_extent(task, span, 0).length) *
+	       (block + pattern->stride_bytes);
+	return next < file_bytes || span->offset + next - pattern->stride_bytes >= file_bytes;
+}
+
+static uint64_t one_way_bytes(const struct pmb_task *task, const struct pmb_span *spans,
+			      unsigned place)
+{
+	uint64_t blocks = 0;
+
+	for (size_t i = 0; i < task->targets.per_thread; i++)
+		blocks = pmb_add_capped(
+			blocks, strided_blocks(&task->pattern,
+					       pmb_span_extent(task, &spans[i], place).length));
+	return pmb_multiply_capped(blocks, pmb_pattern_least_bytes(&task->pattern));
+}
+
 uint64_t pmb_quota_loop_bytes(const struct pmb_quota *quota, const struct pmb_pattern *pattern,
 			      uint64_t pass_bytes)
 {
@@ -231,9 +275,10 @@ static int add_up(struct pmb_geometry *geometry, const struct pmb_task *task)
 		 *sets[] = { &geometry->working_set_bytes, &geometry->all_working_set_bytes };
 
 	for (unsigned thread = 0; thread < pmb_host_threads(task); thread++) {
-		uint64_t pass =
-			pmb_pass_bytes(task, geometry->spans + pmb_task_first_file(task, thread),
-				       pmb_thread_place(task, thread));
+		const struct pmb_span *spans = geometry->spans + pmb_task_first_file(task, thread);
+		unsigned place = pmb_thread_place(task, thread);
+		uint64_t pass = geometry->quota.one_way ? one_way_bytes(task, spans, place)
+							: pmb_pass_bytes(task, spans, place);
 
 		pass_bytes = pmb_add_capped(pass_bytes, pass);
 		loop_bytes = pmb_add_capped(loop_bytes,
@@ -270,6 +315,7 @@ int pmb_plain_measure(struct pmb_geometry *geometry, const struct pmb_task *task
 			return -1;
 	geometry->align_bytes &= -geometry->align_bytes;
 	geometry->quota = quota_of(task->job, pmb_pass_bytes(task, geometry->spans, 0));
+	geometry->quota.one_way = goes_one_way(task, geometry);
 	/* An append that its quota ends early leaves a shorter file. */
 	for (size_t i = 0; task->job->file_append && i < task->targets.count; i++) {
 		struct pmb_span *span = &geometry->spans[i];

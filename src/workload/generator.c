@@ -224,6 +224,9 @@ PMB_INLINE size_t fill_stepwise(struct pmb_generator *g, struct pmb_op *ops, siz
 		cursor->position = at + op.length + g->pattern.stride_bytes;
 		cursor->left_bytes -= PMB_MIN(op.length, cursor->left_bytes);
 		left_bytes -= PMB_MIN(op.length, left_bytes);
+		if (!plain && g->quota.one_way &&
+		    cursor->position + op.length > cursor->extent.length)
+			cursor->left_bytes = 0;
 		if (cursor->left_bytes < g->least_bytes) {
 			rota_close(&g->files);
 			g->turn_ops = 0;

@@ -83,6 +83,12 @@ def test_blockalign(align):
         dict(rw="read:4k", offset="16k", size="32k", io_size="16k"),
         dict(rw="read:4k"),
         dict(rw="write:4k"),
+        dict(rw="read:8k"),
+        dict(rw="write:8k", loops=2),
+        dict(rw="read:4k", bs="8k", size="56k"),
+        dict(rw="read:4k", size="32k"),
+        dict(rw="read:4k", offset="16k"),
+        dict(rw="read:1k"),
         dict(rw="write", file_append=1, size="32k"),
     ],
     ids=str,
@@ -93,6 +99,17 @@ def test_the_calls_are_those_of_fio(options):
     make_file("f", 64 * KIB)
     assert theirs
     assert transfers(trace(**FILE, **options)) == theirs
+
+
+def test_a_stride_ends_where_the_next_block_would_not_fit():
+    options = dict(filename="f", rw="read:512k", bs="1m", size="8m")
+    assert run(**options).job["read"]["total_ios"] == 5
+    assert strace(fio_command(options)).job["read"]["total_ios"] == 5
+
+
+def test_a_stride_that_is_verified_still_wraps_as_in_every_release():
+    outcome = run(filename="f", rw="write:8k", size="64k", verify="xxhash")
+    assert outcome.job["write"]["total_ios"] == 16
 
 
 def test_runs_from_random_offsets():
