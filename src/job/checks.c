@@ -54,7 +54,7 @@ static int read_bandwidth(struct pmb_parse *parse, char *text, double *value)
 				"'%s' may mean bits or bytes", pmb_text_excerpt(unit).text);
 	if (strlen(unit) == 2 && unit[1] == 'B')
 		parse->job->kb_base = 1000;
-	return pmb_read_real(parse, text, value);
+	return pmb_read_rate(parse, text, value);
 }
 
 static int read_latency(struct pmb_parse *parse, char *text, double *value)
@@ -87,7 +87,7 @@ int pmb_value_limit(struct pmb_parse *parse, char *text, void *field)
 	own.job = &units;
 	if (limit.quantity == PMB_LIMIT_IOPS) {
 		units.kb_base = 1000;
-		status = pmb_read_real(&own, text, &value);
+		status = pmb_read_rate(&own, text, &value);
 	} else if (limit.quantity == PMB_LIMIT_BANDWIDTH) {
 		status = read_bandwidth(&own, text, &value);
 	} else {

@@ -129,6 +129,7 @@ static int apply(struct pmb_parse *parse, const struct part *first, const struct
 	for (const struct part *part = first; part; part = part->next) {
 		line = part->line;
 		parse->key = line->key;
+		parse->swept = line->sweep;
 		parse->computed = strchr(line->value, '$') && strpbrk(line->value, "/%-");
 		if (parse_value(parse, line->option, part->value))
 			return pmb_line_blame(line, part->value, parse->error);

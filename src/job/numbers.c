@@ -19,6 +19,7 @@ struct scan {
 	uint64_t bare_ns; /* what 1 stands for in a time; 0 for other quantities */
 	bool whole;	  /* dividing whole numbers rounds down, as in fio */
 	bool share;	  /* it is a percentage or a parameter, for which nobody divides */
+	bool rate;	  /* it is one a second, and may be a fraction */
 	unsigned depth, parentheses;
 	uint64_t unit; /* of the last operand, or 0 */
 };
@@ -55,22 +56,26 @@ static int fail_syntax(struct scan *scan)
 /* People also write these signs in a ratio, a range or a list, as in 80/20 and 8k-4k. */
 static int check_operator(struct scan *scan, char sign, uint64_t left_unit)
 {
-	const char *name = scan->parse->option->info.name;
-	bool plain =
-		sign == '/' ? left_unit && !scan->unit : sign != '-' || left_unit != scan->unit;
+	struct pmb_parse *parse = scan->parse;
+	const char *name = parse->option->info.name;
+	const bool divides_a_size = sign == '/' && left_unit && !scan->unit;
+	const bool divides_numbers = sign == '/' && !left_unit && !scan->unit;
+	const bool takes_off_a_part = sign == '-' && left_unit != scan->unit;
 
-	if (plain || scan->parentheses || scan->parse->computed)
+	if (sign == '%' || scan->parentheses || parse->computed || divides_a_size)
 		return 0;
-	if (!scan->share)
+	if (takes_off_a_part && !parse->swept)
+		return 0;
+	if (divides_numbers && !parse->swept && !scan->share && !scan->rate)
 		return pmb_parse_note(
-			scan->parse,
-			pmb_arena_printf(
-				scan->parse->arena,
-				"the '%c' in the value of %s is read as arithmetic; to try "
-				"several values, use sweep.%s=a,b",
-				sign, name, name));
+			parse,
+			pmb_arena_printf(parse->arena,
+					 "the '/' in the value of %s is read as a division; to "
+					 "try several values, use sweep.%s=a,b",
+					 name, name));
 	return pmb_fail(scan->parse->error,
-			"write one value; to try several, use sweep.KEY=a,b; for arithmetic, put "
+			"write one value; to try several, list each, as in sweep.KEY=a,b; for "
+			"arithmetic, put "
 			"it in parentheses",
 			"the '%c' is ambiguous: this may be a ratio, a range, a list or arithmetic",
 			sign);
@@ -249,6 +254,36 @@ static int scan_unit(struct scan *scan, struct fraction *value)
 	return multiply(scan, value, reduce(unit, PMB_MAX(scan->bare_ns, 1)));
 }
 
+/* The length of "12.500", if @text starts with a number of that shape. */
+static size_t grouped_bytes(const char *text)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	if (!digits || digits > 3 || *text == '0' || text[digits] != '.')
+		return 0;
+	return strspn(text + digits + 1, "0123456789") == 3 ? digits + 4 : 0;
+}
+
+/* "10.000" is ten thousand in much of the world. A size or a time like 1.125G leaves no doubt. */
+static int scan_number(struct scan *scan, struct fraction *value)
+{
+	const char *text = scan->at;
+	const int bytes = (int)grouped_bytes(text);
+
+	if (scan_digits(scan, value) || scan_unit(scan, value))
+		return -1;
+	if (!bytes || scan->share)
+		return 0;
+	if (scan->unit && !scan->rate && strncmp(text + bytes - 3, "000", 3) != 0)
+		return 0;
+	pmb_error_set(scan->parse->error, 0, "",
+		      "the point in %.*s is ambiguous: it may mark thousands or decimals", bytes,
+		      text);
+	pmb_error_remedy(scan->parse->error, "write %.*s%.3s for thousands, or %.*s0 for decimals",
+			 bytes - 4, text, text + bytes - 3, bytes, text);
+	return -1;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): the grammar nests, as deep as MAX_NESTING */
 static int scan_sum(struct scan *scan, struct fraction *value);
 
@@ -260,7 +295,7 @@ static int scan_operand(struct scan *scan, struct fraction *value)
 	if (peek(scan) == '+')
 		scan->at++;
 	if (peek(scan) != '(')
-		return scan_digits(scan, value) ? -1 : scan_unit(scan, value);
+		return scan_number(scan, value);
 	scan->at++;
 	scan->parentheses++;
 	if (scan_sum(scan, value))
@@ -350,26 +385,10 @@ static int scan_all(struct scan *scan, struct fraction *value)
 	return 0;
 }
 
-/* "10.000" is ten thousand in much of the world. Nobody writes ten that way. */
-static bool has_thousands_point(const char *text)
-{
-	size_t digits = strspn(text, "0123456789");
-
-	return digits && digits <= 3 && *text != '0' && !strncmp(text + digits, ".000", 4) &&
-	       !isdigit((unsigned char)text[digits + 4]);
-}
-
 static int scan_whole(struct scan *scan, const char *of_what, uint64_t *out)
 {
 	struct fraction value;
 
-	if (scan->whole && has_thousands_point(scan->at) &&
-	    pmb_parse_note(
-		    scan->parse,
-		    pmb_arena_printf(scan->parse->arena,
-				     "the point in the value of %s marks decimals, not thousands",
-				     scan->parse->option->info.name)))
-		return -1;
 	if (scan_all(scan, &value) ||
 	    multiply(scan, &value, (struct fraction){ PMB_MAX(scan->bare_ns, 1), 1 }))
 		return -1;
@@ -400,12 +419,22 @@ int pmb_read_time(struct pmb_parse *parse, const char *text, uint64_t bare_ns, u
 			  " of nanoseconds", ns);
 }
 
-int pmb_read_real(struct pmb_parse *parse, const char *text, double *real)
+static int scan_real(struct scan *scan, double *real)
 {
 	struct fraction value;
 
-	if (scan_all(&(struct scan){ .parse = parse, .at = text, .share = true }, &value))
+	if (scan_all(scan, &value))
 		return -1;
 	*real = (double)value.top / (double)value.bottom;
 	return 0;
+}
+
+int pmb_read_real(struct pmb_parse *parse, const char *text, double *real)
+{
+	return scan_real(&(struct scan){ .parse = parse, .at = text, .share = true }, real);
+}
+
+int pmb_read_rate(struct pmb_parse *parse, const char *text, double *rate)
+{
+	return scan_real(&(struct scan){ .parse = parse, .at = text, .rate = true }, rate);
 }

@@ -13,6 +13,7 @@ struct pmb_parse {
 	struct pmb_error *error;
 	const char *key; /* in lower case, with what follows the dot: "max.p99" */
 	bool computed;	 /* the value does arithmetic on a variable or a keyword */
+	bool swept;
 };
 
 /* @text is trimmed and unquoted, lives as long as the job, and may be cut up in place. */
@@ -48,6 +49,7 @@ int pmb_read_time(struct pmb_parse *parse, const char *text, uint64_t bare_ns, u
 /* From 0 to 100, with or without the sign. */
 int pmb_read_percent(struct pmb_parse *parse, char *text, double *percent);
 int pmb_read_real(struct pmb_parse *parse, const char *text, double *real);
+int pmb_read_rate(struct pmb_parse *parse, const char *text, double *rate);
 /* The position of @text in @words, which is "a|b|c". */
 int pmb_read_keyword(struct pmb_parse *parse, const char *words, const char *text, unsigned *index);
 /* 1, 0, or -1 if @text is no word for on or off. */
@@ -84,5 +86,6 @@ pmb_parser pmb_value_batch, pmb_value_switch_or_count, pmb_value_fallocate, pmb_
 	pmb_value_cpu_mask;
 pmb_parser pmb_value_limit, pmb_value_expect, pmb_value_fail_on;
 pmb_parser pmb_value_hints, pmb_value_verify, pmb_value_only_off, pmb_value_alignment;
+pmb_parser pmb_value_unheeded;
 
 #endif

@@ -273,6 +273,23 @@ int pmb_value_only_off(struct pmb_parse *parse, char *text, void *field)
 	return -1;
 }
 
+/* For a switch or a count that asks for what the result will lack. Its help says what. */
+int pmb_value_unheeded(struct pmb_parse *parse, char *text, void *field)
+{
+	const struct pmb_option_info *info = &parse->option->info;
+	uint64_t count = 0;
+	bool on = false;
+
+	(void)field;
+	if (info->form == PMB_FORM_SWITCH ? pmb_value_flag(parse, text, &on)
+					  : pmb_value_count(parse, text, &count))
+		return -1;
+	if (!on && !count)
+		return 0;
+	return pmb_parse_note(parse, pmb_arena_printf(parse->arena, "%s has no effect. %s",
+						      info->name, info->help));
+}
+
 int pmb_value_alignment(struct pmb_parse *parse, char *text, void *field)
 {
 	const uint64_t *bytes = field;
@@ -338,7 +355,7 @@ int pmb_value_steady(struct pmb_parse *parse, char *text, void *field)
 	if (test->relative)
 		return pmb_read_percent(parse, text, &test->limit);
 	if (!test->bytes)
-		return pmb_read_real(parse, text, &test->limit);
+		return pmb_read_rate(parse, text, &test->limit);
 	if (pmb_read_bytes(parse, text, &whole))
 		return -1;
 	test->limit = (double)whole;

@@ -57,3 +57,29 @@ def test_what_cannot_be_honoured_is_refused(option):
 @pytest.mark.parametrize("option", ["rate", "rate_iops", "thinktime"])
 def test_a_layout_refuses_a_pace(layout, option):
     refused(layout=layout, **{option: 100}).says(option)
+
+
+@pytest.mark.parametrize(
+    "flag, thousands",
+    [
+        ("number_ios=1.000", "1000"),
+        ("min.iops=100.000", "100000"),
+        ("min.iops=12.500", "12500"),
+        ("min.bw=1.200MB/s", "1200"),
+        ("thinktime=1.500", "1500"),
+        ("size=1.000m", "1000"),
+    ],
+)
+def test_a_point_that_may_mark_thousands_is_refused(flag, thousands):
+    refused(f"--{flag}", ioengine="null").says("ambiguous", f"write {thousands} for")
+
+
+def test_a_point_that_cannot_mark_thousands_is_a_decimal_one():
+    assert run(ioengine="null", size="1.125m").job["read"]["io_bytes"] == 1152 * 1024
+    assert run(ioengine="null", number_ios="2.0000").job["read"]["total_ios"] == 2
+
+
+@pytest.mark.parametrize("option", ["slat_percentiles", "disk_util", "bwavgtime"])
+def test_a_figure_that_will_be_missing_gets_a_note(option):
+    run(f"--{option}=1", ioengine="null", size="4k").says(f"note: .*{option} has no effect")
+    assert option not in run(f"--{option}=0", ioengine="null", size="4k").stderr

@@ -138,3 +138,12 @@ def test_the_result_lists_the_block_size_that_ran(options, listed):
 
 def test_hacc_says_that_it_has_no_use_for_bs():
     run(layout="hacc", particles=2048, bs="1m", **NULL).says("bs has no effect")
+
+
+@pytest.mark.parametrize(
+    "flag", ["sweep.bs=64k-4k", "sweep.bs=1m-4k", "sweep.numjobs=4-2", "sweep.numjobs=4/2"]
+)
+def test_what_may_be_a_range_is_refused(flag):
+    refused(f"--{flag}", ioengine="null", size="1m").says("ambiguous", "parentheses")
+    key, value = flag.split("=")
+    run(f"--{key}=({value})", ioengine="null", size="1m")

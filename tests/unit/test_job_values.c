@@ -232,10 +232,11 @@ static void fio_switches_turn_timing_off(void **state)
 
 static void punctuation_that_may_be_no_arithmetic_gets_a_message(void **state)
 {
-	static const char *const errors[] = { "rwmixread=80/20", "rwmixread=70-30",
-					      "sweep.bs=4k;8k;16k" };
-	static const char *const noted[] = { "bs=8k/4k", "bs=8k-4k", "numjobs=8/2", "runtime=60-30",
-					     "number_ios=10.000" };
+	static const char *const errors[] = { "rwmixread=80/20",    "rwmixread=70-30",
+					      "sweep.bs=4k;8k;16k", "bs=8k/4k",
+					      "bs=8k-4k",	    "runtime=60-30",
+					      "number_ios=10.000" };
+	static const char *const noted[] = { "numjobs=8/2" };
 	struct fixture *f = *state;
 
 	for (size_t i = 0; i < PMB_COUNT(errors); i++)
