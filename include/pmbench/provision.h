@@ -66,9 +66,13 @@ int pmb_provisioner_recall(struct pmb_provisioner *provisioner, const char *name
 
 /* How to build a stack by hand, for good. */
 struct pmb_recipe {
-	char commands[768]; /* for a root shell, one a line */
-	char fstab[160];    /* "" without a filesystem */
+	char commands[1024];   /* for a root shell, one a line */
+	char for_mapping[160]; /* further lines, if the application maps its files; or "" */
+	char fstab[160];       /* "" without a filesystem */
 };
+
+/* Does for one new, empty file what @for_mapping does for a directory. Sets errno on failure. */
+int pmb_recipe_hint_extents(const struct pmb_recipe *recipe, int fd);
 
 /* A stack as a job meets it. */
 struct pmb_site {

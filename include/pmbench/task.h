@@ -127,6 +127,12 @@ struct pmb_task {
 	size_t file_count;
 };
 
+/* The recipe of its stack, if it has one and maps its files; or NULL. */
+static inline const struct pmb_recipe *pmb_task_mapping_recipe(const struct pmb_task *task)
+{
+	return task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_DAX) ? task->recipe : NULL;
+}
+
 struct pmb_entry;
 struct pmb_plan;
 struct pmb_thread;

@@ -3,6 +3,7 @@
 #define PMBENCH_PROVISION_FILESYSTEM_H
 
 #include "pmbench/provision.h"
+#include "pmbench/recipe.h"
 
 /* mkfs.c */
 
@@ -15,10 +16,8 @@ int pmb_filesystem_check(enum pmb_filesystem filesystem, uint64_t device_bytes,
 			 struct pmb_error *error);
 /* Errs on the small side. */
 uint64_t pmb_filesystem_predict_free_bytes(enum pmb_filesystem filesystem, uint64_t device_bytes);
-/* The command line that pmb_filesystem_make runs. None of its words needs quoting. */
-void pmb_filesystem_command(enum pmb_filesystem filesystem, const struct pmb_namespace *where,
-			    char *line, size_t size);
-int pmb_filesystem_make(enum pmb_filesystem filesystem, const struct pmb_namespace *where,
+struct pmb_mkfs pmb_stack_mkfs(const struct pmb_stack *stack, const struct pmb_namespace *where);
+int pmb_filesystem_make(const struct pmb_stack *stack, const struct pmb_namespace *where,
 			struct pmb_error *error);
 
 /* recipe.c */
@@ -30,14 +29,10 @@ void pmb_recipe_write(struct pmb_recipe *recipe, const struct pmb_stack *stack,
 /* mount.c */
 
 struct pmb_text pmb_mount_point(const struct pmb_stack *stack);
-/* The filesystem's own options. Every mount is noatime too. */
-const char *pmb_mount_options(const struct pmb_stack *stack);
 /* From now on this process's mounts are its own, and end with it. */
 int pmb_mount_isolate(struct pmb_error *error);
 /* A failure leaves neither a mount nor a directory. */
 int pmb_mount_attach(const struct pmb_stack *stack, const char *device, struct pmb_error *error);
 int pmb_mount_detach(const struct pmb_stack *stack, struct pmb_error *error);
-/* Asks that new files get their space in aligned pieces of 2 MiB. */
-int pmb_mount_hint_extents(const struct pmb_stack *stack, struct pmb_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* Makes XFS and ext4, laid out so that files can be mapped with 2 MiB pages. */
+/* Makes XFS and ext4. */
 #include "filesystem.h"
 
 #include <errno.h>
@@ -11,9 +11,6 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* Below this, XFS's usual allocation groups are too small for its log. */
-#define SMALL_XFS_BYTES (768 * PMB_MIB)
 
 static const struct kind {
 	const char *type, *package;
@@ -163,39 +160,23 @@ static int run(const char *const *argv, struct pmb_error *error)
 	return status;
 }
 
-/*
- * The size that xfsprogs 6.1 chooses. Later ones grow the log with the number of CPUs, past the
- * plan's estimate. Older ones reject concurrency=0, which would stop that, but all take a size.
- */
-static unsigned xfs_log_mib(uint64_t device_bytes)
+struct pmb_mkfs pmb_stack_mkfs(const struct pmb_stack *stack, const struct pmb_namespace *where)
 {
-	return (unsigned)PMB_MIN(PMB_MAX(device_bytes / 2048 / PMB_MIB, 64U), 2038U);
+	return (struct pmb_mkfs){ .xfs = stack->filesystem == PMB_FILESYSTEM_XFS,
+				  .dax = stack->dax,
+				  .device_bytes = where->size_bytes };
 }
 
-void pmb_filesystem_command(enum pmb_filesystem filesystem, const struct pmb_namespace *where,
-			    char *line, size_t size)
-{
-	if (filesystem == PMB_FILESYSTEM_XFS)
-		pmb_append(line, size,
-			   "mkfs.xfs -qfK -isize=2048 -mreflink=0 -lsize=%um -d su=2m,sw=1%s %s",
-			   xfs_log_mib(where->size_bytes),
-			   where->size_bytes < SMALL_XFS_BYTES ? ",agcount=2" : "", where->device);
-	else /* Lazy initialisation would go on writing during the measurement. */
-		pmb_append(line, size,
-			   "mkfs.ext4 -qF -b4096 -m0 -E stride=512,stripe_width=512,nodiscard,"
-			   "lazy_itable_init=0,lazy_journal_init=0 %s",
-			   where->device);
-}
-
-int pmb_filesystem_make(enum pmb_filesystem filesystem, const struct pmb_namespace *where,
+int pmb_filesystem_make(const struct pmb_stack *stack, const struct pmb_namespace *where,
 			struct pmb_error *error)
 {
+	struct pmb_mkfs mkfs = pmb_stack_mkfs(stack, where);
 	char path[PATH_MAX], line[256] = "", *rest = line;
 	const char *argv[16] = { NULL };
 
-	if (find_mkfs(&kinds[filesystem], path, error))
+	if (find_mkfs(&kinds[stack->filesystem], path, error))
 		return -1;
-	pmb_filesystem_command(filesystem, where, line, sizeof(line));
+	pmb_mkfs_command(&mkfs, where->device, line, sizeof(line));
 	for (size_t i = 0; rest && i < PMB_COUNT(argv) - 1; i++)
 		argv[i] = strsep(&rest, " ");
 	argv[0] = path;

@@ -5,7 +5,6 @@
 #include <sys/mount.h>
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -16,11 +15,6 @@ struct pmb_text pmb_mount_point(const struct pmb_stack *stack)
 
 	snprintf(point.text, sizeof(point.text), "/run/pmbench-%s", stack->name);
 	return point;
-}
-
-const char *pmb_mount_options(const struct pmb_stack *stack)
-{
-	return stack->dax ? "nodiscard,dax=always" : "nodiscard";
 }
 
 int pmb_mount_isolate(struct pmb_error *error)
@@ -39,7 +33,7 @@ int pmb_mount_attach(const struct pmb_stack *stack, const char *device, struct p
 	if (mkdir(point.text, 0700) && errno != EEXIST)
 		return pmb_fail_errno(error, errno, "cannot create %s", point.text);
 	if (!mount(device, point.text, pmb_filesystem_type(stack->filesystem), MS_NOATIME,
-		   pmb_mount_options(stack)))
+		   pmb_mount_options(stack->dax)))
 		return 0;
 	pmb_error_set(error, errno, NULL, "cannot mount %s on %s", device, point.text);
 	rmdir(point.text);
@@ -57,20 +51,15 @@ int pmb_mount_detach(const struct pmb_stack *stack, struct pmb_error *error)
 	return 0;
 }
 
-int pmb_mount_hint_extents(const struct pmb_stack *stack, struct pmb_error *error)
+int pmb_recipe_hint_extents(const struct pmb_recipe *recipe, int fd)
 {
-	struct pmb_text point = pmb_mount_point(stack);
-	int fd = open(point.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC), status;
 	struct fsxattr attributes = { 0 };
 
-	if (fd < 0)
-		return pmb_fail_errno(error, errno, "cannot open %s", point.text);
-	status = ioctl(fd, FS_IOC_FSGETXATTR, &attributes);
-	attributes.fsx_xflags |= FS_XFLAG_EXTSZINHERIT;
+	if (!*recipe->for_mapping)
+		return 0;
+	if (ioctl(fd, FS_IOC_FSGETXATTR, &attributes))
+		return -1;
+	attributes.fsx_xflags |= FS_XFLAG_EXTSIZE;
 	attributes.fsx_extsize = PMB_HUGE_BYTES;
-	if (status || ioctl(fd, FS_IOC_FSSETXATTR, &attributes))
-		status = pmb_fail_errno(error, errno, "cannot set the extent size hint on %s",
-					point.text);
-	close(fd);
-	return status;
+	return ioctl(fd, FS_IOC_FSSETXATTR, &attributes);
 }

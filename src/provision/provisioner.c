@@ -133,16 +133,14 @@ static int add_filesystem(const struct pmb_provisioner *provisioner, struct leas
 	pmb_announce(provisioner->announcer, "make %s on %s", type, stack->name);
 	if (real)
 		pmb_holds_drop(stack->name);
-	if (real && pmb_filesystem_make(stack->filesystem, &lease->now, error))
+	if (real && pmb_filesystem_make(stack, &lease->now, error))
 		return pmb_fail_in(error, "cannot make %s on %s", type, stack->name);
 	pmb_announce(provisioner->announcer, "mount %s privately on %s (noatime,%s)", stack->name,
-		     pmb_mount_point(stack).text, pmb_mount_options(stack));
+		     pmb_mount_point(stack).text, pmb_mount_options(stack->dax));
 	if (real && pmb_mount_attach(stack, lease->now.device, error))
 		return -1;
 	lease->mounted = true;
-	return real && stack->filesystem == PMB_FILESYSTEM_XFS
-		       ? pmb_mount_hint_extents(stack, error)
-		       : 0;
+	return 0;
 }
 
 static int build(struct pmb_provisioner *provisioner, const struct pmb_stack *stack,

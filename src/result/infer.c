@@ -49,6 +49,22 @@ static bool used_page_cache(const struct pmb_entry *entry)
 	       !PMB_AMONG(entry->medium, "tmpfs", "ramfs", "hugetlbfs");
 }
 
+/*
+ * Old commands name a namespace by a number that may since have passed to another, and nothing in
+ * the result tells which it was. The old remedy for small pages erases without always helping.
+ */
+static void withdraw_commands(struct pmb_entry *entry)
+{
+	struct pmb_warning *warnings = entry->warnings;
+
+	if (entry->setup && strstr(entry->setup, "--reconfig=namespace"))
+		entry->setup = entry->fstab = NULL;
+	for (size_t i = 0; i < entry->warning_count; i++)
+		if (strstr(warnings[i].remedy, "XFS made with -d su=2m"))
+			warnings[i].remedy = "run 'pmbench probe' on the file's directory, which "
+					     "names the cause and its remedy";
+}
+
 static bool lacks(struct json_object *own, const char *key)
 {
 	return !json_object_object_get_ex(own, key, NULL);
@@ -58,6 +74,7 @@ void pmb_infer_facts(struct json_object *own, struct pmb_entry *entry, struct pm
 {
 	const char *on = entry->is_volatile ? NULL : strstr(entry->medium, " on ");
 
+	withdraw_commands(entry);
 	if (lacks(own, "read_idle_ns"))
 		recover_idle_times(entry, arena);
 	if (lacks(own, "chase"))

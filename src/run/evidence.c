@@ -37,8 +37,10 @@ static void name_entry(struct pmb_entry *entry, const struct pmb_task *task,
 	entry->device_node = task->files->target->device.node;
 	entry->asked_direct = task->job->asked_direct;
 	entry->sector_bytes = task->files->target->device.sector_bytes;
-	if (task->recipe) {
-		entry->setup = pmb_arena_copy(arena, task->recipe->commands);
+	if (task->recipe && *task->recipe->commands) {
+		entry->setup = pmb_arena_printf(
+			arena, "%s%s", task->recipe->commands,
+			pmb_task_mapping_recipe(task) ? task->recipe->for_mapping : "");
 		entry->fstab =
 			pmb_arena_copy(arena, *task->recipe->fstab ? task->recipe->fstab : NULL);
 	}

@@ -72,8 +72,11 @@ static int allocate(int fd, const struct pmb_job *job, uint64_t bytes)
 /* Another rank or another process may have made the file longer by now. It is never cut. */
 static int grow(struct growth *growth, int fd)
 {
+	const struct pmb_recipe *recipe = pmb_task_mapping_recipe(growth->action->task);
 	struct stat status;
 
+	if (recipe && growth->made && pmb_recipe_hint_extents(recipe, fd))
+		return -1;
 	if (fstat(fd, &status))
 		return -1;
 	growth->action->inode = status.st_ino;

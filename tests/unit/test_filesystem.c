@@ -24,6 +24,7 @@ TEST(large_pages_refuse_only_a_dax_mount)
 /* This mkfs.xfs fails with its arguments as the cause, which is how the test reads them. */
 TEST(the_xfs_log_has_a_size_that_the_plan_allows_for)
 {
+	const struct pmb_stack stack = { .filesystem = PMB_FILESYSTEM_XFS };
 	char directory[] = "mkfs-XXXXXX", path[64];
 	FILE *script;
 
@@ -38,7 +39,7 @@ TEST(the_xfs_log_has_a_size_that_the_plan_allows_for)
 		struct pmb_error error;
 		const char *size;
 
-		assert_int_equal(pmb_filesystem_make(PMB_FILESYSTEM_XFS, &where, &error), -1);
+		assert_int_equal(pmb_filesystem_make(&stack, &where, &error), -1);
 		assert_non_null(size = strstr(error.message, "-lsize="));
 		/* mkfs.xfs refuses a log of less than 64 MiB, or of more than 2038. */
 		assert_in_range(strtoull(size + strlen("-lsize="), NULL, 10), 64,

@@ -1,0 +1,39 @@
+"""Printed commands that need no persistent memory to check. tests/guest follows them."""
+
+import pytest
+from test_formats import point, saved, steady
+
+from support import pmbench
+
+OLD_SETUP = """\
+ndctl create-namespace --force --reconfig=namespace0.0 --mode=sector --sector-size=4096
+mkfs.xfs -qfK -isize=2048 -mreflink=0 -lsize=64m -d su=2m,sw=1 /dev/pmem0s
+mkdir -p /mnt/pmem0s
+mount -o noatime,nodiscard /dev/pmem0s /mnt/pmem0s
+xfs_io -c 'extsize 2m' /mnt/pmem0s"""
+OLD_FSTAB = "/dev/pmem0s /mnt/pmem0s xfs noatime,nodiscard,nofail 0 2"
+OLD_WARNING = {
+    "id": "small-pages",
+    "message": "all of the mapping got 4 KiB pages",
+    "remedy": "use a new file on XFS made with -d su=2m,sw=1, under 'extsize 2m' from xfs_io "
+    "(ext4: -b 4096 -E stride=512); mkfs erases the device, and so does namespace=, which sets "
+    "all that up",
+}
+
+
+@pytest.mark.parametrize("form", ["normal", "markdown", "html", "json"])
+def test_a_stored_result_gives_no_command_that_can_erase_another_namespace(form):
+    facts = dict(setup=OLD_SETUP, fstab=OLD_FSTAB, warnings=[OLD_WARNING], persistent=True)
+    rows = [
+        point(name, steady(rate), None, {"fdatasync": "1"}, **facts, **more)
+        for name, rate, more in [
+            ("cached", 500, dict(namespace_mode="sector", engine="psync", page_cache=True)),
+            ("direct", 900, dict(namespace_mode="sector", engine="btt", page_cache=False)),
+            ("dax", 2000, dict(namespace_mode="fsdax", engine="psync", dax=True, page_cache=False)),
+        ]
+    ]
+    text = pmbench("report", saved(*rows, rw="write"), f"--output-format={form}").stdout
+    assert "small-pages" in text and "pmbench probe" in text
+    assert form == "json" or "Recommendation" in text
+    for word in ("reconfig", "mkfs", "nofail", "extsize"):
+        assert word not in text
