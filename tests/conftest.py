@@ -2,15 +2,17 @@
 
 import contextlib
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("support")
-from support import MIB, execute, make_file, need, tool  # noqa: E402
+from support import CACHE, MIB, execute, make_file, missing, need, tool  # noqa: E402
 
-os.environ["PATH"] += ":/usr/sbin:/sbin"
+# The last has the programs that scripts/deps unpacks, because their packages would start services.
+os.environ["PATH"] += f":/usr/sbin:/sbin:{CACHE}/bin"
 
 ENGINES = {
     "psync": {},
@@ -56,6 +58,23 @@ def undo(directory):
     """Runs clean-ups in reverse order, before the test's directory goes."""
     with contextlib.ExitStack() as stack:
         yield stack
+
+
+@pytest.fixture
+def postgresql(directory, monkeypatch):
+    """The directory of PostgreSQL's programs, where any user can run them."""
+    root, unpacked = Path("/"), CACHE / "package-postgresql"
+    servers = "usr/lib/postgresql/*/bin/postgres"
+    if any(unpacked.glob(servers)):
+        # The server refuses to run as root, and no other user can enter root's cache.
+        unused = shutil.ignore_patterns("bitcode", "doc", "locale", "man", "libLLVM*", "libz3*")
+        root = shutil.copytree(unpacked, directory / "postgresql", symlinks=True, ignore=unused)
+        libraries = [*root.glob("usr/lib/*-linux-gnu"), *root.glob("lib/*-linux-gnu")]
+        monkeypatch.setenv("LD_LIBRARY_PATH", ":".join(map(str, libraries)))
+    server = max(root.glob(servers), default=None)
+    if not server:
+        missing("PostgreSQL")
+    return server.parent
 
 
 def privileged(*command):

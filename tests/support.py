@@ -20,6 +20,7 @@ KIB = 1 << 10
 MIB = 1 << 20
 ROOT = Path(__file__).resolve().parent.parent
 PMBENCH = str(Path(os.environ.get("PMBENCH", ROOT / "build/pmbench")).resolve())
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pmbench")
 CPUS = sorted(os.sched_getaffinity(0))
 TIMEOUT_S = 240 if "PMBENCH_GUEST" in os.environ else 60
 
@@ -113,9 +114,17 @@ def execute(command, env=None):
     return Outcome(command, done.returncode, done.stdout, done.stderr)
 
 
+def missing(what):
+    """Skip a test that lacks a tool. In CI, which has to install them all, fail it."""
+    reason = f"{what} is not installed; scripts/deps test gets it where it can"
+    if os.environ.get("PMBENCH_CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
 def need(program):
     if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
+        missing(program)
 
 
 def tool(*command):

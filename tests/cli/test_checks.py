@@ -1,5 +1,6 @@
 """Limits, expectations, yardsticks, and the outputs for CI and monitoring."""
 
+import importlib.util
 import json
 import os
 import re
@@ -18,6 +19,7 @@ from support import (
     fio_command,
     flags,
     job_file,
+    missing,
     need,
     pmbench,
     refused,
@@ -39,7 +41,9 @@ def report(status, *words):
 
 def junit(path):
     """Each case's name and outcome, as an independent reader sees them."""
-    reader = pytest.importorskip("junitparser")
+    if not importlib.util.find_spec("junitparser"):
+        missing("junitparser")
+    reader = importlib.import_module("junitparser")
     cases = [case for suite in reader.JUnitXml.fromfile(path) for case in suite]
     root = ElementTree.parse(path).getroot()
     assert int(root.get("tests")) == len(cases)

@@ -1,24 +1,27 @@
 """scripts/deps on other distributions, whose package managers are mocks here."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from support import ROOT, execute
+from support import ROOT, execute, tool
 
 
-def deps(**mocks):
+def deps(script="scripts/deps build", **mocks):
     """Run it with nothing installed, and with no real package manager on PATH."""
     programs = Path("bin").resolve()
     programs.mkdir()
-    for name in ("awk", "cat", "env", "grep", "sed", "tr", "uname"):
+    plain = "awk cat chmod dirname env flock grep mkdir mv nproc readlink rm sed tr uname"
+    for name in plain.split():
         (programs / name).symlink_to(shutil.which(name))
-    for name, script in {"id": "echo 0", **mocks}.items():
+    for name, text in {"id": "echo 0", **mocks}.items():
         path = programs / name.replace("_", "-")
-        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.write_text(f"#!/bin/sh\n{text}\n")
         path.chmod(0o755)
-    return execute([ROOT / "scripts/deps", "build"], {"PATH": programs})
+    script, *words = script.split()
+    return execute([ROOT / script, *words], {"PATH": programs, "XDG_CACHE_HOME": Path.cwd()})
 
 
 def dnf(repository):
@@ -51,3 +54,52 @@ def test_dnf_uses_the_builder_repository(repository):
 
 def test_dnf_without_that_repository_is_explained():
     deps(rpm="exit 1", dnf=dnf("other")).expect(1).says("CRB")
+
+
+def apt(script, **mocks):
+    """The packages that the script installs, and those that it only downloads."""
+    here = Path.cwd()
+    apt_get = f"""case "$*" in
+        *-yd*) echo "$@" >>{here}/downloaded; : >apt/archives/a.deb ;;
+        *install*) echo "$@" >>{here}/installed ;;
+        esac"""
+    dpkg = "mkdir -p usr/bin; echo 'echo $1' >usr/bin/server; chmod +x usr/bin/server"
+    Path("downloaded").touch()
+    offer = "echo '  Candidate: 1'"
+    outcome = deps(script, dpkg_query="", apt_cache=offer, apt_get=apt_get, dpkg=dpkg, **mocks)
+    return outcome, *(set(Path(name).read_text().split()) for name in ("installed", "downloaded"))
+
+
+def test_packages_that_start_services_are_only_unpacked():
+    outcome, installed, downloaded = apt("scripts/deps test")
+    services = {"postgresql", "etcd-server", "prometheus", "nfs-kernel-server", "ndctl"}
+    assert outcome.status == 0 and "fio" in installed
+    assert services <= downloaded and not installed & {*services, "nfs-common", "rpcbind"}
+    assert tool("pmbench/bin/server", "it runs") == "it runs\n"
+
+
+def test_the_unit_tests_install_only_what_the_build_needs():
+    _, installed, downloaded = apt("scripts/test -L unit", cmake="exit 1")
+    assert "libcmocka-dev" in installed and not downloaded
+    assert not installed & {"fio", "python3-pytest", "qemu-system-x86"}
+
+
+@pytest.mark.parametrize("ci, status, word", [("", 0, "1 skipped"), ("1", 1, "1 failed")])
+def test_a_missing_tool_fails_in_ci_and_is_a_skip_elsewhere(ci, status, word):
+    Path("test_it.py").write_text("from support import need\ndef test_it(): need('no-such-tool')")
+    command = [sys.executable, "-m", "pytest", "-rs", "-p", "no:cacheprovider", "test_it.py"]
+    outcome = execute(command, {"PMBENCH_CI": ci, "PYTHONPATH": ROOT / "tests"}).expect(status)
+    assert word in outcome.stdout and "no-such-tool is not installed" in outcome.stdout
+
+
+def test_ci_fails_without_the_toolchain_of_el8():
+    """Every other step is a mock that passes."""
+    shutil.copytree(ROOT / ".ci", "clone/.ci")
+    shutil.copytree(ROOT / "scripts", "clone/scripts")
+    for name in ("build", "build-asan", "build-tsan", "build-clang"):
+        Path("clone", name).mkdir()
+    for name in ("scripts/test", "scripts/lint", "build/pmbench"):
+        Path("clone", name).write_text("#!/bin/sh\necho libpmem2 libpmemblk liburing libaio MPI")
+        Path("clone", name).chmod(0o755)
+    outcome = deps(f"{Path.cwd()}/clone/.ci/run", cmake="", ctest="")
+    assert outcome.says("NOT CHECKED").status != 0
