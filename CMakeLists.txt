@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.19)
-project(pmbench VERSION 0.2.0 LANGUAGES C
+project(pmbench VERSION 0.3.0 LANGUAGES C
 	DESCRIPTION "Benchmark for persistent-memory I/O modes")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,6 +21,8 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 	-Wundef -Wvla -Wwrite-strings -Wpointer-arith -Wno-missing-field-initializers
 	$<$<C_COMPILER_ID:GNU>:-Wno-format-truncation> $<$<BOOL:${PMBENCH_WERROR}>:-Werror>)
+# --resume tells builds apart by it.
+add_link_options(LINKER:--build-id)
 if(PMBENCH_SANITIZE)
 	add_compile_options(-fsanitize=${PMBENCH_SANITIZE} -fno-sanitize-recover=all
 		-fno-omit-frame-pointer)
