@@ -47,11 +47,12 @@ static int check_instructions(const struct pmb_io_config *config, struct pmb_err
 		return pmb_fail(error, "use store=nt or store=cached with it",
 				"%s chooses its own flush instruction, so it cannot do store=%s",
 				kernel->name, store);
-	if (kernel == &pmb_libpmem2_kernel && config->store == PMB_STORE_NT &&
-	    pmb_pmdk_variable_is(config, "PMEM_NO_MOVNT", "1"))
+	if (kernel != &pmb_libpmem2_kernel || config->store != PMB_STORE_NT)
+		return 0;
+	if (pmb_pmdk_variable_is(config, "PMEM_NO_MOVNT", "1"))
 		return pmb_fail(error, "unset it",
 				"PMEM_NO_MOVNT=1 turns off store=nt in libpmem2");
-	return 0;
+	return config->fence_every ? pmb_pmdk_check_fence(PMB_LIBPMEM2, error) : 0;
 }
 
 static int check_fsdax(const struct pmb_io_config *config, const struct pmb_file *file,

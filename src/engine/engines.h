@@ -191,4 +191,13 @@ bool pmb_pmdk_variable_is(const struct pmb_io_config *config, const char *name, 
 /* Whether libpmem flushes after cached stores. */
 bool pmb_pmdk_flushes(const struct pmb_io_config *config);
 
+enum pmb_pmdk_library {
+	PMB_LIBPMEM,
+	PMB_LIBPMEM2,
+	PMB_PMDK_LIBRARIES
+};
+
+/* For a job whose durability rests on that library's non-temporal copy. */
+int pmb_pmdk_check_fence(enum pmb_pmdk_library library, struct pmb_error *error);
+
 #endif

@@ -34,9 +34,13 @@ static int finish(struct pmb_io *io)
 static int check(const struct pmb_io_config *config, const struct pmb_file *file,
 		 struct pmb_error *error)
 {
+	const bool fences = pmb_io_sync_interval(config) || config->end_fsync;
+
 	if (config->writes && config->direct && pmb_pmdk_variable_is(config, "PMEM_NO_MOVNT", "1"))
 		return pmb_fail(error, "unset it, or use direct=0",
 				"PMEM_NO_MOVNT=1 turns off the non-temporal stores of direct=1");
+	if (config->writes && config->direct && fences && pmb_pmdk_check_fence(PMB_LIBPMEM, error))
+		return -1;
 	return pmb_mapping_check_dax(config, file, error);
 }
 

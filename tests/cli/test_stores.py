@@ -7,7 +7,19 @@ from pathlib import Path
 
 import pytest
 
-from support import KIB, MIB, PMBENCH, changed_blocks, content, make_file, refused, run, tool, trace
+from support import (
+    KIB,
+    MIB,
+    PMBENCH,
+    changed_blocks,
+    content,
+    make_file,
+    need_engine,
+    refused,
+    run,
+    tool,
+    trace,
+)
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="these are x86 stores")
 
@@ -213,3 +225,31 @@ def test_a_chase_writes_nothing(timing):
 
 def test_a_chase_needs_a_mapping():
     refused(rw="chase", ioengine="psync", size="64k").says("chase")
+
+
+def pmdk_as(library, release):
+    """An environment that loads a copy of this machine's library, which states that release."""
+    loaded = re.search(rf"{library}\.so\S* => (\S+)", tool("ldd", PMBENCH))
+    if not loaded:
+        pytest.skip(f"this build has no {library}")
+    data = Path(loaded[1]).read_bytes()
+    stated = re.search(rb"src version: [^\0]+", data)[0]
+    patched = f"src version: {release}".encode().ljust(len(stated), b"\0")
+    assert len(patched) == len(stated)
+    Path(Path(loaded[1]).name).write_bytes(data.replace(stated, patched))
+    return {"LD_LIBRARY_PATH": Path.cwd()}
+
+
+@pytest.mark.parametrize(
+    "library, options",
+    [
+        ("libpmem", dict(ioengine="libpmem", direct=1, sync=1)),
+        ("libpmem2", dict(ioengine="fsdax", copy="libpmem2")),
+    ],
+)
+def test_a_pmdk_without_its_fence_makes_no_durable_copy(library, options):
+    need_engine(options["ioengine"])
+    job = dict(filename="f", size="64k", emulate=1, **options)
+    refused(rw="write", env=pmdk_as(library, "1.10"), **job).says("lacks an SFENCE", "upgrade")
+    run(rw="write", env=pmdk_as(library, "1.9.3"), **job)
+    run(rw="read", env=pmdk_as(library, "1.10"), **job)
