@@ -5,6 +5,7 @@
 #include "pmbench/engine.h"
 #include "pmbench/job.h"
 
+#include <ctype.h>
 #include <string.h>
 
 struct markup {
@@ -160,6 +161,18 @@ static void print_values(void)
 	puts("' ;;");
 }
 
+/* Of "list|create [NAME]" or "[COMMAND|modes]", the words in lower case. */
+static void print_literal_operands(const char *operands)
+{
+	while (*operands) {
+		size_t bytes = strcspn(operands, " |[]");
+
+		if (islower((unsigned char)*operands))
+			printf(" %.*s", (int)bytes, operands);
+		operands += bytes + strspn(operands + bytes, " |[]");
+	}
+}
+
 static void print_flags(const struct pmb_command *command)
 {
 	const struct pmb_option_info *option;
@@ -176,8 +189,8 @@ static void print_flags(const struct pmb_command *command)
 	}
 	if (command->run == pmb_run_command)
 		printf(" %s", PMBENCH_CONFIG_NAMES);
-	puts(command->run == pmb_namespace_command ? " list create reconfigure destroy' ;;"
-						   : "' ;;");
+	print_literal_operands(command->operands);
+	puts("' ;;");
 }
 
 void pmb_manual_print_bash(void)

@@ -70,6 +70,8 @@ def test_the_manual_page_is_well_formed(prefix):
         ("pmbench run --timing = s", "sampled"),
         ("pmbench run --ioengine = dev", "devdax"),
         ("pmbench namespace rec", "reconfigure"),
+        ("pmbench namespace res", "restore"),
+        ("pmbench help engi", "engines"),
     ],
 )
 def test_completion(prefix, line, expected):
