@@ -11,7 +11,12 @@ bool pmb_text_same(const char *a, const char *b);
 bool pmb_text_among(const char *word, const char *const *list);
 #define PMB_AMONG(word, ...) pmb_text_among(word, (const char *const[]){ __VA_ARGS__, NULL })
 
-/* Writes the first character of @text, or U+FFFD if that is not UTF-8. Returns the bytes used. */
+/* The control character that @text starts with, other than a tab or a newline; or 0. */
+int pmb_control_at(const char *text);
+/*
+ * Writes the first character of @text: a '?' for such a control character, and U+FFFD if it is not
+ * UTF-8. Returns the bytes used.
+ */
 size_t pmb_put_character(FILE *out, const char *text);
 
 /* Set @arena and zero the rest. That arena holds the set, and shows whether memory ran out. */

@@ -95,6 +95,17 @@ void pmb_json_text(struct pmb_json parent, const char *key, const char *value)
 		pmb_json_null(parent, key);
 }
 
+/* json-c escapes the control characters below the blank, but not DEL and those after it. */
+static size_t put_character(FILE *out, const char *text)
+{
+	const int control = pmb_control_at(text);
+
+	if (!control)
+		return pmb_put_character(out, text);
+	fprintf(out, "\\u%04x", control);
+	return control < 0x80 ? 1 : 2;
+}
+
 int pmb_json_print(struct pmb_json document, enum pmb_json_style style, FILE *out,
 		   struct pmb_error *error)
 {
@@ -112,7 +123,7 @@ int pmb_json_print(struct pmb_json document, enum pmb_json_style style, FILE *ou
 		text = NULL;
 	/* json-c passes any bytes through, in keys as in values. */
 	for (size_t at = 0; text && at < length - (style == PMB_JSON_UNCLOSED ? strlen("\n}") : 0);)
-		at += pmb_put_character(out, text + at);
+		at += put_character(out, text + at);
 	if (text && style == PMB_JSON_DOCUMENT)
 		fputc('\n', out);
 	json_object_put(document.node);

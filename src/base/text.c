@@ -57,10 +57,25 @@ static size_t character_bytes(const unsigned char *text)
 	return code < least[bytes] || code > 0x10ffff || code >> 11 == 0xd800 >> 11 ? 0 : bytes;
 }
 
+int pmb_control_at(const char *text)
+{
+	const unsigned char *bytes = (const unsigned char *)text;
+
+	if (bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] < 0xa0)
+		return bytes[1];
+	if (bytes[0] == '\n' || bytes[0] == '\t')
+		return 0;
+	return bytes[0] < ' ' || bytes[0] == 0x7f ? bytes[0] : 0;
+}
+
 size_t pmb_put_character(FILE *out, const char *text)
 {
 	size_t bytes = character_bytes((const unsigned char *)text);
 
+	if (pmb_control_at(text)) {
+		putc_unlocked('?', out);
+		return bytes;
+	}
 	if (!bytes)
 		fputs("\xef\xbf\xbd", out);
 	for (size_t i = 0; i < bytes; i++)

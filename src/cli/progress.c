@@ -120,7 +120,9 @@ void pmb_progress_show(void *context, const struct pmb_progress *progress)
 			   pmb_format_bytes(progress->bandwidth).text);
 	append_eta(line, sizeof(line), driver, progress, share);
 	if (!keep) {
-		fprintf(stderr, "\r%.*s\033[K", terminal.ws_col ? terminal.ws_col - 1 : 79, line);
+		dprintf(STDERR_FILENO, "\r");
+		fprintf(stderr, "%.*s", terminal.ws_col ? terminal.ws_col - 1 : 79, line);
+		dprintf(STDERR_FILENO, "\033[K");
 		return;
 	}
 	asked.last_line_ns = now_ns;
@@ -131,7 +133,7 @@ void pmb_progress_show(void *context, const struct pmb_progress *progress)
 void pmb_progress_clear(void)
 {
 	if (isatty(STDERR_FILENO))
-		fputs("\r\033[K", stderr);
+		dprintf(STDERR_FILENO, "\r\033[K");
 }
 
 void pmb_progress_tell(const struct pmb_driver *driver, const struct pmb_step *step,
