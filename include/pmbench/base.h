@@ -135,10 +135,16 @@ struct pmb_text {
 	char text[96];
 };
 
-struct pmb_text pmb_format_bytes(double bytes);		/* "4 KiB", "1.50 GiB" */
-struct pmb_text pmb_format_ns(double ns);		/* "250 ns", "1.25 us", "2.50 min" */
-struct pmb_text pmb_format_count(double count);		/* "950", "6.70 M" */
-struct pmb_text pmb_format_cpus(const cpu_set_t *cpus); /* "0-3,8" */
+struct pmb_text pmb_format_bytes(double bytes); /* "4 KiB", "1.50 GiB" */
+struct pmb_text pmb_format_ns(double ns);	/* "250 ns", "1.25 us", "2.50 min" */
+struct pmb_text pmb_format_count(double count); /* "950", "6.70 M" */
+
+/* Room for any list, since no CPU takes more than its four digits and a mark. */
+struct pmb_cpu_list {
+	char text[5 * CPU_SETSIZE];
+};
+
+struct pmb_cpu_list pmb_format_cpus(const cpu_set_t *cpus); /* "0-3,8" */
 
 /* Reads a list such as "0-3,8" of CPUs or nodes. An empty text is an empty set. */
 bool pmb_parse_cpus(const char *text, cpu_set_t *cpus);

@@ -39,19 +39,15 @@ bool pmb_parse_cpus(const char *text, cpu_set_t *cpus)
 	return true;
 }
 
-struct pmb_text pmb_format_cpus(const cpu_set_t *cpus)
+struct pmb_cpu_list pmb_format_cpus(const cpu_set_t *cpus)
 {
-	struct pmb_text out = { "" };
+	struct pmb_cpu_list out = { "" };
 
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
 		int first = cpu;
 
 		if (!CPU_ISSET(cpu, cpus))
 			continue;
-		if (strlen(out.text) + sizeof(",1000-1001,...") > sizeof(out.text)) {
-			pmb_append(out.text, sizeof(out.text), ",...");
-			break;
-		}
 		while (cpu + 1 < CPU_SETSIZE && CPU_ISSET(cpu + 1, cpus))
 			cpu++;
 		pmb_append(out.text, sizeof(out.text), "%s%d", *out.text ? "," : "", first);

@@ -29,7 +29,7 @@ struct pmb_text pmb_medium_describe(const struct pmb_medium *medium)
 		[PMB_MEDIUM_CXL_PERSISTENT] = "CXL persistent memory",
 		[PMB_MEDIUM_CXL_VOLATILE] = "CXL memory",
 		[PMB_MEDIUM_SOFT_RESERVED] = "soft-reserved memory",
-		[PMB_MEDIUM_MEMORY_MODE] = "memory behind a memory-side cache (Memory Mode)",
+		[PMB_MEDIUM_MEMORY_MODE] = "memory behind a memory-side cache",
 		[PMB_MEDIUM_DRAM] = "DRAM",
 	};
 	static const char *const answers[] = { "persistence unknown", "volatile", "persistent" };

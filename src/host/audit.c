@@ -289,21 +289,37 @@ static void check_mounts(struct auditor *a)
 	mnt_unref_table(table);
 }
 
+/* HBM before DRAM, or DRAM before CXL memory, shows as such a cache too. */
+static void check_side_cache(struct auditor *a, const struct pmb_node *node)
+{
+	const struct pmb_text subject = pmb_format_text("node %d", node->id);
+	const struct pmb_text size = pmb_format_bytes((double)node->cache_bytes);
+	bool optane = false;
+
+	for (size_t i = 0; i < a->audit->module_count; i++)
+		optane |= a->audit->modules[i].optane;
+	if (optane && CPU_COUNT(&node->cpus))
+		judge(a, PMB_AUDIT_MEMORY_MODE, node->cache_bytes, subject.text,
+		      "for persistence, choose App Direct in the BIOS and with 'ipmctl create "
+		      "-goal PersistentMemoryType=AppDirect', which erases every module",
+		      "it is in Memory Mode: %s of DRAM is a cache before its memory, which is "
+		      "volatile",
+		      size.text);
+	else
+		judge(a, PMB_AUDIT_MEMORY_MODE, node->cache_bytes, subject.text,
+		      "to measure the memory behind the cache, use a working set of three times "
+		      "its size",
+		      "a memory-side cache of %s stands before its memory", size.text);
+}
+
 static void check_settings(struct auditor *a)
 {
 	const struct pmb_host *host = a->host;
 	struct pmb_text governor = pmb_host_setting(host, PMB_SETTING_GOVERNOR).value;
 	int64_t balancing = pmb_sysfs_number(host->sysroot, "proc/sys/kernel/numa_balancing", -1);
 
-	for (const struct pmb_node *node = host->nodes; node < host->nodes + host->node_count;
-	     node++)
-		judge(a, PMB_AUDIT_MEMORY_MODE, node->cache_bytes,
-		      pmb_format_text("node %d", node->id).text,
-		      "for persistence, choose App Direct in the BIOS and with 'ipmctl create "
-		      "-goal PersistentMemoryType=AppDirect', which erases every module",
-		      "it is in Memory Mode: %s of DRAM is a cache before its memory, which is "
-		      "volatile",
-		      pmb_format_bytes((double)node->cache_bytes).text);
+	for (size_t i = 0; i < host->node_count; i++)
+		check_side_cache(a, &host->nodes[i]);
 	if (strcmp(governor.text, "unknown") != 0)
 		judge(a, PMB_AUDIT_GOVERNOR, strcmp(governor.text, "performance"), "the machine",
 		      "run 'cpupower frequency-set -g performance'",

@@ -45,6 +45,8 @@ struct pmb_link_speed {
 struct pmb_link_speed pmb_link_read(const char *function, const char *which);
 /* The most that it can carry each way in a second, or 0. */
 uint64_t pmb_link_bytes(const char *function);
+/* What the firmware states of @owner, a node or a CXL region, in that @part of its accessN. */
+void pmb_rating_read(const char *owner, const char *part, struct pmb_rating *rated);
 void pmb_hmat_read(const struct pmb_host *host, int node, struct pmb_medium *medium);
 
 /* filesystem.c */

@@ -107,21 +107,26 @@ uint64_t pmb_link_bytes(const char *function)
 		       : 0;
 }
 
-/* access1 has the figures from the CPUs. access0 may have those from a device. */
+/* access1 has the figures from the CPUs. access0 may have those from a device. Both are in MB/s. */
+void pmb_rating_read(const char *owner, const char *part, struct pmb_rating *rated)
+{
+	const char *class = pmb_sysfs_has(owner, "access1") ? "access1" : "access0";
+	const struct pmb_path figures = pmb_path_format("%s/%s/%s", owner, class, part);
+
+	rated->firmware_bytes[PMB_READ] =
+		pmb_multiply_capped(pmb_sysfs_number(figures.text, "read_bandwidth", 0), 1000000);
+	rated->firmware_bytes[PMB_WRITE] =
+		pmb_multiply_capped(pmb_sysfs_number(figures.text, "write_bandwidth", 0), 1000000);
+}
+
 void pmb_hmat_read(const struct pmb_host *host, int node, struct pmb_medium *medium)
 {
-	struct pmb_path own =
-		pmb_path_format("%s/sys/devices/system/node/node%d", host->sysroot, node);
-	/* A node that has CPUs has the figures of their DRAM. */
-	bool of_dram = pmb_host_node(host, node) && CPU_COUNT(&pmb_host_node(host, node)->cpus);
-	const char *class = pmb_sysfs_has(own.text, "access1") ? "access1" : "access0";
+	const struct pmb_node *online = pmb_host_node(host, node);
 
-	for (int d = 0; !of_dram && d < PMB_DIRECTIONS; d++)
-		medium->rated.firmware_bytes[d] = pmb_multiply_capped(
-			pmb_sysfs_number(own.text,
-					 pmb_format_text("%s/initiators/%s_bandwidth", class,
-							 d == PMB_READ ? "read" : "write")
-						 .text,
-					 0),
-			PMB_MIB);
+	/* A node that has CPUs has the figures of their DRAM. */
+	if (online && CPU_COUNT(&online->cpus))
+		return;
+	pmb_rating_read(
+		pmb_path_format("%s/sys/devices/system/node/node%d", host->sysroot, node).text,
+		"initiators", &medium->rated);
 }

@@ -1,6 +1,8 @@
 /* The machine, its CPUs and their caches. */
 #include "facts.h"
 
+#include "pmbench/text.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -188,12 +190,26 @@ static int read_cpus(struct pmb_host *host, struct pmb_error *error)
 	return 0;
 }
 
+/* Those that libpmem, libpmem2 and libpmemblk read. Any other may hold a secret. */
+static bool is_pmdks(const char *variable)
+{
+	const struct pmb_text name = pmb_format_text("%.*s", (int)strcspn(variable, "="), variable);
+
+	return PMB_AMONG(name.text, "PMEM_AVX", "PMEM_AVX512F", "PMEM_IS_PMEM_FORCE",
+			 "PMEM_LOG_FILE", "PMEM_LOG_LEVEL", "PMEM_MMAP_HINT", "PMEM_MOVDIR64B",
+			 "PMEM_MOVNT_THRESHOLD", "PMEM_NO_CLFLUSHOPT", "PMEM_NO_CLWB",
+			 "PMEM_NO_FLUSH", "PMEM_NO_GENERIC_MEMCPY", "PMEM_NO_MOVNT",
+			 "PMEM_WC_WORKAROUND", "PMEM2_FORCE_GRANULARITY", "PMEM2_LOG_FILE",
+			 "PMEM2_LOG_LEVEL", "PMEMBLK_CONF", "PMEMBLK_CONF_FILE", "PMEMBLK_LOG_FILE",
+			 "PMEMBLK_LOG_LEVEL");
+}
+
 static void read_variables(struct pmb_host *host)
 {
 	for (char **entry = environ; entry && *entry; entry++) {
 		const char **grown;
 
-		if (strncmp(*entry, "PMEM", strlen("PMEM")) != 0)
+		if (!is_pmdks(*entry))
 			continue;
 		grown = (const char **)pmb_arena_grow(&host->arena, (void *)host->variables,
 						      host->variable_count, sizeof(*grown));

@@ -35,7 +35,11 @@ static void rate(const struct pmb_host *host, const char *region, struct pmb_dev
 	if (!medium->type || medium->emulated || medium->maybe_emulated || stat(region, &status))
 		return;
 	medium->rated.region = status.st_ino;
-	pmb_hmat_read(host, device->target_node, medium);
+	/* A node is there only while it is online, and may hold other regions too. */
+	if (medium->type == PMB_MEDIUM_CXL_VOLATILE)
+		pmb_rating_read(pmb_path_format("%s/..", region).text, ".", &medium->rated);
+	if (!medium->rated.firmware_bytes[PMB_READ])
+		pmb_hmat_read(host, device->target_node, medium);
 	if (!nd && medium->type != PMB_MEDIUM_CXL_VOLATILE)
 		return;
 	for (unsigned way = 0; way < PMB_MIN(medium->interleave_ways, PMB_MOST_WAYS); way++) {

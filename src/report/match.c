@@ -69,7 +69,7 @@ static void differ_options(struct pmb_text_set *differences, const struct pmb_en
 	}
 }
 
-static struct pmb_text thread_nodes(const struct pmb_entry *entry)
+static struct pmb_cpu_list thread_nodes(const struct pmb_entry *entry)
 {
 	cpu_set_t nodes;
 

@@ -117,3 +117,12 @@ def test_a_target_is_judged_by_its_own_modules():
 
 def test_an_unknown_id():
     pmbench("probe", ROOTED, "--fail_on=dax-of", status=REFUSED).says("dax-off")
+
+
+def test_only_optane_is_told_to_leave_memory_mode():
+    put("sys/devices/system/node/node1/memory_side_cache/index1/size", 1 << 30)
+    assert "ipmctl" in probe(ROOTED)["warnings"][0]["remedy"]
+    for number in range(4):
+        put(f"{BUS}/nmem{number}/nfit/vendor", "0x2c80")
+    (found,) = (each for each in probe(ROOTED)["warnings"] if each["id"] == "memory-mode")
+    assert "ipmctl" not in found["remedy"] and "Memory Mode" not in pmbench("probe", ROOTED).stdout

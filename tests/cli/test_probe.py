@@ -298,3 +298,27 @@ def test_a_run_that_is_not_on_pmem_looks_for_no_bad_blocks():
 def test_refusals(args, cause):
     unpack("memmap")
     pmbench("probe", *args, status=REFUSED).says(cause, "remedy")
+
+
+@pytest.mark.parametrize(
+    "machine, place",
+    [
+        ("cxl-ram", "system/node/node2/access1/initiators"),
+        ("cxl-offline", "platform/ACPI0017:00/root0/decoder0.0/region0/access1"),
+    ],
+)
+def test_the_firmware_states_megabytes(machine, place):
+    unpack(machine)
+    leave_the_guest()
+    put(f"sys/devices/{place}/read_bandwidth", 30000)
+    put(f"sys/devices/{place}/write_bandwidth", 20000)
+    device = devices()["dax0.0"]
+    assert (device["firmware_read_bw_bytes"], device["firmware_write_bw_bytes"]) == (30e9, 20e9)
+
+
+def test_a_long_list_of_cpus_is_whole():
+    unpack("hmat")
+    even = ",".join(map(str, range(0, 256, 2)))
+    put("sys/devices/system/cpu/online", "0-255")
+    put("sys/devices/system/node/node0/cpulist", even)
+    assert even in pmbench("probe", ROOTED).stdout

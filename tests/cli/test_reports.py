@@ -134,9 +134,9 @@ def test_the_skips_that_an_older_journal_repeats_are_listed_once():
 @pytest.mark.parametrize("bad", [b"\xff", b"\xe2\x82", b"\xc0\xaf", b"\xed\xa0\x80"])
 def test_every_format_is_utf_8_whatever_the_environment_and_the_file_names(bad):
     text = os.fsdecode("é".encode() + bad + b"z")
-    outcome = run(env={f"PMEM_{text}": text}, **NULL)
+    outcome = run(env={"PMEM_LOG_FILE": text}, **NULL)
     ((key, value),) = outcome.json["pmbench"]["host"]["variables"].items()
-    assert re.fullmatch("é\ufffd+z", value) and key == f"PMEM_{value}"
+    assert re.fullmatch("é\ufffd+z", value) and key == "PMEM_LOG_FILE"
     Path(text).write_text(outcome.stdout)
     for name in ("csv", "markdown", "html"):
         assert value in report(text, text, f"--output-format={name}").stdout

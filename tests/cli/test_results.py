@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from conftest import privileged
 from support import (
     CPUS,
     MIB,
@@ -278,3 +279,22 @@ def test_a_point_costs_about_two_kib():
 
     # One reading scatters by a few hundred KiB, so this takes the median of three.
     assert sorted(peak_kib(50) - peak_kib(10) for _ in range(3))[1] < 2.5 * 2000
+
+
+def test_only_the_variables_that_pmdk_reads_are_kept():
+    outcome = run(env={"PMEM_TOKEN": "secret", "PMEM_AVX": 0}, **NULL)
+    assert outcome.json["pmbench"]["host"]["variables"] == {"PMEM_AVX": "0"}
+    assert "secret" not in outcome.stdout
+
+
+def test_a_long_list_of_cpus_is_stored_whole():
+    """Every other CPU of 256 is shown to the run as its node's."""
+    even = ",".join(map(str, range(0, 256, 2)))
+    lists = {"cpu/online": "0-255", "node/node0/cpulist": even}
+    script = ""
+    for number, (name, text) in enumerate(lists.items()):
+        Path(str(number)).write_text(text)
+        script += f"mount --bind {number} /sys/devices/system/{name} && "
+    privileged("unshare", "-m", "sh", "-c", f"{script} true")
+    outcome = run(under=["unshare", "-m", "sh", "-c", f'{script} exec "$@"', "sh"], **NULL)
+    assert outcome.json["pmbench"]["host"]["nodes"][0]["cpus"] == even

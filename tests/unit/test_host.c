@@ -9,13 +9,13 @@ static void this_machine_agrees_with_libc(void **state)
 	const struct pmb_host *host;
 	cpu_set_t allowed;
 
-	setenv("PMEM_EXAMPLE", "a=b", 1);
+	setenv("PMEMBLK_CONF", "a=b", 1);
 	host = read_host(*state, "");
 	assert_int_equal(sched_getaffinity(0, sizeof(allowed), &allowed), 0);
 	assert_true(CPU_EQUAL(&allowed, &host->allowed));
 	assert_int_equal(CPU_COUNT(&host->online), sysconf(_SC_NPROCESSORS_ONLN));
-	assert_string_equal(pmb_host_variable(host, "PMEM_EXAMPLE"), "a=b");
-	assert_null(pmb_host_variable(host, "PMEM_EX"));
+	assert_string_equal(pmb_host_variable(host, "PMEMBLK_CONF"), "a=b");
+	assert_null(pmb_host_variable(host, "PMEMBLK_CO"));
 	assert_null(pmb_host_variable(host, "PATH"));
 #ifdef __x86_64__
 	assert_int_equal(!(host->features & PMB_CPU_AVX2), !__builtin_cpu_supports("avx2"));
