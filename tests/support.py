@@ -24,7 +24,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pmbenc
 CPUS = sorted(os.sched_getaffinity(0))
 TIMEOUT_S = 240 if "PMBENCH_GUEST" in os.environ else 60
 
-DONE, FAILED, REFUSED = 0, 1, 2
+DONE, FAILED, REFUSED, CHECK_FAILED = 0, 1, 2, 3
 DESTROY = "--destroy-data"
 
 Call = namedtuple("Call", "thread name path size offset")
