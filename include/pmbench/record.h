@@ -4,6 +4,9 @@
 
 #include "pmbench/trace.h"
 
+/* What another process does is for its owner and root to know, whoever may read its files. */
+#define PMB_RECORDING_DENIED (S_IRWXG | S_IRWXO)
+
 struct pmb_recorded_file {
 	const char *name; /* in the traces */
 	uint64_t start_bytes, size_bytes;
@@ -13,19 +16,11 @@ struct pmb_recorded_file {
 	uint64_t synced_until_us;
 	const struct pmb_track *syncer; /* the trace that has its last sync */
 	unsigned links;			/* that it has gained */
-	bool removed;
+	bool removed, is_directory;
+	struct pmb_opening *latest;
+	unsigned flags_seen, flags_guessed; /* a bit for each set of flags that an opening had */
 	bool syncs_shared, syncs_overlap;
 	size_t number; /* among the files that are used, from 1; or 0 */
-};
-
-/* What a trace cannot have. */
-enum pmb_blind_spot {
-	PMB_BLIND_MAPPING,
-	PMB_BLIND_RING,
-	PMB_BLIND_AIO,
-	PMB_BLIND_ARRIVAL, /* a file that is moved in, whose size is unknown */
-	PMB_BLIND_CALLS,   /* such as sync_file_range, which the format has no word for */
-	PMB_BLIND_SPOTS,
 };
 
 struct pmb_size_count {
@@ -42,10 +37,10 @@ struct pmb_recording {
 	const atomic_int *signal;
 
 	bool began;   /* the application has run */
-	int status;   /* of strace, and so of the command, as waitpid gives it */
+	int status;   /* of the command, as waitpid gives it */
 	bool stopped; /* by the runtime or a signal */
 	uint64_t traced_ns;
-	const char **traces;
+	struct pmb_iolog_writer **traces; /* whole and synced, but without their names */
 	size_t trace_count;
 	struct pmb_recorded_file **files; /* that were used */
 	size_t file_count;
@@ -53,11 +48,12 @@ struct pmb_recording {
 	uint64_t syncs, rewrites, sequential, direct, synced[PMB_OPEN_DSYNC + 1];
 	struct pmb_size_count *sizes[PMB_DIRECTIONS];
 	size_t size_counts[PMB_DIRECTIONS];
-	uint64_t blind[PMB_BLIND_SPOTS];
+	unsigned gaps;
 	struct pmb_arena arena;
 };
 
-/* Free the arena even after a failure. */
+/* Free the recording even after a failure. That drops the traces that were not kept. */
 int pmb_record(struct pmb_recording *recording, struct pmb_error *error);
+void pmb_recording_free(struct pmb_recording *recording);
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef PMBENCH_TRACE_H
 #define PMBENCH_TRACE_H
 
+#include "pmbench/files.h"
 #include "pmbench/job.h"
+#include "pmbench/parts.h"
 
 #include <pthread.h>
 
@@ -11,10 +13,12 @@
 #define PMB_IOLOG_EXTRA ".extra"
 /* After the header, this says that there is such a file. fio reads no further than the version. */
 #define PMB_IOLOG_WITH_EXTRA " with " PMB_IOLOG_EXTRA
+/* After the header of that file, this says that its last line is an "end". */
+#define PMB_IOLOG_WITH_END " with end"
 #define PMB_IOLOG_NAME_BYTES 255
 
 /* clang-format off */
-/* The first two are enum pmb_direction. From "size" on they are pmbench's own. */
+/* The first two are enum pmb_direction. From "size" on they are pmbench's own. Digests keep the order. */
 #define PMB_ACTS(X) X(PMB_ACT_READ, "read") X(PMB_ACT_WRITE, "write") X(PMB_ACT_SYNC, "sync") \
 	X(PMB_ACT_DATASYNC, "datasync") X(PMB_ACT_WAIT, "wait") X(PMB_ACT_TRIM, "trim") \
 	X(PMB_ACT_ADD, "add") X(PMB_ACT_OPEN, "open") X(PMB_ACT_CLOSE, "close") \
@@ -22,9 +26,36 @@
 	X(PMB_ACT_TRUNCATE, "truncate") X(PMB_ACT_ALLOCATE, "allocate") \
 	X(PMB_ACT_FLAGS, "flags")	/* from now on: enum pmb_open_sync, and 1 for O_DIRECT */ \
 	X(PMB_ACT_SERIAL, "serial")	/* the threads took turns to sync the file */ \
+	X(PMB_ACT_WRITEBACK, "writeback") /* sync_file_range starts it */ \
+	X(PMB_ACT_WRITEOUT, "writeout")	/* and also waits for it */ \
+	X(PMB_ACT_GAP, "gap")		/* the name is that of an enum pmb_trace_gap */ \
+	X(PMB_ACT_END, "end") \
 	X(PMB_ACT_SYNCED, "synced")	/* the write before it had O_SYNC or O_DSYNC */
+/* What a recording can lack. Each has its row in src/trace/gaps.c. */
+#define PMB_TRACE_GAPS(X) X(PMB_LACKS_MAPPING, "mapping") X(PMB_LACKS_RING, "io_uring") \
+	X(PMB_LACKS_AIO, "aio") X(PMB_LACKS_SIZES, "moved-in") X(PMB_LACKS_CALLS, "other-calls") \
+	X(PMB_LACKS_NAMES, "directory-work") X(PMB_LACKS_LINKED, "linked-files") \
+	X(PMB_LACKS_MOUNTS, "mounts") X(PMB_LACKS_FLAGS, "open-flags") \
+	X(PMB_LACKS_PROCESS, "untraced-process") X(PMB_LACKS_THREADS, "threads") \
+	X(PMB_LACKS_LINES, "unread-lines") X(PMB_LACKS_SUCCESS, "failed-command") \
+	X(PMB_LACKS_END, "torn-line")
 /* clang-format on */
 PMB_ENUM(pmb_act, PMB_ACTS);
+PMB_ENUM(pmb_trace_gap, PMB_TRACE_GAPS);
+#define PMB_TRACE_GAP_COUNT (PMB_LACKS_END + 1)
+
+/* gaps.c */
+
+struct pmb_trace_gap_text {
+	const char *cause, *remedy;
+};
+
+extern const char *const pmb_trace_gap_names[PMB_TRACE_GAP_COUNT];
+extern const struct pmb_trace_gap_text pmb_trace_gap_texts[PMB_TRACE_GAP_COUNT];
+
+/* "mapping,aio". In both, the texts are NULL if there is no gap. */
+const char *pmb_trace_gaps_list(unsigned gaps, struct pmb_arena *arena);
+struct pmb_trace_gap_text pmb_trace_gaps_explain(unsigned gaps, struct pmb_arena *arena);
 
 /* iolog.c */
 
@@ -35,6 +66,8 @@ struct pmb_iolog_line {
 	uint64_t offset, length;
 };
 
+/* The lines that have none are bookkeeping, and do nothing to a file. */
+bool pmb_act_has_numbers(enum pmb_act act);
 /* Cuts @text up. In version 2 the lines have no time. */
 int pmb_iolog_parse(char *text, bool timed, struct pmb_iolog_line *line, struct pmb_error *error);
 /* @path as one word that fits in a line. The @number keeps it apart from others, unless it is 0. */
@@ -43,15 +76,18 @@ const char *pmb_iolog_name(const char *path, size_t number, struct pmb_arena *ar
 int pmb_iolog_check_replaceable(const char *path, struct pmb_error *error);
 
 struct pmb_iolog_writer {
-	const char *path;
-	FILE *files[2]; /* the trace, and its extra lines */
-	uint64_t us;	/* no two lines have one time, so that the two files can be merged */
+	struct pmb_draft drafts[2]; /* the trace, and its extra lines */
+	uint64_t us; /* no two lines have one time, so that the two files can be merged */
 };
 
-/* Close it even after a failure. */
-int pmb_iolog_create(struct pmb_iolog_writer *writer, const char *path, struct pmb_error *error);
+/* The files lack the permissions @denied. Drop the writer in the end, even after a failure. */
+int pmb_iolog_create(struct pmb_iolog_writer *writer, const char *path, mode_t denied,
+		     struct pmb_error *error);
 void pmb_iolog_put(struct pmb_iolog_writer *writer, struct pmb_iolog_line line);
-int pmb_iolog_close(struct pmb_iolog_writer *writer, struct pmb_error *error);
+/* Ends and syncs both files. Only then can they be kept, in the place of any older ones. */
+int pmb_iolog_finish(struct pmb_iolog_writer *writer, struct pmb_error *error);
+int pmb_iolog_keep(struct pmb_iolog_writer *writer, struct pmb_error *error);
+void pmb_iolog_drop(struct pmb_iolog_writer *writer);
 
 /* compile.c */
 
@@ -66,6 +102,7 @@ struct pmb_trace_file {
 	bool shared;	     /* by several lanes */
 	bool serial;	     /* its commits take @turn, as under an application's lock on its log */
 	pthread_mutex_t turn;
+	struct pmb_parts touched, touched_huge; /* the second in whole huge pages */
 	/* While a lane is being read: */
 	size_t lane;
 	uint64_t size_bytes, read_end, last_end;
@@ -91,7 +128,9 @@ struct pmb_trace {
 	uint64_t digest; /* of all that decides what a replay does */
 	uint64_t jumps;	 /* operations that do not begin where their file's last one ended */
 	uint32_t least_bytes, most_bytes;
-	const char *note; /* for the user, or NULL */
+	uint64_t paced_ns; /* when its last operation is due, if it is paced */
+	unsigned gaps;
+	const char *gaps_note; /* for the user, or NULL */
 	const char *key;
 	struct pmb_trace *next;
 	struct pmb_text_set names;

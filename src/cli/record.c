@@ -18,6 +18,9 @@
 /* So that the names of the traces can stand in a job file as they are. */
 #define PLAIN "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.+"
 
+static const struct pmb_file_rules job_rules = { "recording", FIRST_WORDS, .named = true,
+						 .denied = PMB_RECORDING_DENIED };
+
 static int choose_subject(struct pmb_recording *recording, const struct pmb_args *args,
 			  struct pmb_error *error)
 {
@@ -59,27 +62,25 @@ static const char *stem_of(const char *output, struct pmb_arena *arena)
 	return stem;
 }
 
-static int check_replaceable(const char *output, struct pmb_error *error)
+static const char *trace_path(struct pmb_recording *recording, size_t number)
 {
-	if (access(output, F_OK) || pmb_file_starts_as(output, FIRST_WORDS) == 1)
-		return 0;
-	return pmb_fail(error, "choose another name, or delete the file if you do not need it",
-			"the job file would replace %s, which 'pmbench record' did not write",
-			output);
+	return pmb_arena_printf(&recording->arena, "%s.%zu.iolog", recording->stem, number);
 }
 
-/* Those from number @first on, which an earlier recording may have left. */
-static void remove_traces(struct pmb_recording *recording, size_t first)
+/* An earlier recording may have had more threads. */
+static void remove_later_traces(struct pmb_recording *recording)
 {
 	struct pmb_error unused;
 
-	for (size_t number = first;; number++) {
-		const char *path = pmb_arena_printf(&recording->arena, "%s.%zu.iolog",
-						    recording->stem, number);
+	for (size_t number = recording->trace_count + 1;; number++) {
+		const char *path = trace_path(recording, number);
+		const char *extra = pmb_arena_printf(&recording->arena, "%s" PMB_IOLOG_EXTRA, path);
+		const uint64_t identities[] = { pmb_identity_of(path), pmb_identity_of(extra) };
 
-		if (pmb_iolog_check_replaceable(path, &unused) || unlink(path))
+		if (!identities[0] || pmb_iolog_check_replaceable(path, &unused))
 			return;
-		unlink(pmb_arena_printf(&recording->arena, "%s" PMB_IOLOG_EXTRA, path));
+		pmb_identity_remove(path, identities[0], &unused);
+		pmb_identity_remove(extra, identities[1], &unused);
 	}
 }
 
@@ -87,7 +88,7 @@ static void remove_traces(struct pmb_recording *recording, size_t first)
 static int check_traces(struct pmb_recording *recording, const char *output,
 			struct pmb_error *error)
 {
-	const char *first = pmb_arena_printf(&recording->arena, "%s.1.iolog", recording->stem);
+	const char *first = trace_path(recording, 1);
 
 	if (pmb_iolog_check_replaceable(first, error))
 		return -1;
@@ -122,18 +123,28 @@ static int prepare(struct pmb_recording *recording, const struct pmb_args *args,
 				directory);
 	recording->directory = pmb_arena_copy(&recording->arena, real);
 	recording->stem = stem_of(pmb_link_follow(output, &recording->arena), &recording->arena);
-	if (pmb_output_check_path(output, error) || check_replaceable(output, error))
+	if (pmb_draft_check(output, &job_rules, error))
 		return -1;
 	return check_traces(recording, output, error);
 }
 
-static int write_job(const void *subject, FILE *out, struct pmb_error *error)
+/* A replay goes by the gaps in the traces. An option for them would keep fio from the job. */
+static void write_gaps(struct pmb_recording *recording, FILE *out)
 {
-	const struct pmb_recording *recording = subject;
+	for (int gap = 0; gap < PMB_TRACE_GAP_COUNT; gap++)
+		if (recording->gaps & 1U << gap)
+			fprintf(out, "; Gap (%s): %s.\n", pmb_trace_gap_names[gap],
+				pmb_trace_gap_texts[gap].cause);
+	if (recording->gaps)
+		fprintf(out, "description=recording-gap: %s\n",
+			pmb_trace_gaps_list(recording->gaps, &recording->arena));
+}
+
+static void write_job(struct pmb_recording *recording, FILE *out)
+{
 	const uint64_t *ops = recording->tally.ops;
 	const char *name = basename(recording->stem);
 
-	(void)error;
 	fputs(FIRST_WORDS
 	      " Each trace is one thread.\n"
 	      "; The replay makes its own files in 'directory', and deletes them afterwards.\n",
@@ -141,7 +152,7 @@ static int write_job(const void *subject, FILE *out, struct pmb_error *error)
 	fprintf(out, "[%s]\nread_iolog=",
 		*name && strncasecmp(name, "global", 6) != 0 ? name : "replay");
 	for (size_t i = 0; i < recording->trace_count; i++)
-		fprintf(out, "%s%s", i ? ":" : "", basename(recording->traces[i]));
+		fprintf(out, "%s%s", i ? ":" : "", basename(trace_path(recording, i + 1)));
 	fprintf(out, "\nnumjobs=%zu\ngroup_reporting\nioengine=psync\n", recording->trace_count);
 	if (!recording->direct || recording->direct == ops[PMB_READ] + ops[PMB_WRITE])
 		fprintf(out, "direct=%d\n", !!recording->direct);
@@ -151,42 +162,64 @@ static int write_job(const void *subject, FILE *out, struct pmb_error *error)
 	fputs("; It runs flat out. With 0, it keeps the recorded pace, which tracing has slowed.\n"
 	      "replay_no_stall=1\n",
 	      out);
-	return 0;
+	write_gaps(recording, out);
 }
 
-static int conclude(struct pmb_recording *recording, const char *output)
+/* Nothing replaces an earlier recording's file until all the new ones are whole. */
+static int save(struct pmb_recording *recording, const char *output, struct pmb_error *error)
 {
-	struct pmb_error error;
+	struct pmb_draft job;
 	int status;
+
+	if (pmb_draft_open(&job, output, &job_rules, error))
+		return -1;
+	write_job(recording, job.file);
+	status = recording->arena.failed ? pmb_fail_memory(error) : pmb_draft_sync(&job, error);
+	for (size_t i = 0; !status && i < recording->trace_count; i++)
+		status = pmb_iolog_keep(recording->traces[i], error);
+	if (!status)
+		status = pmb_draft_keep(&job, error);
+	if (!status)
+		remove_later_traces(recording);
+	pmb_draft_drop(&job);
+	return status;
+}
+
+static int fail_with_command(const struct pmb_recording *recording, const char *remedy,
+			     struct pmb_error *error)
+{
+	if (WIFEXITED(recording->status))
+		return pmb_fail(error, remedy, "the command ended with status %d",
+				WEXITSTATUS(recording->status));
+	return pmb_fail(error, remedy, "the command ended with signal %d",
+			WTERMSIG(recording->status));
+}
+
+static int conclude(struct pmb_recording *recording, const char *output, struct pmb_error *error)
+{
+	const bool command_failed = recording->gaps & 1U << PMB_LACKS_SUCCESS;
 
 	if (!recording->tally.ops[PMB_READ] && !recording->tally.ops[PMB_WRITE]) {
 		pmb_record_print_blind_spots(recording);
-		pmb_flush_output();
-		if (recording->trace_count)
-			remove_traces(recording, 1);
-		pmb_error_set(&error, 0,
-			      "name the directory of its files with --directory, and record while "
-			      "it is at work",
-			      "the application made no read or write call on a file under %s",
-			      recording->directory);
-		return pmb_complain(&error, pmb_signal_status(PMB_EXIT_FAILED));
+		return pmb_fail(
+			error,
+			"name the directory of its files with --directory, and record while "
+			"it is at work",
+			"the application made no read or write call on a file under %s",
+			recording->directory);
 	}
-	/* The application may have made a file of that name. */
-	if (check_replaceable(output, &error))
-		return pmb_complain(&error, PMB_EXIT_FAILED);
-	remove_traces(recording, recording->trace_count + 1);
-	status = pmb_output_save(output, write_job, recording);
-	if (!status)
-		pmb_record_print_summary(recording, output);
-	if (status || recording->stopped || !recording->status)
-		return pmb_signal_status(status);
-	pmb_flush_output();
-	pmb_error_set(&error, 0, "the recording has what it did until then", "%s ended with %s %d",
-		      recording->pid ? "strace" : "the command",
-		      WIFEXITED(recording->status) ? "status" : "signal",
-		      WIFEXITED(recording->status) ? WEXITSTATUS(recording->status)
-						   : WTERMSIG(recording->status));
-	return pmb_complain(&error, PMB_EXIT_FAILED);
+	if (command_failed && !access(output, F_OK))
+		return fail_with_command(recording,
+					 "the earlier recording of this name is kept; to record a "
+					 "command that fails, choose a new name",
+					 error);
+	if (save(recording, output, error))
+		return -1;
+	pmb_record_print_summary(recording, output);
+	if (command_failed)
+		return fail_with_command(recording, "the recording has what it did until then",
+					 error);
+	return 0;
 }
 
 int pmb_record_command(const struct pmb_args *args)
@@ -202,10 +235,12 @@ int pmb_record_command(const struct pmb_args *args)
 			      stderr);
 		status = pmb_record(&recording, &error);
 	}
-	status =
-		status ? pmb_complain(&error, pmb_signal_status(recording.began ? PMB_EXIT_FAILED
-										: PMB_EXIT_REFUSED))
-		       : conclude(&recording, pmb_args_value(args, PMB_FLAG_JOB_FILE));
-	pmb_arena_free(&recording.arena);
-	return status;
+	if (!status)
+		status = conclude(&recording, pmb_args_value(args, PMB_FLAG_JOB_FILE), &error);
+	if (status) {
+		pmb_flush_output();
+		status = pmb_complain(&error, recording.began ? PMB_EXIT_FAILED : PMB_EXIT_REFUSED);
+	}
+	pmb_recording_free(&recording);
+	return pmb_signal_status(status);
 }

@@ -99,22 +99,18 @@ static void print_files(struct pmb_recording *recording)
 
 void pmb_record_print_blind_spots(const struct pmb_recording *recording)
 {
-	static const char *const texts[PMB_BLIND_SPOTS] = {
-		"The application maps files under the directory (mmap). Accesses through a mapping "
-		"cannot be seen, so the traces lack them.",
-		"The application uses io_uring. Its operations cannot be seen, so the traces lack "
-		"them.",
-		"The application uses Linux AIO (libaio). Its operations are not followed, so the "
-		"traces lack them.",
-		"The application moves files into the directory. Their sizes are not known, so the "
-		"traces have any appends to them at wrong offsets.",
-		"The application calls sync, syncfs or sync_file_range, or punches holes. The "
-		"traces lack those calls.",
-	};
+	for (int gap = 0; gap < PMB_TRACE_GAP_COUNT; gap++) {
+		char text[512];
 
-	for (int spot = 0; spot < PMB_BLIND_SPOTS; spot++)
-		if (recording->blind[spot])
-			pmb_print_wrapped(stdout, "Warning: ", texts[spot]);
+		if (!(recording->gaps & 1U << gap))
+			continue;
+		snprintf(text, sizeof(text),
+			 "the recording has a gap (%s), so no mode can be recommended from it: %s. "
+			 "Remedy: %s.",
+			 pmb_trace_gap_names[gap], pmb_trace_gap_texts[gap].cause,
+			 pmb_trace_gap_texts[gap].remedy);
+		pmb_print_wrapped(stdout, "Warning: ", text);
+	}
 }
 
 void pmb_record_print_summary(struct pmb_recording *recording, const char *output)

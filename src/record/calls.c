@@ -2,12 +2,15 @@
 #include "recorder.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define UNFINISHED " <unfinished ...>"
 #define RESUMED " resumed>"
+#define DETACHED " <detached ...>"
+#define SUPERSEDED "+++ superseded by execve in pid "
 
 static char read_escape(char **at)
 {
@@ -86,6 +89,8 @@ static void take_call(struct pmb_recorder *r, struct pmb_tracee *tracee, uint64_
 	const char *took = rest ? strrchr(rest, '<') : NULL;
 
 	call.result = rest ? strstr(rest, "= ") : NULL;
+	if (!call.result)
+		pmb_recorder_lack(r, PMB_LACKS_LINES);
 	if (!call.result || !isdigit((unsigned char)call.result[2]))
 		return;
 	*open = '\0';
@@ -113,50 +118,89 @@ static void adopt(struct pmb_recorder *r, struct pmb_tracee *child)
 	child->adopted = true;
 }
 
+static void end_tracee(struct pmb_tracee *tracee)
+{
+	if (!tracee)
+		return;
+	if (tracee->track)
+		tracee->track->owner = NULL;
+	free(tracee->unfinished);
+	*tracee = (struct pmb_tracee){ 0 };
+}
+
+static void resume(struct pmb_recorder *r, struct pmb_tracee *tracee, const char *line)
+{
+	const char *tail = strstr(line, RESUMED);
+	char *whole;
+
+	if (!tracee->unfinished || !tail) {
+		pmb_recorder_lack(r, PMB_LACKS_LINES);
+		return;
+	}
+	if (asprintf(&whole, "%s%s", tracee->unfinished, tail + strlen(RESUMED)) < 0) {
+		r->arena.failed = true;
+		return;
+	}
+	free(tracee->unfinished);
+	tracee->unfinished = NULL;
+	take_call(r, tracee, tracee->unfinished_us, whole);
+	free(whole);
+}
+
+static void take_event(struct pmb_recorder *r, struct pmb_tracee *tracee, uint64_t us, char *text)
+{
+	const char *tail = strstr(text, UNFINISHED "\n");
+
+	/* A signal, or a call that began as the recording ended. */
+	if (!strncmp(text, "---", 3) || strstr(text, DETACHED "\n"))
+		return;
+	if (!strncmp(text, SUPERSEDED, strlen(SUPERSEDED))) {
+		end_tracee(pmb_tracee_find(r, strtol(text + strlen(SUPERSEDED), NULL, 10)));
+	} else if (!strncmp(text, "+++", 3)) {
+		end_tracee(tracee);
+	} else if (tail) {
+		free(tracee->unfinished);
+		tracee->unfinished = strndup(text, tail - text);
+		tracee->unfinished_us = us;
+		r->arena.failed |= !tracee->unfinished;
+	} else if (*text == '<') {
+		resume(r, tracee, text);
+	} else {
+		take_call(r, tracee, us, text);
+	}
+}
+
 static void take_line(struct pmb_recorder *r, char *line)
 {
 	struct pmb_tracee *tracee = pmb_tracee_find(r, strtol(line, &line, 10));
 	uint64_t us = 1000000 * strtoull(line, &line, 10);
-	char *tail, *whole = NULL;
 
-	if (!tracee || *line != '.')
+	if (!tracee || *line != '.') {
+		pmb_recorder_lack(r, PMB_LACKS_LINES);
 		return;
+	}
 	us += strtoull(line + 1, &line, 10);
-	line += *line == ' ';
 	if (!tracee->process)
 		adopt(r, tracee);
-	if (!strncmp(line, "+++", 3)) {
-		if (tracee->track)
-			tracee->track->owner = NULL;
-		free(tracee->unfinished);
-		*tracee = (struct pmb_tracee){ 0 };
-	} else if ((tail = strstr(line, UNFINISHED "\n"))) {
-		free(tracee->unfinished);
-		tracee->unfinished = strndup(line, tail - line);
-		tracee->unfinished_us = us;
-		r->arena.failed |= !tracee->unfinished;
-	} else if (*line != '<' && tracee->process) {
-		take_call(r, tracee, us, line);
-	} else if (tracee->process && tracee->unfinished && (tail = strstr(line, RESUMED))) {
-		if (asprintf(&whole, "%s%s", tracee->unfinished, tail + strlen(RESUMED)) < 0) {
-			r->arena.failed = true;
-			return;
-		}
-		free(tracee->unfinished);
-		tracee->unfinished = NULL;
-		take_call(r, tracee, tracee->unfinished_us, whole);
-		free(whole);
-	}
+	tracee->running = true;
+	if (tracee->process)
+		take_event(r, tracee, us, line + (*line == ' '));
 }
 
-void pmb_calls_read(struct pmb_recorder *r, FILE *in)
+bool pmb_calls_read(struct pmb_recorder *r, FILE *in)
 {
 	char *line = NULL;
 	size_t room = 0;
+	bool ended = true;
 
 	while (!r->failed && !r->arena.failed && getline(&line, &room, in) > 0)
 		take_line(r, line);
+	if (!r->failed && !r->arena.failed && !feof(in))
+		r->failed = pmb_fail_errno(r->error, errno, "cannot read what strace printed");
 	free(line);
-	for (size_t i = 0; !r->arena.failed && i < r->ids.count; i++)
+	for (size_t i = 0; !r->arena.failed && i < r->ids.count; i++) {
+		ended &= !r->tracees[i]->running;
 		free(r->tracees[i]->unfinished);
+	}
+	return ended;
 }

@@ -21,27 +21,11 @@ static uint64_t number(const char *text)
 	return strtoull(text + (*text == '['), NULL, 0);
 }
 
-/* @text is "3</path>". One that came from elsewhere, as over a socket, is found by its path. */
-static struct pmb_opening *opening_of(struct pmb_recorder *r, const struct pmb_call *call,
-				      char *text, bool fresh)
+/* That of the descriptor in argument number @place. */
+static struct pmb_opening *opening_at(struct pmb_recorder *r, const struct pmb_call *call,
+				      int place)
 {
-	const long fd = strtol(text, NULL, 10);
-	const bool deleted = strstr(text, "(deleted)");
-	const char *path = pmb_call_path(text);
-	struct pmb_opening **slot = pmb_process_slot(r, call->tracee->process, fd);
-	struct pmb_recorded_file *file;
-
-	if (!slot)
-		return NULL;
-	if (!fresh && *slot && deleted && pmb_files_slot(r, path))
-		return *slot;
-	file = pmb_files_find(r, path);
-	if (!file)
-		*slot = NULL;
-	else if (fresh || !*slot)
-		*slot = pmb_arena_duplicate(&r->arena, &(struct pmb_opening){ file },
-					    sizeof(**slot));
-	return *slot;
+	return pmb_opening_find(r, call, call->arguments[place], false);
 }
 
 static void resize(struct pmb_recorder *r, const struct pmb_call *call, struct pmb_opening *opening,
@@ -60,7 +44,7 @@ static void resize(struct pmb_recorder *r, const struct pmb_call *call, struct p
 /* flags */
 static void do_open(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
-	struct pmb_opening *opening = opening_of(r, call, call->result, true);
+	struct pmb_opening *opening = pmb_opening_find(r, call, call->result, true);
 	const char *flags = *places == NONE ? "O_TRUNC" : call->arguments[*places];
 	const char *direct = strstr(flags, "O_DIRECT");
 
@@ -73,12 +57,13 @@ static void do_open(struct pmb_recorder *r, const struct pmb_call *call, const i
 						   : PMB_OPEN_PLAIN;
 	if (strstr(flags, "O_TRUNC") || opening->file->removed)
 		resize(r, call, opening, 0);
-	opening->file->removed = false;
+	opening->file->removed = strstr(flags, "O_TMPFILE");
+	pmb_opening_publish(opening);
 }
 
 static void do_dup(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
-	struct pmb_opening *opening = opening_of(r, call, call->arguments[0], false);
+	struct pmb_opening *opening = opening_at(r, call, 0);
 	struct pmb_opening **slot =
 		pmb_process_slot(r, call->tracee->process, strtol(call->result, NULL, 10));
 
@@ -93,8 +78,7 @@ static void do_fcntl(struct pmb_recorder *r, const struct pmb_call *call, const 
 
 	if (!strncmp(call->arguments[1], "F_DUPFD", strlen("F_DUPFD"))) {
 		do_dup(r, call, places);
-	} else if (!strcmp(call->arguments[1], "F_SETFL") &&
-		   (opening = opening_of(r, call, call->arguments[0], false))) {
+	} else if (!strcmp(call->arguments[1], "F_SETFL") && (opening = opening_at(r, call, 0))) {
 		opening->appends = strstr(call->arguments[2], "O_APPEND");
 		opening->direct = strstr(call->arguments[2], "O_DIRECT");
 	}
@@ -102,7 +86,7 @@ static void do_fcntl(struct pmb_recorder *r, const struct pmb_call *call, const 
 
 static void do_seek(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
-	struct pmb_opening *opening = opening_of(r, call, call->arguments[0], false);
+	struct pmb_opening *opening = opening_at(r, call, 0);
 
 	(void)places;
 	if (opening)
@@ -112,12 +96,16 @@ static void do_seek(struct pmb_recorder *r, const struct pmb_call *call, const i
 static void transfer(struct pmb_recorder *r, const struct pmb_call *call, enum pmb_act act,
 		     const int *places, const char *flags)
 {
-	struct pmb_opening *opening = opening_of(r, call, call->arguments[places[0]], false);
+	/* strace has no path for the descriptors of a process that it may not look into. */
+	const bool has_path = strchr(call->arguments[places[0]], '<');
+	struct pmb_opening *opening = opening_at(r, call, places[0]);
 	const char *given = places[1] == NONE ? "NULL" : call->arguments[places[1]];
 	const bool positioned = PMB_AMONG(given, "NULL", "-1");
 	uint64_t offset, left = number(call->result);
 	enum pmb_open_sync sync;
 
+	if (!has_path)
+		pmb_recorder_lack(r, PMB_LACKS_LINES);
 	if (!opening || !left)
 		return;
 	offset = positioned ? opening->position : number(given);
@@ -157,27 +145,41 @@ static void do_copy(struct pmb_recorder *r, const struct pmb_call *call, const i
 /* the act */
 static void do_sync(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
-	struct pmb_opening *opening = opening_of(r, call, call->arguments[0], false);
+	struct pmb_opening *opening = opening_at(r, call, 0);
 
+	if (!opening)
+		return;
+	pmb_tracks_put(r, call, opening, *places, (struct pmb_extent){ 0 });
+	r->directory_calls += opening->file->is_directory;
+}
+
+static void do_write_back(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
+{
+	struct pmb_opening *opening = opening_at(r, call, 0);
+	const struct pmb_extent extent = { number(call->arguments[1]), number(call->arguments[2]) };
+	const bool waits = strstr(call->arguments[3], "WAIT");
+
+	(void)places;
 	if (opening)
-		pmb_tracks_put(r, call, opening, *places, (struct pmb_extent){ 0 });
+		pmb_tracks_put(r, call, opening, waits ? PMB_ACT_WRITEOUT : PMB_ACT_WRITEBACK,
+			       extent);
 }
 
 static void do_ftruncate(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
 	(void)places;
-	resize(r, call, opening_of(r, call, call->arguments[0], false), number(call->arguments[1]));
+	resize(r, call, opening_at(r, call, 0), number(call->arguments[1]));
 }
 
 static void do_allocate(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
-	struct pmb_opening *opening = opening_of(r, call, call->arguments[0], false);
+	struct pmb_opening *opening = opening_at(r, call, 0);
 	const struct pmb_extent extent = { number(call->arguments[2]), number(call->arguments[3]) };
 
 	(void)places;
 	if (opening && !PMB_AMONG(call->arguments[1], "0", "FALLOC_FL_ALLOCATE_RANGE",
 				  "FALLOC_FL_KEEP_SIZE")) {
-		r->recording->blind[PMB_BLIND_CALLS]++;
+		pmb_recorder_lack(r, PMB_LACKS_CALLS);
 	} else if (opening) {
 		pmb_tracks_put(r, call, opening, PMB_ACT_ALLOCATE, extent);
 		if (!strstr(call->arguments[1], "KEEP_SIZE"))
@@ -187,29 +189,38 @@ static void do_allocate(struct pmb_recorder *r, const struct pmb_call *call, con
 }
 
 /* The absolute path for the arguments at @places: a directory's descriptor or NONE, and a name. */
-static const char *resolve(const struct pmb_call *call, const int *places, char path[2 * PATH_MAX])
+static const char *join(const struct pmb_call *call, const int *places, char path[2 * PATH_MAX])
 {
 	const char *base = places[0] == NONE ? NULL : pmb_call_path(call->arguments[places[0]]);
 	const char *name = pmb_call_path(call->arguments[places[1]]);
-	char real[PATH_MAX], *slash;
 
 	base = base ? base : call->tracee->process->cwd;
 	if (!name || (!base && *name != '/'))
 		return "";
 	snprintf(path, 2 * PATH_MAX, "%s/%s", *name == '/' ? "" : base, name);
-	slash = strrchr(path, '/');
-	*slash = '\0';
-	if (realpath(path, real))
-		snprintf(path, 2 * PATH_MAX, "%s/%s", real[1] ? real : "", basename(name));
-	else
-		*slash = '/';
 	return path + (path[1] == '/');
+}
+
+/* The same as pmbench sees it, with the links on the way followed. */
+static const char *resolve(struct pmb_recorder *r, const struct pmb_call *call, const int *places,
+			   char path[2 * PATH_MAX])
+{
+	char joined[2 * PATH_MAX], real[PATH_MAX];
+	const char *ours = pmb_view_path(r, call->tracee->process, join(call, places, joined));
+	const char *name = basename(ours);
+
+	snprintf(path, 2 * PATH_MAX, "%.*s", (int)(name - ours), ours);
+	if (realpath(path, real))
+		snprintf(path, 2 * PATH_MAX, "%s/%s", real[1] ? real : "", name);
+	else
+		snprintf(path, 2 * PATH_MAX, "%s", ours);
+	return path;
 }
 
 static void do_truncate(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
 	char path[2 * PATH_MAX];
-	struct pmb_recorded_file **slot = pmb_files_slot(r, resolve(call, places, path));
+	struct pmb_recorded_file **slot = pmb_files_slot(r, resolve(r, call, places, path));
 
 	if (slot)
 		resize(r, call, &(struct pmb_opening){ *slot }, number(call->arguments[1]));
@@ -219,8 +230,9 @@ static void do_truncate(struct pmb_recorder *r, const struct pmb_call *call, con
 static void do_remove(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
 	char path[2 * PATH_MAX];
-	struct pmb_recorded_file **slot = pmb_files_slot(r, resolve(call, places, path));
+	struct pmb_recorded_file **slot = pmb_files_slot(r, resolve(r, call, places, path));
 
+	r->directory_calls += slot != NULL;
 	if (slot && *slot && (*slot)->links) {
 		(*slot)->links--;
 		*slot = NULL;
@@ -234,39 +246,68 @@ static void do_rename(struct pmb_recorder *r, const struct pmb_call *call, const
 {
 	const bool links = !strncmp(call->name, "link", 4);
 	char old[2 * PATH_MAX], new[2 * PATH_MAX];
-	const char *from = resolve(call, places, old);
+	const char *from = resolve(r, call, places, old);
 	struct pmb_recorded_file **slot = pmb_files_slot(r, from);
 
+	r->directory_calls += slot != NULL;
+	r->renamed_us = PMB_MAX(r->renamed_us, call->end_us);
+	if (slot && strstr(call->arguments[4], "RENAME_EXCHANGE"))
+		pmb_recorder_lack(r, PMB_LACKS_CALLS);
 	if (links && slot && *slot)
 		(*slot)->links++;
-	pmb_files_move(r, from, resolve(call, places + 2, new), links);
+	pmb_files_move(r, from, resolve(r, call, places + 2, new), links);
 }
 
 static void do_chdir(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
+	struct pmb_process *process = call->tracee->process;
 	char path[2 * PATH_MAX];
+	const char *cwd;
 
-	call->tracee->process->cwd =
-		pmb_arena_copy(&r->arena, places[1] == NONE ? pmb_call_path(call->arguments[0])
-							    : resolve(call, places, path));
+	if (places[1] == NONE)
+		cwd = pmb_call_path(call->arguments[0]);
+	else if (process->root)
+		cwd = join(call, places, path);
+	else
+		cwd = resolve(r, call, places, path);
+	process->cwd = pmb_arena_copy(&r->arena, cwd);
 }
 
 /* flags */
 static void do_clone(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
-	struct pmb_tracee *child = pmb_tracee_find(r, strtol(call->result, NULL, 10));
+	/* In another PID namespace, the number by which strace knows it follows as a comment. */
+	const char *comment = strstr(call->result, "/* ");
+	struct pmb_tracee *child =
+		pmb_tracee_find(r, strtol(comment ? comment + 3 : call->result, NULL, 10));
 
 	if (child && !child->adopted)
 		pmb_tracee_inherit(r, child, call->tracee->process, call->arguments[*places]);
 }
 
-/* the blind spot, and the descriptor that must be under the directory or NONE */
+/* the gap, and the descriptor that must be under the directory or NONE */
 static void do_unseen(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
-	const struct pmb_opening *opening =
-		places[1] == NONE ? NULL : opening_of(r, call, call->arguments[places[1]], false);
+	if (places[1] == NONE || opening_at(r, call, places[1]))
+		pmb_recorder_lack(r, places[0]);
+}
 
-	r->recording->blind[places[0]] += places[1] == NONE || opening;
+static void do_ioctl(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
+{
+	if (strstr(call->arguments[1], "FICLONE"))
+		do_unseen(r, call, places);
+}
+
+static void do_mount(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
+{
+	if (strstr(call->arguments[3], "MS_BIND") || strstr(call->arguments[3], "MS_MOVE"))
+		do_unseen(r, call, places);
+}
+
+static void do_setns(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
+{
+	if (strstr(call->arguments[0], "<mnt:") || strstr(call->arguments[1], "CLONE_NEWNS"))
+		do_unseen(r, call, places);
 }
 
 static const struct effect effects[] = {
@@ -285,6 +326,7 @@ static const struct effect effects[] = {
 	{ "splice", do_copy, { 0, 1, 2, 3 } },
 	{ "fsync", do_sync, { PMB_ACT_SYNC } },
 	{ "fdatasync", do_sync, { PMB_ACT_DATASYNC } },
+	{ "sync_file_range", do_write_back },
 	{ "lseek", do_seek },
 	{ "open", do_open, { 1 } },
 	{ "openat", do_open, { 2 } },
@@ -310,13 +352,25 @@ static const struct effect effects[] = {
 	{ "clone3", do_clone, { 0 } },
 	{ "fork", do_clone, { 0 } },
 	{ "vfork", do_clone, { 0 } },
-	{ "mmap", do_unseen, { PMB_BLIND_MAPPING, 4 } },
-	{ "io_uring_setup", do_unseen, { PMB_BLIND_RING, NONE } },
-	{ "io_uring_enter", do_unseen, { PMB_BLIND_RING, NONE } },
-	{ "io_submit", do_unseen, { PMB_BLIND_AIO, NONE } },
-	{ "sync_file_range", do_unseen, { PMB_BLIND_CALLS, 0 } },
-	{ "syncfs", do_unseen, { PMB_BLIND_CALLS, 0 } },
-	{ "sync", do_unseen, { PMB_BLIND_CALLS, NONE } },
+	{ "mmap", do_unseen, { PMB_LACKS_MAPPING, 4 } },
+	{ "io_uring_setup", do_unseen, { PMB_LACKS_RING, NONE } },
+	{ "io_uring_enter", do_unseen, { PMB_LACKS_RING, NONE } },
+	{ "io_submit", do_unseen, { PMB_LACKS_AIO, NONE } },
+	{ "syncfs", do_unseen, { PMB_LACKS_CALLS, 0 } },
+	{ "sync", do_unseen, { PMB_LACKS_CALLS, NONE } },
+	{ "ioctl", do_ioctl, { PMB_LACKS_CALLS, 0 } },
+	{ "mount", do_mount, { PMB_LACKS_MOUNTS, NONE } },
+	{ "setns", do_setns, { PMB_LACKS_MOUNTS, NONE } },
+	{ "move_mount", do_unseen, { PMB_LACKS_MOUNTS, NONE } },
+	{ "pivot_root", do_unseen, { PMB_LACKS_MOUNTS, NONE } },
+	{ "chroot", do_unseen, { PMB_LACKS_MOUNTS, NONE } },
+	/* Those of 32-bit programs. */
+	{ "mmap2", do_unseen, { PMB_LACKS_MAPPING, 4 } },
+	{ "_llseek", do_unseen, { PMB_LACKS_CALLS, 0 } },
+	{ "sendfile64", do_copy, { 1, 2, 0, NONE } },
+	{ "ftruncate64", do_ftruncate },
+	{ "truncate64", do_truncate, { NONE, 0 } },
+	{ "fcntl64", do_fcntl },
 };
 
 /* The question marks let strace pass over a call that this machine lacks. */

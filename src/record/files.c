@@ -3,17 +3,22 @@
 #include "recorder.h"
 
 #include <fts.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* What follows the directory in @path, or NULL. */
-static const char *within(const struct pmb_recorder *r, const char *path)
+const char *pmb_path_within(const char *directory, const char *path)
 {
-	const char *directory = r->recording->directory;
 	const size_t length = strlen(directory) - !directory[1];
 
 	if (strncmp(path, directory, length) != 0 || (path[length] && path[length] != '/'))
 		return NULL;
 	return path + length + !!path[length];
+}
+
+static const char *within(const struct pmb_recorder *r, const char *path)
+{
+	return pmb_path_within(r->recording->directory, path);
 }
 
 struct pmb_recorded_file **pmb_files_slot(struct pmb_recorder *r, const char *path)
@@ -53,11 +58,13 @@ struct pmb_recorded_file *pmb_files_find(struct pmb_recorder *r, const char *pat
 		return slot ? *slot : NULL;
 	name = within(r, path);
 	if (stat(path, &status) || S_ISREG(status.st_mode))
-		*slot = make_file(r, name, 0);
-	else if (S_ISDIR(status.st_mode))
-		*slot = make_file(
-			r, pmb_arena_printf(&r->arena, "%s%s.directory", name, *name ? "/" : ""),
-			0);
+		return *slot = make_file(r, name, 0);
+	if (!S_ISDIR(status.st_mode))
+		return NULL;
+	*slot = make_file(r, pmb_arena_printf(&r->arena, "%s%s.directory", name, *name ? "/" : ""),
+			  0);
+	if (*slot)
+		(*slot)->is_directory = true;
 	return *slot;
 }
 
@@ -72,7 +79,7 @@ void pmb_files_move(struct pmb_recorder *r, const char *from, const char *to, bo
 
 	if (!old && pmb_files_slot(r, to)) {
 		*pmb_files_slot(r, to) = NULL;
-		r->recording->blind[PMB_BLIND_ARRIVAL]++;
+		pmb_recorder_lack(r, PMB_LACKS_SIZES);
 	}
 	if (!old || !pmb_files_slot(r, from))
 		return;
@@ -91,6 +98,37 @@ void pmb_files_move(struct pmb_recorder *r, const char *from, const char *to, bo
 	}
 }
 
+/* Hard links are one file. */
+static void survey_file(struct pmb_recorder *r, const char *path, const struct stat *status)
+{
+	const char *other = pmb_view_learn(r, path, status);
+	struct pmb_recorded_file *file =
+		other ? pmb_files_find(r, other) : make_file(r, within(r, path), status->st_size);
+	struct pmb_recorded_file **slot = pmb_files_slot(r, path);
+
+	if (slot)
+		*slot = file;
+	if (file && other)
+		file->links++;
+}
+
+/* A link that leads nowhere may do so later, or in a container. */
+static void survey_link(struct pmb_recorder *r, const char *path)
+{
+	char target[PATH_MAX] = "";
+	struct stat status;
+
+	if (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+		return;
+	if (!realpath(path, target)) {
+		const ssize_t bytes = readlink(path, target, sizeof(target) - 1);
+
+		target[PMB_MAX(bytes, 0)] = '\0';
+	}
+	if (*target == '/' && !within(r, target))
+		pmb_text_set_add(&r->exits, target);
+}
+
 int pmb_files_survey(struct pmb_recorder *r)
 {
 	FTS *walk = fts_open((char *[]){ (char *)r->recording->directory, NULL },
@@ -99,11 +137,12 @@ int pmb_files_survey(struct pmb_recorder *r)
 	int status = walk ? 0 : pmb_fail_memory(r->error);
 
 	while (!status && !*r->recording->signal && (entry = fts_read(walk))) {
-		struct pmb_recorded_file **slot =
-			entry->fts_info == FTS_F ? pmb_files_slot(r, entry->fts_path) : NULL;
-
-		if (slot)
-			*slot = make_file(r, within(r, entry->fts_path), entry->fts_statp->st_size);
+		if (entry->fts_info == FTS_F)
+			survey_file(r, entry->fts_path, entry->fts_statp);
+		else if (entry->fts_info == FTS_D)
+			pmb_view_learn(r, entry->fts_path, entry->fts_statp);
+		else if (entry->fts_info == FTS_SL)
+			survey_link(r, entry->fts_path);
 		if (entry->fts_info == FTS_DNR && !entry->fts_level)
 			status = pmb_fail_errno(r->error, entry->fts_errno, "cannot list %s",
 						entry->fts_path);

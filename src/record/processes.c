@@ -60,6 +60,79 @@ struct pmb_opening **pmb_process_slot(struct pmb_recorder *r, struct pmb_process
 	return process->openings ? &process->openings[fd] : NULL;
 }
 
+void pmb_opening_publish(struct pmb_opening *opening)
+{
+	opening->file->latest = opening;
+	opening->file->flags_seen |= 1U << pmb_opening_flags(opening);
+}
+
+static struct pmb_opening *new_opening(struct pmb_recorder *r, struct pmb_recorded_file *file)
+{
+	return pmb_arena_duplicate(&r->arena, &(struct pmb_opening){ file },
+				   sizeof(struct pmb_opening));
+}
+
+/* A descriptor that came from elsewhere, as over a socket, is taken for the file's last opening. */
+static struct pmb_opening *guess_opening(struct pmb_recorder *r, struct pmb_recorded_file *file)
+{
+	if (!file->latest)
+		file->latest = new_opening(r, file);
+	if (file->latest)
+		file->flags_guessed |= 1U << pmb_opening_flags(file->latest);
+	return file->latest;
+}
+
+/* Then the path that strace printed can be older or newer than what is known of the names. */
+static bool overlaps_rename(const struct pmb_recorder *r, const struct pmb_call *call)
+{
+	for (size_t i = 0; i < r->ids.count; i++) {
+		const char *other = r->tracees[i]->unfinished;
+
+		if (other && !strncmp(other, "rename", strlen("rename")))
+			return true;
+	}
+	return call->start_us <= r->renamed_us;
+}
+
+/* Closing is not traced, so a number may have passed to another file unseen. */
+static bool still_holds(const struct pmb_recorder *r, const struct pmb_call *call,
+			const struct pmb_opening *opening, const struct pmb_recorded_file *named,
+			bool deleted)
+{
+	const bool name_was_taken = deleted && !named->removed;
+
+	return opening && (opening->file == named || name_was_taken || overlaps_rename(r, call));
+}
+
+static void watch_exits(struct pmb_recorder *r, const char *path)
+{
+	for (size_t i = 0; path && i < r->exits.count; i++)
+		if (pmb_path_within(r->exits.texts[i], path))
+			pmb_recorder_lack(r, PMB_LACKS_LINKED);
+}
+
+struct pmb_opening *pmb_opening_find(struct pmb_recorder *r, const struct pmb_call *call,
+				     char *text, bool fresh)
+{
+	struct pmb_process *process = call->tracee->process;
+	struct pmb_opening **slot = pmb_process_slot(r, process, strtol(text, NULL, 10));
+	const bool deleted = strstr(text, "(deleted)");
+	const char *path = pmb_call_path(text);
+	struct pmb_recorded_file *file = pmb_files_find(r, pmb_view_path(r, process, path));
+
+	if (!file && !fresh)
+		watch_exits(r, path);
+	if (!slot)
+		return NULL;
+	if (!file)
+		*slot = NULL;
+	else if (fresh)
+		*slot = new_opening(r, file);
+	else if (!still_holds(r, call, *slot, file, deleted))
+		*slot = guess_opening(r, file);
+	return *slot;
+}
+
 static const char *read_link(const char *link, struct pmb_arena *arena)
 {
 	char target[PATH_MAX];
@@ -71,7 +144,8 @@ static const char *read_link(const char *link, struct pmb_arena *arena)
 static void read_opening(struct pmb_recorder *r, struct pmb_process *process, pid_t pid,
 			 const char *link)
 {
-	struct pmb_recorded_file *file = pmb_files_find(r, read_link(link, &r->arena));
+	const char *path = read_link(link, &r->arena);
+	struct pmb_recorded_file *file = pmb_files_find(r, pmb_view_path(r, process, path));
 	struct pmb_opening **slot =
 		file ? pmb_process_slot(r, process, strtol(basename(link), NULL, 10)) : NULL;
 	FILE *info =
@@ -80,6 +154,9 @@ static void read_opening(struct pmb_recorder *r, struct pmb_process *process, pi
 	char position[64] = "", flags[64] = "";
 	long bits;
 
+	/* A ring that the kernel polls needs no system call. */
+	if (!strcmp(path, "anon_inode:[io_uring]"))
+		pmb_recorder_lack(r, PMB_LACKS_RING);
 	if (!info)
 		return;
 	if (fscanf(info, "pos: %63s flags: %63s", position, flags) == 2) {
@@ -92,18 +169,22 @@ static void read_opening(struct pmb_recorder *r, struct pmb_process *process, pi
 					       : bits & O_DSYNC		 ? PMB_OPEN_DSYNC
 									 : PMB_OPEN_PLAIN },
 			sizeof(**slot));
+		if (*slot)
+			pmb_opening_publish(*slot);
 	}
 	fclose(info);
 }
 
-static bool has_mapping(struct pmb_recorder *r, pid_t pid)
+static bool has_mapping(struct pmb_recorder *r, const struct pmb_process *process, pid_t pid)
 {
 	FILE *maps = fopen(pmb_format_text("/proc/%d/maps", pid).text, "re");
 	char line[PATH_MAX + 128];
 	bool found = false;
 
-	while (maps && !found && fgets(line, sizeof(line), maps))
-		found = pmb_files_slot(r, strchr(line, '/'));
+	while (maps && !found && fgets(line, sizeof(line), maps)) {
+		line[strcspn(line, "\n")] = '\0';
+		found = pmb_files_slot(r, pmb_view_path(r, process, strchr(line, '/')));
+	}
 	if (maps)
 		fclose(maps);
 	return found;
@@ -116,11 +197,13 @@ struct pmb_process *pmb_process_read(struct pmb_recorder *r, pid_t pid)
 
 	if (!process)
 		return NULL;
+	process->root = pmb_view_root(r, pid);
 	process->cwd = read_link(pmb_format_text("/proc/%d/cwd", pid).text, &r->arena);
 	glob(pmb_format_text("/proc/%d/fd/*", pid).text, GLOB_NOSORT, NULL, &links);
 	for (size_t i = 0; i < links.gl_pathc; i++)
 		read_opening(r, process, pid, links.gl_pathv[i]);
-	r->recording->blind[PMB_BLIND_MAPPING] += pid != getpid() && has_mapping(r, pid);
+	if (pid != getpid() && has_mapping(r, process, pid))
+		pmb_recorder_lack(r, PMB_LACKS_MAPPING);
 	glob(pmb_format_text("/proc/%d/task/*", pid).text, GLOB_NOSORT, NULL, &threads);
 	for (size_t i = 0; i < threads.gl_pathc; i++) {
 		struct pmb_tracee *tracee =

@@ -4,7 +4,10 @@
 
 #include "pmbench/record.h"
 
+#include <stdatomic.h>
+
 #define PMB_MOST_ARGUMENTS 6
+#define PMB_WATCH_MS 10
 
 /* One system call that has returned without an error. Its texts are as strace prints them. */
 struct pmb_call {
@@ -26,11 +29,18 @@ struct pmb_opening {
 	bool concurrent;
 };
 
+/* A number below 6 for the flags that a trace holds. */
+static inline unsigned pmb_opening_flags(const struct pmb_opening *opening)
+{
+	return 2 * opening->sync + opening->direct;
+}
+
 /* What the threads of a process share. */
 struct pmb_process {
 	struct pmb_opening **openings; /* by descriptor */
 	size_t room;
 	const char *cwd;
+	const char *root; /* where its paths start, if it has other mounts than pmbench; or NULL */
 };
 
 /* A thread. */
@@ -40,6 +50,7 @@ struct pmb_tracee {
 	char *unfinished; /* the start of a call that another's has interrupted */
 	uint64_t unfinished_us;
 	bool adopted; /* it was seen before the call that made it had returned */
+	bool running; /* strace has shown it, but not its end */
 };
 
 /* One trace that is being written. */
@@ -51,18 +62,33 @@ struct pmb_track {
 	size_t room;
 };
 
+struct pmb_dictionary {
+	struct pmb_text_set keys;
+	const char **values; /* by the key's index */
+};
+
 struct pmb_recorder {
 	struct pmb_recording *recording;
 	struct pmb_arena arena;
 	struct pmb_text_set paths, ids, names, sizes[PMB_DIRECTIONS];
 	struct pmb_recorded_file **at_path; /* by its index in @paths */
 	struct pmb_tracee **tracees;	    /* by its index in @ids */
+	struct pmb_text_set exits;	    /* where symbolic links lead out of the directory */
+	struct pmb_dictionary homes;	    /* the path under the directory, by identity */
+	struct pmb_dictionary roots;	    /* by the identity of a mount namespace */
+	struct pmb_dictionary aliases;	    /* pmbench's path for one of the application's, or "" */
 	struct pmb_track **tracks;
-	struct pmb_process *first; /* what a command inherits */
-	uint64_t origin_us;
+	struct pmb_process *first; /* what a process inherits if its parent is not known */
+	uint64_t origin_us, renamed_us;
+	uint64_t directory_calls; /* deletions, renames, and syncs of directories */
 	bool failed;
 	struct pmb_error *error;
 };
+
+static inline void pmb_recorder_lack(struct pmb_recorder *r, enum pmb_trace_gap gap)
+{
+	r->recording->gaps |= 1U << gap;
+}
 
 /* Returns @items, or a copy with room for @index, of which the new part is zeroed; or NULL. */
 void *pmb_recorder_widen(struct pmb_recorder *r, void *items, size_t *room, size_t index,
@@ -70,10 +96,34 @@ void *pmb_recorder_widen(struct pmb_recorder *r, void *items, size_t *room, size
 
 /* calls.c */
 
-/* Reads all that strace has printed. */
-void pmb_calls_read(struct pmb_recorder *r, FILE *in);
+/* Reads all that strace has printed. False if that ends before some thread does. */
+bool pmb_calls_read(struct pmb_recorder *r, FILE *in);
 /* The path in "3</a/b>" or in a quoted string, decoded in place; or NULL. */
 const char *pmb_call_path(char *text);
+
+/* family.c */
+
+struct pmb_family {
+	struct pmb_relative {
+		pid_t pid, parent, tracer;
+	} * members; /* the head comes first */
+	size_t count;
+};
+
+/* Unless it is the @head, the caller is left out, with its descendants. */
+struct pmb_family pmb_family_list(pid_t head, struct pmb_arena *arena);
+/* For the parent of a @tracer: ends its other descendants on @stop, and exits as it does. */
+_Noreturn void pmb_family_keep(pid_t tracer, const atomic_int *stop);
+
+/* view.c */
+
+/* Notes what is at a @path under the directory. Returns an earlier path to the same, or NULL. */
+const char *pmb_view_learn(struct pmb_recorder *r, const char *path, const struct stat *status);
+/* For struct pmb_process. */
+const char *pmb_view_root(struct pmb_recorder *r, pid_t pid);
+/* pmbench's path for one of the process's. It may be "" if that is not under the directory. */
+const char *pmb_view_path(struct pmb_recorder *r, const struct pmb_process *process,
+			  const char *path);
 
 /* processes.c */
 
@@ -83,6 +133,11 @@ void pmb_tracee_inherit(struct pmb_recorder *r, struct pmb_tracee *child,
 			const struct pmb_process *parent, const char *flags);
 /* The slot of a descriptor, or NULL. */
 struct pmb_opening **pmb_process_slot(struct pmb_recorder *r, struct pmb_process *process, long fd);
+/* What a descriptor such as "3</path>" stands for, or NULL. It is @fresh if the call opened it. */
+struct pmb_opening *pmb_opening_find(struct pmb_recorder *r, const struct pmb_call *call,
+				     char *text, bool fresh);
+/* For an opening whose flags have been seen, and set. */
+void pmb_opening_publish(struct pmb_opening *opening);
 /* Reads its descriptors from /proc, and gives them to each of its threads. */
 struct pmb_process *pmb_process_read(struct pmb_recorder *r, pid_t pid);
 
@@ -94,6 +149,8 @@ void pmb_effects_apply(struct pmb_recorder *r, const struct pmb_call *call);
 
 /* files.c */
 
+/* What follows @directory in @path, or NULL. */
+const char *pmb_path_within(const char *directory, const char *path);
 /* Notes the size of every file under the directory. */
 int pmb_files_survey(struct pmb_recorder *r);
 /* The slot for the file at an absolute path, or NULL if that is not under the directory. */
@@ -108,6 +165,7 @@ void pmb_files_move(struct pmb_recorder *r, const char *from, const char *to, bo
 /* Adds a line to the right trace, and counts it. */
 void pmb_tracks_put(struct pmb_recorder *r, const struct pmb_call *call,
 		    struct pmb_opening *opening, enum pmb_act act, struct pmb_extent extent);
-void pmb_tracks_close(struct pmb_recorder *r);
+/* Adds the gaps and the ends, and syncs the traces. */
+int pmb_tracks_finish(struct pmb_recorder *r);
 
 #endif

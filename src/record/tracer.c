@@ -1,22 +1,23 @@
 /*
  * Runs strace. It prints to a file that is read only afterwards, so nothing that happens to
- * pmbench can hold the application up; and it is told to leave if pmbench dies.
+ * pmbench can hold the application up. If pmbench dies, a command ends, and an application that
+ * was running before is let go.
  */
 #include "recorder.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define WATCH_MS 10
 #define NOT_FOUND 127
+#define PROBE_BYTES 4096
 
 struct words {
 	const char **items;
@@ -33,100 +34,176 @@ static void add(struct words *words, const char *word, struct pmb_arena *arena)
 	}
 }
 
+/* An older strace refuses an option that it does not know. */
+static void add_if_known(struct words *words, const char *option, struct pmb_arena *arena)
+{
+	const char *const command[] = { "strace", option, "-V", NULL };
+	posix_spawn_file_actions_t quiet;
+	int status = -1;
+	pid_t pid;
+
+	posix_spawn_file_actions_init(&quiet);
+	posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&quiet, STDOUT_FILENO, STDERR_FILENO);
+	if (!posix_spawnp(&pid, *command, &quiet, NULL, (char **)command, environ))
+		waitpid(pid, &status, 0);
+	posix_spawn_file_actions_destroy(&quiet);
+	if (!status)
+		add(words, option, arena);
+}
+
 /* strace follows the children that are born later, but must be given those that are there. */
 static void add_family(struct pmb_recorder *r, struct words *words)
 {
-	const size_t first = words->count;
-	glob_t all = { 0 };
+	const struct pmb_family family = pmb_family_list(r->recording->pid, &r->arena);
 
+	add(words, "-I2", &r->arena);
 	add(words, pmb_arena_printf(&r->arena, "-p%d", r->recording->pid), &r->arena);
-	glob("/proc/[0-9]*/stat", GLOB_NOSORT, NULL, &all);
-	for (size_t i = first; i < words->count && !r->arena.failed; i++) {
-		const pid_t parent = (pid_t)strtol(words->items[i] + 2, NULL, 10);
-
-		pmb_process_read(r, parent);
-		for (size_t k = 0; k < all.gl_pathc; k++) {
-			FILE *file = fopen(all.gl_pathv[k], "re");
-			char line[512];
-			const char *end =
-				file && fgets(line, sizeof(line), file) ? strrchr(line, ')') : NULL;
-			const long child = end ? strtol(line, NULL, 10) : 0;
-
-			if (file)
-				fclose(file);
-			if (end && strlen(end) > 4 && end[2] != 'Z' &&
-			    strtol(end + 4, NULL, 10) == parent && child != getpid())
-				add(words, pmb_arena_printf(&r->arena, "-p%ld", child), &r->arena);
-		}
+	r->first = pmb_process_read(r, r->recording->pid);
+	for (size_t i = 1; i < family.count; i++) {
+		add(words, pmb_arena_printf(&r->arena, "-p%d", family.members[i].pid), &r->arena);
+		pmb_process_read(r, family.members[i].pid);
 	}
-	globfree(&all);
 }
 
-static struct words make_command(struct pmb_recorder *r, FILE *output)
+/* The filter spares it a stop at every other call. It cannot be removed, so strace must stay. */
+static void add_command(struct pmb_recorder *r, struct words *words)
 {
-	static const char *const fixed[] = { "strace", "-f", "-q",  "-ttt", "-T",
-					     "-y",     "-x", "-s0", "-I2",  "-esignal=none" };
-	const struct pmb_recording *recording = r->recording;
+	add(words, "-I3", &r->arena);
+	add_if_known(words, "--seccomp-bpf", &r->arena);
+	add(words, "--", &r->arena);
+	for (const char *const *word = r->recording->command; *word; word++)
+		add(words, *word, &r->arena);
+	r->first = pmb_process_read(r, getpid());
+}
+
+static struct words make_command(struct pmb_recorder *r, int output)
+{
+	static const char *const fixed[] = {
+		"strace", "-f", "-q", "-ttt", "-T", "-y", "-x", "-s0"
+	};
 	struct words words = { 0 };
 
 	for (size_t i = 0; i < PMB_COUNT(fixed); i++)
 		add(&words, fixed[i], &r->arena);
+	add_if_known(&words, "--pidns-translation", &r->arena);
 	add(&words, pmb_effects_filter(&r->arena), &r->arena);
-	add(&words, pmb_arena_printf(&r->arena, "-o/proc/%d/fd/%d", getpid(), fileno(output)),
-	    &r->arena);
-	if (recording->pid) {
+	add(&words, pmb_arena_printf(&r->arena, "-o/proc/%d/fd/%d", getpid(), output), &r->arena);
+	if (r->recording->pid)
 		add_family(r, &words);
-	} else {
-		r->first = pmb_process_read(r, getpid());
-		add(&words, "--", &r->arena);
-		for (const char *const *word = recording->command; *word; word++)
-			add(&words, *word, &r->arena);
-	}
+	else
+		add_command(r, &words);
 	add(&words, NULL, &r->arena);
 	return words;
 }
 
-/* Ctrl-Z must not reach an strace that is attached, since the application would stop with it. */
-static pid_t start(const struct words *words, bool attaches)
+static _Noreturn void become_strace(const struct words *words)
 {
-	const pid_t parent = getpid(), pid = fork();
-
-	if (pid)
-		return pid;
-	signal(SIGTERM, SIG_DFL);
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_DFL);
-	if (attaches)
-		setsid();
-	if (!prctl(PR_SET_PDEATHSIG, SIGTERM) && getppid() == parent)
-		execvp(*words->items, (char **)words->items);
+	execvp(*words->items, (char **)words->items);
 	_exit(NOT_FOUND);
 }
 
-static int trace(struct pmb_recorder *r, FILE *output)
+/* Starts strace, or for a command the keeper of both. SIGTERM to either ends the recording. */
+static pid_t start(const struct words *words, const struct pmb_recording *recording)
+{
+	const pid_t parent = getpid();
+	pid_t pid = fork();
+
+	if (pid)
+		return pid;
+	if (recording->pid)
+		signal(SIGTERM, SIG_DFL);
+	if (prctl(PR_SET_PDEATHSIG, SIGTERM) || getppid() != parent)
+		_exit(EXIT_FAILURE);
+	if (recording->pid) {
+		/* Ctrl-Z must not reach it, since the application would stop with it. */
+		setsid();
+		become_strace(words);
+	}
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	pid = fork();
+	if (pid < 0)
+		_exit(EXIT_FAILURE);
+	if (!pid)
+		become_strace(words);
+	pmb_family_keep(pid, recording->signal);
+}
+
+/* strace goes on when it cannot write, and loses those lines. This returns the errno, or 0. */
+static int lack_of_room(int output, off_t size)
+{
+	if (!fallocate(output, FALLOC_FL_KEEP_SIZE, size, PROBE_BYTES))
+		return 0;
+	return errno == ENOSPC || errno == EDQUOT ? errno : 0;
+}
+
+/* A child may be another user's, or have been born between the listing and the attaching. */
+static void check_attached(struct pmb_recorder *r, pid_t tracer)
+{
+	const struct pmb_family family = pmb_family_list(r->recording->pid, &r->arena);
+
+	for (size_t i = 0; i < family.count; i++)
+		if (family.members[i].tracer != tracer)
+			pmb_recorder_lack(r, PMB_LACKS_PROCESS);
+}
+
+/* Returns as lack_of_room does. A command is then left to end its work. */
+static int watch(struct pmb_recorder *r, pid_t pid, int output)
+{
+	struct pmb_recording *recording = r->recording;
+	const uint64_t start_ns = pmb_clock_monotonic_ns();
+	const uint64_t limit_ns = recording->runtime_ns ? recording->runtime_ns : UINT64_MAX;
+	bool ended = false;
+	int full = 0;
+
+	while (!ended) {
+		off_t size;
+
+		poll(NULL, 0, PMB_WATCH_MS);
+		ended = waitpid(pid, &recording->status, WNOHANG);
+		size = lseek(output, 0, SEEK_END);
+		if (!full)
+			full = lack_of_room(output, size);
+		/* strace prints nothing until it has tried them all. */
+		if (recording->pid && size && !recording->began && !ended && !recording->stopped)
+			check_attached(r, pid);
+		recording->began = size > 0;
+		recording->traced_ns = pmb_clock_monotonic_ns() - start_ns;
+		if (ended || recording->stopped)
+			continue;
+		if (*recording->signal || recording->traced_ns >= limit_ns ||
+		    (full && recording->pid))
+			recording->stopped = !kill(pid, SIGTERM);
+	}
+	recording->stopped |= *recording->signal;
+	recording->began |= recording->stopped || full;
+	return full;
+}
+
+static int trace(struct pmb_recorder *r, int output)
 {
 	struct pmb_recording *recording = r->recording;
 	const struct words words = make_command(r, output);
-	const uint64_t start_ns = pmb_clock_monotonic_ns();
-	struct stat printed;
 	pid_t pid;
+	int full;
 
 	if (r->arena.failed)
 		return pmb_fail_memory(r->error);
-	pid = start(&words, recording->pid);
+	pid = start(&words, recording);
 	if (pid < 0)
 		return pmb_fail_errno(r->error, errno, "cannot start strace");
-	while (!waitpid(pid, &recording->status, WNOHANG)) {
-		recording->traced_ns = pmb_clock_monotonic_ns() - start_ns;
-		if (!recording->stopped &&
-		    (*recording->signal ||
-		     (recording->runtime_ns && recording->traced_ns >= recording->runtime_ns)))
-			recording->stopped = !kill(pid, SIGTERM);
-		poll(NULL, 0, WATCH_MS);
+	full = watch(r, pid, output);
+	if (full) {
+		pmb_error_set(
+			r->error, full, NULL,
+			"the recording is incomplete and was not saved, because the directory "
+			"for strace's output (TMPDIR, or else /var/tmp) is full");
+		pmb_error_remedy(r->error,
+				 "set TMPDIR to a directory with 200 bytes for each call");
+		return -1;
 	}
-	recording->stopped |= *recording->signal;
-	recording->began =
-		recording->stopped || (!fstat(fileno(output), &printed) && printed.st_size);
 	if (recording->began)
 		return 0;
 	if (WIFEXITED(recording->status) && WEXITSTATUS(recording->status) == NOT_FOUND)
@@ -138,21 +215,51 @@ static int trace(struct pmb_recorder *r, FILE *output)
 			"strace could not trace it, for the reason that it gives above");
 }
 
+static int make_traces(struct pmb_recorder *r, FILE *output)
+{
+	const struct pmb_recording *recording = r->recording;
+	const bool let_go = recording->pid && recording->stopped;
+	bool ended;
+
+	rewind(output);
+	ended = pmb_calls_read(r, output);
+	if (r->failed)
+		return -1;
+	if (r->arena.failed || recording->arena.failed)
+		return pmb_fail_memory(r->error);
+	/* Otherwise its status is the command's. */
+	if (recording->pid && recording->status)
+		ended = false;
+	if (!ended && !let_go)
+		return pmb_fail(
+			r->error,
+			"record again, with room in TMPDIR, enough memory, and no limit on "
+			"the size of files (ulimit -f)",
+			"the recording is incomplete and was not saved, because strace or its "
+			"output ended before the application did");
+	if (recording->status && !recording->stopped)
+		pmb_recorder_lack(r, PMB_LACKS_SUCCESS);
+	return pmb_tracks_finish(r);
+}
+
 int pmb_record(struct pmb_recording *recording, struct pmb_error *error)
 {
 	struct pmb_recorder r = { recording, .error = error };
 	FILE *output = pmb_temporary_file(error);
 
-	r.paths.arena = r.ids.arena = r.names.arena = r.sizes[PMB_READ].arena =
+	r.paths.arena = r.ids.arena = r.names.arena = r.exits.arena = r.sizes[PMB_READ].arena =
 		r.sizes[PMB_WRITE].arena = &r.arena;
-	r.failed = !output || pmb_files_survey(&r) || trace(&r, output);
-	if (!r.failed)
-		pmb_calls_read(&r, output);
-	pmb_tracks_close(&r);
-	if (!r.failed && (r.arena.failed || recording->arena.failed))
-		r.failed = pmb_fail_memory(error);
+	r.failed = !output || pmb_files_survey(&r) || trace(&r, fileno(output)) ||
+		   make_traces(&r, output);
 	if (output)
 		fclose(output);
 	pmb_arena_adopt(&recording->arena, &r.arena);
 	return r.failed ? -1 : 0;
+}
+
+void pmb_recording_free(struct pmb_recording *recording)
+{
+	for (size_t i = 0; i < recording->trace_count; i++)
+		pmb_iolog_drop(recording->traces[i]);
+	pmb_arena_free(&recording->arena);
 }

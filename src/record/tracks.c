@@ -7,6 +7,9 @@
 #include <inttypes.h>
 
 #define MOST_TRACKS 256
+/* Most applications delete a journal or sync a directory now and then, and that is no gap. */
+#define FEW_DIRECTORY_CALLS 10
+#define OTHER_CALLS_FOR_EACH 4
 
 static struct pmb_track *new_track(struct pmb_recorder *r)
 {
@@ -15,14 +18,16 @@ static struct pmb_track *new_track(struct pmb_recorder *r)
 	struct pmb_track *track = pmb_arena_array(&r->arena, 1, sizeof(*track));
 	const char *path = pmb_arena_printf(&r->arena, "%s.%zu.iolog", recording->stem, count + 1);
 	struct pmb_track **tracks = pmb_arena_grow(&r->arena, r->tracks, count, sizeof(void *));
+	struct pmb_iolog_writer **traces =
+		pmb_arena_grow(&r->arena, recording->traces, count, sizeof(void *));
 
-	recording->traces = pmb_arena_grow(&r->arena, recording->traces, count, sizeof(path));
 	if (r->arena.failed)
 		return NULL;
+	recording->traces = traces;
 	r->tracks = tracks;
 	tracks[count] = track;
-	recording->traces[recording->trace_count++] = path;
-	r->failed = pmb_iolog_create(&track->writer, path, r->error);
+	recording->traces[recording->trace_count++] = &track->writer;
+	r->failed = pmb_iolog_create(&track->writer, path, PMB_RECORDING_DENIED, r->error);
 	return r->failed ? NULL : track;
 }
 
@@ -37,6 +42,8 @@ static struct pmb_track *own_track(struct pmb_recorder *r, struct pmb_tracee *tr
 		if (!idlest || r->tracks[i]->busy_until_us < idlest->busy_until_us)
 			idlest = r->tracks[i];
 	}
+	if (!tracee->track && count == MOST_TRACKS)
+		pmb_recorder_lack(r, PMB_LACKS_THREADS);
 	if (!tracee->track)
 		tracee->track = count < MOST_TRACKS ? new_track(r) : idlest;
 	if (tracee->track)
@@ -124,7 +131,7 @@ void pmb_tracks_put(struct pmb_recorder *r, const struct pmb_call *call,
 {
 	struct pmb_recorded_file *file = opening->file;
 	struct pmb_track *track = r->failed ? NULL : choose_track(r, call, opening);
-	const uint8_t state = 1 + 2 * opening->sync + opening->direct;
+	const uint8_t state = 1 + pmb_opening_flags(opening);
 	const bool syncs = act == PMB_ACT_SYNC || act == PMB_ACT_DATASYNC;
 	uint64_t us;
 
@@ -170,17 +177,46 @@ static void close_file(struct pmb_track *track, const struct pmb_recorded_file *
 	pmb_iolog_put(&track->writer, (struct pmb_iolog_line){ 0, file->name, PMB_ACT_CLOSE });
 }
 
-void pmb_tracks_close(struct pmb_recorder *r)
+/* A guess is right if every opening of the file that was seen had those flags. */
+static bool has_doubtful_flags(const struct pmb_recorded_file *file)
+{
+	if (!file->flags_guessed || (!file->tally.ops[PMB_READ] && !file->tally.ops[PMB_WRITE]))
+		return false;
+	return file->flags_seen != file->flags_guessed || __builtin_popcount(file->flags_seen) > 1;
+}
+
+static void find_last_gaps(struct pmb_recorder *r)
 {
 	const struct pmb_recording *recording = r->recording;
-	struct pmb_error second;
+	const uint64_t calls =
+		recording->tally.ops[PMB_READ] + recording->tally.ops[PMB_WRITE] + recording->syncs;
 
+	for (size_t i = 0; i < recording->file_count; i++)
+		if (has_doubtful_flags(recording->files[i]))
+			pmb_recorder_lack(r, PMB_LACKS_FLAGS);
+	if (r->directory_calls > PMB_MAX(FEW_DIRECTORY_CALLS, calls / OTHER_CALLS_FOR_EACH))
+		pmb_recorder_lack(r, PMB_LACKS_NAMES);
+}
+
+/* Every trace has every gap, since any of them can be replayed alone. */
+int pmb_tracks_finish(struct pmb_recorder *r)
+{
+	const struct pmb_recording *recording = r->recording;
+
+	find_last_gaps(r);
 	for (size_t i = 0; i < recording->trace_count; i++) {
 		struct pmb_track *track = r->tracks[i];
 
 		for (size_t number = 1; number < track->room; number++)
 			if (track->states[number])
 				close_file(track, recording->files[number - 1]);
-		r->failed |= pmb_iolog_close(&track->writer, r->failed ? &second : r->error) != 0;
+		for (int gap = 0; gap < PMB_TRACE_GAP_COUNT; gap++)
+			if (recording->gaps & 1U << gap)
+				pmb_iolog_put(&track->writer,
+					      (struct pmb_iolog_line){ 0, pmb_trace_gap_names[gap],
+								       PMB_ACT_GAP });
+		if (pmb_iolog_finish(&track->writer, r->error))
+			return -1;
 	}
+	return 0;
 }

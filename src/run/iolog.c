@@ -1,5 +1,5 @@
 /* write_iolog: saves a thread's operations as a trace. */
-#include "thread.h"
+#include "iolog.h"
 
 #include "pmbench/trace.h"
 
@@ -41,14 +41,11 @@ int pmb_saver_open(struct pmb_thread *thread)
 	struct pmb_io *io = &thread->io;
 	struct pmb_saver *saver = thread->saver =
 		calloc(1, sizeof(*saver) + io->file_count * sizeof(*saver->files));
-	const char *path;
 
 	if (!saver)
 		return pmb_fail_memory(&io->error);
-	path = pmb_arena_copy(&saver->arena, pmb_task_trace_path(task, thread->index).text);
-	if (saver->arena.failed)
-		return pmb_fail_memory(&io->error);
-	if (pmb_iolog_create(&saver->writer, path, &io->error))
+	if (pmb_iolog_create(&saver->writer, pmb_task_trace_path(task, thread->index).text, 0,
+			     &io->error))
 		return -1;
 	for (size_t i = 0; i < io->file_count; i++) {
 		const struct pmb_action *action =
@@ -114,22 +111,39 @@ void pmb_saver_close(struct pmb_thread *thread)
 {
 	struct pmb_saver *saver = thread->saver;
 	struct pmb_io *io = &thread->io;
-	struct pmb_error error;
 
-	if (!saver)
+	if (!saver || io->failed)
 		return;
 	if (thread->window.synced && sync_interval(thread->task))
 		put_syncs(thread, io->config.sync_metadata);
-	for (size_t i = 0; i < io->file_count && saver->files[i].name; i++) {
+	for (size_t i = 0; i < io->file_count; i++) {
 		if (thread->window.synced && io->config.end_fsync)
 			put(saver, i, PMB_ACT_SYNC, 0, 0);
 		put(saver, i, PMB_ACT_CLOSE, 0, 0);
 	}
-	if (pmb_iolog_close(&saver->writer, &error) && !io->failed) {
-		io->error = error;
-		io->failed = true;
+}
+
+int pmb_savers_keep(struct pmb_thread *const *threads, size_t count, struct pmb_error *error)
+{
+	for (size_t i = 0; i < count; i++)
+		if (threads[i] && threads[i]->saver &&
+		    pmb_iolog_finish(&threads[i]->saver->writer, error))
+			return -1;
+	for (size_t i = 0; i < count; i++)
+		if (threads[i] && threads[i]->saver &&
+		    pmb_iolog_keep(&threads[i]->saver->writer, error))
+			return -1;
+	return 0;
+}
+
+void pmb_savers_free(struct pmb_thread *const *threads, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!threads[i] || !threads[i]->saver)
+			continue;
+		pmb_iolog_drop(&threads[i]->saver->writer);
+		pmb_arena_free(&threads[i]->saver->arena);
+		free(threads[i]->saver);
+		threads[i]->saver = NULL;
 	}
-	pmb_arena_free(&saver->arena);
-	free(saver);
-	thread->saver = NULL;
 }

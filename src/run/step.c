@@ -1,5 +1,5 @@
 /* Runs the threads of one step, and watches them. */
-#include "thread.h"
+#include "iolog.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -242,6 +242,10 @@ static int measure(struct run *run, struct pmb_error *error)
 	status = run_threads(run, work, error);
 	for (size_t t = 0; !status && !*run->control->signal && t < run->step->task_count; t++)
 		status = check_nodes(&tasks[t], error);
+	/* A step that failed, or was stopped before it began, leaves the older traces. */
+	if (!status && (!*run->control->signal || measured_anything(run)))
+		status = pmb_savers_keep(run->threads, size, error);
+	pmb_savers_free(run->threads, size);
 	for (size_t i = 0; i < size; i++) {
 		struct pmb_window *window = run->threads[i] ? &run->threads[i]->window : NULL;
 

@@ -11,11 +11,21 @@
 #define LINE_BYTES 4608
 /* A shorter wait would take longer to make than it lasts. */
 #define LEAST_WAIT_US 20
+#define PART_BYTES (64 * PMB_KIB)
+#define BLANKS " \t\r\n"
+#define BLKTRACE_REMEDY                                                                            \
+	"convert it, with NAME for its name before any .blktrace.N: blkparse -q -a queue -i NAME " \
+	"-f '%d %S %N\\n' | awk 'BEGIN {print \"fio version 2 iolog\"} "                           \
+	"/^F/ {print \"disk sync\"} /^F?[RW]/ {printf \"disk %s %.0f %d\\n\", "                    \
+	"(/^F?R/ ? \"read\" : \"write\"), $2 * 512, $3} /^F?WF/ {print \"disk sync\"} "            \
+	"/^F?D/ {print \"disk trim 0 0\"}' >disk.iolog"
 
 struct source {
 	FILE *in;
 	const char *what;
 	bool timed, has_line;
+	bool own, closes_files, awaits_end; /* pmbench wrote it; and how its end is known */
+	size_t added, closed;
 	size_t number;
 	struct pmb_iolog_line line;
 	char text[LINE_BYTES];
@@ -29,39 +39,80 @@ struct compiler {
 	struct pmb_error *error;
 };
 
+/* Each event starts with this number and a byte for the version, in its machine's byte order. */
+static bool is_blktrace(const char *text)
+{
+	return !memcmp(text, "eat", 3) || !memcmp(text + 1, "tae", 3);
+}
+
+static bool skip(const char **text, const char *words)
+{
+	const bool found = !strncmp(*text, words, strlen(words));
+
+	if (found)
+		*text += strlen(words);
+	return found;
+}
+
+static int refuse_cut(struct pmb_error *error)
+{
+	return pmb_fail(error, "copy the whole file again, or make a new recording",
+			"it is cut short: the end that pmbench gave it is missing");
+}
+
 static int read_header(struct source *source, bool has_extra, struct pmb_error *error)
 {
 	const char *text = source->text;
-	size_t length = strlen(PMB_IOLOG_HEADER);
 
 	if (!fgets(source->text, LINE_BYTES, source->in))
 		*source->text = '\0';
-	text += strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;
 	source->number = 1;
-	source->timed = !strncmp(text, PMB_IOLOG_HEADER, length);
-	if (source->timed &&
-	    !strncmp(text + length, PMB_IOLOG_WITH_EXTRA, strlen(PMB_IOLOG_WITH_EXTRA))) {
+	if (is_blktrace(text))
+		return pmb_fail(error, BLKTRACE_REMEDY, "it is from blktrace, and is no iolog");
+	if (source->own && !strchr(text, '\n'))
+		return refuse_cut(error);
+	skip(&text, "\xef\xbb\xbf");
+	source->timed = skip(&text, PMB_IOLOG_HEADER);
+	if (skip(&text, PMB_IOLOG_WITH_EXTRA)) {
+		source->own = source->closes_files = true;
 		if (!has_extra)
-			return pmb_fail(
-				error,
-				"copy that file too; or, to replay without it, remove 'with "
-				".extra' from the trace's first line",
-				"its sizes and open flags are in a file of the same name and "
-				"the ending .extra, which is missing or cannot be read");
-		length += strlen(PMB_IOLOG_WITH_EXTRA);
+			return pmb_fail(error, "copy that file too",
+					"its sizes, open flags and gaps are in a file of the same "
+					"name and the ending .extra, which is missing");
 	}
-	if ((source->timed || !strncmp(text, "fio version 2 iolog", length)) &&
-	    !text[length + strspn(text + length, " \t\r\n")])
+	source->awaits_end = skip(&text, PMB_IOLOG_WITH_END);
+	if ((source->timed || skip(&text, "fio version 2 iolog")) && !text[strspn(text, BLANKS)])
 		return 0;
 	return pmb_fail(error, "name a file that 'pmbench record' or write_iolog has made",
 			"it is no iolog, which starts with the line '" PMB_IOLOG_HEADER
 			"' or that of version 2, and ends its lines with newlines");
 }
 
+static int parse_line(struct source *source, struct pmb_error *error)
+{
+	if (pmb_iolog_parse(source->text, source->timed, &source->line, error))
+		return -1;
+	source->has_line = true;
+	source->added += source->line.act == PMB_ACT_ADD;
+	source->closed += source->line.act == PMB_ACT_CLOSE;
+	if (source->line.act == PMB_ACT_END)
+		source->awaits_end = false;
+	return 0;
+}
+
+/* fio would stumble over an "end", so a trace of pmbench's ends by closing each of its files. */
+static bool is_cut(const struct source *source)
+{
+	if (source->closes_files)
+		return !source->added || source->closed < source->added;
+	return source->awaits_end;
+}
+
 /* Without its newline, the last line may have lost the end of a number. */
 static int advance(struct source *source, struct compiler *c)
 {
-	for (source->has_line = false; source->in && fgets(source->text, LINE_BYTES, source->in);) {
+	source->has_line = false;
+	while (fgets(source->text, LINE_BYTES, source->in)) {
 		const size_t bytes = strlen(source->text);
 
 		source->number++;
@@ -69,16 +120,14 @@ static int advance(struct source *source, struct compiler *c)
 			if (!feof(source->in))
 				return pmb_fail(c->error, "remove it",
 						"the line is too long, or is not text");
-			c->trace->note = "a trace's last line has no newline, so it may be torn, "
-					 "and is left out";
-		} else if (source->text[strspn(source->text, " \t\r\n")]) {
-			source->has_line = true;
-			return pmb_iolog_parse(source->text, source->timed, &source->line,
-					       c->error);
+			c->trace->gaps |= 1U << PMB_LACKS_END;
+		} else if (source->text[strspn(source->text, BLANKS)]) {
+			return parse_line(source, c->error);
 		}
 	}
-	return source->in && ferror(source->in) ? pmb_fail_errno(c->error, errno, "cannot read it")
-						: 0;
+	if (ferror(source->in))
+		return pmb_fail_errno(c->error, errno, "cannot read it");
+	return is_cut(source) ? refuse_cut(c->error) : 0;
 }
 
 static void emit(struct compiler *c, const struct pmb_trace_file *file, enum pmb_act act,
@@ -120,6 +169,14 @@ static struct pmb_trace_file *find_file(struct compiler *c, const char *name)
 	return file;
 }
 
+static void touch(struct compiler *c, struct pmb_trace_file *file,
+		  const struct pmb_iolog_line *line)
+{
+	const struct pmb_extent extent = { line->offset, line->length };
+
+	pmb_parts_add(&file->touched, extent, PART_BYTES, &c->trace->arena);
+}
+
 static int take_transfer(struct compiler *c, struct pmb_trace_file *file,
 			 const struct pmb_iolog_line *line)
 {
@@ -136,6 +193,7 @@ static int take_transfer(struct compiler *c, struct pmb_trace_file *file,
 	else if (line->act == PMB_ACT_READ && end > file->size_bytes)
 		file->start_bytes = PMB_MAX(file->start_bytes, end);
 	emit(c, file, line->act, line->offset, line->length);
+	touch(c, file, line);
 	if (line->act == PMB_ACT_READ) {
 		file->read_end = PMB_MAX(file->read_end, end);
 	} else {
@@ -176,6 +234,13 @@ static int take_change(struct compiler *c, struct pmb_trace_file *file,
 		file->size_bytes = PMB_MAX(file->size_bytes, line->offset + line->length);
 		emit(c, file, PMB_ACT_SIZE, line->length, 0);
 		emit(c, file, line->act, line->offset, 0);
+		touch(c, file, line);
+		return 0;
+	case PMB_ACT_WRITEBACK:
+	case PMB_ACT_WRITEOUT:
+		/* A length of 0 reaches to the end of the file. */
+		emit(c, file, line->act, line->offset,
+		     line->length > UINT32_MAX ? 0 : line->length);
 		return 0;
 	case PMB_ACT_FLAGS:
 		file->sync = PMB_MIN(line->offset, (uint64_t)PMB_OPEN_DSYNC);
@@ -190,6 +255,18 @@ static int take_change(struct compiler *c, struct pmb_trace_file *file,
 	}
 }
 
+static int take_gap(struct compiler *c, const char *name)
+{
+	for (int gap = 0; gap < PMB_TRACE_GAP_COUNT; gap++) {
+		if (!strcmp(name, pmb_trace_gap_names[gap])) {
+			c->trace->gaps |= 1U << gap;
+			return 0;
+		}
+	}
+	return pmb_fail(c->error, "replay it with the release that recorded it",
+			"the recording has a gap of an unknown kind");
+}
+
 static int take_line(struct compiler *c, const struct pmb_iolog_line *line)
 {
 	const bool syncs = line->act == PMB_ACT_SYNC || line->act == PMB_ACT_DATASYNC;
@@ -201,7 +278,9 @@ static int take_line(struct compiler *c, const struct pmb_iolog_line *line)
 	if (c->paced && c->us > PMB_MAX_TIME_NS / 1000)
 		return pmb_fail(c->error, "use replay_no_stall=1",
 				"its time is over a year from the start");
-	if (line->act == PMB_ACT_WAIT || (line->act >= PMB_ACT_ADD && line->act <= PMB_ACT_CLOSE))
+	if (line->act == PMB_ACT_GAP)
+		return take_gap(c, line->name);
+	if (line->act == PMB_ACT_WAIT || !pmb_act_has_numbers(line->act))
 		return 0;
 	if (!syncs && pmb_add_capped(line->offset, line->length) > PMB_MAX_SIZE_BYTES)
 		return pmb_fail(c->error, "correct the offset", "it ends past the limit of %s",
@@ -216,6 +295,7 @@ static int take_line(struct compiler *c, const struct pmb_iolog_line *line)
 	if (c->paced && c->us >= c->waited_us + LEAST_WAIT_US && !syncs) {
 		emit(c, file, PMB_ACT_WAIT, 1000 * c->us, 0);
 		c->waited_us = c->us;
+		c->trace->paced_ns = PMB_MAX(c->trace->paced_ns, 1000 * c->us);
 	}
 	if (syncs)
 		emit(c, file, line->act, 0, 0);
@@ -234,6 +314,7 @@ static int merge(struct compiler *c, struct source sources[2])
 
 	for (int i = 0; i < 2 && !status; i++) {
 		source = &sources[i];
+		source->own = sources->own;
 		status = source->in &&
 			 (read_header(source, sources[1].in, c->error) || advance(source, c));
 	}
@@ -279,12 +360,17 @@ int pmb_trace_finish(struct pmb_trace *trace, struct pmb_error *error)
 	for (struct pmb_trace_file *file = trace->files; file < trace->files + trace->file_count;
 	     file++) {
 		pthread_mutex_init(&file->turn, NULL);
+		pmb_parts_join(&file->touched);
+		for (size_t i = 0; i < file->touched.count; i++)
+			pmb_parts_add(&file->touched_huge, file->touched.items[i], PMB_HUGE_BYTES,
+				      &trace->arena);
+		pmb_parts_join(&file->touched_huge);
 		if (!file->sized)
 			file->start_bytes = file->most_bytes;
 		if (file->shared)
 			file->start_bytes = PMB_MAX(file->start_bytes, file->read_end);
 	}
-	return 0;
+	return trace->arena.failed ? pmb_fail_memory(error) : 0;
 }
 
 void pmb_trace_free(struct pmb_trace *trace)

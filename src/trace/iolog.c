@@ -2,7 +2,6 @@
 #include "pmbench/trace.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -23,8 +22,10 @@ static bool read_number(const char *word, uint64_t *number)
 	return !*end;
 }
 
-static bool has_numbers(enum pmb_act act)
+bool pmb_act_has_numbers(enum pmb_act act)
 {
+	if (act == PMB_ACT_GAP || act == PMB_ACT_END)
+		return false;
 	return act < PMB_ACT_ADD || act > PMB_ACT_CLOSE;
 }
 
@@ -42,8 +43,8 @@ int pmb_iolog_parse(char *text, bool timed, struct pmb_iolog_line *line, struct 
 	if (!word || line->act == PMB_ACT_SYNCED)
 		return pmb_fail(error, FORM, "the line has no action that a trace can have");
 	word = strtok_r(NULL, BLANKS, &rest);
-	if (!word &&
-	    (!has_numbers(line->act) || line->act == PMB_ACT_SYNC || line->act == PMB_ACT_DATASYNC))
+	if (!word && (!pmb_act_has_numbers(line->act) || line->act == PMB_ACT_SYNC ||
+		      line->act == PMB_ACT_DATASYNC))
 		return 0;
 	if (!read_number(word, &line->offset) ||
 	    !read_number(strtok_r(NULL, BLANKS, &rest), &line->length) ||
@@ -64,63 +65,64 @@ const char *pmb_iolog_name(const char *path, size_t number, struct pmb_arena *ar
 		      : pmb_arena_copy(arena, name);
 }
 
-int pmb_iolog_check_replaceable(const char *path, struct pmb_error *error)
+static struct pmb_file_rules rules_for(mode_t denied)
 {
-	for (int extra = 0; extra < 2; extra++) {
-		char name[PATH_MAX];
-		struct stat status;
-
-		snprintf(name, sizeof(name), "%s%s", path, extra ? PMB_IOLOG_EXTRA : "");
-		if (stat(name, &status))
-			continue;
-		if (!S_ISREG(status.st_mode))
-			return pmb_fail(error, "name a file",
-					"a trace needs an ordinary file, and %s is none", name);
-		if (pmb_file_starts_as(name, "fio version ") != 1)
-			return pmb_fail(
-				error,
-				"choose another name, or delete the file if you do not need it",
-				"a trace would replace %s, which is no trace", name);
-	}
-	return 0;
+	return (struct pmb_file_rules){ "trace", "fio version ", .denied = denied };
 }
 
-int pmb_iolog_create(struct pmb_iolog_writer *writer, const char *path, struct pmb_error *error)
+int pmb_iolog_check_replaceable(const char *path, struct pmb_error *error)
 {
-	*writer = (struct pmb_iolog_writer){ path };
-	if (pmb_iolog_check_replaceable(path, error))
-		return -1;
-	for (int extra = 0; extra < 2; extra++) {
-		char name[PATH_MAX];
+	const struct pmb_file_rules rules = rules_for(0);
+	char extra[2 * PATH_MAX];
 
-		snprintf(name, sizeof(name), "%s%s", path, extra ? PMB_IOLOG_EXTRA : "");
-		writer->files[extra] = fopen(name, "we");
-		if (!writer->files[extra])
-			return pmb_fail_errno(error, errno, "cannot write %s", name);
-		fprintf(writer->files[extra], PMB_IOLOG_HEADER "%s\n",
-			extra ? "" : PMB_IOLOG_WITH_EXTRA);
-	}
+	snprintf(extra, sizeof(extra), "%s" PMB_IOLOG_EXTRA, path);
+	if (pmb_draft_check(path, &rules, error))
+		return -1;
+	return pmb_draft_check(extra, &rules, error);
+}
+
+int pmb_iolog_create(struct pmb_iolog_writer *writer, const char *path, mode_t denied,
+		     struct pmb_error *error)
+{
+	const struct pmb_file_rules rules = rules_for(denied);
+	char extra[2 * PATH_MAX];
+
+	*writer = (struct pmb_iolog_writer){ 0 };
+	snprintf(extra, sizeof(extra), "%s" PMB_IOLOG_EXTRA, path);
+	if (pmb_draft_open(&writer->drafts[0], path, &rules, error) ||
+	    pmb_draft_open(&writer->drafts[1], extra, &rules, error))
+		return -1;
+	fputs(PMB_IOLOG_HEADER PMB_IOLOG_WITH_EXTRA "\n", writer->drafts[0].file);
+	fputs(PMB_IOLOG_HEADER PMB_IOLOG_WITH_END "\n", writer->drafts[1].file);
 	return 0;
 }
 
 void pmb_iolog_put(struct pmb_iolog_writer *writer, struct pmb_iolog_line line)
 {
 	writer->us = PMB_MAX(writer->us + 1, line.us);
-	fprintf(writer->files[line.act >= PMB_ACT_SIZE],
-		has_numbers(line.act) ? "%" PRIu64 " %s %s %" PRIu64 " %" PRIu64 "\n"
-				      : "%" PRIu64 " %s %s\n",
+	fprintf(writer->drafts[line.act >= PMB_ACT_SIZE].file,
+		pmb_act_has_numbers(line.act) ? "%" PRIu64 " %s %s %" PRIu64 " %" PRIu64 "\n"
+					      : "%" PRIu64 " %s %s\n",
 		writer->us, line.name, acts[line.act], line.offset, line.length);
 }
 
-int pmb_iolog_close(struct pmb_iolog_writer *writer, struct pmb_error *error)
+int pmb_iolog_finish(struct pmb_iolog_writer *writer, struct pmb_error *error)
 {
-	int status = 0;
+	pmb_iolog_put(writer, (struct pmb_iolog_line){ 0, "-", PMB_ACT_END });
+	if (pmb_draft_sync(&writer->drafts[0], error))
+		return -1;
+	return pmb_draft_sync(&writer->drafts[1], error);
+}
 
-	for (int extra = 0; extra < 2; extra++) {
-		if (writer->files[extra] &&
-		    (ferror(writer->files[extra]) | fclose(writer->files[extra])))
-			status = pmb_fail_errno(error, errno, "cannot write %s", writer->path);
-		writer->files[extra] = NULL;
-	}
-	return status;
+int pmb_iolog_keep(struct pmb_iolog_writer *writer, struct pmb_error *error)
+{
+	if (pmb_draft_keep(&writer->drafts[1], error))
+		return -1;
+	return pmb_draft_keep(&writer->drafts[0], error);
+}
+
+void pmb_iolog_drop(struct pmb_iolog_writer *writer)
+{
+	pmb_draft_drop(&writer->drafts[0]);
+	pmb_draft_drop(&writer->drafts[1]);
 }

@@ -34,25 +34,46 @@ static const char *locate(const struct pmb_job *job, const char *name, struct pm
 	return name;
 }
 
+/* Opening a FIFO would wait for a writer. It is no error if an @optional file is absent. */
+static int open_trace(const char *path, bool optional, FILE **in, struct pmb_error *error)
+{
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0 && optional && errno == ENOENT)
+		return 0;
+	if (fd < 0)
+		return pmb_fail_errno(error, errno, "cannot open the trace %s", path);
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
+		close(fd);
+		return pmb_fail(error, "save the trace in a file, and name that",
+				"a trace must be an ordinary file, and %s is none", path);
+	}
+	*in = fdopen(fd, "r");
+	if (!*in)
+		close(fd);
+	return *in ? 0 : pmb_fail_memory(error);
+}
+
 static int add_lane(struct pmb_trace *trace, const char *path, bool paced,
 		    struct pmb_ledger *ledger, struct pmb_error *error)
 {
 	const char *extra_path = pmb_arena_printf(&trace->arena, "%s" PMB_IOLOG_EXTRA, path);
-	FILE *text, *extra;
+	FILE *text = NULL, *extra = NULL;
 	int status;
 
 	if (!pmb_ledger_original(ledger, path, error) ||
 	    !pmb_ledger_original(ledger, extra_path, error))
 		return -1;
-	text = fopen(path, "re");
-	if (!text)
-		return pmb_fail_errno(error, errno, "cannot open the trace %s", path);
-	extra = fopen(extra_path, "re");
-	status = pmb_trace_add(trace, text, extra, paced, error);
+	if (open_trace(path, false, &text, error))
+		return -1;
+	status = open_trace(extra_path, true, &extra, error);
+	if (!status && pmb_trace_add(trace, text, extra, paced, error))
+		status = pmb_fail_in(error, "%s", path);
 	fclose(text);
 	if (extra)
 		fclose(extra);
-	return status ? pmb_fail_in(error, "%s", path) : 0;
+	return status;
 }
 
 /* Every point and every walk of the plan uses the one reading. */
@@ -81,6 +102,10 @@ static const struct pmb_trace *find_trace(const struct pmb_job *job, struct pmb_
 			return NULL;
 	if (pmb_trace_finish(trace, error))
 		return NULL;
+	if (trace->gaps)
+		trace->gaps_note = pmb_arena_printf(
+			&trace->arena, "the recording has a gap, so no mode is recommended: %s",
+			pmb_trace_gaps_explain(trace->gaps, &trace->arena).cause);
 	trace->key = pmb_arena_copy(&ledger->arena, key);
 	return trace;
 }
@@ -245,7 +270,6 @@ static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 			pmb_add_capped(geometry->working_set_bytes, PMB_MIN(file->bytes, end));
 	}
 	geometry->all_working_set_bytes = geometry->working_set_bytes;
-	geometry->note = trace->note;
 	if (job->mode && !job->replay_no_stall)
 		geometry->note =
 			"at the recorded pace the modes are not ranked; compare their commits";
@@ -262,7 +286,11 @@ static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 		geometry->quota.loops);
 	if (job->time_based)
 		geometry->expected_bytes = PMB_ENDLESS;
-	return choose_alignment(geometry, task, error);
+	if (choose_alignment(geometry, task, error))
+		return -1;
+	if (trace->gaps)
+		geometry->note = trace->gaps_note;
+	return 0;
 }
 
 /* Each file gets the flags that all of its recorded I/O had, unless the job or its mode chooses. */

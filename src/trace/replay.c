@@ -150,6 +150,23 @@ static void resize(struct pmb_thread *thread, const struct pmb_op *op)
 					    io->files[op->file].path);
 }
 
+/* A mapping has no such call. */
+static void write_back(struct pmb_thread *thread, const struct pmb_op *op)
+{
+	struct pmb_io *io = &thread->io;
+	unsigned flags = SYNC_FILE_RANGE_WRITE;
+
+	if (!(thread->task->engine->traits & PMB_ENGINE_DESCRIPTORS))
+		return;
+	if (op->direction == PMB_ACT_WRITEOUT)
+		flags |= SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WAIT_AFTER;
+	if (thread->task->engine->reap)
+		thread->task->engine->reap(io, true);
+	if (sync_file_range(io->handles[op->file].fd, io->files[op->file].used.offset + op->offset,
+			    op->length, flags))
+		pmb_io_fail_sync(io, op->file, errno);
+}
+
 /* False if it is still too early, so that the loop can look at the job's runtime. */
 static bool wait_for(struct pmb_thread *thread, uint64_t recorded_ns)
 {
@@ -175,6 +192,8 @@ static void do_event(struct pmb_thread *thread, struct pmb_tally *tally)
 		replay->at -= !wait_for(thread, op->offset);
 	else if (op->direction == PMB_ACT_SIZE)
 		replay->length = op->offset;
+	else if (op->direction == PMB_ACT_WRITEBACK || op->direction == PMB_ACT_WRITEOUT)
+		write_back(thread, op);
 	else
 		resize(thread, op);
 }
