@@ -1,4 +1,4 @@
-#include "pmbench/base.h"
+#include "pmbench/text.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -45,6 +45,7 @@ void pmb_error_set(struct pmb_error *error, int code, const char *remedy, const 
 	va_start(args, format);
 	vsnprintf(error->message, sizeof(error->message), format, args);
 	va_end(args);
+	pmb_text_hide_replayed_names(error->message);
 	error->code = code;
 	error->located = false;
 	if (code)
@@ -59,6 +60,7 @@ void pmb_error_remedy(struct pmb_error *error, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(error->remedy, sizeof(error->remedy), format, args);
 	va_end(args);
+	pmb_text_hide_replayed_names(error->remedy);
 }
 
 void pmb_error_prefix(struct pmb_error *error, const char *format, ...)
@@ -69,6 +71,7 @@ void pmb_error_prefix(struct pmb_error *error, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(joined, sizeof(joined), format, args);
 	va_end(args);
+	pmb_text_hide_replayed_names(joined);
 	pmb_append(joined, sizeof(joined), ": %s", error->message);
 	memcpy(error->message, joined, sizeof(joined));
 }

@@ -156,8 +156,10 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 	result->version = pmb_read_text(reader, own, "version");
 	result->complete = json_object_get_boolean(
 		pmb_read_member(reader, own, "complete", json_type_boolean, false));
-	if (json_object_object_get(own, "failure"))
+	if (json_object_object_get(own, "failure")) {
 		result->failure = pmb_read_text(reader, own, "failure");
+		pmb_text_hide_replayed_names((char *)result->failure);
+	}
 	if (json_object_object_get(own, "command"))
 		result->command = pmb_read_text(reader, own, "command");
 	if (json_object_object_get(own, "title"))
@@ -181,6 +183,8 @@ static void read_skips(struct pmb_reader *reader, struct json_object *own, struc
 	head.skipped = pmb_read_list(&own_reader, own, "skipped", pmb_skipped_fields,
 				     sizeof(*head.skipped), &head.skipped_count);
 	reader->bad_key = own_reader.bad_key;
+	for (size_t i = 0; head.skipped && i < head.skipped_count; i++)
+		pmb_text_hide_replayed_names((char *)head.skipped[i].reason);
 	if (head.arena.failed || pmb_result_copy_skips(load->result, &head, load->error))
 		reader->arena->failed = true;
 	pmb_result_free(&head);
