@@ -217,11 +217,12 @@ static void check_device(struct auditor *a, const struct pmb_device *device)
 	      medium->emulated ? "DRAM stands in for persistent memory"
 			       : "it may be emulated: this is a virtual machine, or the firmware "
 				 "names no module behind it");
-	/* Only ACPI and CXL tell the kernel of a domain. */
+	/* Only ACPI can tell the kernel of a domain, but CXL needs one as much. */
 	if (*device->namespace_mode && medium->type && medium->persistent != PMB_NO)
 		judge(a, PMB_AUDIT_NO_DOMAIN, !*device->persistence_domain, device->name,
-		      "look for ADR in the BIOS, and ask the vendor what survives a power cut",
-		      "the firmware does not promise that flushed writes survive a power cut");
+		      "ask the vendor what survives a power cut; for NVDIMMs, also look for ADR in "
+		      "the BIOS",
+		      "nothing tells the kernel that flushed writes survive a power cut");
 	if (!a->target)
 		check_poison(a, device->name,
 			     &(struct pmb_target){ .kind = device->sector_bytes ? PMB_TARGET_BLOCK

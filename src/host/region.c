@@ -91,6 +91,8 @@ void pmb_region_read_nd(const struct pmb_host *host, const char *region, struct 
 				    "..");
 
 		medium.type = PMB_MEDIUM_CXL_PERSISTENT;
+		/* The kernel says memory_controller of every CXL region, without asking anyone. */
+		*device->persistence_domain = 0;
 		if (node != PMB_NO_NODE)
 			device->node = device->socket_node = node;
 	} else if (!strcmp(provider, "ramdax") || strstr(provider, "nfit_test") ||

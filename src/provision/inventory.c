@@ -186,10 +186,14 @@ static void describe_unclaimed(struct ndctl_namespace *ndns, struct pmb_namespac
 static void describe_region(struct ndctl_region *region, struct pmb_namespace *out)
 {
 	enum ndctl_persistence_domain domain = ndctl_region_get_persistence_domain(region);
+	const char *provider = ndctl_bus_get_provider(ndctl_region_get_bus(region));
 
 	PMB_SET_TEXT(out->region, ndctl_region_get_devname(region));
 	out->labelled = pmb_region_has_labels(region);
-	out->memmap = !strcmp(ndctl_bus_get_provider(ndctl_region_get_bus(region)), "e820");
+	out->memmap = !strcmp(provider, "e820");
+	/* The kernel says memory_controller of every CXL region, without asking anyone. */
+	if (!strcmp(provider, "CXL"))
+		return;
 	if (domain == PERSISTENCE_CPU_CACHE)
 		PMB_SET_TEXT(out->persistence_domain, "cpu_cache");
 	else if (domain == PERSISTENCE_MEM_CTRL)

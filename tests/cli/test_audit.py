@@ -105,6 +105,12 @@ def test_one_change_raises_one_finding(finding, name, text):
     assert "<failure" in Path("a.xml").read_text()
 
 
+def test_the_domain_that_the_kernel_gives_every_cxl_region_is_no_promise():
+    put(f"{BUS}/provider", "CXL")
+    assert "no-persistence-domain" in ids()
+    assert "memory_controller" not in pmbench("probe", ROOTED).stdout
+
+
 def test_a_check_without_evidence_does_not_pass():
     Path("root/sys/bus/cxl/devices/mem0").unlink()
     pmbench("probe", ROOTED, "--fail_on=cxl-link", status=CHECK_FAILED)

@@ -22,11 +22,14 @@ def test_smoke_on_the_persistent_device():
     assert "namespace create" in pmbench("namespace", "list").stdout
     name = json.loads(tool("ndctl", "create-namespace", "--mode=fsdax", "--size=64m"))["dev"]
     before = tool("ndctl", "list")
+    assert "memory_controller" in tool("ndctl", "list", "--regions")
+    assert "memory_controller" not in pmbench("namespace", "list").stdout
     stack = dict(namespace=name, filesystem="ext4")
     jobs = run(ROOT / "configs/smoke.ini", DESTROY, size="2m", numjobs=1, **stack).jobs
     assert len(jobs) == 6 and tool("ndctl", "list") == before
     for facts in (job["pmbench"] for job in jobs):
         assert (facts["medium_type"], facts["volatile"]) == ("cxl-persistent", False)
+        assert facts["persistence_domain"] is None
         assert facts["threads"][0]["node"] == facts["device_node"] == 1
 
 
