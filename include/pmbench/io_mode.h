@@ -24,4 +24,7 @@ struct pmb_io_mode_facts {
 extern const char *const pmb_io_mode_names[PMB_IO_MODE_END];
 extern const struct pmb_io_mode_facts pmb_io_modes[PMB_IO_MODE_END];
 
+/* The mode that a stack and a way of doing I/O on it amount to, if any. */
+enum pmb_io_mode pmb_io_mode_of(const char *namespace_mode, bool dax, bool page_cache, bool mapped);
+
 #endif

@@ -48,7 +48,7 @@ struct pmb_thread_figures {
 struct pmb_repeat {
 	struct pmb_figures figures;
 	/* Over all the threads of the job, even in one thread's entry; 0 if nothing was timed. */
-	uint64_t p50_ns[PMB_DIRECTIONS], p99_ns[PMB_DIRECTIONS];
+	uint64_t p50_ns[PMB_DIRECTIONS], p99_ns[PMB_DIRECTIONS], mean_ns[PMB_DIRECTIONS];
 };
 
 /* Within the timed window, summed over the threads. */
@@ -75,6 +75,17 @@ struct pmb_entry_option {
 	bool swept;
 };
 
+/* When a job's syncs or fences make its writes durable. */
+/* clang-format off */
+#define PMB_DURABILITIES(X) \
+	X(PMB_NO_WRITES, "") \
+	X(PMB_DURABLE_NEVER, "never") \
+	X(PMB_DURABLE_BY_COUNT, "counted")	/* after every so many writes */ \
+	X(PMB_DURABLE_AT_END, "at-end") \
+	X(PMB_DURABLE_VARIOUSLY, "various")	/* as a trace says, or as each section of a group does */
+/* clang-format on */
+PMB_ENUM(pmb_durability, PMB_DURABILITIES);
+
 /*
  * One element of fio's "jobs": a thread or, with group_reporting, a reporting group. A new number,
  * flag or text needs a row in src/result/schema.c, which saves, loads, copies and merges it.
@@ -95,6 +106,12 @@ struct pmb_entry {
 
 	const char *engine;
 	enum pmb_timing timing;
+	enum pmb_io_mode mode; /* that it was given, or that its stack and its engine amount to */
+	enum pmb_durability durability;
+	uint64_t durable_every; /* that count, or 0 */
+	bool paced;		/* a rate, thinktime or a trace's own times hold it back */
+	bool appends;
+	bool allocates; /* its writes are the first to a file that was made without a prefill */
 	/* These four are for people. Code decides by the facts that follow them. */
 	const char *methods[PMB_DIRECTIONS]; /* NULL for a direction that the job lacks */
 	const char *workload;		     /* "4 KiB random read" */
@@ -127,6 +144,7 @@ struct pmb_entry {
 	const char *steady_criterion;	   /* or NULL; these three are of the last test */
 	uint64_t steady_iops, steady_bytes;
 	uint64_t timed_syncs, timed_sync_ns; /* within the latency of the timed writes */
+	uint64_t last_sync_ns;		     /* of the one that ends each thread's window */
 	struct pmb_usage usage;
 	struct pmb_tool tool;
 	bool grouped;			    /* group_reporting made it */
@@ -148,12 +166,15 @@ enum pmb_repeat_figure {
 	PMB_REPEAT_BANDWIDTH,
 	PMB_REPEAT_P50,
 	PMB_REPEAT_P99,
+	PMB_REPEAT_MEAN,
 };
 
 /* One figure over the repeats that measured it, or the @logarithm of it. */
 struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,
 				   enum pmb_repeat_figure figure, bool logarithm);
 
+/* The mean latency, with a write's share of every sync. NAN if any of that was not timed. */
+double pmb_entry_mean_ns(const struct pmb_entry *entry, enum pmb_direction direction);
 /* The size of an operation: their mean, but bs where fio has miscounted a few. NAN if none. */
 double pmb_entry_block_bytes(const struct pmb_entry *entry, enum pmb_direction direction);
 /* In the tool's unit: what it would print, and the same with its sync. NAN if unknown. */
@@ -172,8 +193,6 @@ bool pmb_entries_agree(const struct pmb_entry *a, const struct pmb_entry *b, con
 double pmb_entry_number(const struct pmb_entry *entry, const char *key, double otherwise);
 /* Whether it is set, and to neither a zero nor a word for off. */
 bool pmb_entry_is_on(const struct pmb_entry *entry, const char *key);
-/* The mode that it was given, or else the one that its stack and its engine amount to. */
-enum pmb_io_mode pmb_entry_mode(const struct pmb_entry *entry);
 /* The entries of one job as one. Without memory it fails @arena, and gives the first. */
 const struct pmb_entry *pmb_entries_merge_threads(const struct pmb_entry *parts, size_t count,
 						  struct pmb_arena *arena);

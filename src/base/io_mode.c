@@ -1,5 +1,7 @@
 #include "pmbench/io_mode.h"
 
+#include "pmbench/text.h"
+
 #define ON_SECTOR .namespace_mode = "sector", .atomic = true, .needs = "a namespace in sector mode"
 #define ON_DAX_MOUNT                                                                               \
 	.namespace_mode = "fsdax", .dax = true, .needs = "an fsdax namespace, mounted with DAX"
@@ -30,3 +32,16 @@ const struct pmb_io_mode_facts pmb_io_modes[] = {
 			   "with no filesystem." },
 };
 /* clang-format on */
+
+enum pmb_io_mode pmb_io_mode_of(const char *namespace_mode, bool dax, bool page_cache, bool mapped)
+{
+	for (int mode = PMB_IO_MODE_NONE + 1; mode < PMB_IO_MODE_END; mode++) {
+		const struct pmb_io_mode_facts *facts = &pmb_io_modes[mode];
+		bool cached = !facts->dax && !facts->direct;
+
+		if (pmb_text_same(namespace_mode, facts->namespace_mode) && dax == facts->dax &&
+		    page_cache == cached && mapped == facts->mapped)
+			return mode;
+	}
+	return PMB_IO_MODE_NONE;
+}

@@ -208,6 +208,7 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 	else if (config->end_fsync)
 		pmb_method_add(method, "final MPI_File_sync", 1);
 	method->durable = every || config->end_fsync;
+	method->durable_every = every;
 	method->durability_remedy = "add end_fsync=1 or fsync=1";
 	method->page_cache = pmb_target_has_page_cache(target);
 }

@@ -82,7 +82,6 @@ static void choose_engine(struct pmb_job *job, const struct pmb_io_mode_facts *m
 	uint64_t every = durable_every(job);
 	const char *count = pmb_arena_printf(arena, "%" PRIu64, every);
 
-	job->asked_direct = asks_direct(job);
 	/* An ordinary file has no BTT for that engine to confirm. */
 	job->ioengine =
 		mode->direct && job->emulate && !job->namespace_name ? "direct" : mode->engine;
@@ -171,6 +170,7 @@ int pmb_job_enter_mode(struct pmb_job *job, const struct pmb_plan *plan, struct 
 	struct pmb_setting *settings;
 	bool whole = true;
 
+	job->asked_direct = asks_direct(job);
 	if (!job->mode)
 		return 0;
 	if (check(job, plan, error))

@@ -8,7 +8,7 @@
 
 bool pmb_entry_pretends(const struct pmb_entry *entry)
 {
-	const struct pmb_io_mode_facts *mode = &pmb_io_modes[pmb_entry_mode(entry)];
+	const struct pmb_io_mode_facts *mode = &pmb_io_modes[entry->mode];
 
 	return mode->engine && (!pmb_text_same(entry->namespace_mode, mode->namespace_mode) ||
 				entry->dax != mode->dax);
@@ -62,7 +62,7 @@ void pmb_rows_list_targets(const struct pmb_rows *rows, struct pmb_text_set *tar
 static const char *explain_job(const struct pmb_entry *entry, struct pmb_arena *arena)
 {
 	const char *reads = entry->methods[PMB_READ], *writes = entry->methods[PMB_WRITE];
-	enum pmb_io_mode mode = pmb_entry_mode(entry);
+	enum pmb_io_mode mode = entry->mode;
 
 	if (entry->description)
 		return entry->description;
@@ -88,7 +88,7 @@ void pmb_rows_explain_names(const struct pmb_rows *rows, bool described, struct 
 			const struct pmb_entry *entry = rows->rows[i].entry;
 			const char *text;
 
-			present[pmb_entry_mode(entry)] = !described;
+			present[entry->mode] = !described;
 			if (!entry->description && (described || lines->count >= MOST_NAMES))
 				continue;
 			if ((!pass && !entry->methods[PMB_WRITE] && !described) ||

@@ -6,29 +6,29 @@
 #define MOST_FIGURES 6
 #define SAY(...) pmb_arena_printf(ways->arena, __VA_ARGS__)
 
+/* No application is named: only a test shows that one survives, and well-known ones do not. */
 static const struct pmb_app_need needs[] = {
-	{ "The application is unchanged, and safe against torn writes by itself",
-	  "It uses read() and write(), and repairs a half-written block from a log or a second "
-	  "copy, as PostgreSQL and InnoDB do by default.",
-	  .plainest = PMB_FSDAX_DAX },
-	{ "The application is unchanged, and needs atomic sectors",
-	  "It counts on a disk's promise that a sector is never half written. If you are not sure, "
-	  "this is the safe choice.",
+	{ "The application needs atomic sectors, or you do not know (the safe choice)",
+	  "Software that was written for disks may count on a sector never being half written.",
 	  .atomic = true, .plainest = PMB_SECTOR_CACHED },
+	{ "The application is unchanged, and has been tested to survive torn sectors",
+	  "Repairing torn pages from a log is not enough: a database that does so can still lose "
+	  "commits, or fail to start, if a sector of that log or of a control file is torn.",
+	  .plainest = PMB_FSDAX_DAX },
 	{ "The application can map memory",
 	  "It is written for persistent memory, with PMDK for example, and flushes its own stores.",
 	  .mapped = true, .plainest = PMB_FSDAX_MAPPED },
 };
+static const struct pmb_app_need *const survives_tears = &needs[1];
 
-static const char *tie_breaker(const struct pmb_way *way, const struct pmb_way *other)
+static const char *tie_breaker(const struct pmb_way *way)
 {
 	const struct pmb_io_mode_facts *mode = &pmb_io_modes[way->mode];
 
 	if (mode->mapped)
 		return "keeps a filesystem";
 	if (mode->atomic)
-		return pmb_io_modes[other->mode].atomic ? "needs no O_DIRECT"
-							: "also has atomic sectors";
+		return "also has atomic sectors";
 	return "needs no DAX mount";
 }
 
@@ -41,7 +41,7 @@ static const char *verdict_of(const struct pmb_ways *ways, const struct pmb_app_
 
 	*answer = way->name;
 	if (!next)
-		return "No other mode that meets this need did the same work.";
+		return "No other mode that meets this need is ranked.";
 	gap = pmb_ways_gap(way, next);
 	claim = SAY("%s %s %s", way->name, pmb_gap_claim(gap).text, next->name);
 	switch (pmb_gap_certainty(gap)) {
@@ -51,7 +51,7 @@ static const char *verdict_of(const struct pmb_ways *ways, const struct pmb_app_
 			   pmb_ratio_text(exp(gap.lead + gap.margin)).text);
 	case PMB_GAP_TIE:
 		return SAY("It is a tie: %s, to within 5%%. Take %s, which %s.", claim, way->name,
-			   tie_breaker(way, next));
+			   tie_breaker(way));
 	case PMB_GAP_NOISY:
 		*answer = SAY("%s or %s (too noisy to tell)", way->name, next->name);
 		return SAY("%s%s. To settle it, raise repeat or runtime on a quiet machine. What "
@@ -62,15 +62,6 @@ static const char *verdict_of(const struct pmb_ways *ways, const struct pmb_app_
 			   "unknown: add --repeat=3 to be sure.",
 			   claim);
 	}
-}
-
-static bool was_set_against_no_btt(const struct pmb_ways *ways, const struct pmb_way *way)
-{
-	PMB_EACH_WAY(other, ways)
-		if (pmb_way_meets(ways, other, needs) && !pmb_io_modes[other->mode].atomic &&
-		    pmb_way_did_work_of(ways, other, way))
-			return true;
-	return false;
 }
 
 /* The best of the mode's other engines, filesystems or namespaces. */
@@ -111,37 +102,72 @@ static const char *exceptions_of(const struct pmb_ways *ways, const struct pmb_a
 		       : "";
 }
 
-/* What the need costs, or what meeting it gains, against the choice for the first need. */
-static const char *against_first(const struct pmb_ways *ways, const struct pmb_app_need *need,
-				 const struct pmb_way *way)
+static const struct pmb_way *fastest_that_tears(const struct pmb_ways *ways,
+						const struct pmb_way *atomic)
 {
-	const struct pmb_way *first = pmb_ways_choose(ways, needs);
-	struct pmb_gap gap;
+	const struct pmb_way *best = NULL;
 
-	if (need == needs || !first)
-		return "";
-	if (first == way && !was_set_against_no_btt(ways, way))
+	PMB_EACH_WAY(way, ways)
+		if (pmb_way_meets(ways, way, survives_tears) && !pmb_io_modes[way->mode].atomic &&
+		    pmb_way_did_work_of(ways, way, atomic) &&
+		    (!best || pmb_ways_gap(way, best).lead > 0))
+			best = way;
+	return best;
+}
+
+/* It judges the gap as verdict_of does, so that no two needs disagree about one pair of modes. */
+static const char *cost_of_atomic(const struct pmb_ways *ways, const struct pmb_way *way)
+{
+	const struct pmb_way *other = fastest_that_tears(ways, way);
+	enum pmb_certainty certainty;
+	struct pmb_gap gap;
+	const char *claim;
+
+	if (!other)
 		return " What atomic sectors cost was not measured, since no mode without them did "
 		       "this work.";
-	if (first == way)
-		return " Atomic sectors cost nothing here, since no mode without them is faster.";
-	if (!pmb_way_did_work_of(ways, way, first))
+	gap = pmb_ways_gap(way, other);
+	certainty = pmb_gap_certainty(gap);
+	claim = SAY("%s %s %s, the best mode without atomic sectors", way->name,
+		    pmb_gap_claim(gap).text, other->name);
+	if (certainty == PMB_GAP_NOISY)
+		return SAY(" In these runs %s, but they are too noisy to tell what that costs.",
+			   claim);
+	if (certainty == PMB_GAP_TIE || (certainty == PMB_GAP_CLEAR && gap.lead > 0))
+		return SAY(" Atomic sectors cost nothing here: %s.", claim);
+	return SAY(" %s%s.", claim, pmb_gap_doubt(gap));
+}
+
+static const char *gain_of_mapping(const struct pmb_ways *ways, const struct pmb_way *way)
+{
+	const struct pmb_way *other = pmb_ways_choose(ways, survives_tears);
+	struct pmb_gap gap;
+
+	if (!other || !pmb_way_did_work_of(ways, way, other))
 		return "";
-	gap = pmb_ways_gap(way, first);
-	return SAY(" %s %s %s%s%s.", way->name, pmb_gap_claim(gap).text, first->name,
-		   need->atomic ? ", the best choice without that need"
-				: ", the best for an unchanged application",
-		   pmb_gap_aside(gap));
+	gap = pmb_ways_gap(way, other);
+	return SAY(" %s %s %s, the best mode that maps nothing%s.", way->name,
+		   pmb_gap_claim(gap).text, other->name, pmb_gap_aside(gap));
+}
+
+static const char *against_other_needs(const struct pmb_ways *ways, const struct pmb_app_need *need,
+				       const struct pmb_way *way)
+{
+	if (need->atomic)
+		return cost_of_atomic(ways, way);
+	return need->mapped ? gain_of_mapping(ways, way) : "";
 }
 
 static const char *ratios_of(const struct pmb_ways *ways, const struct pmb_way *way,
 			     const struct pmb_trial *trial)
 {
-	const char *text = "", *link = pmb_row_metric(trial->row) == PMB_METRIC_P50
-					       ? " By median latency, its speed is"
-				       : pmb_entry_is_replay(trial->row->entry) ? " Its speed is"
-										: " That is";
+	const enum pmb_metric_id metric = pmb_row_metric(trial->row);
+	const char *text = "", *link = " That is";
 
+	if (metric != PMB_METRIC_BANDWIDTH)
+		link = SAY(" By %s latency, its speed is", pmb_metrics[metric].title);
+	else if (pmb_entry_is_replay(trial->row->entry))
+		link = " Its speed is";
 	for (int mode = PMB_IO_MODE_NONE + 1; mode < PMB_IO_MODE_END; mode++) {
 		double best = 0;
 
@@ -161,15 +187,16 @@ static const char *ratios_of(const struct pmb_ways *ways, const struct pmb_way *
 
 static const char *rates_of(const struct pmb_ways *ways, const struct pmb_row *row)
 {
+	const enum pmb_metric_id metric = pmb_row_metric(row);
 	const char *text =
 		SAY("%s (%s IOPS) with %s", pmb_metric_text(PMB_METRIC_BANDWIDTH, row).text,
 		    pmb_metric_text(PMB_METRIC_IOPS, row).text, pmb_row_threads_phrase(row).text);
 
-	for (enum pmb_metric_id id = PMB_METRIC_P50; id <= PMB_METRIC_P99; id++)
-		if (!isnan(pmb_metric_value(id, row)) &&
-		    (id == PMB_METRIC_P99 || id == pmb_row_metric(row)))
-			text = SAY("%s, %s %s", text, pmb_metrics[id].title,
-				   pmb_metric_text(id, row).text);
+	if (metric != PMB_METRIC_BANDWIDTH)
+		text = SAY("%s, %s %s", text, pmb_metrics[metric].title,
+			   pmb_metric_text(metric, row).text);
+	if (!isnan(pmb_metric_value(PMB_METRIC_P99, row)))
+		text = SAY("%s, p99 %s", text, pmb_metric_text(PMB_METRIC_P99, row).text);
 	return text;
 }
 
@@ -249,25 +276,26 @@ static void add_caveats(struct pmb_text_set *caveats, const struct pmb_ways *way
 				    "others. Its rows, or the list of skipped jobs, say how it "
 				    "differs.",
 				    way->name));
-}
-
-static void add_exclusions(struct pmb_text_set *caveats, const struct pmb_ways *ways,
-			   const struct pmb_app_need *need, const struct pmb_way *chosen)
-{
-	PMB_EACH_WAY(way, ways)
-		if (pmb_way_has_mode_for(way, need) && !pmb_way_meets(ways, way, need))
-			pmb_text_set_add(
-				caveats,
-				SAY("%s is not ranked, because the job %s O_DIRECT, and the "
-				    "application would have to change that.",
-				    way->name,
-				    pmb_io_modes[way->mode].direct ? "turns off" : "asks for"));
 	if (ways->several_hosts)
 		pmb_text_set_add(caveats, SAY("These results come from several hosts, which are "
 					      "averaged. The guarantees and the "
 					      "commands are those of %s. For one host's own "
 					      "advice, report its files alone.",
 					      chosen->trials->row->result->machine.name));
+}
+
+static void add_exclusions(struct pmb_text_set *caveats, const struct pmb_ways *ways,
+			   const struct pmb_app_need *need)
+{
+	const char *why = "the job does not ask for O_DIRECT, and the application would have to "
+			  "change that. If it does open its files so, put direct=1 in the job";
+
+	if (ways->direct)
+		why = "the job asks for O_DIRECT, and the application would have to change that";
+	PMB_EACH_WAY(way, ways)
+		if (pmb_way_has_mode_for(way, need) && !pmb_way_meets(ways, way, need))
+			pmb_text_set_add(caveats,
+					 SAY("%s is not ranked, because %s.", way->name, why));
 }
 
 static void advise(struct pmb_recommendation *advice, const struct pmb_ways *ways,
@@ -278,20 +306,19 @@ static void advise(struct pmb_recommendation *advice, const struct pmb_ways *way
 
 	*choice = (struct pmb_choice){ need->text, need->example, "not measured",
 				       .figures = { ways->arena } };
+	add_exclusions(&advice->caveats, ways, need);
 	if (!way) {
-		choice->verdict =
-			SAY("This run has no such mode. %s, for one, needs %s.",
-			    pmb_io_mode_names[need->plainest], pmb_io_modes[need->plainest].needs);
+		/* What is safe does not depend on what was measured. */
+		if (need->atomic)
+			choice->answer = "sector mode (not measured)";
+		choice->verdict = SAY(
+			"This run has no such mode that the job can use. %s, for one, needs %s.",
+			pmb_io_mode_names[need->plainest], pmb_io_modes[need->plainest].needs);
 		return;
 	}
-	choice->verdict = SAY("%s%s%s%s%s", verdict_of(ways, need, way, &choice->answer),
-			      exceptions_of(ways, need, way), against_first(ways, need, way),
-			      against_own_mode(ways, way),
-			      pmb_io_modes[way->mode].direct &&
-					      way->trials->row->entry->asked_direct != PMB_YES
-				      ? " The application must open its files with "
-					"O_DIRECT, or else it gets sector-cached."
-				      : "");
+	choice->verdict = SAY("%s%s%s%s", verdict_of(ways, need, way, &choice->answer),
+			      exceptions_of(ways, need, way), against_other_needs(ways, need, way),
+			      against_own_mode(ways, way));
 	for (size_t i = 0; i < PMB_MIN(way->trial_count, (size_t)MOST_FIGURES); i++)
 		pmb_text_set_add(&choice->figures, figures_of(ways, way, &way->trials[i]));
 	if (way->trial_count > MOST_FIGURES)
@@ -300,15 +327,14 @@ static void advise(struct pmb_recommendation *advice, const struct pmb_ways *way
 	if (way->trial_count > 1)
 		pmb_text_set_add(
 			&advice->caveats,
-			"The choice rests on the geometric mean of the workloads, each at "
-			"its best thread count. If one matters most to you, go by its own line.");
+			"The choice rests on the geometric mean of the workloads, at each mode's "
+			"best thread count. If one matters most to you, go by its own line.");
 	choice->mode = way->name;
 	choice->summary =
 		SAY("%s is %s", pmb_io_mode_names[way->mode], pmb_io_modes[way->mode].summary);
 	choice->guarantee = pmb_guarantee_of(way->trials->row->entry, ways->arena);
 	add_setup(choice, ways, way->trials->row->entry);
 	add_caveats(&advice->caveats, ways, need, way);
-	add_exclusions(&advice->caveats, ways, need, way);
 }
 
 bool pmb_recommend(struct pmb_recommendation *advice, struct pmb_rows *rows)

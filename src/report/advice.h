@@ -6,11 +6,12 @@
 
 /* ways.c */
 
-/* The best row, over the thread counts, of one way at one piece of work. */
+/* The row of one way at one piece of work, from the best point over the thread counts. */
 struct pmb_trial {
 	size_t way, work;
 	const struct pmb_row *row;
-	const struct pmb_row *plainest; /* the one with the fewest threads */
+	const struct pmb_row *plainest;	 /* the one with the fewest threads */
+	const struct pmb_moment *moment; /* at which @row ran */
 };
 
 /* A mode, with one choice of engine, filesystem and the like. */
@@ -25,6 +26,7 @@ struct pmb_ways {
 	struct pmb_way *items; /* by mode */
 	size_t count;
 	bool overlaid, several_hosts;
+	bool direct;	/* every job asks for O_DIRECT, wherever that makes a difference */
 	size_t *takers; /* how many ways did each piece of work */
 	struct pmb_arena *arena;
 };
@@ -56,7 +58,7 @@ struct pmb_app_need {
 };
 
 bool pmb_way_has_mode_for(const struct pmb_way *way, const struct pmb_app_need *need);
-/* The same, but a way that would change the job's O_DIRECT counts only for want of any other. */
+/* The same, and the application could keep opening its files as the job does. */
 bool pmb_way_meets(const struct pmb_ways *ways, const struct pmb_way *way,
 		   const struct pmb_app_need *need);
 bool pmb_way_did_work_of(const struct pmb_ways *ways, const struct pmb_way *way,

@@ -20,6 +20,7 @@ static void print_choice(FILE *out, const struct pmb_choice *choice, size_t numb
 	fputc('\n', out);
 	pmb_print_wrapped(out, pmb_format_text("%zu. ", number).text,
 			  pmb_arena_printf(arena, "%s: %s", choice->need, choice->answer));
+	pmb_print_wrapped(out, "   ", choice->example);
 	pmb_print_wrapped(out, "   ", choice->verdict);
 	for (size_t i = 0; i < choice->figures.count; i++)
 		pmb_print_wrapped(out, "   - ", choice->figures.texts[i]);

@@ -42,7 +42,7 @@ static double apart_ns(const struct pmb_row *row)
 /* It is 0 where a bar would leave out a sync at the end, which can be most of the time. */
 static double mean_ns(const struct pmb_row *row)
 {
-	if (row->direction == PMB_WRITE && pmb_entry_syncs_once(row->entry))
+	if (row->direction == PMB_WRITE && row->entry->durability == PMB_DURABLE_AT_END)
 		return 0;
 	return pmb_moments_mean_ns(&row->entry->latency[row->direction].moments) + apart_ns(row);
 }
@@ -57,7 +57,7 @@ static const struct pmb_trial *trial_of(const struct pmb_ways *ways, enum pmb_io
 		const struct pmb_trial *trial = way->mode == mode ? pmb_way_trial(way, work) : NULL;
 
 		if (trial && mean_ns(trial->plainest) > 0 &&
-		    !PMB_AMONG(trial->row->entry->engine, "io_uring", "libaio") &&
+		    !PMB_AMONG(trial->row->entry->engine, "io_uring", "libaio", "posixaio") &&
 		    (!best || mean_ns(trial->plainest) < mean_ns(best->plainest)))
 			best = trial;
 	}
@@ -67,7 +67,7 @@ static const struct pmb_trial *trial_of(const struct pmb_ways *ways, enum pmb_io
 /* Otherwise a mapped operation also faults pages in, or allocates them. */
 static bool only_copies(const struct pmb_entry *entry)
 {
-	return !pmb_entry_is_on(entry, "file_append") && !pmb_entry_is_on(entry, "layout") &&
+	return !entry->appends && !pmb_entry_is_on(entry, "layout") &&
 	       pmb_entry_number(entry, "prefault", 1) > 0;
 }
 

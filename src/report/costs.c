@@ -8,12 +8,13 @@ enum layer {
 	LAYERS,
 };
 
-/* The engines that go through the kernel; NULL for the others. Three are pread and pwrite. */
+/* The engines that go through the kernel; NULL for the others. Four are a plain read and write. */
 static const char *calls_of(const struct pmb_entry *entry)
 {
-	if (PMB_AMONG(entry->engine, "psync", "direct", "btt"))
+	if (PMB_AMONG(entry->engine, "psync", "pvsync2", "direct", "btt"))
 		return "psync";
-	return PMB_AMONG(entry->engine, "mmap", "io_uring", "libaio") ? entry->engine : NULL;
+	return PMB_AMONG(entry->engine, "mmap", "io_uring", "libaio", "posixaio") ? entry->engine
+										  : NULL;
 }
 
 /* 1 if the row goes through the layer, 0 if it avoids it, -1 if it says nothing about it. */

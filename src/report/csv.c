@@ -64,7 +64,7 @@ static void put_metrics(struct line *line, const struct pmb_row *row, bool in_to
 static void put_line(struct line *line, const struct pmb_text_set *keys, const struct pmb_row *row)
 {
 	const struct pmb_entry *entry = row->entry;
-	enum pmb_io_mode mode = pmb_entry_mode(entry);
+	enum pmb_io_mode mode = entry->mode;
 
 	put_text(line, "file", row->result->label);
 	put_text(line, "job", entry->name);

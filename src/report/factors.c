@@ -47,11 +47,15 @@ static const char *level_of(const struct pmb_row *row, const char *factor, struc
 	return value ? value : "";
 }
 
-/* Where threads are swept, each level is taken at its best count. */
+/*
+ * Where threads are swept, each level is taken at its best count. Not so where they set the load:
+ * that of a paced job, or that on the jobs beside it.
+ */
 static bool holds_fixed(const struct pmb_survey *s, const struct pmb_row *row, const char *other)
 {
 	if (is(other, THREADS))
-		return !pmb_entry_sweeps(row->entry, "numjobs");
+		return !pmb_entry_sweeps(row->entry, "numjobs") || row->entry->paced ||
+		       row->accompanied;
 	return is(other, FILES) ? !s->scales : true;
 }
 
@@ -311,7 +315,7 @@ static bool is_worth_telling(struct pmb_survey *s, const char *factor)
 	/* A job's own pace sets its bandwidth, and more threads do not shorten a latency. */
 	if (PMB_AMONG(factor, "rate", "rate_iops", "thinktime") ||
 	    (is(factor, FILES) && s->scales) ||
-	    (is(factor, THREADS) && pmb_row_metric(s->first) == PMB_METRIC_P50))
+	    (is(factor, THREADS) && pmb_row_metric(s->first) != PMB_METRIC_BANDWIDTH))
 		return false;
 	key = PMB_SAY(s, "%zu %s", s->first->section, key);
 	for (size_t i = 0; i < s->covered.count; i++)

@@ -38,8 +38,7 @@ static struct pmb_text fact_of(const struct pmb_entry *entry, enum pmb_fact fact
 	case PMB_FACT_DEVICE_NODE:
 		return number(entry->device_node, entry->device_node >= 0);
 	case PMB_FACT_MODE:
-		return word(pmb_entry_pretends(entry) ? NULL
-						      : pmb_io_mode_names[pmb_entry_mode(entry)]);
+		return word(pmb_entry_pretends(entry) ? NULL : pmb_io_mode_names[entry->mode]);
 	case PMB_FACT_NAMESPACE_MODE:
 		return word(entry->namespace_mode);
 	case PMB_FACT_PERSISTENCE_DOMAIN:

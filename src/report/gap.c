@@ -13,7 +13,7 @@ double pmb_row_speed(const struct pmb_row *row)
 			       ? 0
 			       : 1e9 * (double)(total->bytes[PMB_READ] + total->bytes[PMB_WRITE]) /
 					 (double)total->runtime_ns;
-	return pmb_row_metric(row) == PMB_METRIC_P50 ? 1e9 / figure : figure;
+	return pmb_row_metric(row) == PMB_METRIC_BANDWIDTH ? figure : 1e9 / figure;
 }
 
 bool pmb_row_can_be_judged(const struct pmb_row *row)
@@ -91,6 +91,7 @@ const char *pmb_gap_doubt(struct pmb_gap gap)
 
 const char *pmb_gap_aside(struct pmb_gap gap)
 {
-	return pmb_gap_certainty(gap) == PMB_GAP_NOISY && !is_level(gap) ? ", but within the noise"
-									 : "";
+	if (pmb_gap_certainty(gap) != PMB_GAP_NOISY)
+		return "";
+	return is_level(gap) ? ", but too noisy to be sure" : ", but within the noise";
 }

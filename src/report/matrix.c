@@ -39,14 +39,15 @@ static const char *target_key_of(const struct pmb_row *row)
 /* Rows with the same title share a map, so it holds all that differs but for the thread count. */
 static const char *title_of(const struct pmb_row *row, bool overlaid, struct pmb_arena *arena)
 {
-	const char *key = target_key_of(row), *title;
+	const char *key = target_key_of(row), *title = "Best bandwidth";
 
 	if (!key || !isfinite(pmb_metric_value(pmb_row_metric(row), row)))
 		return NULL;
-	title = pmb_arena_printf(arena, "%s by %s: %s (%s)",
-				 pmb_row_metric(row) == PMB_METRIC_P50 ? "p50 latency"
-								       : "Best bandwidth",
-				 key, row->workload, row->entry->name);
+	if (pmb_row_metric(row) != PMB_METRIC_BANDWIDTH)
+		title = pmb_arena_printf(arena, "%s latency",
+					 pmb_metrics[pmb_row_metric(row)].title);
+	title = pmb_arena_printf(arena, "%s by %s: %s (%s)", title, key, row->workload,
+				 row->entry->name);
 	title = pmb_row_swept_text(row, title, (const char *[]){ CPU_KEY, key, "numjobs", NULL },
 				   arena);
 	return overlaid ? pmb_arena_printf(arena, "%s in %s", title, row->result->label) : title;
@@ -54,7 +55,7 @@ static const char *title_of(const struct pmb_row *row, bool overlaid, struct pmb
 
 static bool is_better(const struct map *map, const struct pmb_row *row, const struct pmb_row *other)
 {
-	return map->metric == PMB_METRIC_P50
+	return map->metric != PMB_METRIC_BANDWIDTH
 		       ? pmb_metric_value(map->metric, row) < pmb_metric_value(map->metric, other)
 		       : pmb_metric_value(map->metric, row) > pmb_metric_value(map->metric, other);
 }

@@ -61,6 +61,13 @@ static double trace_time(const struct pmb_row *row)
 	       pmb_entry_number(entry, "loops", 1);
 }
 
+static double paced_mean(const struct pmb_row *row)
+{
+	if (pmb_row_metric(row) != PMB_METRIC_MEAN || pmb_entry_is_replay(row->entry))
+		return NAN;
+	return pmb_entry_mean_ns(row->entry, row->direction);
+}
+
 static double tool(const struct pmb_row *row)
 {
 	return pmb_entry_tool_rate(row->entry);
@@ -138,6 +145,9 @@ const struct pmb_metric pmb_metrics[] = {
 				    .note = "commit p99: their 99th percentile." },
 	[PMB_METRIC_TRACE] = { "trace", NULL, NULL, pmb_format_ns, trace_time,
 			       .note = "trace: the time for the whole trace." },
+	[PMB_METRIC_MEAN] = { "mean", NULL, NULL, pmb_format_ns, paced_mean,
+			      .figure = PMB_REPEAT_MEAN,
+			      .note = "mean: the mean latency of a paced job, with every sync." },
 	{ "tool", "tool_rate", NULL, format_whole, tool, .in_tools_unit = true,
 	  .note = "tool: what the original tool would print." },
 	{ "durable", "durable_rate", NULL, format_whole, durable, .in_tools_unit = true,

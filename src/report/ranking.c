@@ -3,19 +3,6 @@
 
 #include <math.h>
 
-/* Whether the job, as it was written, says that the application would have to change for this way.
- */
-static bool needs_change(const struct pmb_way *way)
-{
-	const struct pmb_io_mode_facts *mode = &pmb_io_modes[way->mode];
-
-	PMB_EACH_TRIAL(trial, way)
-		if (mode->dax ||
-		    trial->row->entry->asked_direct != (mode->direct ? PMB_NO : PMB_YES))
-			return false;
-	return true;
-}
-
 bool pmb_way_has_mode_for(const struct pmb_way *way, const struct pmb_app_need *need)
 {
 	return pmb_io_modes[way->mode].mapped == need->mapped &&
@@ -25,12 +12,10 @@ bool pmb_way_has_mode_for(const struct pmb_way *way, const struct pmb_app_need *
 bool pmb_way_meets(const struct pmb_ways *ways, const struct pmb_way *way,
 		   const struct pmb_app_need *need)
 {
-	if (!pmb_way_has_mode_for(way, need) || !needs_change(way))
-		return pmb_way_has_mode_for(way, need);
-	PMB_EACH_WAY(other, ways)
-		if (pmb_way_has_mode_for(other, need) && !needs_change(other))
-			return false;
-	return true;
+	const struct pmb_io_mode_facts *mode = &pmb_io_modes[way->mode];
+
+	/* DAX has no page cache, with O_DIRECT or without. */
+	return pmb_way_has_mode_for(way, need) && (mode->dax || mode->direct == ways->direct);
 }
 
 const struct pmb_way *pmb_ways_reference(const struct pmb_ways *ways,

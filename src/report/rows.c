@@ -35,12 +35,10 @@ struct pmb_text pmb_row_threads_phrase(const struct pmb_row *row)
 
 enum pmb_metric_id pmb_row_metric(const struct pmb_row *row)
 {
-	const struct pmb_entry *entry = row->entry;
-	bool steps = pmb_entry_sweeps(entry, "rate") || pmb_entry_sweeps(entry, "rate_iops") ||
-		     pmb_entry_sweeps(entry, "thinktime");
-
-	return entry->chase || (pmb_entry_is_paced(entry) && !steps) ? PMB_METRIC_P50
-								     : PMB_METRIC_BANDWIDTH;
+	if (row->entry->chase)
+		return PMB_METRIC_P50;
+	/* A median would leave out the syncs of a job that has one after every few writes. */
+	return row->entry->paced ? PMB_METRIC_MEAN : PMB_METRIC_BANDWIDTH;
 }
 
 const char *pmb_row_add_option(const struct pmb_row *row, const char *text, const char *key,
@@ -83,7 +81,7 @@ static bool sizes_vary(const struct pmb_result *results, size_t count)
 }
 
 static void add_rows(struct pmb_rows *rows, const struct pmb_result *result,
-		     const struct pmb_entry *entry, bool sizes_differ)
+		     const struct pmb_entry *entry, bool sizes_differ, bool accompanied)
 {
 	bool across_sizes = sizes_differ && pmb_entry_sweeps(entry, "bs");
 	const char *workload = across_sizes ? entry->pattern : entry->workload;
@@ -101,6 +99,7 @@ static void add_rows(struct pmb_rows *rows, const struct pmb_result *result,
 					  : workload,
 			.work = pmb_arena_copy(&rows->arena, pmb_entry_work(entry, false).text),
 			.across_sizes = across_sizes,
+			.accompanied = accompanied,
 			.order = rows->count,
 		};
 		rows->count++;
@@ -207,13 +206,18 @@ static void add_result(struct pmb_rows *rows, const struct pmb_result *result, b
 	const struct pmb_entry *entries = result->entries;
 
 	for (size_t first = 0, last; first < result->entry_count; first = last) {
+		bool follows, precedes;
+
 		for (last = first + 1; last < result->entry_count; last++)
 			if (entries[last].point != entries[first].point ||
 			    entries[last].job != entries[first].job)
 				break;
+		follows = first && entries[first - 1].point == entries[first].point;
+		precedes =
+			last < result->entry_count && entries[last].point == entries[first].point;
 		add_rows(rows, result,
 			 pmb_entries_merge_threads(&entries[first], last - first, &rows->arena),
-			 sizes_differ);
+			 sizes_differ, (follows || precedes) && !result->from_fio);
 	}
 }
 

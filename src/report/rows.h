@@ -29,6 +29,7 @@ enum pmb_metric_id {
 	PMB_METRIC_COMMIT_P50,
 	PMB_METRIC_COMMIT_P99,
 	PMB_METRIC_TRACE,
+	PMB_METRIC_MEAN,
 };
 
 /* One direction of one job at one point, with its threads merged. */
@@ -39,6 +40,7 @@ struct pmb_row {
 	const char *workload; /* its section's title */
 	const char *work;     /* ", not durable": what else tells its work from that of others */
 	bool across_sizes;    /* so its title has no block size */
+	bool accompanied;     /* other jobs ran at the same time */
 	size_t section, order;
 	double best_bandwidth; /* in its section */
 	bool alone;	       /* in its section */
@@ -80,8 +82,7 @@ const char *pmb_row_target(const struct pmb_row *row, struct pmb_arena *arena);
 bool pmb_rows_may_be_real(const struct pmb_row *rows, size_t count);
 /* Why a run that was taken up again may be uneven. It follows the word "Resumed". */
 extern const char pmb_resumed_remark[];
-/* What it is judged by: the median latency of a chase or of a paced job, and otherwise bandwidth.
- */
+/* What it is judged by: a chase's median latency, a paced job's mean, and otherwise bandwidth. */
 enum pmb_metric_id pmb_row_metric(const struct pmb_row *row);
 bool pmb_entry_sweeps(const struct pmb_entry *entry, const char *key);
 /* @text, then KEY=VALUE if the option is set. */
@@ -100,17 +101,13 @@ void pmb_rows_check(struct pmb_rows *rows);
 
 /* work.c */
 
-/* Whether a rate or thinktime holds it back. */
-bool pmb_entry_is_paced(const struct pmb_entry *entry);
 /* At a set pace every mode takes as long, and within a runtime each gets to another part. */
 bool pmb_entry_is_unranked_replay(const struct pmb_entry *entry);
 /*
- * How it syncs, and whether it appends or is paced. Rows that differ in these did unlike work. A
- * part that a sweep steps on purpose is left out, unless it is to be @whole.
+ * How it syncs, and whether it appends, allocates or is paced. Rows that differ in these did unlike
+ * work. A part that a sweep steps on purpose is left out, unless it is to be @whole.
  */
 struct pmb_text pmb_entry_work(const struct pmb_entry *entry, bool whole);
-/* Whether its writes are made durable only by one sync at the end. */
-bool pmb_entry_syncs_once(const struct pmb_entry *entry);
 
 /* about.c */
 

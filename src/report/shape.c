@@ -419,7 +419,7 @@ static bool ran_freely(const struct pmb_row *row)
 	const struct pmb_entry *entry = row->entry, *entries = row->result->entries;
 
 	if (row->result->from_fio || !pmb_row_can_be_judged(row) ||
-	    entry->methods[!row->direction] || pmb_entry_is_paced(entry))
+	    entry->methods[!row->direction] || entry->paced)
 		return false;
 	for (size_t i = 1; i < entry->thread_count; i++)
 		if (entry->threads[i].job != entry->threads->job)

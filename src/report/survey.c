@@ -66,9 +66,11 @@ const char *pmb_survey_name_of(struct pmb_survey *s, const struct pmb_row *row)
 
 const char *pmb_survey_figure_of(struct pmb_survey *s, const struct pmb_row *row)
 {
-	return PMB_SAY(s, "%s%s with %s", pmb_row_metric(row) == PMB_METRIC_P50 ? "p50 " : "",
-		       pmb_metric_text(pmb_row_metric(row), row).text,
-		       pmb_row_threads_phrase(row).text);
+	enum pmb_metric_id id = pmb_row_metric(row);
+	const char *text = PMB_SAY(s, "%s with %s", pmb_metric_text(id, row).text,
+				   pmb_row_threads_phrase(row).text);
+
+	return id == PMB_METRIC_BANDWIDTH ? text : PMB_SAY(s, "%s %s", pmb_metrics[id].title, text);
 }
 
 const char *pmb_survey_contrast(struct pmb_survey *s, const struct pmb_row *a, const char *a_name,

@@ -23,6 +23,13 @@ static const char *const work_keys[] = { "size", "rate", "rate_iops", "thinktime
 static const char *const amount_keys[] = { "io_size",	 "number_ios", "loops",
 					   "time_based", "runtime",    NULL };
 
+/* All the rows of one point, which ran at the same time. */
+struct pmb_moment {
+	uint64_t company; /* a hash of all their work */
+	size_t trial_count, paced_threads;
+	double log_speeds;
+};
+
 /* Hosts differ in their devices' names and sizes, and that makes no other way. */
 static const char *way_value(const struct pmb_ways *ways, const struct pmb_entry *entry,
 			     const char *key, struct pmb_text *room)
@@ -42,7 +49,7 @@ static void write_way(char key[KEY_BYTES], const struct pmb_ways *ways,
 {
 	struct pmb_text room;
 
-	snprintf(key, KEY_BYTES, "%d", pmb_entry_mode(entry));
+	snprintf(key, KEY_BYTES, "%d", entry->mode);
 	for (const char *const *name = way_keys; *name; name++) {
 		const char *value = way_value(ways, entry, *name, &room);
 
@@ -78,15 +85,14 @@ static void write_work(char key[KEY_BYTES], const struct pmb_row *row)
 		 entry->workload, pmb_entry_work(entry, true).text, row->direction, entry->timing,
 		 pmb_entry_sweeps(entry, "numjobs") ? 0 : entry->thread_count,
 		 pmb_entry_sweeps(entry, "mode") ? entry->name : "");
-	/* A warm cache is other work than a cold one, and a file that is only allocated than a full
-	 * one. */
-	pmb_append(key, KEY_BYTES, "\n%s %d %d", entry->trace_digest ? entry->trace_digest : "",
+	/* A warm cache is other work than a cold one. Syncs take time even where nothing lasts. */
+	pmb_append(key, KEY_BYTES, "\n%s %d %" PRIu64,
+		   entry->trace_digest ? entry->trace_digest : "",
 		   entry->methods[PMB_READ] &&
 			   pmb_entry_number(entry, "invalidate", !entry->trace_digest) > 0,
-		   entry->methods[PMB_WRITE] && (pmb_entry_number(entry, "overwrite", 1) < 1 ||
-						 pmb_entry_option(entry, "fallocate")));
+		   entry->durable_every);
 	add_options(key, entry, work_keys);
-	if (pmb_entry_syncs_once(entry))
+	if (entry->durability == PMB_DURABLE_AT_END)
 		add_options(key, entry, amount_keys);
 	for (size_t i = 0; i < entry->option_count; i++)
 		if (describes_work(&entry->options[i]))
@@ -104,7 +110,7 @@ static size_t point_of(const struct pmb_row *row, struct pmb_text_set *points)
 static int by_way_and_work(const void *a, const void *b)
 {
 	const struct pmb_trial *x = a, *y = b;
-	int mode = PMB_ORDER(pmb_entry_mode(x->row->entry), pmb_entry_mode(y->row->entry));
+	int mode = PMB_ORDER(x->row->entry->mode, y->row->entry->mode);
 
 	if (x->way != y->way)
 		return mode ? mode : PMB_ORDER(x->way, y->way);
@@ -134,26 +140,32 @@ static size_t list_trials(struct pmb_ways *ways, const struct pmb_rows *rows,
 {
 	struct pmb_text_set names = { ways->arena }, alone = { ways->arena },
 			    works = { ways->arena }, points = { ways->arena };
-	uint64_t *company = pmb_arena_array(ways->arena, rows->count, sizeof(*company));
+	struct pmb_moment *moments = pmb_arena_array(ways->arena, rows->count, sizeof(*moments));
 	const struct pmb_row *end = rows->rows + rows->count;
 	size_t *turns = pmb_arena_array(ways->arena, 3 * rows->count, sizeof(*turns));
 	char key[KEY_BYTES];
 	size_t count = 0;
 
-	for (const struct pmb_row *row = rows->rows; company && row < end; row++) {
+	for (const struct pmb_row *row = rows->rows; moments && row < end; row++) {
 		write_work(key, row);
-		company[point_of(row, &points)] +=
+		moments[point_of(row, &points)].company +=
 			pmb_random_derive(0, pmb_text_set_index(&alone, key));
 	}
-	for (const struct pmb_row *row = rows->rows; company && turns && row < end; row++) {
-		if (!pmb_entry_mode(row->entry) || !pmb_row_can_be_judged(row) ||
+	for (const struct pmb_row *row = rows->rows; moments && turns && row < end; row++) {
+		struct pmb_moment *moment = &moments[point_of(row, &points)];
+
+		if (!row->entry->mode || !pmb_row_can_be_judged(row) ||
 		    (pmb_entry_is_replay(row->entry) && row->direction == PMB_READ &&
 		     row->entry->total.ops[PMB_WRITE]))
 			continue;
+		moment->trial_count++;
+		moment->paced_threads += row->entry->paced ? row->entry->thread_count : 0;
+		moment->log_speeds += log(pmb_row_speed(row));
 		write_way(key, ways, row->entry);
-		trials[count] = (struct pmb_trial){ pmb_text_set_index(&names, key), 0, row, row };
+		trials[count] =
+			(struct pmb_trial){ pmb_text_set_index(&names, key), 0, row, row, moment };
 		write_work(key, row);
-		pmb_append(key, sizeof(key), "\n%" PRIu64, company[point_of(row, &points)]);
+		pmb_append(key, sizeof(key), "\n%" PRIu64, moment->company);
 		trials[count].work = pmb_text_set_index(&works, key);
 		pmb_append(key, sizeof(key), "\n%zu", turn_of(&trials[count], &points, turns));
 		trials[count++].work = pmb_text_set_index(&works, key);
@@ -184,12 +196,36 @@ static const char *name_of(const struct pmb_ways *ways, const struct pmb_way *wa
 	return name;
 }
 
-static void merge_trial(struct pmb_trial *trial, const struct pmb_row *row)
+/* A point wins or loses as a whole, so that what is quoted together also ran together. */
+static bool is_better(const struct pmb_moment *a, const struct pmb_moment *b)
 {
-	if (pmb_row_speed(row) > pmb_row_speed(trial->row))
-		trial->row = row;
-	if (row->entry->thread_count < trial->plainest->entry->thread_count)
-		trial->plainest = row;
+	if (a->trial_count != b->trial_count)
+		return a->trial_count > b->trial_count;
+	/* Each thread of a paced job adds load, and all the modes must bear the same. */
+	if (a->paced_threads != b->paced_threads)
+		return a->paced_threads > b->paced_threads;
+	return a->log_speeds > b->log_speeds;
+}
+
+static void merge_trial(struct pmb_trial *trial, const struct pmb_trial *other)
+{
+	if (is_better(other->moment, trial->moment)) {
+		trial->row = other->row;
+		trial->moment = other->moment;
+	}
+	if (other->row->entry->thread_count < trial->plainest->entry->thread_count)
+		trial->plainest = other->row;
+}
+
+static bool all_ask_direct(const struct pmb_trial *trials, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct pmb_entry *entry = trials[i].row->entry;
+
+		if (!pmb_io_modes[entry->mode].dax && entry->asked_direct != PMB_YES)
+			return false;
+	}
+	return true;
 }
 
 static bool spans_modes(const struct pmb_rows *rows)
@@ -198,7 +234,7 @@ static bool spans_modes(const struct pmb_rows *rows)
 
 	for (size_t i = 0; i < rows->count; i++)
 		if (pmb_row_can_be_judged(&rows->rows[i]))
-			modes |= 1U << pmb_entry_mode(rows->rows[i].entry);
+			modes |= 1U << rows->rows[i].entry->mode;
 	return __builtin_popcount(modes >> 1) > 1;
 }
 
@@ -219,18 +255,19 @@ bool pmb_ways_find(struct pmb_ways *ways, struct pmb_rows *rows)
 	count = ways->arena->failed ? 0 : list_trials(ways, rows, trials);
 	if (ways->arena->failed)
 		return false;
+	ways->direct = all_ask_direct(trials, count);
 	qsort(trials, count, sizeof(*trials), by_way_and_work);
 	for (size_t i = 0; i < count; i++) {
 		bool same_way = kept && trials[kept - 1].way == trials[i].way;
 
 		if (same_way && trials[kept - 1].work == trials[i].work) {
-			merge_trial(&trials[kept - 1], trials[i].row);
+			merge_trial(&trials[kept - 1], &trials[i]);
 			continue;
 		}
 		trials[kept] = trials[i];
 		if (!same_way)
 			ways->items[ways->count++] =
-				(struct pmb_way){ pmb_entry_mode(trials[kept].row->entry),
+				(struct pmb_way){ trials[kept].row->entry->mode,
 						  .trials = &trials[kept] };
 		ways->items[ways->count - 1].trial_count++;
 		ways->takers[trials[kept++].work]++;

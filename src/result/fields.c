@@ -73,6 +73,14 @@ static enum pmb_medium_type medium_named(const char *name)
 	return PMB_MEDIUM_UNKNOWN;
 }
 
+static unsigned word_named(const struct pmb_field *field, const char *name)
+{
+	for (unsigned word = 0; word < field->word_count; word++)
+		if (!strcmp(name, field->words[word]))
+			return word;
+	return 0;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): it goes only as deep as the tables nest */
 void pmb_read_fields(struct pmb_reader *reader, struct json_object *object,
 		     const struct pmb_field *field, void *owner)
@@ -100,6 +108,8 @@ void pmb_read_fields(struct pmb_reader *reader, struct json_object *object,
 		} else if (field->kind == PMB_FIELD_MEDIUM) {
 			*(enum pmb_medium_type *)to =
 				medium_named(pmb_read_text(reader, object, key));
+		} else if (field->kind == PMB_FIELD_WORD) {
+			*(unsigned *)to = word_named(field, pmb_read_text(reader, object, key));
 		} else if (field->kind == PMB_FIELD_ANSWER) {
 			*(enum pmb_answer *)to =
 				json_object_get_boolean(pmb_read_member(reader, object, key,

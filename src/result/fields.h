@@ -31,6 +31,8 @@ void pmb_read_entry(struct pmb_reader *reader, struct json_object *job, struct j
 		    struct pmb_entry *entry);
 /* infer.c: fills in the facts that the job's "pmbench" object is too old to have. */
 void pmb_infer_facts(struct json_object *own, struct pmb_entry *entry, struct pmb_arena *arena);
+/* The same for what the job did, which fio's results lack too. */
+void pmb_infer_work(struct pmb_entry *entry);
 /* fio_read.c: works out for an entry of fio's what pmbench's own would say. */
 void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 			    struct pmb_entry *entry);

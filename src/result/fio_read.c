@@ -165,5 +165,6 @@ void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 	for (size_t i = 0; i < entry->option_count; i++)
 		entry->options[i].swept =
 			PMB_AMONG(entry->options[i].key, "bs", "numjobs", "iodepth");
+	pmb_infer_work(entry);
 	warn_of_differences(job, entry, arena);
 }

@@ -4,6 +4,8 @@
  */
 #include "fields.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void idle_late_slices(struct pmb_entry *entry, enum pmb_direction direction)
@@ -65,6 +67,72 @@ static void withdraw_commands(struct pmb_entry *entry)
 					     "names the cause and its remedy";
 }
 
+/* How many writes share one sync or fence: 0 if the options ask for none, and NAN for a sum. */
+static double writes_per_sync(const struct pmb_entry *entry)
+{
+	if (PMB_AMONG(entry->engine, "fsdax", "devdax"))
+		return pmb_entry_number(entry, "fence_every", 1);
+	if (pmb_entry_is_on(entry, "sync") || PMB_AMONG(entry->engine, "pmemblk", "dev-dax"))
+		return 1;
+	return pmb_entry_number(entry, pmb_entry_is_on(entry, "fsync") ? "fsync" : "fdatasync", 0);
+}
+
+static void infer_durability(struct pmb_entry *entry)
+{
+	const bool from_fio = !entry->repeat_count;
+	const char *method = entry->methods[PMB_WRITE], *count = strstr(method, " every ");
+	const bool at_end = pmb_entry_is_on(entry, "end_fsync") ||
+			    pmb_entry_is_on(entry, "fsync_on_close") || strstr(method, "final ");
+	double every = writes_per_sync(entry);
+
+	if (isnan(every) && !from_fio)
+		every = count ? strtod(count + strlen(" every "), NULL) : 1;
+	if (pmb_entry_has_warning(entry, PMB_WARNING_NOT_DURABLE)) {
+		entry->durability = PMB_DURABLE_NEVER;
+	} else if (pmb_entry_is_replay(entry) || isnan(every)) {
+		entry->durability = PMB_DURABLE_VARIOUSLY;
+	} else if (every < 1 && at_end) {
+		entry->durability = PMB_DURABLE_AT_END;
+	} else if (every < 1 && from_fio) {
+		entry->durability = PMB_DURABLE_NEVER;
+	} else {
+		/* Some writes need no sync, and pmbench warned of all the others. */
+		entry->durability = PMB_DURABLE_BY_COUNT;
+		entry->durable_every = (uint64_t)fmin(fmax(every, 1), 0x1p63);
+	}
+}
+
+static void infer_mode(struct pmb_entry *entry)
+{
+	const bool mapped = PMB_AMONG(entry->engine, "fsdax", "devdax", "libpmem");
+	const bool calls = PMB_AMONG(entry->engine, "psync", "pvsync2", "direct", "btt", "io_uring",
+				     "libaio", "posixaio");
+
+	if (!entry->mode && (mapped || calls))
+		entry->mode = pmb_io_mode_of(entry->namespace_mode, entry->dax, entry->page_cache,
+					     mapped);
+	/* Where no mode chose O_DIRECT, the job did. */
+	if (pmb_io_modes[entry->mode].direct && !entry->asked_direct &&
+	    !pmb_entry_option(entry, "mode"))
+		entry->asked_direct = PMB_YES;
+}
+
+void pmb_infer_work(struct pmb_entry *entry)
+{
+	const bool replay = pmb_entry_is_replay(entry);
+
+	infer_mode(entry);
+	if (entry->methods[PMB_WRITE] && !pmb_text_same(entry->engine, "null"))
+		infer_durability(entry);
+	entry->paced = pmb_entry_is_on(entry, "rate") || pmb_entry_is_on(entry, "rate_iops") ||
+		       pmb_entry_is_on(entry, "thinktime") ||
+		       (replay && pmb_entry_number(entry, "replay_no_stall", 1) < 1);
+	entry->appends = pmb_entry_is_on(entry, "file_append");
+	/* Appends, traces and layouts also make their files without a prefill, in every step. */
+	if (entry->durability && !entry->appends && !replay && !entry->tool.name)
+		entry->allocates = PMB_AMONG(entry->new_file, "allocated", "sparse", "empty");
+}
+
 static bool lacks(struct json_object *own, const char *key)
 {
 	return !json_object_object_get_ex(own, key, NULL);
@@ -86,6 +154,12 @@ void pmb_infer_facts(struct json_object *own, struct pmb_entry *entry, struct pm
 			pmb_arena_printf(arena, "%.*s", (int)(on - entry->medium), entry->medium);
 	if (lacks(own, "tool_unit_bytes") && entry->tool.unit)
 		entry->tool.unit_bytes = strcmp(entry->tool.unit, "MB/s") ? PMB_MIB : 1000000;
+	if (lacks(own, "durability"))
+		pmb_infer_work(entry);
+	/* Older releases passed on what the kernel says of every CXL region. */
+	if (entry->memory.type == PMB_MEDIUM_CXL_PERSISTENT &&
+	    pmb_text_same(entry->persistence_domain, "memory_controller"))
+		entry->persistence_domain = NULL;
 	/* A group of different workloads lists them all, and then a thread's section is unknown. */
 	for (size_t i = 0; i < entry->thread_count; i++)
 		if (entry->threads[i].job < 0 && entry->repeat_count &&

@@ -9,6 +9,11 @@
 #include <string.h>
 #include <time.h>
 
+static void put_word(struct pmb_json object, const struct pmb_field *field, unsigned word)
+{
+	pmb_json_text(object, field->key, word ? field->words[word] : NULL);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as the tables nest */
 static void put_fields(struct pmb_json object, const struct pmb_field *field, const void *owner)
 {
@@ -28,6 +33,8 @@ static void put_fields(struct pmb_json object, const struct pmb_field *field, co
 		else if (field->kind == PMB_FIELD_MEDIUM)
 			pmb_json_text(object, field->key,
 				      pmb_medium_type_names[*(const enum pmb_medium_type *)value]);
+		else if (field->kind == PMB_FIELD_WORD)
+			put_word(object, field, *(const unsigned *)value);
 		else if (field->kind == PMB_FIELD_ANSWER)
 			pmb_json_answer(object, field->key, *(const enum pmb_answer *)value);
 		else if (field->kind == PMB_FIELD_INLINE)
@@ -235,11 +242,9 @@ static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
 	size_t warning_count = pmb_entry_warnings(entry, top_percent(entry), warnings);
-	enum pmb_io_mode mode = pmb_entry_mode(entry);
 	struct pmb_json intended, list, histogram;
 
 	put_method(own, entry);
-	pmb_json_text(own, "mode", mode ? pmb_io_mode_names[mode] : NULL);
 	put_fields(own, pmb_entry_fields, entry);
 	list = pmb_json_array(own, "swept");
 	for (size_t i = 0; i < entry->option_count; i++)

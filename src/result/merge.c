@@ -1,6 +1,7 @@
 /* Makes one entry of several. */
 #include "schema.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The two ran at the same time if @beside, and otherwise in turn. */
@@ -141,13 +142,15 @@ static int add_repeat(struct pmb_entry *entry, const struct pmb_entry *repeat,
 	return 0;
 }
 
-static void set_percentiles(struct pmb_repeat *repeat,
-			    const struct pmb_latency latency[PMB_DIRECTIONS])
+static void set_latencies(struct pmb_repeat *repeat, const struct pmb_entry *whole)
 {
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
-		if (latency[d].bin_count) {
-			repeat->p50_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency[d], 50);
-			repeat->p99_ns[d] = (uint64_t)pmb_latency_percentile_ns(&latency[d], 99);
+		const struct pmb_latency *latency = &whole->latency[d];
+
+		if (latency->bin_count) {
+			repeat->p50_ns[d] = (uint64_t)pmb_latency_percentile_ns(latency, 50);
+			repeat->p99_ns[d] = (uint64_t)pmb_latency_percentile_ns(latency, 99);
+			repeat->mean_ns[d] = (uint64_t)fmax(round(pmb_entry_mean_ns(whole, d)), 0);
 		}
 	}
 }
@@ -169,7 +172,7 @@ int pmb_result_join_threads(struct pmb_result *result, struct pmb_error *error)
 			entries[kept] = grouped ? whole : entries[i];
 			/* They are of the whole job, which each entry has seen only a part of. */
 			if (entries[kept].repeat_count)
-				set_percentiles(entries[kept].repeats, whole.latency);
+				set_latencies(entries[kept].repeats, &whole);
 			kept++;
 		}
 	}

@@ -141,27 +141,3 @@ bool pmb_entry_is_on(const struct pmb_entry *entry, const char *key)
 
 	return value && !PMB_AMONG(value, "0", "none");
 }
-
-enum pmb_io_mode pmb_entry_mode(const struct pmb_entry *entry)
-{
-	struct pmb_text room;
-	const char *given = pmb_entry_value(entry, "mode", &room);
-	bool mapped = PMB_AMONG(entry->engine, "fsdax", "devdax", "libpmem");
-
-	for (int mode = PMB_IO_MODE_NONE + 1; mode < PMB_IO_MODE_END; mode++)
-		if (pmb_text_same(given, pmb_io_mode_names[mode]))
-			return mode;
-	/* These change the application in ways of their own, or are several engines in one group.
-	 */
-	if (!mapped && !PMB_AMONG(entry->engine, "psync", "direct", "btt", "io_uring", "libaio"))
-		return PMB_IO_MODE_NONE;
-	for (int mode = PMB_IO_MODE_NONE + 1; mode < PMB_IO_MODE_END; mode++) {
-		const struct pmb_io_mode_facts *facts = &pmb_io_modes[mode];
-
-		if (pmb_text_same(entry->namespace_mode, facts->namespace_mode) &&
-		    entry->dax == facts->dax && mapped == facts->mapped &&
-		    entry->page_cache == (!facts->dax && !facts->direct))
-			return mode;
-	}
-	return PMB_IO_MODE_NONE;
-}

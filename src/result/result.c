@@ -74,12 +74,31 @@ struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direc
 			[PMB_REPEAT_BANDWIDTH] = pmb_figures_bandwidth(&repeat->figures, direction),
 			[PMB_REPEAT_P50] = (double)repeat->p50_ns[direction],
 			[PMB_REPEAT_P99] = (double)repeat->p99_ns[direction],
+			[PMB_REPEAT_MEAN] = (double)repeat->mean_ns[direction],
 		};
 
 		if (values[figure] > 0 || (!logarithm && figure < PMB_REPEAT_P50))
 			pmb_sample_add(&sample, logarithm ? log(values[figure]) : values[figure]);
 	}
 	return sample;
+}
+
+double pmb_entry_mean_ns(const struct pmb_entry *entry, enum pmb_direction direction)
+{
+	const struct pmb_moments *timed = &entry->latency[direction].moments;
+	double apart_ns = (double)entry->last_sync_ns;
+
+	if (!timed->count || !entry->total.ops[direction])
+		return NAN;
+	if (direction == PMB_READ)
+		return pmb_moments_mean_ns(timed);
+	/* Neither fio nor an older release timed the last sync. */
+	if (entry->durability == PMB_DURABLE_AT_END && !entry->last_sync_ns)
+		return NAN;
+	/* fio, whose entries have no repeats, keeps all its syncs out of the writes' latency. */
+	if (!entry->repeat_count)
+		apart_ns = entry->sync.moments.sum_ns;
+	return pmb_moments_mean_ns(timed) + apart_ns / (double)entry->total.ops[PMB_WRITE];
 }
 
 bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,

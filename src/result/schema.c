@@ -6,6 +6,12 @@
 				      .count_offset = offsetof(struct OWNER, count),               \
 				      .item_bytes = sizeof(*(struct OWNER){ 0 }.member)
 
+#define WORD(key, member, names)                                                                   \
+	PMB_FIELD(key, WORD, member), .optional = true, .words = (names),                          \
+				      .word_count = PMB_COUNT(names)
+
+static const char *const durabilities[] = PMB_NAMES(PMB_DURABILITIES);
+
 #define OWNER pmb_figures
 static const struct pmb_field work_fields[] = {
 	{ PMB_FIELD("runtime_ns", COUNT, runtime_ns) },
@@ -43,6 +49,8 @@ static const struct pmb_field repeat_fields[] = {
 	{ PMB_FIELD("read_p99_ns", COUNT, p99_ns[PMB_READ]), .optional = true },
 	{ PMB_FIELD("write_p50_ns", COUNT, p50_ns[PMB_WRITE]), .optional = true },
 	{ PMB_FIELD("write_p99_ns", COUNT, p99_ns[PMB_WRITE]), .optional = true },
+	{ PMB_FIELD("read_mean_ns", COUNT, mean_ns[PMB_READ]), .optional = true },
+	{ PMB_FIELD("write_mean_ns", COUNT, mean_ns[PMB_WRITE]), .optional = true },
 	{ NULL },
 };
 #undef OWNER
@@ -58,6 +66,7 @@ const struct pmb_field pmb_job_fields[] = {
 };
 
 const struct pmb_field pmb_entry_fields[] = {
+	{ WORD("mode", mode, pmb_io_mode_names) },
 	{ PMB_FIELD("point", COUNT, point) },
 	{ PMB_FIELD("job", COUNT, job) },
 	{ PMB_FIELD("clone", COUNT, first_thread) },
@@ -71,6 +80,11 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("workload", TEXT, workload) },
 	{ PMB_FIELD("pattern", TEXT, pattern) },
 	{ PMB_FIELD("chase", FLAG, chase), .optional = true },
+	{ WORD("durability", durability, durabilities) },
+	{ PMB_FIELD("durable_every", COUNT, durable_every), .optional = true },
+	{ PMB_FIELD("paced", FLAG, paced), .optional = true },
+	{ PMB_FIELD("appends", FLAG, appends), .optional = true },
+	{ PMB_FIELD("allocates", FLAG, allocates), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("medium", TEXT, medium) },
 	{ PMB_FIELD("filesystem", TEXT, filesystem), .optional = true },
 	{ PMB_FIELD("page_cache", FLAG, page_cache), .optional = true },
@@ -105,6 +119,7 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("system_ns", COUNT, usage.system_ns), PMB_MERGE_SUM },
 	{ PMB_FIELD("timed_syncs", COUNT, timed_syncs), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("timed_sync_ns", COUNT, timed_sync_ns), PMB_MERGE_SUM, .optional = true },
+	{ PMB_FIELD("last_sync_ns", COUNT, last_sync_ns), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("new_file", TEXT, new_file), .optional = true },
 	{ PMB_FIELD("trace_digest", TEXT, trace_digest), .optional = true },
 	{ PMB_FIELD("steady", ANSWER, steady), .optional = true },

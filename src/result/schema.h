@@ -13,6 +13,7 @@ enum pmb_field_kind {
 	PMB_FIELD_TIMING,  /* enum pmb_timing */
 	PMB_FIELD_MEDIUM,  /* enum pmb_medium_type */
 	PMB_FIELD_ANSWER,  /* enum pmb_answer; unknown is null */
+	PMB_FIELD_WORD,	   /* any other enum, by its @words; the first is null */
 	PMB_FIELD_INLINE,  /* a struct, whose keys stand among those of its owner */
 	PMB_FIELD_LIST,	   /* a pointer to structs */
 	PMB_FIELD_DERIVED, /* worked out from an entry when it is saved, and never loaded */
@@ -37,6 +38,8 @@ struct pmb_field {
 	bool optional;
 	const struct pmb_field *fields;	 /* of an inline struct, or of a list's items */
 	size_t count_offset, item_bytes; /* of a list */
+	const char *const *words;
+	unsigned word_count;
 	double (*derive)(const struct pmb_entry *entry);
 };
 

@@ -50,10 +50,9 @@ static enum column column_of(const struct pmb_entry *entry, enum pmb_direction d
 	const char *rw = pmb_entry_value(entry, "rw", &rooms[0]);
 	const char *store = pmb_entry_value(entry, "store", &rooms[1]);
 
-	if (!PMB_AMONG(entry->engine, "fsdax", "devdax") || entry->page_cache ||
-	    pmb_entry_is_on(entry, "rate") || pmb_entry_is_on(entry, "rate_iops") ||
-	    pmb_entry_is_on(entry, "thinktime") || pmb_entry_is_on(entry, "verify") ||
-	    entry->methods[!direction] || entry->tool.name || (store && strcmp(store, "nt") != 0))
+	if (!PMB_AMONG(entry->engine, "fsdax", "devdax") || entry->page_cache || entry->paced ||
+	    pmb_entry_is_on(entry, "verify") || entry->methods[!direction] || entry->tool.name ||
+	    (store && strcmp(store, "nt") != 0))
 		return COLUMNS;
 	if (bytes >= 4096 && (pmb_text_same(rw, "read") || pmb_text_same(rw, "write")))
 		return direction == PMB_READ ? SEQUENTIAL_READ : SEQUENTIAL_WRITE;

@@ -111,6 +111,7 @@ static int add_entry(struct group *group, size_t index, struct pmb_result *resul
 		pmb_latency_pack(&entry.commit, &window->commits, arena);
 		entry.timed_syncs = window->syncs.count;
 		entry.timed_sync_ns = pmb_clock_to_ns(&thread->io.clock, window->syncs.ticks);
+		entry.last_sync_ns = thread->task->io.writes ? window->last_sync_ns : 0;
 		for (int d = 0; d < PMB_DIRECTIONS; d++) {
 			pmb_latency_pack(&entry.latency[d], &window->latency[d], arena);
 			pmb_latency_pack(&entry.intended[d], &window->intended[d], arena);

@@ -104,6 +104,64 @@ static void describe_targets(struct pmb_entry *entry, const struct pmb_task *tas
 	entry->working_set_bytes += task->geometry.all_working_set_bytes;
 }
 
+static enum pmb_durability durability_of(const struct pmb_task *task)
+{
+	if (!task->io.writes || !pmb_task_has_targets(task))
+		return PMB_NO_WRITES;
+	if (!task->method.durable)
+		return PMB_DURABLE_NEVER;
+	if (task->job->trace && task->job->trace->syncs)
+		return PMB_DURABLE_VARIOUSLY;
+	return task->method.durable_every ? PMB_DURABLE_BY_COUNT : PMB_DURABLE_AT_END;
+}
+
+static void describe_durability(struct pmb_entry *entry, const struct pmb_task *task)
+{
+	const enum pmb_durability durability = durability_of(task);
+	const uint64_t every = durability == PMB_DURABLE_BY_COUNT ? task->method.durable_every : 0;
+
+	if (!entry->durability) {
+		entry->durability = durability;
+		entry->durable_every = every;
+	} else if (durability &&
+		   (durability != entry->durability || every != entry->durable_every)) {
+		entry->durability = PMB_DURABLE_VARIOUSLY;
+		entry->durable_every = 0;
+	}
+}
+
+/* Plain mmap, a pool and MPI-IO change the application in ways of their own, and have no mode. */
+static enum pmb_io_mode mode_of(const struct pmb_entry *entry, const struct pmb_task *task)
+{
+	const unsigned traits = task->engine->traits;
+	const bool mapped = traits & PMB_ENGINE_DAX && traits & PMB_ENGINE_MAPPED;
+	const bool calls = traits & PMB_ENGINE_DESCRIPTORS && !(traits & PMB_ENGINE_MPI);
+
+	if (task->job->mode || (!mapped && !calls))
+		return task->job->mode;
+	return pmb_io_mode_of(entry->namespace_mode, entry->dax, task->method.page_cache, mapped);
+}
+
+/* @first is false for the later sections of a group. */
+static void describe_work(struct pmb_entry *entry, const struct pmb_task *task, bool first)
+{
+	const struct pmb_job *job = task->job;
+	const enum pmb_io_mode mode = mode_of(entry, task);
+
+	entry->mode = first || mode == entry->mode ? mode : PMB_IO_MODE_NONE;
+	if (job->asked_direct != entry->asked_direct)
+		entry->asked_direct = PMB_UNKNOWN;
+	describe_durability(entry, task);
+	entry->paced |= task->pace_ns > 0 || job->thinktime_ns;
+	entry->paced |= job->trace && !job->replay_no_stall;
+	entry->appends |= job->file_append;
+	for (size_t i = 0; task->allocates && i < task->targets.count; i++) {
+		const struct pmb_action *action = pmb_task_action(task, i);
+
+		entry->allocates |= action && action->preparation == PMB_ALLOCATE;
+	}
+}
+
 /* The size that most of the probed stretches had, or 0 if there were none. */
 static uint64_t page_bytes_of(const struct pmb_task *task)
 {
@@ -271,7 +329,9 @@ static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t cou
 void pmb_entry_foresee(struct pmb_entry *entry, const struct pmb_task *task,
 		       struct pmb_arena *arena)
 {
-	if (!entry->name)
+	const bool first = !entry->name;
+
+	if (first)
 		name_entry(entry, task, arena);
 	mention(&entry->engine, task->engine->name, arena);
 	mention(&entry->pattern, pmb_pattern_describe(&task->pattern, false).text, arena);
@@ -280,6 +340,7 @@ void pmb_entry_foresee(struct pmb_entry *entry, const struct pmb_task *task,
 		if (pmb_pattern_has(&task->pattern, d))
 			mention(&entry->methods[d], task->method.steps[d], arena);
 	describe_targets(entry, task, arena);
+	describe_work(entry, task, first);
 }
 
 void pmb_entry_describe(struct pmb_entry *entry, struct pmb_thread *const *threads, size_t count,

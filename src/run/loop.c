@@ -238,10 +238,12 @@ bool pmb_thread_run(struct pmb_thread *thread, uint64_t origin_ns, uint64_t unti
 static int finish(struct pmb_thread *thread)
 {
 	const struct pmb_engine *engine = thread->task->engine;
+	const uint64_t start_ns = pmb_clock_monotonic_ns();
 
 	if (*thread->pool->signal)
 		return 0;
 	thread->window.synced = !engine->finish || !engine->finish(&thread->io);
+	thread->window.last_sync_ns = pmb_clock_monotonic_ns() - start_ns;
 	return thread->window.synced ? pmb_thread_acknowledge(thread) : -1;
 }
 

@@ -12,6 +12,7 @@ struct pmb_window {
 	bool finished; /* it ran its course */
 	bool synced;   /* the engine's last sync is in it */
 	uint64_t start_ns, end_ns;
+	uint64_t last_sync_ns; /* how long that took */
 	uint64_t sync_ns; /* after the window, to make its writes durable, if the kind times that */
 	struct pmb_tally tally;
 	struct pmb_usage usage;

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 import pytest
-from test_formats import markdown, point, saved, steady
+from test_formats import bullets, markdown, point, saved, steady
 from test_html import HOSTILE, page
 
-from support import pmbench
+from support import pmbench, run
 
 FACTS = {
     "sector-cached": dict(engine="psync", namespace_mode="sector", dax=False, page_cache=True),
@@ -42,8 +42,8 @@ def advice(path):
 
 
 def test_each_need_gets_its_winner():
-    answers, (plain, atomic, mapped) = advice(stored())
-    assert answers == ["fsdax-dax", "sector-direct", "devdax"]
+    answers, (atomic, plain, mapped) = advice(stored(asked_direct=True))
+    assert answers == ["sector-direct", "fsdax-dax", "devdax"]
     assert (
         "fsdax-dax is 2.0 times as fast as sector-direct, the next best" in plain
         and "1.9 to 2.1" in plain
@@ -57,11 +57,28 @@ def test_each_need_gets_its_winner():
     assert not re.search("noisy|tie|single", plain + atomic + mapped)
 
 
+@pytest.mark.parametrize("name", ["normal", "markdown", "html"])
+def test_someone_who_does_not_know_is_told_sector_mode_first(name):
+    text = pmbench("report", stored(), f"--output-format={name}").stdout
+    text = " ".join(text.split("</style>")[-1].split())
+    assert re.search("|".join(FACTS), text.split("Recommendation")[-1])[0] == "sector-cached"
+    assert text.index("you do not know") < text.index("has been tested") < text.index("fsdax-dax is")
+    assert "Repairing torn pages from a log is not enough" in text
+    assert not re.search("postgres|innodb|mysql|etcd|sqlite", text, re.IGNORECASE)
+
+
 def test_a_tie_goes_to_the_simpler_mode():
-    answers, parts = advice(stored({"devdax": steady(20400), "sector-direct": steady(1990)}))
-    assert answers == ["sector-direct", "sector-direct", "fsdax-mapped"]
+    answers, parts = advice(stored({"devdax": steady(20400), "sector-cached": steady(1990)}))
+    assert answers == ["sector-cached", "sector-cached", "fsdax-mapped"]
     assert "It is a tie: fsdax-mapped is level with devdax" in parts[2]
-    assert "Atomic sectors cost nothing" in parts[1]
+    assert "Atomic sectors cost nothing" in parts[0]
+
+
+@pytest.mark.parametrize("rates", [[1000, 2000, 3000], [1200, 2400, 3600], [800, 1600, 2400]])
+def test_two_needs_judge_one_pair_of_modes_alike(rates):
+    answers, parts = advice(stored({"sector-cached": rates, "sector-direct": None}))
+    assert "cost nothing" not in "".join(parts)
+    assert "too noisy to tell" in parts[0] and "too noisy to tell" in answers[1]
 
 
 def test_too_much_noise_is_said():
@@ -72,24 +89,37 @@ def test_too_much_noise_is_said():
 
 def test_single_runs_are_said():
     _, parts = advice(stored({mode: [rate] for mode, rate in RATES.items()}))
-    assert all("in a single run" in part and "--repeat=3" in part for part in parts)
+    assert all("in a single run" in part and "--repeat=3" in part for part in parts[1:])
+    assert "single runs: the noise is unknown" in parts[0]
 
 
 def test_a_need_without_a_mode():
     answers, parts = advice(stored({"sector-cached": None, "sector-direct": None}))
-    assert answers[1] == "not measured" and "needs a namespace in sector mode" in parts[1]
+    assert answers[0] == "sector mode (not measured)"
+    assert "needs a namespace in sector mode" in parts[0]
+    assert advice(stored({"fsdax-mapped": None, "devdax": None}))[0][2] == "not measured"
 
 
 def test_the_cost_of_atomic_sectors_needs_a_mode_without_them():
     _, parts = advice(stored(dict.fromkeys(list(FACTS)[2:])))
-    assert "cost was not measured" in parts[1] and "cost nothing" not in parts[1]
+    assert "cost was not measured" in parts[0] and "cost nothing" not in parts[0]
 
 
-@pytest.mark.parametrize("asked, answer", [(True, "sector-direct"), (False, "sector-cached")])
+@pytest.mark.parametrize(
+    "asked, answer", [(True, "sector-direct"), (False, "sector-cached"), (None, "sector-cached")]
+)
 def test_an_unchanged_application_keeps_its_o_direct(asked, answer):
     path = stored({"sector-cached": steady(9000 if asked else 500)}, asked_direct=asked)
-    assert advice(path)[0][:2] == ["fsdax-dax", answer]
+    assert advice(path)[0][:2] == [answer, "fsdax-dax"]
     assert "would have to change" in markdown(path)
+
+
+@pytest.mark.parametrize("flags, barred", [([], "direct"), (["--direct=1"], "cached")])
+def test_a_mode_that_the_job_rules_out_is_not_offered_for_want_of_another(disk, flags, barred):
+    modes = f"--sweep.mode=sector-{barred},fsdax-dax"
+    pmbench("run", "--size=64k", *flags, modes, "--emulate=1", "--output=r.json")
+    assert advice("r.json")[0][:2] == ["sector mode (not measured)", "fsdax-dax"]
+    assert f"sector-{barred} is not ranked" in markdown("r.json")
 
 
 @pytest.mark.parametrize("host", [None, "other"])
@@ -130,12 +160,12 @@ def test_unlike_work_is_not_ranked(unlike):
 
 
 def test_a_mode_that_skipped_a_job_does_not_win_on_the_rest():
-    logs = [row(mode, steady(10), dict(bs="8k")) for mode in FACTS if mode != "sector-direct"]
-    assert advice(stored(None, *logs))[0][1] == "sector-cached"
+    logs = [row(mode, steady(10), dict(bs="8k")) for mode in FACTS if mode != "fsdax-dax"]
+    assert advice(stored(None, *logs))[0][1] == "fsdax-cached"
 
 
 def test_each_mode_is_taken_at_its_best_thread_count():
-    rates = {"sector-cached": (100, 900), "sector-direct": (500, 400)}
+    rates = {"sector-cached": (100, 900), "fsdax-dax": (500, 400)}
     rows = [
         row(mode, steady(rate), dict(numjobs=threads))
         for mode, each in rates.items()
@@ -145,6 +175,41 @@ def test_each_mode_is_taken_at_its_best_thread_count():
     assert answers[1] == "sector-cached" and "with 4 threads" in parts[1]
 
 
+@pytest.mark.parametrize("pace", [{}, dict(rate_iops="100")])
+def test_only_jobs_that_ran_together_are_quoted_together(pace):
+    """The gets are best at one thread, and the puts at two."""
+    figures = {("get", "1"): 500, ("put", "1"): 100, ("get", "2"): 400, ("put", "2"): 300}
+    rows = [
+        row(mode, steady(rate), dict(mode=mode, numjobs=threads), pace, point=10 * m + int(threads))
+        for m, mode in enumerate(("sector-cached", "fsdax-dax"))
+        for (_, threads), rate in figures.items()
+    ]
+    result = json.loads(Path(saved(*rows, rw="write")).read_text())
+    for job, ((name, _), rate) in zip(result["jobs"], 2 * list(figures.items())):
+        job["jobname"], job["pmbench"]["job"] = name, int(name == "put")
+        job["write"]["clat_ns"]["mean"] = job["write"]["lat_ns"]["mean"] = 1e6 / rate
+        job["pmbench"]["histogram"]["write"] = {10**6 // rate: job["write"]["lat_ns"]["N"]}
+    Path("r.json").write_text(json.dumps(result))
+    quoted = re.findall(r"- (get|put), .* with (\d) thread", advice("r.json")[1][0])
+    assert quoted == [("get", "2"), ("put", "2")]
+    for line in bullets("r.json"):
+        assert len(set(re.findall(r"with (\d) thread", line))) == 1 or "get (" not in line
+
+
+@pytest.mark.parametrize("sync", [dict(fdatasync=8), dict(fdatasync=1000), dict(end_fsync=1)])
+def test_a_paced_job_is_ranked_by_a_figure_that_holds_its_syncs(disk, sync):
+    job = dict(rw="write", size="256k", rate_iops=5000, direct=0, emulate=1, repeat=2, **sync)
+    run("--sweep.mode=sector-cached,fsdax-mapped", "--output=r.json", **job)
+    means = []
+    for each in json.loads(Path("r.json").read_text())["jobs"]:
+        own, writes = each["pmbench"], each["write"]
+        means.append(writes["lat_ns"]["mean"] + own["last_sync_ns"] / writes["total_ios"])
+        repeats = [repeat["write_mean_ns"] for repeat in own["repeats"]]
+        assert sum(repeats) / 2 == pytest.approx(means[-1], abs=1)
+    ratio = re.search(r"By mean latency, its speed is (\S+) times", advice("r.json")[1][0])[1]
+    assert float(ratio) == pytest.approx(means[1] / means[0], rel=0.06)
+
+
 @pytest.mark.parametrize(
     "facts, words",
     [
@@ -152,6 +217,7 @@ def test_each_mode_is_taken_at_its_best_thread_count():
         (dict(persistence_domain="cpu_cache"), ["(eADR)", "with no flush"]),
         (dict(persistence_domain=None), ["names no persistence domain", "flushed (CLWB"]),
         (dict(persistent=False, emulated=True), ["nothing survives"]),
+        (dict(medium_type="cxl-persistent"), ["cannot tell a CXL region's", "flushed (CLWB"]),
     ],
 )
 def test_the_guarantee_follows_the_persistence_domain(facts, words):
@@ -159,12 +225,33 @@ def test_the_guarantee_follows_the_persistence_domain(facts, words):
     assert all(each in mapped for each in words)
 
 
+@pytest.mark.parametrize("domain", ["memory_controller", "cpu_cache"])
+@pytest.mark.parametrize(
+    "mode, need, said",
+    [
+        ("sector-cached", 0, {"fdatasync", "all old or all new", "rewritten during writeback"}),
+        ("sector-direct", 0, {"fdatasync", "all old or all new", "O_DIRECT"}),
+        ("fsdax-cached", 1, {"fdatasync", "8 aligned bytes", "superblock"}),
+        ("fsdax-dax", 1, {"fdatasync", "8 aligned bytes", "superblock"}),
+        ("fsdax-mapped", 2, {"SFENCE", "MAP_SYNC", "8 aligned bytes", "superblock"}),
+        ("devdax", 2, {"SFENCE", "8 aligned bytes"}),
+    ],
+)
+def test_each_guarantee_says_what_to_do_and_what_can_be_lost(mode, need, said, domain):
+    facts = dict(asked_direct=mode == "sector-direct", persistence_domain=domain)
+    answers, parts = advice(stored({mode: steady(10**6)}, **facts))
+    guarantee = parts[need].split("After a power cut")[1].splitlines()[0]
+    words = "fdatasync|all old or all new|rewritten during writeback|O_DIRECT|SFENCE|MAP_SYNC"
+    assert answers[need] == mode
+    assert set(re.findall(f"{words}|8 aligned bytes|superblock", guarantee)) == said
+
+
 @pytest.mark.parametrize("name", ["normal", "markdown", "html"])
 def test_every_report_opens_with_it_and_with_the_emulation(name):
     text = pmbench("report", stored(emulated=True), f"--output-format={name}").stdout
     text = " ".join(text.split("</style>")[-1].split())
-    assert text.index("no real device") < text.index("fsdax-dax is") < text.index("sequential")
-    assert text.index("Recommendation") < text.index("fsdax-dax is")
+    assert text.index("no real device") < text.index("sector-cached is") < text.index("sequential")
+    assert text.index("Recommendation") < text.index("sector-cached is")
 
 
 def test_the_bars_are_the_differences_between_rows():
@@ -215,7 +302,7 @@ AT_THE_END = dict(fdatasync="0", end_fsync="1")
     [
         ("read", {}, dict(invalidate="1"), {}, True),
         ("read", {}, dict(invalidate="0"), {}, False),
-        ("write", {}, dict(overwrite="0"), {}, False),
+        ("write", {}, dict(overwrite="0"), dict(new_file="allocated"), False),
         ("write", {}, dict(loops="9"), {}, True),
         ("write", AT_THE_END, {}, {}, True),
         ("write", AT_THE_END, dict(loops="9"), {}, False),

@@ -27,9 +27,14 @@ def point(name, rates, swept=None, options=None, **facts):
 
 
 def saved(*points, path="r.json", **job_options):
-    """A result with these points. A point's other keywords replace its facts."""
+    """A result with these points. A point's other keywords replace its facts.
+
+    Like those of release 0.2.0 it lacks the facts of its work, which then follow from its options.
+    """
     result = run(**{**NULL, **job_options}).json
     (model,) = result["jobs"]
+    for key in ("durability", "durable_every", "paced", "appends", "allocates", "last_sync_ns"):
+        model["pmbench"].pop(key, None)
     side = "write" if model["write"]["total_ios"] else "read"
     result["jobs"] = []
     for name, rates, swept, options, facts in points:

@@ -151,7 +151,7 @@ def test_the_collapse(drawn, rates, spread, claims):
     assert all(claim in text for claim in claims), text
 
 
-@pytest.mark.parametrize("more", [dict(options=dict(rate="1g")), dict(partial=True)])
+@pytest.mark.parametrize("more", [dict(options=dict(rate="1g"), paced=True), dict(partial=True)])
 def test_writes_that_were_held_back_have_no_shape(drawn, more):
     assert not drawn.writes(optane_writes, **more).says("Write")
 

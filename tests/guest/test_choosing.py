@@ -56,6 +56,8 @@ def test_the_printed_commands_build_the_mode(measured, mode, undo):
     other = "fsdax-dax" if mode in ("fsdax-mapped", "devdax") else "devdax"
     result = measured.json
     result["jobs"] = [job for job in result["jobs"] if job["pmbench"]["mode"] in (mode, other)]
+    if mode == "sector-direct":
+        result["jobs"] = [job for job in result["jobs"] if job["pmbench"]["asked_direct"]]
     Path("r.json").write_text(json.dumps(result))
     text = pmbench("report", "r.json", "--output-format=markdown").stdout
     part = next(each for each in text.split("\n### ") if each.splitlines()[0].endswith(mode))
