@@ -62,7 +62,9 @@ def test_someone_who_does_not_know_is_told_sector_mode_first(name):
     text = pmbench("report", stored(), f"--output-format={name}").stdout
     text = " ".join(text.split("</style>")[-1].split())
     assert re.search("|".join(FACTS), text.split("Recommendation")[-1])[0] == "sector-cached"
-    assert text.index("you do not know") < text.index("has been tested") < text.index("fsdax-dax is")
+    assert (
+        text.index("you do not know") < text.index("has been tested") < text.index("fsdax-dax is")
+    )
     assert "Repairing torn pages from a log is not enough" in text
     assert not re.search("postgres|innodb|mysql|etcd|sqlite", text, re.IGNORECASE)
 

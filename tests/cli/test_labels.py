@@ -71,7 +71,9 @@ def test_the_section_that_paid_for_a_new_file_is_not_ranked_with_the_next(disk):
     title = "4 KiB sequential write, each write durable"
     for path in ("r.json", as_of_0_2_0("r.json")):
         assert titles(path) == [f"{title}, filling a new file", title]
-        assert not any("first (" in line and "second (" in line for line in markdown(path).split("\n"))
+        assert not any(
+            "first (" in line and "second (" in line for line in markdown(path).split("\n")
+        )
 
 
 @pytest.mark.parametrize("engine", ["pvsync2", "posixaio"])
