@@ -8,16 +8,18 @@
 struct pmb_expected {
 	struct pmb_plan *plan;
 	struct pmb_history *targets; /* by their ids */
-	bool some;		     /* at least one stamped sector must be there */
 	bool chosen, mapped;	     /* a job has verify; and the run may have left a file of one */
-	struct pmb_error excuse;     /* why not */
+	struct pmb_error missing;    /* what is wrong with a file that the run may not have left */
+	bool misses_files;	     /* and one of those may as well have been lost */
 	/* From verify_log: */
 	uint32_t run;	     /* its number, or 0 */
 	uint32_t last_place; /* in the order of that run's stamps, the last that it has */
-	uint32_t *earlier;   /* the stamps that were there before */
+	struct pmb_logged_task *places; /* the tasks up to that one */
+	uint32_t *earlier;		/* the stamps that were there before */
 	size_t earlier_count;
 	bool had_other_data; /* so was something else than stamps, filler and zeros */
-	uint64_t logged_writes;
+	uint64_t logged_writes, damaged_lines;
+	_Atomic bool log_lags; /* a target has writes that came after some which the log lacks */
 	struct pmb_arena arena;
 };
 

@@ -164,7 +164,10 @@ enum pmb_sector_state {
 	PMB_SECTOR_UNWRITTEN,
 	PMB_SECTOR_LOST,	 /* older than a write that was acknowledged as durable */
 	PMB_SECTOR_OTHER_FORMAT, /* whole, but of another size or a newer format */
-	PMB_SECTOR_PASSED_OVER,	 /* never written, but the job may not have come to it */
+	/* The rest have no stamp, where a write is not sure to have been made or to have lasted. */
+	PMB_SECTOR_UNTOUCHED,	/* it still has its filler, or the log has no write to it */
+	PMB_SECTOR_OVERWRITTEN, /* by another job */
+	PMB_SECTOR_UNCHECKED,	/* what it holds cannot be told from damage */
 	PMB_SECTOR_STATES,
 };
 
@@ -172,12 +175,14 @@ extern const char *const pmb_sector_states[PMB_SECTOR_STATES];
 
 static inline bool pmb_sector_is_bad(enum pmb_sector_state state)
 {
-	return state != PMB_SECTOR_GOOD && state != PMB_SECTOR_PASSED_OVER;
+	return state != PMB_SECTOR_GOOD && state < PMB_SECTOR_UNTOUCHED;
 }
 
 /* What can be asked of a sector, from the least to the most. */
 enum pmb_expectation {
 	PMB_EXPECT_NOTHING,
+	PMB_EXPECT_GONE,    /* another write is sure to have replaced the stamp */
+	PMB_EXPECT_BLURRED, /* other writes may have changed a few bytes, just as damage does */
 	PMB_EXPECT_REMNANT, /* other writes may lie over parts of a stamp */
 	PMB_EXPECT_MAYBE,   /* a whole stamp, or no trace of one */
 	PMB_EXPECT_STAMP,
@@ -189,9 +194,11 @@ void pmb_sector_write(void *sector, uint32_t bytes, uint64_t offset, uint32_t ru
 /* A @run of 0 accepts any. Unless the target was @prefilled, it may have held anything before. */
 enum pmb_sector_state pmb_sector_check(const void *sector, uint32_t bytes, uint64_t offset,
 				       uint32_t run, bool prefilled);
-/* The same where less than a stamp is expected. A sector that meets that is passed over. */
+/* The same where less than a stamp is expected. */
 enum pmb_sector_state pmb_sector_examine(const void *sector, uint32_t bytes, uint64_t offset,
 					 enum pmb_expectation expectation);
+/* The size of the good sector that starts within these @bytes, at @offset; or 0 if none does. */
+uint32_t pmb_sector_size(const void *sector, size_t bytes, uint64_t offset);
 /* The @run of a good sector. */
 uint32_t pmb_sector_stamp(const void *sector);
 /* Which of its thread's writes in that step it is from, counted from 1. */

@@ -44,19 +44,21 @@ static int print_summary(const void *subject, FILE *out, struct pmb_error *error
 	const uint64_t *sectors = found->sectors;
 
 	(void)error;
-	if (*expected->excuse.message)
+	if (*expected->missing.message)
 		fprintf(out,
 			"Not checked, since the run may have skipped the job or deleted the file: "
 			"%s.\n",
-			expected->excuse.message);
-	if (sectors[PMB_SECTOR_PASSED_OVER])
+			expected->missing.message);
+	if (sectors[PMB_SECTOR_UNTOUCHED])
 		fprintf(out,
-			"%" PRIu64 " sectors hold no write with verify, but the run may not have "
-			"reached them, or may have overwritten them.\n",
-			sectors[PMB_SECTOR_PASSED_OVER]);
-	if (!found->incomplete && !sectors[PMB_SECTOR_GOOD] && !expected->some)
-		fprintf(out,
-			"The run may have overwritten or deleted all that it wrote with verify.\n");
+			"%" PRIu64 " sectors hold no write, and none is known to be due there.\n",
+			sectors[PMB_SECTOR_UNTOUCHED]);
+	if (sectors[PMB_SECTOR_OVERWRITTEN])
+		fprintf(out, "%" PRIu64 " sectors hold another job's writes.\n",
+			sectors[PMB_SECTOR_OVERWRITTEN]);
+	if (sectors[PMB_SECTOR_UNCHECKED])
+		fprintf(out, "%" PRIu64 " sectors could not be checked.\n",
+			sectors[PMB_SECTOR_UNCHECKED]);
 	if (expected->plan->verify_log)
 		fprintf(out, "The log has %" PRIu64 " acknowledged writes%s.\n",
 			expected->logged_writes,
@@ -68,34 +70,74 @@ static int print_summary(const void *subject, FILE *out, struct pmb_error *error
 	return 0;
 }
 
+/* Fails if damage could have gone unseen. */
+static int find_gap(const struct findings *found, struct pmb_error *why)
+{
+	const struct pmb_expected *expected = found->expected;
+	const char *log = expected->plan->verify_log;
+
+	if (expected->misses_files)
+		return pmb_fail(why, "to check only the other jobs, name them with --section",
+				"the run may have skipped a job or deleted its file, or the file "
+				"was lost: %s",
+				expected->missing.message);
+	if (log && !expected->logged_writes)
+		return pmb_fail(why, "run the job again, until it has made a write durable",
+				"%s has no acknowledged write", log);
+	if (expected->damaged_lines)
+		return pmb_fail(why, "run the job again, with the log on a device that you trust",
+				"%" PRIu64 " lines of %s are damaged", expected->damaged_lines,
+				log);
+	if (expected->log_lags)
+		return pmb_fail(
+			why,
+			"run the job again, with the log in a file on another device, and "
+			"with fdatasync or fsync if it only syncs at its end",
+			"%s ends before the run did, so a loss of the last writes would not show",
+			log);
+	if (found->sectors[PMB_SECTOR_UNCHECKED])
+		return pmb_fail(why,
+				"run the job again with overwrite=1, on a new file that no other "
+				"job uses; on a device, first write the whole range with verify",
+				"%" PRIu64
+				" sectors do not hold the job's write, and it cannot be told "
+				"whether they were damaged, overwritten or never reached",
+				found->sectors[PMB_SECTOR_UNCHECKED]);
+	return 0;
+}
+
 /* @failure says why the check did not come to an end, or is NULL. */
 static void judge(struct findings *found, const struct pmb_error *failure)
 {
+	const uint64_t good = found->sectors[PMB_SECTOR_GOOD];
 	struct pmb_cases *cases = &found->cases;
+	struct pmb_case read = { "sectors", "read", PMB_PASSED, .asked = true };
+	struct pmb_error gap;
 
-	pmb_cases_add(cases,
-		      (struct pmb_case){ "sectors", "read", failure ? PMB_FAILED : PMB_PASSED,
-					 failure ? failure->message : NULL,
-					 failure ? failure->remedy : NULL, true });
+	if (failure) {
+		read.outcome = PMB_FAILED;
+	} else if (find_gap(found, &gap)) {
+		read.outcome = PMB_UNCHECKED;
+		failure = &gap;
+	}
+	if (failure) {
+		read.message = pmb_arena_copy(cases->arena, failure->message);
+		read.remedy = pmb_arena_copy(cases->arena, failure->remedy);
+	}
+	pmb_cases_add(cases, read);
 	for (int state = PMB_SECTOR_TORN; state < states_of(found); state++) {
 		const uint64_t count = found->sectors[state];
-		const bool blind = state == PMB_SECTOR_LOST && !found->expected->logged_writes;
+		struct pmb_case added = { "sectors", pmb_sector_states[state],
+					  failure ? PMB_UNCHECKED : PMB_PASSED, .asked = true };
 
-		pmb_cases_add(
-			cases,
-			(struct pmb_case){
-				"sectors", pmb_sector_states[state],
-				count	  ? PMB_FAILED
-				: failure ? PMB_UNCHECKED
-				: blind	  ? PMB_SKIPPED
-					  : PMB_PASSED,
-				blind ? "the log has no acknowledged write"
-				      : pmb_arena_printf(cases->arena,
-							 "%" PRIu64 " %s, and %" PRIu64 " good",
-							 count, pmb_sector_states[state],
-							 found->sectors[PMB_SECTOR_GOOD]),
-				count ? "do not trust this target until the cause is known" : NULL,
-				true });
+		added.message =
+			pmb_arena_printf(cases->arena, "%" PRIu64 " %s, and %" PRIu64 " good",
+					 count, added.name, good);
+		if (count) {
+			added.outcome = PMB_FAILED;
+			added.remedy = "do not trust this target until the cause is known";
+		}
+		pmb_cases_add(cases, added);
 	}
 }
 
@@ -120,8 +162,10 @@ static int check(struct pmb_session *session, const struct pmb_args *args,
 	found->incomplete = failed || *control->signal;
 	for (int state = PMB_SECTOR_TORN; state <= PMB_SECTOR_LOST; state++)
 		bad += found->sectors[state];
-	if (!found->incomplete && !bad && !found->sectors[PMB_SECTOR_GOOD] && expected->some)
-		failed = pmb_fail(&error, "run the job first, with verify set",
+	if (!found->incomplete && !bad && !found->sectors[PMB_SECTOR_GOOD])
+		failed = pmb_fail(&error,
+				  "run the job first, with verify set, and with no later job that "
+				  "overwrites or deletes its data",
 				  "nothing that verify wrote is there");
 	else if (!failed && *control->signal)
 		pmb_error_set(&error, 0, "", "stopped by signal %d", *control->signal);
@@ -134,7 +178,7 @@ static int check(struct pmb_session *session, const struct pmb_args *args,
 		return pmb_complain(&error, PMB_EXIT_FAILED);
 	if (*control->signal)
 		return PMB_EXIT_SIGNAL + *control->signal;
-	return bad ? PMB_EXIT_FAILED : PMB_EXIT_DONE;
+	return bad ? PMB_EXIT_FAILED : pmb_verdict_status(&found->cases);
 }
 
 int pmb_verify_command(const struct pmb_args *args)

@@ -80,8 +80,12 @@ void pmb_ledger_settle_write(struct pmb_ledger *ledger, const struct pmb_step *s
 		}
 	}
 	write.older = *newest;
-	if (kept || (kept = pmb_arena_array(&ledger->arena, 1, sizeof(*kept))))
-		*(*newest = kept) = write;
+	if (!kept)
+		kept = pmb_arena_array(&ledger->arena, 1, sizeof(*kept));
+	if (!kept)
+		return;
+	*kept = write;
+	*newest = kept;
 }
 
 /* What a reader finds, from the newest write to the oldest. */

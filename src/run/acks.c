@@ -3,8 +3,16 @@
 
 #include <stdlib.h>
 
-/* Of more writes between two syncs, only the first so many are logged. */
+/* A job that syncs only at its end logs so many. If it made more, verify finds that the log lags.
+ */
 #define MOST_WAITING (1U << 20)
+
+static uint64_t room_of(const struct pmb_thread *thread)
+{
+	const uint64_t every = thread->task->method.durable_every;
+
+	return every ? every : MOST_WAITING;
+}
 
 int pmb_thread_acknowledge(struct pmb_thread *thread)
 {
@@ -17,7 +25,7 @@ int pmb_thread_acknowledge(struct pmb_thread *thread)
 	text.bytes = 0;
 	if (acks->count && task->engine->reap)
 		task->engine->reap(io, true);
-	for (size_t i = 0; !io->failed && i < PMB_MIN(acks->count, MOST_WAITING); i++) {
+	for (size_t i = 0; !io->failed && i < PMB_MIN(acks->count, room_of(thread)); i++) {
 		const struct pmb_op *op = &acks->waiting[i];
 		const uint64_t numbers[] = { task->stamp,
 					     pmb_task_target(task, thread->index, op->file),
@@ -38,13 +46,12 @@ void pmb_thread_wrote(struct pmb_thread *thread, const struct pmb_op *op)
 	struct pmb_acks *acks = &thread->acks;
 
 	if (!acks->waiting)
-		acks->waiting =
-			calloc(every ? PMB_MIN(every, MOST_WAITING) : MOST_WAITING, sizeof(*op));
+		acks->waiting = calloc(room_of(thread), sizeof(*op));
 	if (!acks->waiting) {
 		thread->io.failed = pmb_fail_memory(&thread->io.error);
 		return;
 	}
-	if (acks->count < MOST_WAITING)
+	if (acks->count < room_of(thread))
 		acks->waiting[acks->count] = *op;
 	if (++acks->count == every)
 		pmb_thread_acknowledge(thread);

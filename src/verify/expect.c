@@ -1,6 +1,7 @@
 /*
  * Works out what each sector should hold, by replaying every write of every step onto a map. The
  * files show only how the run ended, so wherever its course is in doubt, less is asked of them.
+ * A sector that meets only that lesser demand may then count as not checked.
  */
 #include "history.h"
 
@@ -15,11 +16,19 @@ struct pmb_history *pmb_history_of(const struct pmb_expected *expected, const st
 	return &expected->targets[pmb_task_action(task, target)->id];
 }
 
+/* Any other removal depends on whether the file was there before the run, or the job ran. */
+static bool surely_deletes(const struct pmb_task *task, size_t target)
+{
+	const struct pmb_job *job = task->job;
+
+	return pmb_task_action(task, target)->delete_after && job->unlink == PMB_UNLINK_WRITTEN &&
+	       (task->io.writes || task->takes_over) && !job->optional && !job->unselected;
+}
+
 static int survey(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
 	size_t point = step->point->index;
 
-	(void)error;
 	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
 	     task++) {
 		bool fixed = !task->geometry.sized_by_target || task->job->size.bytes;
@@ -32,6 +41,8 @@ static int survey(void *context, const struct pmb_step *step, struct pmb_error *
 			if (action->remove_first || action->doomed)
 				history->last_removal =
 					PMB_MAX(history->last_removal, 2 * point + action->doomed);
+			if (surely_deletes(task, i))
+				history->last_sure_removal = 2 * point + 1;
 			if (action->target->kind == PMB_TARGET_FILE &&
 			    (action->remove_first || action->doomed || task->io.appends ||
 			     (fixed && needed_bytes >= action->target->size_bytes)))
@@ -40,6 +51,9 @@ static int survey(void *context, const struct pmb_step *step, struct pmb_error *
 			history->last_write = task->io.writes ? step->number : history->last_write;
 			history->users += !step->repeat && !task->takes_over;
 			history->most = PMB_EXPECT_MAYBE;
+			if (task->sector_bytes && task->io.writes &&
+			    pmb_appends_note(context, step, task, i, error))
+				return -1;
 		}
 	}
 	return 0;
@@ -111,16 +125,22 @@ static void raise_to(struct pmb_sector_map *map, uint64_t from, uint64_t to,
  * have, a stamp that is there is checked: the run may have been cut short, or be from release
  * 0.2.0, whose repeats always took turns.
  */
-static enum pmb_expectation remains_of(const struct pmb_task *task, uint32_t sector_bytes)
+static enum pmb_expectation remains_of(const struct pmb_task *task, uint32_t sector_bytes,
+				       bool sure)
 {
-	return (task->io.align_bytes | sector_bytes) % LEAST_GRAIN_BYTES ? PMB_EXPECT_NOTHING
-									 : PMB_EXPECT_REMNANT;
+	if ((task->io.align_bytes | sector_bytes) % LEAST_GRAIN_BYTES)
+		return sure ? PMB_EXPECT_NOTHING : PMB_EXPECT_BLURRED;
+	return sure ? PMB_EXPECT_GONE : PMB_EXPECT_REMNANT;
+}
+
+static bool uses_pool(const struct pmb_task *task)
+{
+	return task->engine->traits & PMB_ENGINE_OWN_FORMAT;
 }
 
 static bool is_own(const struct pmb_sector_map *map, const struct pmb_task *task)
 {
-	return map->sector_bytes == task->sector_bytes &&
-	       map->pool == !!(task->engine->traits & PMB_ENGINE_OWN_FORMAT);
+	return map->sector_bytes == task->sector_bytes && map->pool == uses_pool(task);
 }
 
 struct pmb_sector_map *pmb_history_map(const struct pmb_history *history,
@@ -148,7 +168,9 @@ static void mark(const struct replay *replay, size_t target, struct pmb_extent b
 
 	for (struct pmb_sector_map *map = history->maps; map; map = map->next) {
 		if (!is_own(map, task) && task->io.writes && !task->job->file_append)
-			lower(map, bytes.offset, to, remains_of(task, map->sector_bytes));
+			lower(map, bytes.offset, to,
+			      remains_of(task, map->sector_bytes,
+					 sure && map->pool == uses_pool(task)));
 		else if (is_own(map, task) && map->point == replay->step->point->index &&
 			 map->position == task->position && (sure || map->pool || !history->pool))
 			raise_to(map, bytes.offset, to, sure ? PMB_EXPECT_STAMP : history->most);
@@ -175,33 +197,71 @@ static int replay_thread(const struct replay *replay, unsigned thread, struct pm
 	return 0;
 }
 
+/* Whether an append is known to have added all the bytes of its span. */
+static bool appends_all(const struct replay *replay, size_t target)
+{
+	const struct pmb_task *task = replay->task;
+	const struct pmb_job *job = task->job;
+
+	if (!job->size.bytes || job->offset_increment.bytes || !task->geometry.exact)
+		return false;
+	if (job->verify_log || job->optional || job->unselected)
+		return false;
+	if (replay->step->point->may_stop &&
+	    (replay->step->point->job_count > 1 || task->threads > 1))
+		return false;
+	return pmb_task_action(task, target)->writers == 1 &&
+	       (task->targets.per_thread == 1 ||
+		pmb_task_fills(task, 0, &task->geometry.quota, PMB_ENDLESS));
+}
+
+static void mark_anywhere(const struct replay *replay, size_t target)
+{
+	struct pmb_sector_map *map = pmb_history_map(
+		pmb_history_of(replay->expected, replay->task, target), replay->task);
+
+	mark(replay, target, (struct pmb_extent){ 0, PMB_MAX_SIZE_BYTES }, false);
+	/* Its sectors may have had another size, and would then look like another job's. */
+	if (map)
+		map->doubted = true;
+}
+
 /*
- * Where an append began is unknown. But if it is the last thing to change the file's size, and it
- * ran to its end, then its repeats are the last bytes of the file.
+ * The repeats of an append that was the last to change its file's size are the last bytes of that
+ * file. Any other is placed by its stamps. Those could be an earlier run's, if this one's are all
+ * gone, so the rest of the file has to be accounted for too.
  */
-static int mark_tail(const struct replay *replay, size_t target, struct pmb_error *error)
+static int mark_append(const struct replay *replay, size_t target, struct pmb_error *error)
 {
 	const struct pmb_task *task = replay->task;
 	const struct pmb_point *point = replay->step->point;
 	const struct pmb_action *action = pmb_task_action(task, target);
-	uint64_t length = task->geometry.spans[target].used.length;
-	uint64_t rest_bytes = (point->repeats - replay->step->repeat) * length;
+	const struct pmb_history *history = pmb_history_of(replay->expected, task, target);
+	const struct pmb_append *found = pmb_append_of(history, replay->step);
+	const uint64_t size_bytes = action->target->size_bytes;
+	const uint64_t length = task->geometry.spans[target].used.length;
+	const bool all = appends_all(replay, target) && history->last_removal <= 2 * point->index;
+	uint64_t offset, needed_bytes;
 
-	if (!task->job->size.bytes || task->job->verify_log || task->job->optional ||
-	    task->job->offset_increment.bytes || !task->geometry.exact || point->job_count > 1 ||
-	    (task->job->exitall && task->threads > 1) || action->writers != 1 || action->doomed ||
-	    pmb_history_of(replay->expected, task, target)->resized_until != point->index + 1 ||
-	    (task->targets.per_thread > 1 &&
-	     !pmb_task_fills(task, 0, &task->geometry.quota, PMB_ENDLESS)))
+	if (all && point->job_count == 1 && history->resized_until == point->index + 1) {
+		needed_bytes = (point->repeats - replay->step->repeat) * length;
+		offset = size_bytes - needed_bytes;
+	} else if (found && found->placed && found->sector_bytes == task->sector_bytes) {
+		offset = found->offset;
+		needed_bytes = offset + length;
+		mark(replay, target, (struct pmb_extent){ offset, PMB_MAX_SIZE_BYTES }, false);
+	} else {
+		mark_anywhere(replay, target);
 		return 0;
-	if (rest_bytes <= action->target->size_bytes)
-		mark(replay, target,
-		     (struct pmb_extent){ action->target->size_bytes - rest_bytes, length }, true);
-	else if (task->job->verify && !task->job->unselected)
-		return pmb_refuse_short(action->path, action->target->size_bytes, rest_bytes,
+	}
+	if (!all)
+		return 0;
+	if (needed_bytes > size_bytes)
+		return pmb_refuse_short(action->path, size_bytes, needed_bytes,
 					"verify with the options that the job ran with; if these "
 					"are they, the end of the file has been lost",
 					error);
+	mark(replay, target, (struct pmb_extent){ offset, length }, true);
 	return 0;
 }
 
@@ -219,17 +279,20 @@ static int mark_thread(const struct replay *replay, unsigned thread, struct pmb_
 	for (size_t i = 0; (!replays || task->job->ramp_time_ns) && i < task->targets.per_thread;
 	     i++) {
 		size_t target = pmb_task_target(task, thread, i);
-		bool anywhere = task->geometry.sized_by_target &&
-				pmb_history_of(replay->expected, task, target)->resized_until >
-					replay->step->point->index;
+		size_t resized_until =
+			pmb_history_of(replay->expected, task, target)->resized_until;
 
-		mark(replay, target,
-		     anywhere		    ? (struct pmb_extent){ 0, PMB_MAX_SIZE_BYTES }
-		     : task->pattern.script ? task->geometry.spans[target].used
-					    : pmb_task_extent(task, thread, i),
-		     sure && whole);
-		if (task->job->file_append && mark_tail(replay, target, error))
-			return -1;
+		if (task->job->file_append) {
+			if (mark_append(replay, target, error))
+				return -1;
+		} else if (task->geometry.sized_by_target &&
+			   resized_until > replay->step->point->index) {
+			mark_anywhere(replay, target);
+		} else if (task->pattern.script) {
+			mark(replay, target, task->geometry.spans[target].used, sure && whole);
+		} else {
+			mark(replay, target, pmb_task_extent(task, thread, i), sure && whole);
+		}
 	}
 	return replays ? replay_thread(replay, thread, error) : 0;
 }
@@ -254,6 +317,14 @@ static int check_readable(const struct pmb_task *task, size_t target, bool place
 	return pmb_engine_check(task->engine, &io, &file, error);
 }
 
+/* Keeps the reason why a job cannot be checked, and prefers one that keeps verify from passing. */
+static void miss(struct pmb_expected *expected, const struct pmb_error *why, bool surely_deleted)
+{
+	if (!expected->misses_files)
+		expected->missing = *why;
+	expected->misses_files |= !surely_deleted;
+}
+
 /* Gives the task a map of the target, unless the run itself may have taken its sectors away. */
 static int take_map(const struct replay *replay, size_t target, struct pmb_certainty known,
 		    struct pmb_error *error)
@@ -261,42 +332,39 @@ static int take_map(const struct replay *replay, size_t target, struct pmb_certa
 	const struct pmb_task *task = replay->task;
 	struct pmb_expected *expected = replay->expected;
 	struct pmb_history *history = pmb_history_of(expected, task, target);
-	bool pool = task->engine->traits & PMB_ENGINE_OWN_FORMAT;
 	size_t point = replay->step->point->index;
 	struct pmb_sector_map *map = pmb_history_map(history, task);
 
 	if (check_readable(task, target, known.place && !task->job->verify_log, error)) {
 		pmb_error_prefix(error, "%s: job '%s'", task->job->origin, task->job->name);
-		expected->excuse = *error;
+		miss(expected, error, history->last_sure_removal > 2 * point);
 		return task->job->optional || history->last_removal > 2 * point ? 0 : -1;
 	}
 	if (!map) {
 		map = pmb_arena_array(&expected->arena, 1, sizeof(*map));
 		if (!map)
 			return pmb_fail_memory(error);
-		*map = (struct pmb_sector_map){ task->sector_bytes, pool, UINT64_MAX,
+		*map = (struct pmb_sector_map){ task->sector_bytes, uses_pool(task), UINT64_MAX,
 						.next = history->maps };
 		map->sectors =
 			pmb_task_action(task, target)->target->size_bytes / map->sector_bytes;
-		map->bits = calloc(map->sectors / 4 + 1, 1);
+		map->bits = calloc(map->sectors / 2 + 1, 1);
 		history->maps = map;
 	}
 	map->point = point;
 	map->position = task->position;
 	expected->mapped = true;
-	history->stamped |= (known.place || !task->job->optional) &&
-			    !replay->step->point->may_stop && task->io.reads != task->io.writes &&
-			    (task->io.writes || known.end);
+	map->unlogged |= task->io.writes && !task->job->verify_log;
 	return map->bits ? 0 : pmb_fail_memory(error);
 }
 
 /* Notes what the task does to the stamps that were there before it. */
 static void disturb(struct pmb_history *history, const struct pmb_task *task)
 {
-	if (history->sector_bytes && history->sector_bytes != task->sector_bytes) {
-		history->most = PMB_MIN(history->most, remains_of(task, history->sector_bytes));
-		history->stamped &= task->job->file_append;
-	}
+	if (history->sector_bytes && history->sector_bytes != task->sector_bytes &&
+	    !task->job->file_append)
+		history->most =
+			PMB_MIN(history->most, remains_of(task, history->sector_bytes, false));
 	if (task->sector_bytes)
 		history->sector_bytes = task->sector_bytes;
 }
@@ -327,17 +395,19 @@ static int mark_task(const struct replay *replay, struct pmb_error *error)
 	for (size_t i = 0; i < task->targets.count; i++) {
 		struct pmb_history *history = pmb_history_of(replay->expected, task, i);
 
-		if (task->engine->traits & PMB_ENGINE_OWN_FORMAT && !is_pool_now(task, i, history))
+		if (uses_pool(task) && !is_pool_now(task, i, history))
 			known.place = false;
 		/* Where the run has a writer, that tells best what a reader would find. */
 		if (task->io.writes)
 			disturb(history, task);
 		else
 			known.end &= !history->writers;
+		if (surely_deletes(task, i))
+			history->deleted = PMB_YES;
 		if (chosen && take_map(replay, i, known, error))
 			return -1;
 	}
-	if (!chosen && !task->io.writes)
+	if (!chosen && (!task->io.writes || task->job->file_append))
 		return 0;
 	for (unsigned thread = 0; thread < task->threads; thread++)
 		if (mark_thread(replay, thread, known, error))
@@ -345,23 +415,48 @@ static int mark_task(const struct replay *replay, struct pmb_error *error)
 	return 0;
 }
 
+static void mark_removals(struct pmb_expected *expected, const struct pmb_step *step)
+{
+	for (const struct pmb_action *action = step->actions; action; action = action->next) {
+		struct pmb_history *history = &expected->targets[action->id];
+
+		for (struct pmb_sector_map *map = history->maps; map; map = map->next) {
+			if (history->deleted == PMB_YES)
+				lower(map, 0, UINT64_MAX, PMB_EXPECT_GONE);
+			else if (history->deleted == PMB_UNKNOWN || action->remove_first)
+				lower(map, 0, UINT64_MAX, PMB_EXPECT_MAYBE);
+		}
+		history->deleted = action->delete_after ? PMB_UNKNOWN : PMB_NO;
+	}
+}
+
+/* A job that cannot be planned now may still have run. */
+static void miss_skips(struct pmb_expected *expected, const struct pmb_point *point)
+{
+	for (const struct pmb_skip *skip = point->skips; skip < point->skips + point->skip_count;
+	     skip++) {
+		const struct pmb_job *job = &point->jobs[skip->position];
+		struct pmb_error why;
+
+		if (!job->verify || job->unselected)
+			continue;
+		pmb_error_set(&why, 0, skip->remedy, "%s: job '%s': %s", job->origin, job->name,
+			      skip->reason);
+		expected->chosen = true;
+		miss(expected, &why, false);
+	}
+}
+
 static int mark_step(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
 	struct pmb_expected *expected = context;
 
-	/* Whether a file was really removed depends on whether it was there before the run. */
-	for (const struct pmb_action *action = step->actions; action; action = action->next) {
-		struct pmb_history *history = &expected->targets[action->id];
-		bool removed = history->doomed || action->remove_first;
-
-		for (struct pmb_sector_map *map = history->maps; removed && map; map = map->next)
-			lower(map, 0, UINT64_MAX, PMB_EXPECT_MAYBE);
-		history->stamped &= !removed;
-		history->doomed = action->delete_after;
-	}
-	for (size_t i = 0; i < step->task_count; i++)
-		if (pmb_task_has_targets(&step->tasks[i]) &&
-		    mark_task(&(struct replay){ expected, step, &step->tasks[i] }, error))
+	mark_removals(expected, step);
+	miss_skips(expected, step->point);
+	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
+	     task++)
+		if (pmb_task_has_targets(task) &&
+		    mark_task(&(struct replay){ expected, step, task }, error))
 			return -1;
 	return 0;
 }
@@ -374,14 +469,12 @@ int pmb_expected_make(struct pmb_expected *expected, struct pmb_plan *plan, stru
 	if (!expected->targets)
 		return pmb_fail_memory(error);
 	if (pmb_plan_walk(plan, survey, expected, error) ||
-	    pmb_plan_walk(plan, mark_step, expected, error))
+	    pmb_expected_walk(expected, mark_step, expected, error))
 		return -1;
-	for (size_t i = 0; i < plan->target_count; i++)
-		expected->some |= expected->targets[i].stamped;
 	if (!expected->chosen)
 		return pmb_fail(error, "run it with --verify=xxhash, and give verify that flag too",
 				"there is nothing to check, since no job has a verify option");
-	*error = expected->excuse;
+	*error = expected->missing;
 	if (!expected->mapped && *error->message)
 		return -1;
 	return plan->verify_log ? pmb_expected_read_log(expected, error) : 0;

@@ -1,4 +1,4 @@
-/* Puts the writes of a verify_log on the maps. A line that is not whole only goes unused. */
+/* Puts the writes of a verify_log on the maps. A line that is not whole is only counted. */
 #include "history.h"
 
 #include <errno.h>
@@ -14,14 +14,20 @@ struct writer {
 	uint64_t key;
 	struct pmb_sector_map **maps;
 	size_t count;
+	uint64_t unsynced_writes; /* the most that a thread makes before it logs them, or 0 */
+};
+
+/* A task that the log has. */
+struct pmb_logged_task {
+	const struct writer *writer; /* NULL if it is not in the plan */
+	uint64_t writes;	     /* the most that the log shows of one thread */
 };
 
 struct reader {
 	struct pmb_expected *expected;
 	struct writer *writers;
 	size_t writer_count;
-	const struct writer **by_place; /* NULL for a task that is not being checked */
-	bool known, unknown;		/* the log has a task of the plan; and one that is not */
+	bool known, unknown; /* the log has a task of the plan; and one that is not */
 };
 
 static uint32_t place_of(const struct pmb_expected *expected, uint64_t stamp)
@@ -36,6 +42,20 @@ uint64_t pmb_sector_age(const struct pmb_expected *expected, const void *sector)
 	if (!place || place > expected->last_place + MOST_LAG)
 		return 0;
 	return (uint64_t)place << 32 | (uint32_t)pmb_sector_ordinal(sector);
+}
+
+bool pmb_sector_outruns_log(const struct pmb_expected *expected, const void *sector)
+{
+	const uint32_t place = place_of(expected, pmb_sector_stamp(sector));
+	const struct pmb_logged_task *task;
+
+	if (!expected->run || !pmb_sector_age(expected, sector))
+		return false;
+	if (place > expected->last_place)
+		return true;
+	task = &expected->places[place - 1];
+	return task->writer &&
+	       pmb_sector_ordinal(sector) > task->writes + task->writer->unsynced_writes;
 }
 
 static struct writer *find_writer(const struct reader *reader, uint64_t key)
@@ -54,9 +74,12 @@ static int list_writers(void *context, const struct pmb_step *step, struct pmb_e
 	for (const struct pmb_task *task = step->tasks;
 	     !step->repeat && task < step->tasks + step->task_count; task++) {
 		struct writer writer = { .count = task->targets.count }, *twin;
+		struct pmb_method method = { 0 };
 
 		if (!pmb_task_logs_writes(task))
 			continue;
+		task->engine->describe(&task->io, task->files->target, &method);
+		writer.unsynced_writes = method.durable_every;
 		writer.key = pmb_ack_key(task);
 		writer.maps = pmb_arena_array(arena, writer.count, sizeof(struct pmb_sector_map *));
 		reader->writers = pmb_arena_grow(arena, reader->writers, reader->writer_count,
@@ -86,13 +109,16 @@ static int take_task(struct reader *reader, const uint64_t *numbers, struct pmb_
 	if (place <= expected->last_place || place > expected->last_place + MOST_LAG)
 		return 0;
 	for (; expected->last_place < place; expected->last_place++) {
-		reader->by_place = pmb_arena_grow(&expected->arena, reader->by_place,
-						  expected->last_place, sizeof(struct writer *));
-		if (!reader->by_place)
+		expected->places = pmb_arena_grow(&expected->arena, expected->places,
+						  expected->last_place, sizeof(*expected->places));
+		if (!expected->places)
 			return pmb_fail_memory(error);
 	}
-	reader->by_place[place - 1] = find_writer(reader, numbers[1]);
-	*(reader->by_place[place - 1] ? &reader->known : &reader->unknown) = true;
+	expected->places[place - 1].writer = find_writer(reader, numbers[1]);
+	if (expected->places[place - 1].writer)
+		reader->known = true;
+	else
+		reader->unknown = true;
 	return 0;
 }
 
@@ -111,13 +137,18 @@ static int take_write(struct reader *reader, const uint64_t *numbers, struct pmb
 {
 	struct pmb_expected *expected = reader->expected;
 	const uint32_t place = place_of(expected, numbers[0]);
-	const struct writer *writer =
-		place && place <= expected->last_place ? reader->by_place[place - 1] : NULL;
-	struct pmb_sector_map *map =
-		writer && numbers[1] < writer->count ? writer->maps[numbers[1]] : NULL;
 	const uint64_t age = (uint64_t)place << 32 | (uint32_t)numbers[4];
+	struct pmb_logged_task *task;
+	struct pmb_sector_map *map;
 	uint64_t sector, end;
 
+	if (!place || place > expected->last_place)
+		return 0;
+	task = &expected->places[place - 1];
+	task->writes = PMB_MAX(task->writes, numbers[4]);
+	if (!task->writer || numbers[1] >= task->writer->count)
+		return 0;
+	map = task->writer->maps[numbers[1]];
 	if (!map || numbers[2] > PMB_MAX_SIZE_BYTES || numbers[3] > PMB_MAX_BLOCK_BYTES)
 		return 0;
 	expected->logged_writes++;
@@ -143,13 +174,16 @@ static int take_write(struct reader *reader, const uint64_t *numbers, struct pmb
 	return 0;
 }
 
-static int take_line(struct reader *reader, const char *line, struct pmb_error *error)
+static int take_line(struct reader *reader, const char *line, bool is_last, struct pmb_error *error)
 {
 	struct pmb_expected *expected = reader->expected;
 	uint64_t numbers[PMB_ACK_MOST_NUMBERS] = { 0 };
 
-	if (!pmb_ack_line_parse(line, expected->run, numbers))
+	if (!pmb_ack_line_parse(line, expected->run, numbers)) {
+		/* The cut itself may have ended the last line early. */
+		expected->damaged_lines += expected->run && !is_last;
 		return 0;
+	}
 	switch (*line) {
 	case PMB_ACK_HEADER:
 		if (expected->run)
@@ -175,7 +209,7 @@ static int read_lines(struct reader *reader, FILE *file, struct pmb_error *error
 	char line[256];
 
 	while (fgets(line, sizeof(line), file))
-		if (take_line(reader, line, error))
+		if (take_line(reader, line, feof(file), error))
 			return -1;
 	if (ferror(file))
 		return pmb_fail_errno(error, errno, "cannot read it");
@@ -195,7 +229,7 @@ int pmb_expected_read_log(struct pmb_expected *expected, struct pmb_error *error
 	FILE *file;
 	int status;
 
-	if (pmb_plan_walk(expected->plan, list_writers, &reader, error))
+	if (pmb_expected_walk(expected, list_writers, &reader, error))
 		return -1;
 	file = fopen(path, "re");
 	if (!file)

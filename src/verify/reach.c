@@ -1,7 +1,7 @@
 /*
- * The job file does not say how far a job with a time limit got, but its stamps do. A thread's
- * first write is sure to have been made, and has the step's number. The generations of the sectors
- * with that number count the thread's writes.
+ * Follows the last job to write a target. A thread's first write has the step's number, and so
+ * must all its others. The job file does not say how far a job with a time limit got, but the
+ * generations of the sectors with that number count the thread's writes.
  */
 #include "../run/thread.h"
 #include "history.h"
@@ -10,6 +10,7 @@ struct search {
 	struct pmb_task task; /* first, so that a thread can find the rest */
 	const struct pmb_expected *expected;
 	const struct pmb_task *writer;
+	bool ended; /* it came to the end of its sequence */
 };
 
 struct reach {
@@ -28,25 +29,38 @@ static struct pmb_sector_map *map_of(const struct pmb_thread *thread, unsigned f
 			       search->writer);
 }
 
-/* Judges those sectors of a sure write that were passed over. */
-static int insist(struct pmb_thread *thread, struct pmb_op op)
+/*
+ * Judges the sectors of a sure write again, and moves each to its new count. One with another
+ * @stamp is whole, but either the run was cut off before it or the write was lost.
+ */
+static int insist(struct pmb_thread *thread, struct pmb_op op, uint32_t stamp)
 {
 	struct pmb_sector_map *map = map_of(thread, op.file);
 	bool read = false;
 
 	for (uint32_t at = 0; at < op.length; at += map->sector_bytes) {
-		uint64_t offset = op.offset + at;
+		const uint64_t offset = op.offset + at, index = offset / map->sector_bytes;
+		const enum pmb_expectation level = pmb_sector_map_get(map, index);
+		const char *sector = thread->io.buffers[PMB_READ] + at;
+		enum pmb_sector_state before, now;
 
-		if (pmb_sector_map_get(map, offset / map->sector_bytes) != PMB_EXPECT_MAYBE)
+		if (level == PMB_EXPECT_NOTHING)
 			continue;
-		pmb_sector_map_settle(map, offset / map->sector_bytes);
-		if ((!read && pmb_thread_read(thread, op)) ||
-		    pmb_thread_count(thread, op.file, offset,
-				     pmb_thread_judge(thread, op.file, offset,
-						      thread->io.buffers[PMB_READ] + at,
-						      PMB_EXPECT_STAMP)))
+		pmb_sector_map_settle(map, index);
+		if (!read && pmb_thread_read(thread, op))
 			return -1;
 		read = true;
+		before = pmb_thread_judge(thread, op.file, offset, sector, level);
+		if (pmb_sector_is_bad(before))
+			continue;
+		if (before == PMB_SECTOR_OVERWRITTEN && map->doubted)
+			before = PMB_SECTOR_UNCHECKED;
+		now = pmb_thread_judge(thread, op.file, offset, sector, PMB_EXPECT_STAMP);
+		if (now == PMB_SECTOR_GOOD && stamp && pmb_sector_stamp(sector) != stamp)
+			now = PMB_SECTOR_UNCHECKED;
+		thread->sectors[before]--;
+		if (pmb_thread_count(thread, op.file, offset, now))
+			return -1;
 	}
 	return 0;
 }
@@ -72,8 +86,8 @@ static int measure(struct pmb_thread *thread, struct pmb_op op, struct reach *re
 	return 0;
 }
 
-/* Goes over the thread's extents as far as @end, to measure @reach or, without one, to insist. */
-static int sweep(struct pmb_thread *thread, uint64_t end, struct reach *reach)
+/* Goes over the thread's extents as far as @end, to measure @reach or else to @insist. */
+static int sweep(struct pmb_thread *thread, uint64_t end, struct reach *reach, bool insists)
 {
 	const struct pmb_task *task = thread->task;
 	uint64_t chunk_bytes = pmb_round_down(task->io.most_bytes, task->sector_bytes);
@@ -85,57 +99,116 @@ static int sweep(struct pmb_thread *thread, uint64_t end, struct reach *reach)
 		for (uint64_t at = all.offset; at < to; at += chunk_bytes) {
 			struct pmb_op op = { at, PMB_MIN(to - at, chunk_bytes), file };
 
-			if (reach ? measure(thread, op, reach) : insist(thread, op))
+			if (insists ? insist(thread, op, reach->stamp) : measure(thread, op, reach))
 				return -1;
 		}
 	}
 	return 0;
 }
 
+static bool next_write(struct pmb_thread *thread, struct pmb_op *op)
+{
+	struct pmb_tally unused = { 0 };
+
+	while (!pmb_pool_stopping(thread->pool) &&
+	       pmb_generator_fill(thread->generator, op, 1, &unused))
+		if (op->direction == PMB_WRITE)
+			return true;
+	return false;
+}
+
 /* After a crash, the stamps can be those of an earlier step, which took another order. */
 static bool follows_generator(struct pmb_thread *thread, const struct reach *reach)
 {
-	struct pmb_tally unused = { 0 };
-	size_t count = 1;
-	struct pmb_op *op = NULL;
+	struct pmb_op op = { 0 };
 
 	pmb_thread_rewind(thread);
-	for (uint64_t left = reach->writes; left && count; left -= count) {
-		count = pmb_generator_fill(thread->generator, thread->ops,
-					   PMB_MIN(left, PMB_COUNT(thread->ops)), &unused);
-		op = count ? &thread->ops[count - 1] : NULL;
-	}
-	return op && op->file == reach->last.file && reach->last.offset - op->offset < op->length;
+	for (uint64_t left = reach->writes; left; left--)
+		if (!next_write(thread, &op))
+			return false;
+	return op.file == reach->last.file && reach->last.offset - op.offset < op.length;
+}
+
+static void insist_on_writes(struct pmb_thread *thread, uint64_t count, uint32_t stamp)
+{
+	struct pmb_op op;
+
+	pmb_thread_rewind(thread);
+	for (; count && next_write(thread, &op); count--)
+		if (insist(thread, op, stamp))
+			return;
+}
+
+static void follow_ended(struct pmb_thread *thread, const struct pmb_task *writer,
+			 struct reach *reach)
+{
+	if (pmb_task_fills(writer, thread->index, &writer->geometry.quota, PMB_ENDLESS))
+		sweep(thread, UINT64_MAX, reach, true);
+	else
+		insist_on_writes(thread, UINT64_MAX, reach->stamp);
+}
+
+static void follow_timed(struct pmb_thread *thread, const struct pmb_task *writer,
+			 struct reach *reach)
+{
+	const bool ramps = writer->job->ramp_time_ns;
+
+	if (sweep(thread, UINT64_MAX, reach, false))
+		return;
+	/* A ramp's writes are counted too, and either it or the window has made half of them. */
+	if (pmb_task_fills(writer, thread->index, &writer->geometry.quota,
+			   reach->writes * writer->io.least_bytes / (1 + ramps)))
+		sweep(thread, UINT64_MAX, reach, true);
+	else if (writer->io.sequential && !writer->io.reads && thread->io.file_count == 1 &&
+		 pmb_pattern_covers(&writer->pattern))
+		sweep(thread, reach->end, reach, true);
+	else if (!ramps && follows_generator(thread, reach))
+		insist_on_writes(thread, reach->writes, reach->stamp);
 }
 
 static int work(struct pmb_thread *thread)
 {
 	const struct search *search = (const struct search *)thread->task;
-	const struct pmb_task *writer = search->writer;
-	bool ramps = writer->job->ramp_time_ns;
-	struct pmb_tally unused = { 0 };
 	struct reach reach = { 0 };
-	struct pmb_op op;
+	struct pmb_op first;
 
 	pmb_thread_rewind(thread);
-	if (!pmb_generator_fill(thread->generator, &op, 1, &unused) || insist(thread, op) ||
-	    measure(thread, op, &reach) || !reach.stamp || sweep(thread, UINT64_MAX, &reach))
-		goto out;
-	/* A ramp's writes are counted too, and either it or the window has made half of them. */
-	if (pmb_task_fills(writer, thread->index, &writer->geometry.quota,
-			   reach.writes * writer->io.least_bytes / (1 + ramps))) {
-		sweep(thread, UINT64_MAX, NULL);
-	} else if (writer->io.sequential && thread->io.file_count == 1 &&
-		   pmb_pattern_covers(&writer->pattern)) {
-		sweep(thread, reach.end, NULL);
-	} else if (!ramps && follows_generator(thread, &reach)) {
-		pmb_thread_rewind(thread);
-		while (reach.writes-- && pmb_generator_fill(thread->generator, &op, 1, &unused) &&
-		       !insist(thread, op))
-			;
-	}
-out:
+	if (!next_write(thread, &first) || measure(thread, first, &reach))
+		return thread->io.failed ? -1 : 0;
+	/* The time of a job that also reads may have run out before its first write. */
+	if (!search->writer->io.reads)
+		insist(thread, first, reach.stamp);
+	if (reach.stamp && search->ended)
+		follow_ended(thread, search->writer, &reach);
+	else if (reach.stamp)
+		follow_timed(thread, search->writer, &reach);
 	return thread->io.failed ? -1 : 0;
+}
+
+static bool can_follow(const struct pmb_expected *expected, const struct pmb_step *step,
+		       const struct pmb_task *writer)
+{
+	const struct pmb_certainty known = pmb_certainty_of(expected, step, writer);
+	bool uneven = false;
+
+	if (!known.place || !known.order || step->point->may_stop)
+		return false;
+	if (writer->job->file_append || writer->job->verify_log || writer->job->create_only)
+		return false;
+	for (size_t i = 0; i < writer->targets.count; i++) {
+		struct pmb_history *history = pmb_history_of(expected, writer, i);
+		const struct pmb_action *action = pmb_task_action(writer, i);
+		const struct pmb_sector_map *map = pmb_history_map(history, writer);
+
+		if (!map || history->last_write != step->number ||
+		    action->writers > writer->threads)
+			return false;
+		if (history->last_removal > 2 * step->point->index)
+			return false;
+		uneven |= map->uneven;
+	}
+	/* If all its sectors are good and of one step, reading them again would show nothing. */
+	return uneven;
 }
 
 int pmb_reach_check(const struct pmb_expected *expected, const struct pmb_step *step,
@@ -143,30 +216,11 @@ int pmb_reach_check(const struct pmb_expected *expected, const struct pmb_step *
 		    uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error)
 {
 	static const struct pmb_kind kind = { .work = work };
-	struct pmb_certainty known = pmb_certainty_of(expected, step, writer);
-	struct search search = { *writer, expected, writer };
-	uint64_t found[PMB_SECTOR_STATES] = { 0 };
-	int status;
+	struct search search = { *writer, expected, writer,
+				 pmb_certainty_of(expected, step, writer).end };
 
-	if (!known.place || !known.order || known.end || writer->io.reads ||
-	    writer->job->file_append || writer->job->verify_log || step->point->may_stop ||
-	    !sectors[PMB_SECTOR_PASSED_OVER])
+	if (!can_follow(expected, step, writer))
 		return 0;
-	for (size_t i = 0; i < writer->targets.count; i++) {
-		struct pmb_history *history = pmb_history_of(expected, writer, i);
-		const struct pmb_action *action = pmb_task_action(writer, i);
-		const struct pmb_sector_map *map = pmb_history_map(history, writer);
-
-		if (history->last_write != step->number || action->doomed ||
-		    history->last_removal > 2 * step->point->index ||
-		    action->writers > writer->threads || !map || map->point != SIZE_MAX)
-			return 0;
-	}
 	search.task.kind = &kind;
-	status = pmb_reader_run(&search.task, step, control, found, error);
-	for (int state = 0; state < PMB_SECTOR_PASSED_OVER; state++) {
-		sectors[state] += found[state];
-		sectors[PMB_SECTOR_PASSED_OVER] -= found[state];
-	}
-	return status;
+	return pmb_reader_run(&search.task, step, control, sectors, error);
 }

@@ -36,20 +36,40 @@ static bool is_lost(const struct check *check, uint64_t offset, const char *sect
 				: state == PMB_SECTOR_UNWRITTEN;
 }
 
-/* A sector that only may have been written is raised to PMB_EXPECT_STAMP once it is found. */
+static void note_good(const struct check *check, const char *sector, enum pmb_expectation level)
+{
+	struct pmb_sector_map *map = check->map;
+	uint32_t first = 0;
+
+	if (!map->stamp)
+		atomic_compare_exchange_strong(&map->stamp, &first, pmb_sector_stamp(sector));
+	if (!map->uneven && map->stamp != pmb_sector_stamp(sector))
+		map->uneven = true;
+	/* The job that should have overwritten it did not, so it may have left others too. */
+	if (level == PMB_EXPECT_GONE)
+		map->doubted = true;
+	if (pmb_sector_outruns_log(check->expected, sector))
+		check->expected->log_lags = true;
+}
+
 static int check_sector(void *context, struct pmb_thread *thread, uint64_t offset,
 			const char *sector)
 {
 	const struct check *check = context;
 	struct pmb_sector_map *map = check->map;
-	uint64_t index = offset / map->sector_bytes;
-	enum pmb_sector_state state = is_lost(check, offset, sector)
-					      ? PMB_SECTOR_LOST
-					      : pmb_thread_judge(thread, 0, offset, sector,
-								 pmb_sector_map_get(map, index));
+	enum pmb_expectation level = pmb_sector_map_get(map, offset / map->sector_bytes);
+	enum pmb_sector_state state = PMB_SECTOR_LOST;
 
-	if (state < PMB_SECTOR_UNWRITTEN && pmb_sector_map_get(map, index) == PMB_EXPECT_MAYBE)
-		pmb_sector_map_settle(map, index);
+	if (!is_lost(check, offset, sector))
+		state = pmb_thread_judge(thread, 0, offset, sector, level);
+	/* Where every writer is logged, the log says which sectors were written. */
+	if (state == PMB_SECTOR_UNCHECKED && level == PMB_EXPECT_MAYBE && map->acked &&
+	    !map->unlogged)
+		state = PMB_SECTOR_UNTOUCHED;
+	if (state == PMB_SECTOR_GOOD)
+		note_good(check, sector, level);
+	else if (!map->uneven)
+		map->uneven = true;
 	return pmb_thread_count(thread, 0, offset, state);
 }
 
@@ -92,6 +112,28 @@ static struct pmb_sector_map *map_to_read(const struct check *check, const struc
 											  : NULL;
 }
 
+static int read_map(struct check *check, const struct pmb_step *step, const struct pmb_task *task,
+		    size_t target, struct pmb_error *error)
+{
+	const struct pmb_action *action = pmb_task_action(task, target);
+	struct pmb_sector_map *map = check->map;
+	const struct pmb_scan scan = { step,	task, action,	    map->from,
+				       map->to, map,  check_sector, check };
+	uint64_t *sectors = check->sectors;
+	const uint64_t overwritten = sectors[PMB_SECTOR_OVERWRITTEN];
+
+	/* Once, whatever the number of repeats and of names. */
+	map->point = SIZE_MAX;
+	if (pmb_scan_run(&scan, check->control, sectors, error))
+		return -1;
+	if (map->doubted) {
+		sectors[PMB_SECTOR_UNCHECKED] += sectors[PMB_SECTOR_OVERWRITTEN] - overwritten;
+		sectors[PMB_SECTOR_OVERWRITTEN] = overwritten;
+	}
+	report_cut_off(check, action->path);
+	return 0;
+}
+
 static int check_step(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
 	struct check *check = context;
@@ -99,32 +141,35 @@ static int check_step(void *context, const struct pmb_step *step, struct pmb_err
 	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
 	     task++) {
 		for (size_t i = 0; i < task->targets.count; i++) {
-			struct pmb_sector_map *map = check->map = map_to_read(check, step, task, i);
-
-			if (!map)
-				continue;
-			/* Once, whatever the number of repeats and of names. */
-			map->point = SIZE_MAX;
-			if (pmb_scan_run(&(struct pmb_scan){ step, task, pmb_task_action(task, i),
-							     map->from, map->to, map, check_sector,
-							     check },
-					 check->control, check->sectors, error))
+			check->map = map_to_read(check, step, task, i);
+			if (check->map && read_map(check, step, task, i, error))
 				return -1;
-			report_cut_off(check, pmb_task_action(task, i)->path);
 		}
-		if (task->sector_bytes && !task->job->unselected && !*check->control->signal &&
+	}
+	return 0;
+}
+
+static int reach_step(void *context, const struct pmb_step *step, struct pmb_error *error)
+{
+	const struct check *check = context;
+
+	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
+	     task++)
+		if (task->sector_bytes && task->io.writes && !*check->control->signal &&
 		    pmb_reach_check(check->expected, step, task, check->control, check->sectors,
 				    error))
 			return -1;
-	}
 	return 0;
 }
 
 int pmb_expected_check(struct pmb_expected *expected, const struct pmb_control *control,
 		       uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error)
 {
-	return pmb_plan_walk(expected->plan, check_step,
-			     &(struct check){ expected, control, sectors }, error);
+	struct check check = { expected, control, sectors };
+
+	if (pmb_expected_walk(expected, check_step, &check, error))
+		return -1;
+	return pmb_expected_walk(expected, reach_step, &check, error);
 }
 
 static int match_sector(void *context, struct pmb_thread *thread, uint64_t offset,
@@ -174,7 +219,7 @@ int pmb_expected_match_log(struct pmb_expected *expected, const struct pmb_contr
 	uint64_t unused[PMB_SECTOR_STATES] = { 0 };
 
 	return expected->logged_writes
-		       ? pmb_plan_walk(expected->plan, match_step,
-				       &(struct check){ expected, control, unused }, error)
+		       ? pmb_expected_walk(expected, match_step,
+					   &(struct check){ expected, control, unused }, error)
 		       : 0;
 }

@@ -22,8 +22,9 @@ enum {
 #define HEADER_BYTES (sizeof(uint64_t) * HEADER_WORDS)
 
 const char *const pmb_sector_states[] = {
-	"good",		 "torn", "misplaced",	      "corrupt",
-	"never written", "lost", "of another format", "not reached",
+	"good",		 "torn",	"misplaced",	     "corrupt",
+	"never written", "lost",	"of another format", "untouched",
+	"overwritten",	 "not checked",
 };
 
 static uint64_t get(const void *sector, size_t index)
@@ -203,6 +204,53 @@ enum pmb_sector_state pmb_sector_check(const void *sector, uint32_t bytes, uint6
 	return run && pmb_sector_stamp(sector) != run ? PMB_SECTOR_UNWRITTEN : PMB_SECTOR_GOOD;
 }
 
+/* The size that a header at @offset gives, or 0 if these @bytes do not start with one. */
+static uint32_t size_in_header(const void *sector, size_t bytes, uint64_t offset)
+{
+	if (bytes < HEADER_BYTES || !has_header(sector) || get(sector, WORD_OFFSET) != offset)
+		return 0;
+	return 8 * (uint32_t)(get(sector, WORD_KIND) >> 48);
+}
+
+uint32_t pmb_sector_size(const void *sector, size_t bytes, uint64_t offset)
+{
+	uint32_t size = size_in_header(sector, bytes, offset);
+
+	if (size < PMB_LEAST_SECTOR_BYTES || size > bytes)
+		return 0;
+	return pmb_sector_check(sector, size, offset, 0, false) == PMB_SECTOR_GOOD ? size : 0;
+}
+
+/* How many bytes, from the start, are the payload of one @generation. */
+static size_t payload_bytes(const void *data, size_t bytes, uint64_t offset, uint32_t generation)
+{
+	size_t at = 0;
+
+	while (at < bytes && get(data, at / 8) == word_encode(offset + at, generation))
+		at += 8;
+	return at;
+}
+
+/* Whether every word is from a sector of another size. A larger one may have begun earlier. */
+static bool is_restamped(const char *sector, uint32_t bytes, uint64_t offset)
+{
+	uint32_t generation;
+	size_t at = 0;
+
+	if (word_decode(get(sector, 0), offset, &generation) && generation)
+		at = payload_bytes(sector, bytes, offset, generation);
+	while (at < bytes) {
+		uint32_t size = size_in_header(sector + at, bytes - at, offset + at);
+
+		if (!size || size == bytes)
+			return false;
+		generation = (uint32_t)get(sector + at, WORD_GENERATION);
+		at += HEADER_BYTES;
+		at += payload_bytes(sector + at, bytes - at, offset + at, generation);
+	}
+	return true;
+}
+
 /* Whether it is the middle of a larger sector, or has a smaller one in it. */
 static bool is_of_another_size(const void *sector, uint32_t bytes, uint64_t offset)
 {
@@ -214,20 +262,34 @@ static bool is_of_another_size(const void *sector, uint32_t bytes, uint64_t offs
 	return word_decode(get(sector, WORD_KIND), offset, &generation) && generation;
 }
 
+/* Whether a sector that is not whole shows a damaged stamp, and not just another write. */
+static bool shows_damage(const void *sector, uint32_t bytes, uint64_t offset,
+			 enum pmb_expectation expectation)
+{
+	const struct origins origins = trace(sector, bytes, offset);
+
+	if (expectation == PMB_EXPECT_BLURRED)
+		return false;
+	/* A flipped bit spoils two words at most, where another write would have taken more. */
+	if (expectation != PMB_EXPECT_MAYBE)
+		return !origins.mixed && origins.foreign <= 2;
+	/* In a terabyte of other data, a few words look like a stamp's by chance. */
+	return origins.stamped >= 2 && !is_of_another_size(sector, bytes, offset);
+}
+
 enum pmb_sector_state pmb_sector_examine(const void *sector, uint32_t bytes, uint64_t offset,
 					 enum pmb_expectation expectation)
 {
 	enum pmb_sector_state state = pmb_sector_check(sector, bytes, offset, 0, false);
-	struct origins origins;
 
-	if (state != PMB_SECTOR_TORN && state != PMB_SECTOR_CORRUPT)
-		return state < PMB_SECTOR_UNWRITTEN ? state : PMB_SECTOR_PASSED_OVER;
-	origins = trace(sector, bytes, offset);
-	/* A flipped bit spoils two words at most, where another write would have taken more. */
-	if (expectation == PMB_EXPECT_REMNANT)
-		return !origins.mixed && origins.foreign <= 2 ? state : PMB_SECTOR_PASSED_OVER;
-	/* In a terabyte of other data, a few words look like a stamp's by chance. */
-	return origins.stamped < 2 || is_of_another_size(sector, bytes, offset)
-		       ? PMB_SECTOR_PASSED_OVER
-		       : state;
+	if (state == PMB_SECTOR_GOOD || state == PMB_SECTOR_MISPLACED)
+		return state;
+	if ((state == PMB_SECTOR_TORN || state == PMB_SECTOR_CORRUPT) &&
+	    shows_damage(sector, bytes, offset, expectation))
+		return state;
+	if (expectation == PMB_EXPECT_GONE || is_restamped(sector, bytes, offset))
+		return PMB_SECTOR_OVERWRITTEN;
+	if (expectation == PMB_EXPECT_MAYBE && payload_bytes(sector, bytes, offset, 0) == bytes)
+		return PMB_SECTOR_UNTOUCHED;
+	return PMB_SECTOR_UNCHECKED;
 }

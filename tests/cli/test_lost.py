@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import (
+    CHECK_FAILED,
     DONE,
     FAILED,
     KIB,
@@ -119,13 +120,29 @@ def test_a_damaged_log_invents_no_loss(seed):
     for _ in range(30):
         rest[dice.randrange(len(rest))] = dice.choice(b"0123456789 \0\n")
     Path("log").write_bytes((head + b"\n" + rest).replace(b"\n", dice.choice([b"\n", b"\r\n"])))
+    assert verify(CHECK_FAILED, **job).stdout.endswith("0 never written, 0 lost\n")
+
+
+@pytest.mark.parametrize("lacks, status", [(0, DONE), (1, DONE), (2, CHECK_FAILED)])
+def test_a_log_may_lack_only_the_write_that_was_in_flight(lacks, status):
+    run(**SYNCED)
+    lines = content("log").splitlines(keepends=True)
+    Path("log").write_bytes(b"".join(lines[: len(lines) - lacks]) + b"W 12")
+    verify(status, **SYNCED)
+
+
+def test_the_log_tells_which_of_a_users_sectors_a_timed_job_wrote():
+    job = dict(SYNCED, runtime=0.02, thinktime="5ms")
+    make_file("f", 256 * KIB)
+    run(**job)
     verify(DONE, **job)
+    verify(CHECK_FAILED, **{key: value for key, value in job.items() if key != "verify_log"})
 
 
 def test_an_empty_log_says_that_it_shows_nothing():
     run(**SYNCED)
     os.truncate("log", content("log").index(b"\n"))
-    assert "cannot show a loss" in verify(DONE, **SYNCED).stdout
+    assert "cannot show a loss" in verify(CHECK_FAILED, **SYNCED).stdout
     os.truncate("log", 0)
     verify(REFUSED, **SYNCED).says("no such log")
 

@@ -34,7 +34,14 @@ def test_generated_runs_pass_every_check():
     assert not reports, "\n\n".join([*reports[:3], summary(total)])
     assert total["ran"] >= least and not shortfalls(total), summary(total)
     assert total["losses found"] and total["replayed"] or "PMBENCH_SANITIZE" in os.environ
-    assert total["calls traced"] and total["bits flipped"] and total["orders compared"]
+    assert total["calls traced"] and total["sectors damaged"] and total["orders compared"]
+    assert total["verify passed"] >= total["verify could not tell"], summary(total)
+
+
+def test_an_append_from_an_odd_end_that_later_jobs_overwrite_and_lengthen():
+    need("strace")
+    ((report, tally),) = try_seeds([9968], jobs=1)
+    assert not report and tally["sectors damaged"], report
 
 
 def test_every_option_is_drawn_or_exempt():

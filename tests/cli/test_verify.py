@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import (
+    CHECK_FAILED,
     DESTROY,
     DONE,
     FAILED,
@@ -233,6 +234,7 @@ def test_format_1_can_still_be_checked():
 @pytest.mark.parametrize("rw", ["write", "randwrite"])
 def test_a_job_with_a_time_limit_is_checked_as_far_as_it_got(rw):
     job = dict(filename="f", rw=rw, size="1m", runtime=0.05, thinktime="5ms", verify="xxhash")
+    job["overwrite"] = 1
     written = trace(**job).offsets("pwrite64")
     assert 1 <= len(written) < 256
     assert f"{256 - len(written)} sectors hold no write" in pmbench("verify", *flags(job)).stdout
@@ -292,7 +294,6 @@ TIMED = dict(JOB, rw="randwrite", bs="4k", size="1m", runtime=0.03, thinktime="2
     "before, more",
     [
         (None, dict(repeat=2)),
-        (dict(filename="f", rw="write", size="1m"), {}),
         (dict(JOB, size="1m", bs=512), {}),
         (dict(JOB, size="1m"), dict(bs=512)),
         (dict(TIMED, randseed=5), {}),
@@ -307,11 +308,62 @@ def test_whatever_a_timed_run_leaves_verifies(before, more):
     assert bad(verify(status=FAILED, **{**TIMED, **more}).stdout) == [("f", last, "corrupt")]
 
 
+@pytest.mark.parametrize("rw, older", [("write", False), ("randwrite", True)])
+def test_what_a_timed_job_may_not_have_reached_passes_only_if_it_is_known(rw, older):
+    """A file that the job allocates holds zeros there, and a user's file holds anything."""
+    job = dict(TIMED, rw=rw)
+    if older:
+        make_file("f", MIB)
+    written = trace(**job).offsets("pwrite64")
+    outcome = verify(status=CHECK_FAILED, **job).says("overwrite=1, on a new file")
+    assert f"{256 - len(written)} sectors could not be checked" in outcome.stdout
+    os.remove("f")
+    run(overwrite=1, **job)
+    verify(overwrite=1, **job)
+
+
+MIXED = dict(TIMED, rw="randrw", runtime=30, number_ios=20, rwmixread=30)
+
+
+def test_a_timed_mix_whose_file_was_zeroed_does_not_pass():
+    run(**MIXED)
+    verify(**MIXED)
+    patch("f", 0, bytes(MIB))
+    verify(status=FAILED, output="junit.xml", **MIXED)
+    assert "<failure" in Path("junit.xml").read_text()
+
+
+@pytest.mark.parametrize("which", [0, 1, -1])
+def test_no_write_of_a_timed_mix_can_be_zeroed_unseen(which):
+    at = trace(**MIXED).offsets("pwrite64")[which]
+    patch("f", at, bytes(SECTOR))
+    verify(status=(FAILED, CHECK_FAILED), **MIXED)
+
+
+def test_a_gap_in_the_writes_of_a_timed_mix_is_found():
+    run(filename="f", rw="read", size="1m")
+    filler = content("f")
+    at = trace(**MIXED).offsets("pwrite64")[1]
+    patch("f", at, filler[at : at + SECTOR])
+    assert bad(verify(status=FAILED, **MIXED).stdout) == [("f", at, "never written")]
+
+
+@pytest.mark.parametrize("more", [{}, dict(rw="randrw"), dict(runtime=30)])
+def test_a_whole_sector_of_an_earlier_run_does_not_pass(more):
+    job = {**JOB, **more}
+    run(**job)
+    older = content("f")
+    at = trace(**job).offsets("pwrite64")[1]
+    patch("f", at, older[at : at + SECTOR])
+    assert "1 sectors could not be checked" in verify(status=CHECK_FAILED, **job).stdout
+
+
 def test_what_a_later_job_overwrote_is_not_damage():
     text = "[global] filename=f rw=write stonewall [a] size=256k verify=md5 [b] offset=4608 size=8k"
     run(job_file(text))
     assert counts(verify("job.fio")) == {"good": SECTORS - 3}
-    assert counts(verify("job.fio", "--section=a")) == {"good": SECTORS - 3}
+    # A section that is left out may not have run, and then those three would be damaged.
+    assert counts(verify("job.fio", "--section=a", status=CHECK_FAILED)) == {"good": SECTORS - 3}
     patch("f", AT, bytes(SECTOR))
     assert bad(verify("job.fio", status=FAILED).stdout) == [("f", AT, "never written")]
 
@@ -332,6 +384,21 @@ def test_a_file_that_the_run_deleted_is_named_as_unchecked():
     assert counts(outcome) == {"good": SECTORS} and "g does not exist" in outcome.stdout
     os.unlink("f")
     verify(path, status=REFUSED).says("f does not exist")
+
+
+def test_the_missing_file_of_an_optional_job_does_not_pass():
+    path = job_file(
+        "[global] rw=write size=64k verify=md5 [a] filename=f [b] filename=g optional=1"
+    )
+    run(path)
+    os.unlink("g")
+    verify(path, status=CHECK_FAILED).says("g does not exist")
+    verify(path, "--section=a")
+
+
+def test_a_run_that_overwrote_all_its_stamps_does_not_pass():
+    run(job_file("[global] filename=f rw=write stonewall size=256k [a] verify=md5 [b]"))
+    verify("job.fio", status=FAILED).says("nothing that verify wrote is there")
 
 
 @pytest.mark.parametrize(
@@ -378,6 +445,20 @@ def test_an_append_to_a_file_that_a_later_job_gave_an_odd_size():
     text = "[global] filename=f [a] bs=512 rw=write size=4096 file_append=1 verify=xxhash"
     run(job_file(f"{text} [b] stonewall size=128k offset=72"))
     assert "Sectors: 8 good" in pmbench("verify", "job.fio").stdout
+
+
+@pytest.mark.parametrize("later", ["rw=write", "rw=write verify=md5"])
+@pytest.mark.parametrize("harm", [b"garbage", bytes(512)], ids=["garbage", "zeros"])
+@pytest.mark.parametrize("which", [0, 20, -1])
+def test_an_append_from_an_odd_end_is_found_after_its_file_grew(later, harm, which):
+    make_file("f", 3 * SECTOR + 512)
+    text = "[global] filename=f [a] bs=8k rw=write size=24k file_append=1 verify=md5 repeat=2"
+    run(job_file(f"{text} [b] stonewall offset=128k size=64k {later}"))
+    appended = stamped("f", 512)
+    assert len(appended) == 96
+    assert counts(verify("job.fio")) == {"good": 96 + len(stamped("f"))}
+    patch("f", appended[which], harm)
+    assert [at for _, at, _ in bad(verify("job.fio", status=FAILED).stdout)] == [appended[which]]
 
 
 def test_an_append_of_odd_blocks_whose_file_is_gone():

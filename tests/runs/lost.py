@@ -5,7 +5,7 @@ from pathlib import Path
 from runs.model import Case
 from runs.stamps import damaged
 from runs.witness import Site, require, sectors, snapshot
-from support import DONE, FAILED, REFUSED
+from support import CHECK_FAILED, DONE, FAILED, REFUSED
 
 LOGGED = dict(verify="xxhash", verify_log="../acks", end_fsync=1, iodepth=1, unlink=0)
 
@@ -35,7 +35,13 @@ def check_lost(case, root, history, dice):
     if outcome.status == REFUSED or not found or "layout" in case.job_file():
         return False
     outcome = site.pmbench("verify")
-    require(outcome.status == DONE, "a whole run has lost nothing", outcome)
+    # Whether an optional job ran cannot be told from the files.
+    skipped = "optional" in case.job_file() and "may have skipped" in outcome.stderr
+    require(
+        outcome.status == (CHECK_FAILED if skipped else DONE),
+        "a whole run has lost nothing",
+        outcome,
+    )
     path, at, size = dice.choice(found)
     with damaged(site, path, after[path].data, {at: bytes(size)}):
         outcome = site.pmbench("verify")
@@ -44,5 +50,5 @@ def check_lost(case, root, history, dice):
     log.write_bytes(log.read_bytes()[: dice.randrange(45, log.stat().st_size)])
     history.append(f"truncate -s {log.stat().st_size} {log}")
     outcome = site.pmbench("verify")
-    require(outcome.status == DONE, "a log that lags invents no loss", outcome)
+    require(outcome.status in (DONE, CHECK_FAILED), "a log that lags invents no loss", outcome)
     return True

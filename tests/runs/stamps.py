@@ -4,12 +4,12 @@ import contextlib
 import math
 import os
 import re
-from collections import namedtuple
+from collections import Counter, namedtuple
 from pathlib import Path
 
 from runs.plan import spans
 from runs.witness import require, sectors, snapshot
-from support import DONE, FAILED, REFUSED
+from support import CHECK_FAILED, DONE, FAILED, REFUSED
 
 Sector = namedtuple("Sector", "path offset size places writers")
 
@@ -35,6 +35,24 @@ def may_read_unstamped(steps):
                 stamps[file["path"]] = shape(job, file)
         stamps.update({each["path"]: None for each in step["targets"] if each["delete_after"]})
     return False
+
+
+def stopped_at_unstamped(outcome, steps, points):
+    """Whether the run failed only because a verified read met sectors that no job had stamped."""
+    if outcome.status != FAILED or not may_read_unstamped(steps):
+        return False
+    last = re.findall(r"^pmbench: (?!note: ).*", outcome.stderr, re.M)[-1]
+    named = re.search(r"job '(.)", last)
+    readers = {job.section for job in sum(points, []) if job.verifies and not job.writes}
+    if "was written with another sector size" in last:
+        return bool(named) and named[1] in readers
+    failed = {
+        points[entry["pmbench"]["point"]][thread["job"]].section
+        for entry in outcome.json["jobs"]
+        for thread in entry["pmbench"]["threads"]
+        if entry["pmbench"]["bad_sectors"]
+    }
+    return "verify found bad sectors" in last and bool(failed & readers)
 
 
 @contextlib.contextmanager
@@ -75,17 +93,17 @@ def stamped(steps, files, chosen):
             yield Sector(path, offset, size, places, writers)
 
 
-def is_sure(site, sector):
-    """Whether the files and the job file alone show that the sector has to hold a stamp."""
+def is_sure(site, path, writers):
+    """Whether the files and the job file alone show which sectors of a file hold a stamp."""
     jobs = sum(site.case.points(), [])
-    writers = [job for job, _ in sector.writers]
+    writers = [job for job, _ in writers]
     if any(job.timed or job.sized_by_file or job.has("ramp_time", "randrepeat") for job in writers):
         return False
     # One job's files and repeats may be another's, if that was skipped.
     if any("optional" in job for job in jobs) and len(jobs) > 1:
         return False
     # Whether these removed the file depends on whether it was there before the run.
-    users = [job for job in jobs if sector.path in job.files()]
+    users = [job for job in jobs if path in job.files()]
     earlier = users if any("repeat" in job for job in jobs) else users[:-1]
     if any(job.get("unlink", "0") != "0" for job in earlier) or any(
         job.has("layout") or job.engine == "pmemblk" for job in writers[1:]
@@ -98,23 +116,48 @@ def is_sure(site, sector):
     )
 
 
+def harms(dice, whole):
+    """Ways to damage a sector, each as a place within it and the bytes to put there."""
+    size, within = len(whole), dice.randrange(dice.choice([32, len(whole), len(whole)]))
+    return {
+        "a flipped bit": (within, bytes([whole[within] ^ 1 << dice.randrange(8)])),
+        "zeros": (0, bytes(size)),
+        "other data": (0, dice.randbytes(size)),
+        "half of zeros": (dice.choice([0, size // 2]), bytes(size // 2)),
+        "a lost header": (0, dice.randbytes(32)),
+        "shifted bytes": (0, whole[8:] + whole[:8]),
+    }
+
+
 def check_damage(site, dice, words, data, sector, replayable):
-    """Returns whether the sector is one in which a flipped bit has to be caught."""
+    """Damages a sector in two ways. Neither may pass, and what is sure to be damage has to fail."""
     path, offset, size, places, writers = sector
+    ways = harms(dice, data[places[0] : places[0] + size])
+    sure = replayable and is_sure(site, path, writers)
     # Writes at a finer grain can leave a sector that looks like this one with a flipped bit.
-    if math.gcd(*(x for job, f in writers for x in (job.alignment(), f["offset"]))) % 32:
-        return False
-    within, bit = dice.randrange(dice.choice([32, size, size])), 1 << dice.randrange(8)
-    flipped = {at + within: bytes([data[at + within] ^ bit]) for at in places}
-    with damaged(site, path, data, flipped):
-        outcome = site.pmbench("verify", *words)
-        named = [int(at) for at in re.findall(r"offset (\d+): ", outcome.stdout)]
-        near = any(abs(at - offset) < 4096 for at in named)
-        require(outcome.status == FAILED and near, "verify catches a flipped bit", outcome)
-    if replayable and is_sure(site, sector):
-        with damaged(site, path, data, {at: bytes(size) for at in places}):
+    grain = math.gcd(*(x for job, f in writers for x in (job.alignment(), f["offset"])))
+    for name in ("a flipped bit", dice.choice(list(ways)[1:])):
+        within, patch = ways[name]
+        with damaged(site, path, data, {at + within: patch for at in places}):
             outcome = site.pmbench("verify", *words)
-            require(outcome.status == FAILED, "verify catches a lost sector", outcome)
+        require(outcome.status in (FAILED, CHECK_FAILED), "verify passes no damage", name, outcome)
+        if grain % 32 == 0 and (sure or name == "a flipped bit"):
+            named = [int(at) for at in re.findall(r"offset (\d+): ", outcome.stdout)]
+            near = any(abs(at - offset) < 4096 for at in named)
+            require(outcome.status == FAILED and near, f"verify catches {name}", outcome)
+
+
+def is_plain(site, steps):
+    """Whether the job file alone shows what the run left in every file that a job verifies."""
+    jobs = sum(site.case.points(), [])
+    verified = list(spans(steps, lambda job: job.verifies))
+    if any(job.has("optional", "unlink") for job in jobs) or may_read_unstamped(steps):
+        return False
+    # A job that only reads stands for an earlier run, unless it follows a writer of its blocks.
+    for path in {file["path"] for _, file in verified}:
+        writers = [(job, f) for job, f in spans(steps, lambda job: job.writes) if f["path"] == path]
+        if not is_sure(site, path, writers):
+            return False
     return True
 
 
@@ -128,7 +171,7 @@ def check_missing(site, words, path):
 
 
 def check_choice(site, dice, steps, files, chosen):
-    """Checks the chosen sections, or all if there are none. Returns the number of flipped bits."""
+    """Checks the chosen sections, or all if there are none. Returns counts of what it did."""
     jobs = sum(site.case.points(), [])
     words = [f"--section={name}" for name in sorted(chosen)]
     words += [f"--numjobs={jobs[0].threads}"] * (site.case.ranks > 1)
@@ -141,32 +184,40 @@ def check_choice(site, dice, steps, files, chosen):
         t["path"] for s in steps for t in s["targets"] if t["delete_after"] or t["remove_first"]
     }
     if outcome.status == REFUSED and not found and {f["path"] for _, f in stamped_files} <= removed:
-        return 0
-    require(outcome.status == DONE, "verify passes what the run left", outcome)
+        return Counter()
+    if not found and outcome.status == FAILED:
+        require("nothing that verify wrote is there" in outcome.stderr, "verify says why", outcome)
+        require(
+            "offset" not in outcome.stdout, "verify finds no damage in what a run left", outcome
+        )
+        return Counter()
+    allowed = [DONE] if not chosen and is_plain(site, steps) else [DONE, CHECK_FAILED]
+    require(outcome.status in allowed, "verify passes what the run left", outcome)
+    tally = Counter(["verify passed" if outcome.status == DONE else "verify could not tell"])
     if not found:
-        return 0
+        return tally
     # The edges of the stamps are where a check is likeliest to fall short.
     anywhere, edge = dice.choice(found), dice.choice([found[0], found[-1]])
     if not chosen and not any(job.has("unlink", "optional") for job in jobs):
         check_missing(site, words, edge.path)
-    return sum(
-        check_damage(site, dice, words, files[sector.path].data, sector, replayable)
-        for sector, replayable in ((anywhere, not chosen), (edge, False))
-    )
+    for sector in (anywhere, edge):
+        check_damage(site, dice, words, files[sector.path].data, sector, not chosen)
+        tally["sectors damaged"] += 1
+    return tally
 
 
 def check_verify(site, dice, steps, files):
-    """Returns the number of flipped bits that were caught."""
+    """Returns counts of what it did."""
     stampers = sorted({job.section for job, _ in spans(steps) if job.verifies and job.writes})
     if not stampers:
-        return 0
+        return Counter()
     logs = {path: path.read_bytes() for path in Path("..").glob("log_*")}
-    flips = check_choice(site, dice, steps, files, set())
+    tally = check_choice(site, dice, steps, files, set())
     names = [name for group in site.case.groups for name in group]
     if len(names) > 1:
         chosen = {dice.choice(stampers), *dice.sample(names, dice.randrange(len(names) - 1))}
-        flips += check_choice(site, dice, steps, files, chosen)
+        tally += check_choice(site, dice, steps, files, chosen)
     now, then = ({path: file.data for path, file in each.items()} for each in (snapshot(), files))
     require(now == then, "verify writes nothing")
     require(all(path.read_bytes() == logs[path] for path in logs), "verify keeps the run's logs")
-    return flips
+    return tally

@@ -51,7 +51,7 @@ def attempt(case, seed, root, history, tally):
     traced = witness.calls()
     yield lambda: disk.check_user_data(points, before, after, traced)
     steps = plan.read_plan(planned, points)
-    if outcome.status == FAILED and stamps.may_read_unstamped(steps):
+    if stamps.stopped_at_unstamped(outcome, steps, points):
         tally["stopped at unstamped data"] += 1
         return
     racy = "with and without O_DIRECT" in dry.stderr
@@ -70,7 +70,7 @@ def attempt(case, seed, root, history, tally):
     yield lambda: plan.check_plan(planned, points, result)
     yield lambda: disk.check_unlink(steps, before, after)
     yield lambda: disk.check_disk(steps, before, after)
-    yield lambda: tally.update({"bits flipped": stamps.check_verify(site, dice, steps, after)})
+    yield lambda: tally.update(stamps.check_verify(site, dice, steps, after))
     for step in steps:
         plan.check_bytes(step)
     # The C library's threads outlast a step, so their calls cannot be divided among the steps.
