@@ -15,6 +15,7 @@
 /* clang-format off */
 /* In the order in which they are shown. Each has its row in src/result/warnings.c. */
 #define PMB_WARNINGS(X) X(PMB_WARNING_UNOPTIMISED, "unoptimised") \
+	X(PMB_WARNING_RECORDING_GAP, "recording-gap") \
 	X(PMB_WARNING_EMULATED, "emulated") X(PMB_WARNING_SUBSTITUTE, "substitute") \
 	X(PMB_WARNING_NOT_DURABLE, "not-durable") X(PMB_WARNING_UNWRITTEN, "unwritten") \
 	X(PMB_WARNING_CACHE_RESIDENT, "cache-resident") X(PMB_WARNING_OVERLAP, "overlap") \

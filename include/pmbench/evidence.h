@@ -10,8 +10,9 @@
 struct pmb_evidence {
 	const char *emulation; /* why DRAM stands in for pmem, or NULL */
 	bool maybe_emulated;
-	bool on_disk;		/* it is a disk that stands in, and not DRAM */
-	const char *substitute; /* how the work differs from the job's, or NULL */
+	bool on_disk;			    /* it is a disk that stands in, and not DRAM */
+	const char *substitute;		    /* how the work differs from the job's, or NULL */
+	const char *gap_cause, *gap_remedy; /* of a replay's recording, or NULL */
 	bool writes, durable;
 	bool forgets; /* the medium is volatile, and stands in for nothing */
 	const char *durability_remedy;

@@ -121,6 +121,7 @@ struct pmb_entry {
 	const char *namespace_name, *setup,
 		*fstab;		      /* or NULL; the last two build the stack by hand */
 	const char *trace_digest;     /* the same for replays of the same operations; or NULL */
+	const char *recording_gaps;   /* what those operations lack, as "mapping,aio"; or NULL */
 	const char *new_file;	      /* "prefilled", "allocated", "sparse" or "empty"; or NULL */
 	enum pmb_answer asked_direct; /* what the job said about O_DIRECT before its mode chose */
 	uint64_t sector_bytes;	      /* of the device, or 0 */

@@ -79,6 +79,7 @@ struct pmb_geometry {
 	uint64_t working_set_bytes, all_working_set_bytes; /* on this host, and on all */
 	bool quota_narrows;	 /* every loop goes over the same first part of the range */
 	uint64_t expected_bytes; /* that this host's threads transfer, or PMB_ENDLESS */
+	uint64_t paced_ns;	 /* the least that a trace's own pace makes it take, or 0 */
 	bool exact;		 /* neither time nor chance can change that amount */
 	const char *note;	 /* for the user, or NULL */
 };

@@ -126,12 +126,13 @@ static int join(struct pmb_point *point, struct pmb_task *task, struct pmb_error
 {
 	const struct pmb_job *job = task->job;
 	bool endless = task->geometry.expected_bytes == PMB_ENDLESS;
+	uint64_t known_ns = endless ? job->runtime_ns : task->geometry.paced_ns;
 
 	point->repeats = PMB_MAX(point->repeats, (unsigned)job->repeat);
 	point->may_stop |= job->exitall;
-	point->open_ended |= !endless;
-	point->duration_ns = PMB_MAX(point->duration_ns, job->startdelay_ns + job->ramp_time_ns +
-								 (endless ? job->runtime_ns : 0));
+	point->open_ended |= !endless && !known_ns;
+	point->duration_ns =
+		PMB_MAX(point->duration_ns, job->startdelay_ns + job->ramp_time_ns + known_ns);
 	if (task->kind->leads && point->task_count > 1)
 		return pmb_fail(error, "put stonewall between the sections",
 				"job '%s' has barriers that allow no other job beside it",

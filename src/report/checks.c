@@ -266,6 +266,23 @@ static const char *in_file(const struct pmb_rows *rows, const struct pmb_result 
 		       : subject;
 }
 
+/* A limit that a part of the application's I/O keeps says nothing about the whole. */
+static void add_gap(struct judge *judge)
+{
+	const struct pmb_entry *entry = judge->row.entry;
+	const char *checks = entry->checks;
+
+	for (size_t i = 0; i < entry->warning_count; i++) {
+		const struct pmb_warning *gap = &entry->warnings[i];
+
+		if (pmb_warning_id_of(gap) == PMB_WARNING_RECORDING_GAP)
+			pmb_cases_add(judge->cases,
+				      (struct pmb_case){ judge->subject, gap->id, PMB_UNCHECKED,
+							 gap->message, gap->remedy,
+							 next_check(&checks, &judge->check) });
+	}
+}
+
 static void check_point(struct judge *judge, const struct pmb_rows *rows)
 {
 	const struct pmb_entry *entry = judge->row.entry;
@@ -286,6 +303,8 @@ static void check_point(struct judge *judge, const struct pmb_rows *rows)
 	else
 		ran.outcome = PMB_PASSED;
 	pmb_cases_add(judge->cases, ran);
+	if (entry->recording_gaps)
+		add_gap(judge);
 	for (const char *text = entry->checks; next_check(&text, &judge->check);)
 		check_one(judge);
 }

@@ -124,7 +124,9 @@ static const char *omissions_of(struct pmb_survey *s)
 	return PMB_SAY(
 		s, "Some rows are left out of these findings.%s%s%s%s",
 		null ? " The null engine does no I/O." : "",
-		replay ? " A replay is judged only if it runs flat out, with no runtime." : "",
+		replay ? " A replay is judged only if it runs flat out, with no runtime and no gap "
+			 "in its recording."
+		       : "",
 		partial ? " A row that was stopped before its end is not whole." : "",
 		untimed ? " A chase or a paced job is judged by its latency, and one was not timed."
 			: "");

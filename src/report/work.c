@@ -5,6 +5,8 @@
 
 bool pmb_entry_is_unranked_replay(const struct pmb_entry *entry)
 {
+	if (entry->recording_gaps)
+		return true;
 	return pmb_entry_is_replay(entry) && (entry->paced || pmb_entry_is_on(entry, "runtime"));
 }
 

@@ -122,6 +122,7 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("last_sync_ns", COUNT, last_sync_ns), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("new_file", TEXT, new_file), .optional = true },
 	{ PMB_FIELD("trace_digest", TEXT, trace_digest), .optional = true },
+	{ PMB_FIELD("recording_gaps", TEXT, recording_gaps), .optional = true },
 	{ PMB_FIELD("steady", ANSWER, steady), .optional = true },
 	{ PMB_FIELD("steady_criterion", TEXT, steady_criterion), .optional = true },
 	{ PMB_FIELD("steady_iops", COUNT, steady_iops), .optional = true },

@@ -1,6 +1,8 @@
 /* fio's terse format, version 3: a line for each job, whose fields are known by their place. */
 #include "fio_figures.h"
 
+#include "pmbench/check.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -87,6 +89,8 @@ void pmb_result_write_terse(const struct pmb_result *result, FILE *out)
 		put_coarse_latency(out, entry);
 		if (entry->description)
 			put_text(out, entry->description);
+		if (entry->recording_gaps)
+			put_text(out, pmb_warning_names[PMB_WARNING_RECORDING_GAP]);
 		fputc('\n', out);
 	}
 }

@@ -38,6 +38,18 @@ static void unoptimised(struct inquiry *q)
 		    "build it with -DCMAKE_BUILD_TYPE=RelWithDebInfo");
 }
 
+static void recording_gap(struct inquiry *q)
+{
+	if (q->evidence->gap_cause)
+		say(q,
+		    TEXT(q,
+			 "the recording has a gap, so this is only a part of the application's "
+			 "I/O, "
+			 "and no mode is recommended from it: %s",
+			 q->evidence->gap_cause),
+		    q->evidence->gap_remedy);
+}
+
 static void emulated(struct inquiry *q)
 {
 	if (q->evidence->emulation)
@@ -332,6 +344,7 @@ static const struct kind {
 	const char *message, *remedy;
 } kinds[PMB_WARNING_IDS] = {
 	[PMB_WARNING_UNOPTIMISED] = { unoptimised },
+	[PMB_WARNING_RECORDING_GAP] = { recording_gap },
 	[PMB_WARNING_EMULATED] = { emulated },
 	[PMB_WARNING_SUBSTITUTE] = { substitute },
 	[PMB_WARNING_NOT_DURABLE] = { not_durable },

@@ -75,6 +75,14 @@ static const char *making_of(const struct pmb_task *task, size_t file)
 						     : "empty";
 }
 
+static void describe_trace(struct pmb_entry *entry, const struct pmb_trace *trace,
+			   struct pmb_arena *arena)
+{
+	mention(&entry->trace_digest, pmb_format_text("%016" PRIx64, trace->digest).text, arena);
+	if (trace->gaps)
+		mention(&entry->recording_gaps, pmb_trace_gaps_list(trace->gaps, arena), arena);
+}
+
 static void describe_targets(struct pmb_entry *entry, const struct pmb_task *task,
 			     struct pmb_arena *arena)
 {
@@ -95,8 +103,7 @@ static void describe_targets(struct pmb_entry *entry, const struct pmb_task *tas
 			entry->device_node = PMB_NO_NODE;
 	}
 	if (task->job->trace)
-		mention(&entry->trace_digest,
-			pmb_format_text("%016" PRIx64, task->job->trace->digest).text, arena);
+		describe_trace(entry, task->job->trace, arena);
 	entry->chase &= task->pattern.dependent;
 	entry->page_cache |= task->method.page_cache;
 	pmb_medium_merge(&entry->memory, &task->targets.medium);
@@ -354,5 +361,12 @@ void pmb_entry_describe(struct pmb_entry *entry, struct pmb_thread *const *threa
 	entry->timer_floor_ns = threads[0]->io.clock.floor_ns;
 	if (page_bytes && (!entry->page_bytes || page_bytes < entry->page_bytes))
 		entry->page_bytes = page_bytes;
+	if (task->job->trace) {
+		const struct pmb_trace_gap_text gaps =
+			pmb_trace_gaps_explain(task->job->trace->gaps, arena);
+
+		evidence.gap_cause = gaps.cause;
+		evidence.gap_remedy = gaps.remedy;
+	}
 	pmb_entry_judge(entry, &evidence, arena);
 }

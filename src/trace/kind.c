@@ -284,6 +284,10 @@ static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 				    task->threads) /
 			trace->lane_count,
 		geometry->quota.loops);
+	geometry->paced_ns = PMB_MIN(
+		pmb_multiply_capped(pmb_multiply_capped(trace->paced_ns / job->replay_percent, 100),
+				    geometry->quota.loops),
+		job->runtime_ns ? job->runtime_ns : PMB_MAX_TIME_NS);
 	if (job->time_based)
 		geometry->expected_bytes = PMB_ENDLESS;
 	if (choose_alignment(geometry, task, error))
