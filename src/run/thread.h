@@ -20,6 +20,7 @@ struct pmb_window {
 	bool reads_counted;   /* the kernel has counted some for this thread, if only in its ramp */
 	uint64_t cache_drops; /* between its passes */
 	uint64_t waited_ns;   /* ready to run, while its CPU ran something else */
+	uint64_t sleeps;      /* the thread's voluntary switches, when the window opened */
 	uint64_t paused_ns;   /* while the whole process was stopped */
 	uint64_t drawing_ns;  /* spent making lists of untimed operations on a mapping */
 	int cpu;

@@ -11,6 +11,7 @@
 struct snapshot {
 	struct pmb_usage usage;
 	uint64_t device_read_bytes;
+	uint64_t sleeps;
 };
 
 static uint64_t to_ns(struct timeval time)
@@ -43,6 +44,7 @@ static struct snapshot take_snapshot(void)
 		{ 0, to_ns(usage.ru_utime), to_ns(usage.ru_stime), usage.ru_nvcsw + usage.ru_nivcsw,
 		  usage.ru_minflt, usage.ru_majflt },
 		(uint64_t)usage.ru_inblock * 512,
+		usage.ru_nvcsw,
 	};
 }
 
@@ -71,6 +73,7 @@ void pmb_window_open(struct pmb_thread *thread)
 	window->waited_ns = read_waited_ns();
 	now = take_snapshot();
 	window->usage = now.usage;
+	window->sleeps = now.sleeps;
 	window->device_read_bytes = now.device_read_bytes;
 	memset(thread->io.depths, 0, sizeof(thread->io.depths));
 	if (thread->logs)
@@ -106,6 +109,11 @@ void pmb_window_close(struct pmb_thread *thread)
 	window->device_read_bytes = now.device_read_bytes - window->device_read_bytes;
 	waited_ns = read_waited_ns();
 	window->waited_ns = waited_ns - PMB_MIN(window->waited_ns, waited_ns);
+	/* The scheduler does not see what a hypervisor takes, but a thread that never slept does.
+	 */
+	if (now.sleeps == window->sleeps)
+		window->waited_ns =
+			window->usage.thread_ns - window->usage.user_ns - window->usage.system_ns;
 	window->cpu = sched_getcpu();
 	memcpy(window->depths, thread->io.depths, sizeof(window->depths));
 	/* The io-wq threads run beside this one, so the sum may well be more than one CPU. */

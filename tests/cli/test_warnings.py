@@ -25,6 +25,8 @@ from support import (
     need,
     need_mpi,
     run,
+    run_command,
+    strace,
     tool,
     writing,
 )
@@ -107,6 +109,19 @@ def test_cpu_busy():
             rival.kill()
     assert "cpu-busy" not in run(numjobs=2, **job).warnings, "oversubscribed says it better"
     assert "cpu-busy" not in run(thinktime="1s", **{**job, "runtime": 1}).warnings
+
+
+def test_cpu_busy_where_the_scheduler_does_not_show_the_wait():
+    """So it is when a hypervisor takes the CPU. Here strace withholds the scheduler's figures."""
+    job = dict(ioengine="null", cpus_allowed=CPUS[0], time_based=1, runtime="300ms")
+    withheld = ["--seccomp-bpf", "-etrace=openat", "-einject=openat:error=ENOENT"]
+    withheld += ["-P/proc/thread-self/schedstat"]
+    with subprocess.Popen(["taskset", "-c", str(CPUS[0]), "sha1sum", "/dev/zero"]) as rival:
+        try:
+            outcome = strace(run_command([], job), arguments=withheld).expect(0)
+        finally:
+            rival.kill()
+    assert "INJECTED" in outcome.log and "cpu-busy" in outcome.warnings
 
 
 def test_harness_bound():
