@@ -104,10 +104,8 @@ def test_sqlite(journal):
     assert own["fdatasync"] + own["fsync"] >= 50 and replayed() == own
 
 
-def test_postgresql(directory, undo):
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
-    if not programs:
-        pytest.skip("PostgreSQL is not installed")
+def test_postgresql(directory, undo, postgresql):
+    programs = postgresql
     user = dict(user="nobody") if os.geteuid() == 0 else {}
     directory.chmod(0o777)
     subprocess.run([programs / "initdb", "-NUme", "-Atrust", "d"], check=True, **user)
