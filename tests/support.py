@@ -188,6 +188,7 @@ def refused(*args, **options):
 def parse_calls(log, directory):
     pattern = rf'^(\w+)\(\d+<{re.escape(directory)}/([^>]*)>(?:, ""\.*, (\d+), (\d+))?\)'
     for name, path, size, offset in re.findall(pattern, log.read_text(), re.M):
+        path = re.sub(r"pmbench-scratch\.\w+/", "", path)
         yield Call(log.suffix, name, path, int(size or 0), int(offset or 0))
 
 

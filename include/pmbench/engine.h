@@ -2,6 +2,7 @@
 #ifndef PMBENCH_ENGINE_H
 #define PMBENCH_ENGINE_H
 
+#include "pmbench/files.h"
 #include "pmbench/host.h"
 #include "pmbench/stats.h"
 #include "pmbench/workload.h"
@@ -114,6 +115,7 @@ struct pmb_file {
 	bool never_direct;	/* whatever the job or @flags say */
 	int flags;		/* to open it with, besides the job's */
 	bool anonymous;		/* memory with no file behind it: @path is only a label */
+	pmb_identity *identity; /* to open it with; NULL while it is only checked */
 
 	/* Set by attach. */
 	char *base; /* the address that byte 0 would have */

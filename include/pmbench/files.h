@@ -14,7 +14,7 @@
 /* What may be at a name already. Without any of these, it is a regular file of the user's. */
 struct pmb_file_rules {
 	const char *what;  /* for messages: "log" */
-	const char *start; /* the file must start so, as far as it goes; '#' stands for a number */
+	const char *start; /* the file must start so, as far as it goes; '*' stands for a number */
 	bool named;	   /* the user gave the whole name, so the file may be anyone's */
 	bool streams;	   /* it may be a character device, or a pipe of the user's */
 	bool devices;	   /* it may be a block device or a character device */
@@ -55,6 +55,7 @@ void pmb_draft_drop(struct pmb_draft *draft);
  */
 typedef _Atomic uint64_t pmb_identity;
 
+/* It is 0 after a failure too, with errno set. */
 uint64_t pmb_identity_of(const char *path);
 /*
  * Opens a job's target, if @path still leads to what has this @identity. If that is 0, it takes
@@ -64,5 +65,8 @@ int pmb_identity_open(const char *path, int flags, pmb_identity *identity, struc
 /* Deletes @path, unless it has gone or something else has taken its place. */
 int pmb_identity_remove(const char *path, uint64_t identity, struct pmb_error *error);
 int pmb_fail_replaced(const char *path, struct pmb_error *error);
+
+/* Opens a directory that only the user can enter, and may @make it first. A descriptor, or -1. */
+int pmb_private_directory_open(const char *path, bool make, struct pmb_error *error);
 
 #endif

@@ -140,7 +140,7 @@ struct pmb_target {
 	bool remote;	/* a network or cluster filesystem, which other hosts may share */
 	char filesystem[16];	     /* "xfs", "ext4", "tmpfs", "nfs" and so on; "" for a device */
 	dev_t filesystem_id;	     /* st_dev */
-	ino_t inode;		     /* 0 if it does not exist */
+	uint64_t identity;	     /* see files.h */
 	uint64_t size_bytes;	     /* of the file or device */
 	uint64_t free_bytes;	     /* that this process may still use on the filesystem */
 	uint32_t direct_align_bytes; /* for O_DIRECT offsets and lengths; 0: O_DIRECT is refused */
@@ -205,8 +205,7 @@ int pmb_device_check_users(const struct pmb_host *host, const char *path, const 
  * For an existing regular file that is about to be written or deleted. Fails if it is swap, is
  * mounted, or backs a loop device that is in use. Only the main thread may call it.
  */
-int pmb_file_check_idle(const struct pmb_host *host, const char *path,
-			const struct pmb_target *target, struct pmb_error *error);
+int pmb_file_check_idle(const struct pmb_host *host, const char *path, struct pmb_error *error);
 
 /*
  * Checks that a block or dax device is idle, and holds it until pmb_holds_release. Holding twice is

@@ -74,7 +74,7 @@ struct pmb_action {
 	const struct pmb_task *task; /* the first to use it on this rank, or NULL if none does */
 	unsigned thread;	     /* that task's first thread on it */
 	bool follows;		     /* a lower rank on this host uses it too */
-	ino_t inode;		     /* of the file that the step uses, once that is known */
+	pmb_identity identity;	     /* of what is at the path, as the step goes on */
 	int memory_fd;		     /* while a memory target exists as a file, or -1 */
 	struct pmb_action *next;
 };
@@ -106,6 +106,8 @@ enum {
 	PMB_LOG_SLAT,
 	PMB_LOG_FILES,
 };
+
+extern const struct pmb_file_rules pmb_log_rules, pmb_verify_log_rules;
 
 /* Where a thread writes one of those. It is empty if the job does not ask for that log. */
 struct pmb_path pmb_task_log_path(const struct pmb_task *task, unsigned thread, int log);
@@ -183,8 +185,11 @@ int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error);
 /* For a run that is about to start. It lasts as long as the plan. */
 int pmb_plan_bookmark(struct pmb_plan *plan, struct pmb_bookmark *bookmark,
 		      struct pmb_error *error);
+/* Each run has one of these wherever it has scratch files. It fills in the Xs when it starts. */
+#define PMB_SCRATCH_STEM "pmbench-scratch."
+#define PMB_SCRATCH_DIRECTORY PMB_SCRATCH_STEM "XXXXXXXX"
 /* The paths of the scratch files, one at a time, and then NULL. Start with @last at NULL. */
-const char *pmb_plan_next_scratch(const struct pmb_plan *plan, const struct pmb_claim **last);
+char *pmb_plan_next_scratch(const struct pmb_plan *plan, const struct pmb_claim **last);
 void pmb_plan_free(struct pmb_plan *plan);
 
 /* A walk along the list of steps. A plan has one at a time. */

@@ -85,7 +85,7 @@ struct pmb_site {
 
 /*
  * Checks all that building the stack needs, touching nothing, and predicts the site with sizes
- * that err on the small side. The predicted target has an inode of 0. Root is needed only if
+ * that err on the small side. The predicted target has no identity. Root is needed only if
  * @for_real.
  */
 int pmb_stack_predict(const struct pmb_host *host, const struct pmb_stack *stack, bool destroy_data,

@@ -15,7 +15,9 @@ struct pmb_format {
 			    FILE *out); /* if it can show those alone */
 	bool is_json;			/* which holds one result only */
 	bool has_bins;
-	bool is_terse; /* and so does that */
+	bool is_terse;	   /* and so does that */
+	const char *start; /* of a file with cases, as in struct pmb_file_rules */
+	bool is_polled;	   /* another program reads the file all the time */
 };
 
 /* Overlays the results. The caller checks the stream for errors. */

@@ -17,8 +17,10 @@ static uint64_t identify(int fd, const struct stat *status)
 
 	if (S_ISBLK(status->st_mode) || S_ISCHR(status->st_mode))
 		return pmb_random_derive(status->st_mode & S_IFMT, status->st_rdev) | 1;
-	if (fd >= 0 && S_ISREG(status->st_mode))
-		ioctl(fd, FS_IOC_GETVERSION, &generation);
+	/* The filesystems that have no generations say so with all sorts of other codes. */
+	if (fd >= 0 && S_ISREG(status->st_mode) && ioctl(fd, FS_IOC_GETVERSION, &generation) &&
+	    errno == EIO)
+		return 0;
 	return pmb_random_derive(pmb_random_derive(status->st_dev, status->st_ino), generation) | 1;
 }
 
@@ -30,8 +32,11 @@ static uint64_t identity_at(int directory, const char *name)
 
 	if (fstatat(directory, name, &status, 0))
 		return 0;
-	if (S_ISREG(status.st_mode))
+	if (S_ISREG(status.st_mode)) {
 		fd = openat(directory, name, O_RDONLY | CAREFULLY);
+		if (fd < 0 && errno != EACCES)
+			return 0;
+	}
 	identity = identify(fd, &status);
 	if (fd >= 0)
 		close(fd);
@@ -75,9 +80,9 @@ int pmb_identity_open(const char *path, int flags, pmb_identity *identity, struc
 	const bool known = *identity;
 	int fd;
 
-	flags = known ? flags & ~O_CREAT : flags | O_NOFOLLOW;
+	flags = known ? flags & ~(O_CREAT | O_EXCL) : flags | O_NOFOLLOW;
 	fd = open(path, flags | CAREFULLY, 0666);
-	if (fd < 0 && errno == ELOOP)
+	if (fd < 0 && (errno == ELOOP || errno == EEXIST))
 		return pmb_fail_replaced(path, error);
 	if (fd < 0)
 		return pmb_fail_errno(error, errno, "cannot %s %s",
@@ -95,16 +100,19 @@ int pmb_identity_open(const char *path, int flags, pmb_identity *identity, struc
 int pmb_identity_remove(const char *path, uint64_t identity, struct pmb_error *error)
 {
 	struct pmb_place place;
-	int status = 0;
+	uint64_t found;
+	int code = 0;
 
 	if (!identity)
 		return 0;
 	if (pmb_place_find(&place, path, false, error))
-		return error->code == ENOENT ? 0 : -1;
-	/* Another rank may have come first. */
-	if (identity_at(place.directory, place.name) == identity &&
-	    unlinkat(place.directory, place.name, 0) && errno != ENOENT)
-		status = pmb_fail_errno(error, errno, "cannot delete %s", path);
+		return error->code == ENOENT ? 0 : pmb_fail_in(error, "cannot delete %s", path);
+	found = identity_at(place.directory, place.name);
+	if (!found || (found == identity && unlinkat(place.directory, place.name, 0)))
+		code = errno;
 	close(place.directory);
-	return status;
+	/* Another rank may have come first. */
+	if (code && code != ENOENT && code != ESTALE)
+		return pmb_fail_errno(error, code, "cannot delete %s", path);
+	return 0;
 }

@@ -42,11 +42,11 @@ static bool agrees(FILE *file, const char *start)
 	int byte = getc(file);
 
 	for (; *start && byte != EOF; start++) {
-		if (*start == '#' ? !isdigit(byte) : byte != *start)
+		if (*start == '*' ? !isdigit(byte) : byte != *start)
 			return false;
 		do
 			byte = getc(file);
-		while (*start == '#' && isdigit(byte));
+		while (*start == '*' && isdigit(byte));
 	}
 	return !ferror(file);
 }
@@ -155,8 +155,8 @@ static int open_once(const char *path, int flags, const struct pmb_file_rules *r
 	int careful = (flags & ~O_TRUNC) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, fd;
 	struct pmb_place place;
 
-	if (flags & O_EXCL ? pmb_place_find(&place, path, false, error)
-			   : find(&place, path, rules, error))
+	if (flags & O_CREAT && flags & O_EXCL ? pmb_place_find(&place, path, false, error)
+					      : find(&place, path, rules, error))
 		return -1;
 	if (!place.exists && flags & O_CREAT)
 		careful |= O_EXCL;
@@ -178,6 +178,31 @@ int pmb_file_open(const char *path, int flags, const struct pmb_file_rules *rule
 	if (fd < 0 && error->code == EEXIST && !(flags & O_EXCL))
 		fd = open_once(path, flags, rules, error);
 	return fd;
+}
+
+int pmb_private_directory_open(const char *path, bool make, struct pmb_error *error)
+{
+	struct pmb_place place;
+	int fd = -1;
+
+	if (pmb_place_find(&place, path, false, error))
+		return -1;
+	if (!make || !mkdirat(place.directory, place.name, 0700) || errno == EEXIST)
+		fd = openat(place.directory, place.name,
+			    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, &place.status)) {
+		pmb_error_set(error, errno, NULL, "cannot create %s", path);
+	} else if (place.exists && !is_own(&place)) {
+		pmb_error_set(error, 0, "choose another directory", "%s belongs to another user",
+			      path);
+	} else {
+		close(place.directory);
+		return fd;
+	}
+	if (fd >= 0)
+		close(fd);
+	close(place.directory);
+	return -1;
 }
 
 /* A rename would get past the permissions of the old file, so they are asked too. */

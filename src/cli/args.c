@@ -238,25 +238,28 @@ int pmb_args_parse(struct pmb_args *args, const struct pmb_command *command, cha
 		   struct pmb_error *error)
 {
 	bool only_operands = false;
+	struct pmb_error later;
 	int status = 0;
 
 	args->command_line = command_line(command, argv, &args->arena);
-	for (; *argv && !status; argv++) {
+	/* It goes on after a mistake, since a refusal too has to know the outputs. */
+	for (; *argv; argv++) {
+		struct pmb_error *why = status ? &later : error;
 		const char *word = *argv;
 
 		if (only_operands || word[0] != '-' || !word[1])
-			status = add(args, &args->operands, word, error);
+			status |= add(args, &args->operands, word, why);
 		else if (!strcmp(word, "--"))
 			only_operands = true;
 		else if (PMB_AMONG(word, "--help", "-help", "-h"))
 			args->help = true;
 		else if (!strcmp(command->name, "help"))
-			status = add(args, &args->operands, word + strspn(word, "-"), error);
+			status |= add(args, &args->operands, word + strspn(word, "-"), why);
 		else if (!is_flag(word) || !word[2])
-			status = pmb_fail(error, "flags start with two dashes, as in --bs=4k",
-					  "'%s' is not a flag", word);
+			status |= pmb_fail(why, "flags start with two dashes, as in --bs=4k",
+					   "'%s' is not a flag", word);
 		else
-			status = take_flag(args, command, &argv, error);
+			status |= take_flag(args, command, &argv, why);
 	}
 	return status;
 }

@@ -2,6 +2,7 @@
 #ifndef PMBENCH_CLI_CLI_H
 #define PMBENCH_CLI_CLI_H
 
+#include "pmbench/files.h"
 #include "pmbench/report.h"
 
 #include <stdatomic.h>
@@ -123,9 +124,11 @@ bool pmb_is_stream(const char *path);
 int pmb_stream_descriptor(const char *path);
 /*
  * Waits for a reader, and later for room. After a signal it waits only while the reader makes
- * progress. On failure it is NULL, with errno set.
+ * progress. On failure it is NULL.
  */
-FILE *pmb_stream_open(const char *path);
+FILE *pmb_stream_open(const char *path, struct pmb_error *error);
+
+extern const struct pmb_file_rules pmb_output_rules, pmb_profile_rules;
 
 /* output.c */
 
@@ -153,6 +156,13 @@ int pmb_output_write(const struct pmb_args *args, const struct pmb_result *resul
 		     bool table_too);
 /* Writes only the outputs that can hold a verdict without figures. */
 int pmb_output_write_verdict(const struct pmb_args *args, const struct pmb_cases *cases);
+
+/*
+ * CI would take an earlier command's verdict for this one's. So each output that has one gets a
+ * failure in its place: for this @cause, or without one because the command has only begun.
+ */
+void pmb_output_withdraw_verdicts(const struct pmb_args *args, const char *command,
+				  const struct pmb_error *cause);
 
 /* The output of a command that makes no result. It has no format whose writer is NULL. */
 struct pmb_plain {

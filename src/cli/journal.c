@@ -26,6 +26,22 @@ static const char *name_for(const char *output, int number, struct pmb_arena *ar
 			   : pmb_arena_printf(arena, "%s.%d.journal", output, number);
 }
 
+static const struct pmb_file_rules rules = { "journal" };
+
+/* NULL on failure. */
+static FILE *open_journal(const char *path, int flags, const struct pmb_file_rules *how,
+			  struct pmb_error *error)
+{
+	int fd = pmb_file_open(path, O_RDWR | flags, how, error);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r+");
+
+	if (fd >= 0 && !file) {
+		(void)pmb_fail_memory(error);
+		close(fd);
+	}
+	return file;
+}
+
 /* 0 if there is no such file. */
 static uint64_t written_ns(const char *path)
 {
@@ -37,6 +53,7 @@ static uint64_t written_ns(const char *path)
 static const char *find_newest(const char *output, struct pmb_arena *arena)
 {
 	const char *newest = NULL;
+	struct pmb_error unused;
 
 	for (int number = 1, last = 0; number <= last + MOST_GAP; number++) {
 		const char *name = name_for(output, number, arena);
@@ -44,6 +61,8 @@ static const char *find_newest(const char *output, struct pmb_arena *arena)
 		if (!written_ns(name))
 			continue;
 		last = number;
+		if (pmb_file_check(name, &rules, &unused))
+			continue;
 		if (!newest || written_ns(name) >= written_ns(newest))
 			newest = name;
 	}
@@ -81,9 +100,9 @@ int pmb_journal_find(struct pmb_journal *journal, struct pmb_result *result,
 	journal->path = find_newest(output, arena);
 	if (!journal->path)
 		return check_fresh_start(output, error);
-	journal->file = fopen(journal->path, "r+e");
+	journal->file = open_journal(journal->path, 0, &rules, error);
 	if (!journal->file)
-		return pmb_fail_errno(error, errno, "cannot open %s", journal->path);
+		return -1;
 	if (flock(fileno(journal->file), LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return pmb_fail(error, "wait for it to end",
 				"the run that writes %s is still going", journal->path);
@@ -101,6 +120,8 @@ int pmb_journal_open(struct pmb_journal *journal, const struct pmb_result *resul
 		     const struct pmb_args *args, struct pmb_arena *arena, struct pmb_error *error)
 {
 	const char *output = first_file(args);
+	struct pmb_file_rules as_output = rules;
+	struct stat status;
 	off_t kept_bytes = (off_t)result->bookmark.journal_bytes;
 
 	if (journal->file && (ftruncate(fileno(journal->file), kept_bytes) ||
@@ -108,12 +129,14 @@ int pmb_journal_open(struct pmb_journal *journal, const struct pmb_result *resul
 		return pmb_fail_errno(error, errno, "cannot write %s", journal->path);
 	if (journal->file || !output)
 		return 0;
+	if (!stat(output, &status))
+		as_output.denied = ~status.st_mode & (S_IRWXG | S_IRWXO);
 	/* The journal that a crash left is never replaced. */
 	for (int number = 1; !journal->file; number++) {
 		journal->path = name_for(output, number, arena);
-		journal->file = fopen(journal->path, "wxe");
-		if (!journal->file && errno != EEXIST)
-			return pmb_fail_errno(error, errno, "cannot create %s", journal->path);
+		journal->file = open_journal(journal->path, O_CREAT | O_EXCL, &as_output, error);
+		if (!journal->file && error->code != EEXIST)
+			return -1;
 	}
 	flock(fileno(journal->file), LOCK_EX | LOCK_NB);
 	pmb_sync_name(journal->path);

@@ -69,6 +69,7 @@ static const struct pmb_command commands[] = {
 };
 
 static int output_errno;
+static struct pmb_error last_complaint;
 
 const struct pmb_command *pmb_command_at(size_t index)
 {
@@ -77,6 +78,7 @@ const struct pmb_command *pmb_command_at(size_t index)
 
 int pmb_complain(const struct pmb_error *error, enum pmb_exit status)
 {
+	last_complaint = *error;
 	fprintf(stderr, "pmbench: %s\n", error->message);
 	if (*error->remedy)
 		fprintf(stderr, "  remedy: %s\n", error->remedy);
@@ -118,14 +120,22 @@ static int run_command(const struct pmb_command *command, char **argv, bool as_f
 {
 	struct pmb_args args = { .as_fio = as_fio };
 	struct pmb_error error;
+	const bool refused = pmb_args_parse(&args, command, argv, &error);
+	const bool judges = !args.help && !pmb_args_value(&args, PMB_FLAG_DRY_RUN) &&
+			    !pmb_args_value(&args, PMB_FLAG_PARSE_ONLY);
 	int status = PMB_EXIT_DONE;
 
-	if (pmb_args_parse(&args, command, argv, &error))
+	if (judges)
+		pmb_output_withdraw_verdicts(&args, command->name, NULL);
+	if (refused)
 		status = pmb_complain(&error, PMB_EXIT_REFUSED);
 	else if (args.help)
 		pmb_help_print_command(command);
 	else
 		status = command->run(&args);
+	/* Under mpirun, only the first rank complains. */
+	if (judges && status == PMB_EXIT_REFUSED && *last_complaint.message)
+		pmb_output_withdraw_verdicts(&args, command->name, &last_complaint);
 	pmb_arena_free(&args.arena);
 	return status;
 }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,55 +14,29 @@ struct document {
 	const void *subject;
 };
 
-/* The file that a symbolic link leads to, since the link itself must stay. */
-static void resolve(const char *path, char resolved[PATH_MAX])
-{
-	if (!realpath(path, resolved))
-		snprintf(resolved, PATH_MAX, "%s", path);
-}
-
-static int check_stream(const char *path, struct pmb_error *error)
-{
-	int fd = pmb_stream_descriptor(path);
-
-	if (fd < 0)
-		return access(path, W_OK) ? pmb_fail_errno(error, errno, "cannot write %s", path)
-					  : 0;
-	if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
-		return pmb_fail(error, "name a file, or a stream that is open for writing",
-				"%s is open only for reading", path);
-	return 0;
-}
-
 int pmb_output_check_path(const char *path, struct pmb_error *error)
 {
-	char resolved[PATH_MAX];
-	struct stat status;
-	bool exists = !stat(path, &status);
+	const int fd = pmb_stream_descriptor(path);
 
-	if (!exists && errno != ENOENT)
-		return pmb_fail_errno(error, errno, "cannot write %s", path);
-	if (exists ? S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode)
-		   : path[strlen(path) - 1] == '/')
-		return pmb_fail(error, "name a file", "--output=%s is a directory or a device",
-				path);
-	if (pmb_is_stream(path))
-		return check_stream(path, error);
-	resolve(path, resolved);
-	if ((exists && access(path, W_OK)) || access(dirname(resolved), W_OK | X_OK))
-		return pmb_fail_errno(error, errno, "cannot write %s", path);
-	return 0;
+	if (!pmb_is_stream(path))
+		return pmb_draft_check(path, &pmb_output_rules, error);
+	if (fd >= 0 && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		return pmb_fail(error, "name a file, or a stream that is open for writing",
+				"%s is open only for reading", path);
+	if (fd >= 0)
+		return 0;
+	if (pmb_file_check(path, &pmb_output_rules, error))
+		return -1;
+	return access(path, W_OK) ? pmb_fail_errno(error, errno, "cannot write %s", path) : 0;
 }
 
-/* perf renames or truncates what it is given, which would be the file behind the stream. */
+/* The profile would take the place of the file behind a stream. */
 static int check_profile(const char *path, struct pmb_error *error)
 {
-	struct stat status;
-
-	if (pmb_is_stream(path) && !stat(path, &status) && S_ISREG(status.st_mode))
+	if (pmb_is_stream(path))
 		return pmb_fail(error, "name a file, such as --perf=perf.data",
-				"--perf=%s would replace the file that this stream leads to", path);
-	return pmb_output_check_path(path, error);
+				"--perf=%s would replace a stream or a device", path);
+	return pmb_draft_check(path, &pmb_profile_rules, error);
 }
 
 static int spare(const char *path, const char *input, struct pmb_error *error)
@@ -143,54 +116,36 @@ int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
 	return 0;
 }
 
-static int write_and_close(FILE *out, bool sync, const char *name, const struct document *document,
-			   struct pmb_error *error)
-{
-	int status;
-
-	if (!out)
-		return pmb_fail_errno(error, errno, "cannot write to %s", name);
-	status = document->write(document->subject, out, error);
-	if (!status && (fflush(out) || ferror(out) || (sync && fsync(fileno(out)))))
-		status = pmb_fail_errno(error, errno, "cannot write to %s", name);
-	if (fclose(out) && !status)
-		status = pmb_fail_errno(error, errno, "cannot write to %s", name);
-	return status;
-}
-
 static int add_to_stream(const char *path, const struct document *document, struct pmb_error *error)
 {
 	const char *name = strcmp(path, "-") ? path : "standard output";
+	int status = -1;
+	FILE *out;
 
 	pmb_flush_output();
-	if (!write_and_close(pmb_stream_open(path), false, name, document, error))
-		return 0;
-	if (error->code == EINTR || error->code == EPIPE)
+	out = pmb_stream_open(path, error);
+	if (out) {
+		status = document->write(document->subject, out, error);
+		if (!status && (fflush(out) || ferror(out)))
+			status = pmb_fail_errno(error, errno, "cannot write to %s", name);
+		if (fclose(out) && !status)
+			status = pmb_fail_errno(error, errno, "cannot write to %s", name);
+	}
+	if (status && (error->code == EINTR || error->code == EPIPE))
 		pmb_error_remedy(error, "have a program read it to the end, or name a file");
-	return -1;
+	return status;
 }
 
 static int replace_file(const char *path, const struct document *document, struct pmb_error *error)
 {
-	char resolved[PATH_MAX], temporary[PATH_MAX + 32];
-	struct stat old;
-	bool exists = !stat(path, &old);
-	int fd, status;
-	FILE *out;
+	struct pmb_draft draft;
 
-	resolve(path, resolved);
-	snprintf(temporary, sizeof(temporary), "%s.%d.tmp", resolved, getpid());
-	fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-		  exists ? old.st_mode & 0777 : 0666);
-	out = fd < 0 ? NULL : fdopen(fd, "w");
-	status = write_and_close(out, true, path, document, error);
-	if (!out && fd >= 0)
-		close(fd);
-	if (!status && rename(temporary, resolved))
-		status = pmb_fail_errno(error, errno, "cannot replace %s", path);
-	if (status && fd >= 0)
-		unlink(temporary);
-	return status;
+	if (pmb_draft_open(&draft, path, &pmb_output_rules, error))
+		return -1;
+	if (!document->write(document->subject, draft.file, error))
+		return pmb_draft_keep(&draft, error);
+	pmb_draft_drop(&draft);
+	return -1;
 }
 
 int pmb_output_save(const char *path, pmb_writer *write, const void *subject)
@@ -295,6 +250,49 @@ int pmb_output_write_verdict(const struct pmb_args *args, const struct pmb_cases
 						  &(struct verdict){ output.format, cases });
 	}
 	return status;
+}
+
+/* Only pmbench's own verdicts are touched, since the command may be refused over this very name. */
+static void withdraw(const char *path, const struct verdict *verdict)
+{
+	const struct pmb_file_rules rules = { "verdict", verdict->format->start, .named = true };
+	struct pmb_error unused;
+	struct pmb_draft draft;
+	struct stat old;
+
+	if (pmb_is_stream(path) || stat(path, &old) || !old.st_size ||
+	    pmb_draft_open(&draft, path, &rules, &unused))
+		return;
+	if (render_verdict(verdict, draft.file, &unused) || fflush(draft.file)) {
+		pmb_draft_drop(&draft);
+		return;
+	}
+	/* --resume takes an output that is newer than its journal for a later run's. */
+	futimens(fileno(draft.file), (struct timespec[]){ old.st_atim, old.st_mtim });
+	pmb_draft_keep(&draft, &unused);
+}
+
+void pmb_output_withdraw_verdicts(const struct pmb_args *args, const char *command,
+				  const struct pmb_error *cause)
+{
+	struct pmb_arena arena = { 0 };
+	struct pmb_cases cases = { command, &arena };
+	struct pmb_case failure = { "pmbench", command, PMB_UNCHECKED, "it has not finished",
+				    .asked = true };
+
+	if (cause) {
+		failure.message = cause->message;
+		failure.remedy = cause->remedy;
+	}
+	pmb_cases_add(&cases, failure);
+	for (size_t i = 0; i < pmb_output_count(args); i++) {
+		const struct pmb_output output = pmb_output_at(args, i);
+
+		/* A collector reads its file all the time, and would raise an alarm at each run. */
+		if (output.format->write_cases && (cause || !output.format->is_polled))
+			withdraw(output.path, &(struct verdict){ output.format, &cases });
+	}
+	pmb_arena_free(&arena);
 }
 
 static pmb_writer *writer_of(const struct pmb_plain *plain, const struct pmb_format *format)

@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+const struct pmb_file_rules pmb_profile_rules = { "profile", .named = true, .denied = 0077 };
+
 /* False if perf has gone. */
 static bool command(const struct pmb_perf *perf, const char *word)
 {
@@ -24,9 +26,9 @@ void pmb_perf_switch(void *perf, bool on)
 }
 
 /* In a process group of its own, so that Ctrl-C does not end it before the run. */
-static int spawn(struct pmb_perf *perf, const char *path, int commands, int answers)
+static int spawn(struct pmb_perf *perf, int commands, int answers)
 {
-	char control[64], pid[32];
+	char control[64], pid[32], path[32];
 	const char *argv[] = {
 		"perf",	      "record", "--quiet", "--call-graph=fp", "--no-buildid-cache",
 		"--delay=-1", control,	pid,	   "--output",	      path,
@@ -37,6 +39,8 @@ static int spawn(struct pmb_perf *perf, const char *path, int commands, int answ
 
 	snprintf(control, sizeof(control), "--control=fd:%d,%d", commands, answers);
 	snprintf(pid, sizeof(pid), "--pid=%d", getpid());
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(perf->profile.file));
+	fcntl(fileno(perf->profile.file), F_SETFD, 0);
 	fcntl(commands, F_SETFD, 0);
 	fcntl(answers, F_SETFD, 0);
 	posix_spawnattr_init(&attributes);
@@ -49,10 +53,11 @@ static int spawn(struct pmb_perf *perf, const char *path, int commands, int answ
 int pmb_perf_start(struct pmb_perf *perf, const char *path, struct pmb_error *error)
 {
 	int down[2] = { -1, -1 }, up[2] = { -1, -1 };
-	int code = pipe2(down, O_CLOEXEC) || pipe2(up, O_CLOEXEC)
-			   ? errno
-			   : spawn(perf, path, down[0], up[1]);
+	int code;
 
+	if (pmb_draft_open(&perf->profile, path, &pmb_profile_rules, error))
+		return -1;
+	code = pipe2(down, O_CLOEXEC) || pipe2(up, O_CLOEXEC) ? errno : spawn(perf, down[0], up[1]);
 	perf->commands = down[1];
 	perf->answers = up[0];
 	close(down[0]);
@@ -80,8 +85,9 @@ int pmb_perf_stop(struct pmb_perf *perf, struct pmb_error *error)
 		waitpid(perf->pid, &status, 0);
 	close(perf->commands);
 	close(perf->answers);
-	if (!stopped || status)
-		return pmb_fail(error, "check the space for its file",
-				"perf failed, so its profile is incomplete");
-	return 0;
+	if (stopped && !status)
+		return pmb_draft_keep(&perf->profile, error);
+	pmb_draft_drop(&perf->profile);
+	return pmb_fail(error, "check the space for its file",
+			"perf failed, so there is no profile");
 }

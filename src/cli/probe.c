@@ -98,7 +98,7 @@ static void ask_engine(const struct pmb_probe *probe, const struct pmb_engine *e
 	if (target.kind == PMB_TARGET_DIRECTORY) {
 		target.kind = PMB_TARGET_FILE;
 		target.exists = false;
-		target.inode = 0;
+		target.identity = 0;
 		target.size_bytes = 0;
 	}
 	file.fresh = !target.exists;

@@ -63,6 +63,7 @@ void pmb_session_control(struct pmb_session *session, struct pmb_driver *driver,
 struct pmb_perf {
 	pid_t pid;
 	int commands, answers;
+	struct pmb_draft profile;
 };
 
 /* It starts switched off. */

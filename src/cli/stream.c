@@ -6,6 +6,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +15,9 @@
 
 /* The kernel's own limit. */
 #define MAX_LINKS 40
+/* After a signal, a pipe has two more seconds to find its reader. */
+#define WAIT_MS 20
+#define PATIENCE_WAITS 100
 
 struct stream {
 	int fd;
@@ -95,23 +99,43 @@ static int close_stream(void *cookie)
 	return stream.opened ? close(stream.fd) : 0;
 }
 
+const struct pmb_file_rules pmb_output_rules = { "output", .named = true, .streams = true };
+
+static int open_for_reader(const char *path, struct pmb_error *error)
+{
+	struct stat status;
+	int fd, waits = 0;
+
+	while ((fd = pmb_file_open(path, O_WRONLY | O_APPEND, &pmb_output_rules, error)) < 0 &&
+	       error->code == ENXIO && !stat(path, &status) && S_ISFIFO(status.st_mode)) {
+		if (pmb_signal_status(0) && ++waits > PATIENCE_WAITS)
+			return pmb_fail_errno(error, EINTR, "cannot write to %s", path);
+		poll(NULL, 0, WAIT_MS);
+	}
+	return fd;
+}
+
 /* A descriptor is shared and not opened again, so that what its owner writes next follows on. */
-FILE *pmb_stream_open(const char *path)
+FILE *pmb_stream_open(const char *path, struct pmb_error *error)
 {
 	const cookie_io_functions_t calls = { .write = write_stream, .close = close_stream };
-	struct stream *stream = calloc(1, sizeof(*stream));
 	const int own = pmb_stream_descriptor(path);
-	FILE *out;
+	const int fd = own < 0 ? open_for_reader(path, error) : own;
+	struct stream *stream;
+	FILE *out = NULL;
 
-	if (!stream)
+	if (fd < 0)
 		return NULL;
-	pmb_limit_wait(true);
-	stream->opened = own < 0;
-	stream->fd = own < 0 ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : own;
-	out = stream->fd < 0 ? NULL : fopencookie(stream, "w", calls);
-	if (!out && stream->opened && stream->fd >= 0)
-		close(stream->fd);
-	if (!out)
-		free(stream);
-	return out;
+	stream = malloc(sizeof(*stream));
+	if (stream) {
+		*stream = (struct stream){ fd, own < 0 };
+		out = fopencookie(stream, "w", calls);
+	}
+	if (out)
+		return out;
+	(void)pmb_fail_memory(error);
+	if (own < 0)
+		close(fd);
+	free(stream);
+	return NULL;
 }

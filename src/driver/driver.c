@@ -3,6 +3,7 @@
 #include "eta.h"
 #include "gather.h"
 #include "machine.h"
+#include "scratch.h"
 
 #include "pmbench/verify.h"
 
@@ -228,17 +229,6 @@ static int restore(const struct pmb_plan *plan, struct pmb_provisioner *provisio
 	return status;
 }
 
-static int delete_scratch(const struct pmb_plan *plan, struct pmb_error *error)
-{
-	const struct pmb_claim *last = NULL;
-	int status = 0;
-
-	for (const char *path; (path = pmb_plan_next_scratch(plan, &last));)
-		if (unlink(path) && errno != ENOENT)
-			status = pmb_fail_errno(error, errno, "cannot delete %s", path);
-	return status;
-}
-
 static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 			   struct pmb_error *error)
 {
@@ -246,17 +236,19 @@ static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 		pmb_provisioner_new(driver->plan->host, false, driver->announcer);
 	int status = provisioner && !result->arena.failed ? begin_journal(driver, result, error)
 							  : pmb_fail_memory(error);
+	struct pmb_ranks *ranks = driver->control.ranks;
+	struct pmb_scratch *scratch = NULL;
 	struct pmb_error second;
 
-	if (!status && !driver->plan->resumed)
-		status = delete_scratch(driver->plan, error);
-	status = pmb_ranks_agree(driver->control.ranks, status, error);
+	status = pmb_ranks_agree(ranks, status, error);
 	if (!provisioner)
 		return -1;
-	if (!status) {
+	if (!status)
+		status = pmb_ranks_agree(
+			ranks, pmb_scratch_make(&scratch, driver->plan, ranks, error), error);
+	if (!status)
 		status = run_steps(driver, provisioner, result, error);
-		status |= delete_scratch(driver->plan, status ? &second : error);
-	}
+	status |= pmb_scratch_delete(scratch, status ? &second : error);
 	driver->restore_failed = restore(driver->plan, provisioner, &driver->restore_error);
 	pmb_provisioner_delete(provisioner);
 	return status;

@@ -68,19 +68,19 @@ int pmb_descriptors_open(struct pmb_io *io)
 {
 	static const int sync_flags[] = { 0, O_SYNC, O_DSYNC };
 	const struct pmb_io_config *config = &io->config;
-	int flags = O_CLOEXEC | (config->direct ? O_DIRECT : 0);
+	int flags = config->direct ? O_DIRECT : 0;
 
 	if (config->writes || config->resizes)
 		flags |= (config->reads ? O_RDWR : O_WRONLY) | sync_flags[config->sync] |
 			 (config->creates ? O_CREAT : 0) | (config->at_end ? O_APPEND : 0);
 	for (size_t i = 0; i < io->file_count; i++) {
-		io->handles[i].fd = open(io->files[i].path,
-					 (flags | io->files[i].flags) &
-						 ~(io->files[i].never_direct ? O_DIRECT : 0),
-					 0666);
+		const struct pmb_file *file = &io->files[i];
+		const int left_out = file->never_direct ? O_DIRECT : 0;
+
+		io->handles[i].fd = pmb_identity_open(file->path, (flags | file->flags) & ~left_out,
+						      file->identity, &io->error);
 		if (io->handles[i].fd < 0)
-			return pmb_fail_errno(&io->error, errno, "cannot open %s",
-					      io->files[i].path);
+			return -1;
 		posix_fadvise(io->handles[i].fd, 0, 0, config->advice);
 	}
 	return 0;

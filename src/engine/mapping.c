@@ -105,32 +105,30 @@ static int bind_to_node(const struct pmb_io_config *config, const struct pmb_fil
 			  CPU_SETSIZE, 0);
 }
 
-static int map_file(const struct pmb_io_config *config, struct pmb_file *file, int flags)
-{
-	int fd = open(file->path, O_CLOEXEC | (config->writes ? O_RDWR : O_RDONLY));
-	int code = 0;
-
-	if (fd < 0)
-		return -1;
-	if (mmap(file->mapping, file->mapping_bytes, PROT_READ | (config->writes ? PROT_WRITE : 0),
-		 MAP_FIXED | flags, fd, (char *)file->mapping - file->base) == MAP_FAILED)
-		code = errno;
-	close(fd);
-	errno = code;
-	return code ? -1 : 0;
-}
-
 static int fail_to_map(struct pmb_io *io, const struct pmb_file *file)
 {
-	int code = errno;
+	return pmb_fail_errno(&io->error, errno, "cannot map %s", file->path);
+}
 
-	pmb_error_set(&io->error, code, NULL, "cannot map %s", file->path);
+static int map_file(struct pmb_io *io, struct pmb_file *file, int flags)
+{
+	const bool writes = io->config.writes;
+	int fd = pmb_identity_open(file->path, writes ? O_RDWR : O_RDONLY, file->identity,
+				   &io->error);
+	int status = 0;
+
 	/* A dax device keeps its node in /dev while it has no driver. */
-	if (code == ENXIO && file->target->kind == PMB_TARGET_DEVDAX)
+	if (fd < 0 && io->error.code == ENXIO && file->target->kind == PMB_TARGET_DEVDAX)
 		pmb_error_remedy(&io->error,
 				 "the device has no driver; enable it (daxctl enable-device %s)",
 				 file->target->device.name);
-	return -1;
+	if (fd < 0)
+		return -1;
+	if (mmap(file->mapping, file->mapping_bytes, PROT_READ | (writes ? PROT_WRITE : 0),
+		 MAP_FIXED | flags, fd, (char *)file->mapping - file->base) == MAP_FAILED)
+		status = fail_to_map(io, file);
+	close(fd);
+	return status;
 }
 
 static int attach(struct pmb_io *io, struct pmb_file *file, int flags)
@@ -149,8 +147,9 @@ static int attach(struct pmb_io *io, struct pmb_file *file, int flags)
 	if (!file->mapping)
 		return fail_to_map(io, file);
 	file->base = (char *)file->mapping - from;
-	if ((file->anonymous ? map_memory(config, file) : map_file(config, file, flags)) ||
-	    bind_to_node(config, file))
+	if (!file->anonymous && map_file(io, file, flags))
+		return -1;
+	if ((file->anonymous && map_memory(config, file)) || bind_to_node(config, file))
 		return fail_to_map(io, file);
 #ifdef __SANITIZE_THREAD__
 	AnnotateBenignRaceSized(__FILE__, __LINE__, file->mapping, file->mapping_bytes,

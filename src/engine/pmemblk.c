@@ -1,11 +1,15 @@
 /* PMDK's user-space BTT in a pool file. It is not the kernel's sector mode. */
 #include "engines.h"
 
+#include "pmbench/text.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libpmemblk.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 /* PMDK 1.13 marks every call of the library. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -157,7 +161,7 @@ static int check(const struct pmb_io_config *config, const struct pmb_file *file
 				"libpmemblk makes its own mapping, so huge_pages=0 cannot be had");
 	if (pmb_mapping_check_dax(config, file, error))
 		return -1;
-	return file->target->inode && !file->fresh ? check_pool(config, file, error) : 0;
+	return file->target->identity && !file->fresh ? check_pool(config, file, error) : 0;
 }
 
 /* A block that was never written reads as zeros, without touching the media. */
@@ -182,7 +186,15 @@ static int visit_blocks(struct pmb_io *io, struct pmb_file *file)
 
 static int attach(struct pmb_io *io, struct pmb_file *file)
 {
-	file->shared = open_pool(&io->config, file);
+	int fd = pmb_identity_open(file->path, O_RDONLY, file->identity, &io->error);
+	/* The library takes only a name, and this one cannot come to mean another file. */
+	const struct pmb_text held = pmb_format_text("/proc/self/fd/%d", fd);
+
+	if (fd < 0)
+		return -1;
+	file->shared =
+		open_pool(&io->config, &(struct pmb_file){ held.text, .fresh = file->fresh });
+	close(fd);
 	if (!file->shared)
 		return pmb_fail(&io->error, "check that no other program has it open",
 				"cannot open the pool %s: %s", file->path, pmemblk_errormsg());

@@ -4,7 +4,10 @@
  */
 #include "sysfs.h"
 
+#include "pmbench/files.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +36,10 @@ static bool stays_inside(const char *name, const char *target)
 
 static int write_file(struct pmb_path *path, size_t root_bytes, const char *content)
 {
+	const struct pmb_file_rules rules = { "captured file" };
+	struct pmb_error error;
 	FILE *file;
+	int fd;
 
 	for (char *at = path->text + root_bytes; (at = strchr(at + 1, '/')); *at = '/') {
 		*at = '\0';
@@ -41,9 +47,16 @@ static int write_file(struct pmb_path *path, size_t root_bytes, const char *cont
 	}
 	if (!content)
 		return 0;
-	file = fopen(path->text, "we");
-	if (!file)
+	fd = pmb_file_open(path->text, O_WRONLY | O_CREAT | O_TRUNC, &rules, &error);
+	if (fd < 0) {
+		errno = error.code ? error.code : EINVAL;
 		return -1;
+	}
+	file = fdopen(fd, "w");
+	if (!file) {
+		close(fd);
+		return -1;
+	}
 	for (; *content; content++) {
 		bool escape = !strncmp(content, "\\n", 2);
 

@@ -337,15 +337,14 @@ int pmb_device_hold(const struct pmb_host *host, const char *path, struct pmb_er
 	return check_device(host, path, true, error);
 }
 
-int pmb_file_check_idle(const struct pmb_host *host, const char *path,
-			const struct pmb_target *target, struct pmb_error *error)
+int pmb_file_check_idle(const struct pmb_host *host, const char *path, struct pmb_error *error)
 {
 	static struct pmb_uses uses;
 	static uint64_t stale_ns;
-	const struct stat node = { .st_mode = S_IFREG,
-				   .st_dev = target->filesystem_id,
-				   .st_ino = target->inode };
+	struct stat node;
 
+	if (stat(path, &node))
+		return 0;
 	if (pmb_clock_monotonic_ns() >= stale_ns) {
 		if (pmb_uses_read(host, &uses, error))
 			return -1;

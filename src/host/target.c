@@ -1,6 +1,8 @@
 /* What a path is. It is opened only once it is known to be a regular file or a directory. */
 #include "facts.h"
 
+#include "pmbench/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -140,7 +142,9 @@ int pmb_target_probe(const struct pmb_host *host, const char *path,
 	search = S_ISDIR(status.st_mode) ? X_OK : 0;
 	target->exists = true;
 	target->filesystem_id = status.st_dev;
-	target->inode = status.st_ino;
+	target->identity = pmb_identity_of(path);
+	if (!target->identity)
+		return pmb_fail_errno(error, errno, "cannot examine %s", path);
 	target->readable = may(path, R_OK | search);
 	target->writable = may(path, W_OK | search);
 	if (S_ISDIR(status.st_mode)) {

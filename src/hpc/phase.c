@@ -59,7 +59,7 @@ static bool close_files(struct pmb_thread *thread)
 /* Not through the engine: MPI_File_sync does nothing on a handle that has not written. */
 static bool sync_by_name(struct pmb_io *io)
 {
-	io->failed = pmb_file_sync(io->files->path, &io->error) != 0;
+	io->failed = pmb_file_sync(io->files->path, io->files->identity, &io->error) != 0;
 	return !io->failed;
 }
 

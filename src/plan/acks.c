@@ -6,27 +6,8 @@
 #include <string.h>
 
 /* A run starts its log afresh, so it must not be a file with anything else in it. */
-static int check_file(const char *path, struct pmb_error *error)
-{
-	struct stat status;
-	int is_log;
-
-	if (stat(path, &status))
-		return errno == ENOENT ? 0 : pmb_fail_errno(error, errno, "cannot use %s", path);
-	if (S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode))
-		return pmb_fail(error, "name a file or a pipe",
-				"verify_log=%s is a directory or a block device", path);
-	if (!S_ISREG(status.st_mode))
-		return 0;
-	is_log = pmb_file_starts_as(path, PMB_ACK_LOG_MAGIC);
-	if (is_log < 0)
-		return pmb_fail_errno(error, errno, "cannot read %s", path);
-	if (!is_log)
-		return pmb_fail(error,
-				"choose another name, or delete the file if you do not need it",
-				"verify_log would replace %s, which is not such a log", path);
-	return 0;
-}
+const struct pmb_file_rules pmb_verify_log_rules = { "verify_log", PMB_ACK_LOG_MAGIC, .named = true,
+						     .streams = true };
 
 int pmb_plan_take_log(struct pmb_plan *plan, const struct pmb_job *job, struct pmb_error *error)
 {
@@ -50,7 +31,8 @@ int pmb_plan_take_log(struct pmb_plan *plan, const struct pmb_job *job, struct p
 				"%s is the verify_log, and a job file or the output too", path);
 	if (claim)
 		claim->reserved = true;
-	return plan->purpose == PMB_TO_VERIFY ? 0 : check_file(path, error);
+	return plan->purpose == PMB_TO_VERIFY ? 0
+					      : pmb_file_check(path, &pmb_verify_log_rules, error);
 }
 
 static int check_job(const struct pmb_task *task, struct pmb_error *error)

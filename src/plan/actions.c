@@ -58,12 +58,12 @@ static struct pmb_action *new_action(struct pmb_step *step, const struct pmb_tas
 		.undo_first = claim->now.unfinished,
 		.remove_first = must_remove(task, target),
 		.scratch = claim->scratch,
+		.identity = claim->target.identity,
 		.memory_fd = -1,
 		.next = step->actions,
 	};
 	action->fresh = action->remove_first || !claim->target.exists;
 	action->older = !claim->now.ours && !action->fresh;
-	action->inode = action->fresh ? 0 : claim->target.inode;
 	action->from_bytes = action->fresh ? 0 : claim->target.size_bytes;
 	/* The phase before this one will have written it, if only on another host. */
 	if (task->takes_over && !ledger->real && !claim->target.exists) {
@@ -237,6 +237,8 @@ void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step)
 		pmb_ledger_settle_space(ledger, action);
 		target->exists = !action->delete_after;
 		target->size_bytes = action->delete_after ? 0 : action->to_bytes;
-		target->inode = action->delete_after ? 0 : action->inode;
+		target->identity = action->identity;
+		if (action->delete_after || (action->fresh && !step->ran))
+			target->identity = 0;
 	}
 }

@@ -45,14 +45,27 @@ static int guard_sharing(const struct pmb_task *task, const struct pmb_action *a
 	return 0;
 }
 
+/* Nobody else can reach a stack or a scratch file. */
+static int guard_name(const struct pmb_task *task, const struct pmb_action *action,
+		      struct pmb_error *error)
+{
+	const struct pmb_file_rules rules = { "job's file", .devices = true,
+					      .named = task->job->filename.count ||
+						       action->claim->now.ours };
+
+	return task->on_stack || action->scratch ? 0 : pmb_file_check(action->path, &rules, error);
+}
+
 static int guard_file(const struct pmb_task *task, size_t index, struct pmb_error *error)
 {
 	const struct pmb_action *action = pmb_task_action(task, index);
 	const struct pmb_target *target = action->target;
 	uint64_t needed_bytes = pmb_task_needed_bytes(task, index, true);
 	bool grows = pmb_task_preparation(task, index) != PMB_KEEP;
-	bool changes = grows || task->io.writes || action->doomed;
+	bool changes = grows || task->io.writes || action->doomed || action->remove_first;
 
+	if (changes && guard_name(task, action, error))
+		return -1;
 	if (action->fresh && !action->remove_first && !task->job->allow_file_create &&
 	    !task->job->scratch)
 		return pmb_fail(error, "create it, or drop allow_file_create=0",
@@ -71,9 +84,8 @@ static int guard_file(const struct pmb_task *task, size_t index, struct pmb_erro
 		return pmb_fail(error, "choose a place that you may write to, with directory=",
 				"cannot %s %s: no permission, or a read-only filesystem",
 				target->exists ? "write to" : "create", action->path);
-	return changes && target->inode
-		       ? pmb_file_check_idle(task->host, action->path, target, error)
-		       : 0;
+	return changes && target->identity ? pmb_file_check_idle(task->host, action->path, error)
+					   : 0;
 }
 
 /* Only one process can hold a device, so the first rank of a host does that for them all. */
@@ -90,8 +102,9 @@ static int check_idle(const struct pmb_plan *plan, const char *path, struct pmb_
 	return pmb_device_check_users(plan->host, path, &node, error);
 }
 
-static int guard_device(const struct pmb_task *task, const struct pmb_file *file,
-			const struct pmb_plan *plan, struct pmb_error *error)
+static int guard_device(const struct pmb_task *task, const struct pmb_action *action,
+			const struct pmb_file *file, const struct pmb_plan *plan,
+			struct pmb_error *error)
 {
 	uint64_t needed_bytes = file->used.offset + file->used.length;
 
@@ -101,7 +114,7 @@ static int guard_device(const struct pmb_task *task, const struct pmb_file *file
 	/* A stack has passed these guards as a whole. */
 	if (!task->io.writes || task->on_stack)
 		return 0;
-	if (check_idle(plan, file->path, error))
+	if (guard_name(task, action, error) || check_idle(plan, file->path, error))
 		return -1;
 	if (!plan->destroy_data)
 		return pmb_fail(error, "add --destroy-data if that is what you want",
@@ -142,7 +155,7 @@ int pmb_task_guard(const struct pmb_task *task, const struct pmb_plan *plan,
 					"--readonly is given, and the job would %s %s",
 					action->fresh ? "create" : "change", file.path);
 		if (kind == PMB_TARGET_FILE ? guard_file(task, i, error)
-					    : guard_device(task, &file, plan, error))
+					    : guard_device(task, action, &file, plan, error))
 			return -1;
 		if (file.target->exists && !file.target->readable)
 			return pmb_fail(error, "check its permissions, or run as root",

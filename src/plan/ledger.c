@@ -63,14 +63,11 @@ struct pmb_path pmb_entry_key(const char *path)
 
 static struct pmb_path identity_of(const char *path, const struct pmb_target *target)
 {
-	bool device = target->kind == PMB_TARGET_BLOCK || target->kind == PMB_TARGET_DEVDAX;
 	struct pmb_path key;
 
 	if (!target->exists)
 		return pmb_entry_key(path);
-	snprintf(key.text, sizeof(key), "\n%d %ju:%ju", target->kind,
-		 (uintmax_t)(device ? target->device.number : target->filesystem_id),
-		 device ? 0 : (uintmax_t)target->inode);
+	snprintf(key.text, sizeof(key), "\n%" PRIu64, target->identity);
 	return key;
 }
 
@@ -84,10 +81,24 @@ static struct pmb_claim *new_claim(struct pmb_ledger *ledger, const char *key, c
 	*claim = (struct pmb_claim){ ledger->claim_count++,
 				     pmb_arena_copy(&ledger->arena, path),
 				     *target,
-				     { target->exists, target->inode, target->size_bytes,
+				     { target->exists, target->identity, target->size_bytes,
 				       target->free_bytes },
 				     .walk = ledger->walk - 1 };
 	return remember(ledger, key, claim) ? claim : NULL;
+}
+
+static struct pmb_claim *add_named(struct pmb_ledger *ledger, const char *key, const char *path,
+				   struct pmb_target *target, struct pmb_error *error)
+{
+	struct pmb_claim *claim;
+
+	if (pmb_resume_rewind(ledger, path, target, error))
+		return NULL;
+	claim = new_claim(ledger, key, path, target);
+	if (!claim)
+		return NULL;
+	claim->next = ledger->named;
+	return ledger->named = claim;
 }
 
 static struct pmb_claim *meet(struct pmb_ledger *ledger, const char *path, struct pmb_error *error)
@@ -102,17 +113,33 @@ static struct pmb_claim *meet(struct pmb_ledger *ledger, const char *path, struc
 	claim = recall(ledger, key.text);
 	if (claim && strcmp(pmb_entry_key(path).text, pmb_entry_key(claim->path).text) != 0)
 		claim->alias = pmb_arena_copy(&ledger->arena, path);
-	if (!claim) {
-		if (pmb_resume_rewind(ledger, path, &target, error) ||
-		    !(claim = new_claim(ledger, key.text, path, &target)))
-			return NULL;
-		claim->next = ledger->named;
-		ledger->named = claim;
-	}
-	if (!remember(ledger, path, claim))
+	if (!claim)
+		claim = add_named(ledger, key.text, path, &target, error);
+	if (!claim || !remember(ledger, path, claim))
 		return NULL;
 	ledger->last_probed = &claim->target;
 	return claim;
+}
+
+/* Its directory is made only when the run starts, so it has the facts of the one above. */
+static struct pmb_claim *meet_scratch(struct pmb_ledger *ledger, const char *directory,
+				      const char *name, struct pmb_error *error)
+{
+	struct pmb_path path, key;
+	struct pmb_claim *claim;
+	struct pmb_target target;
+
+	snprintf(path.text, sizeof(path), "%s" PMB_SCRATCH_DIRECTORY, directory);
+	key = pmb_entry_key(path.text);
+	pmb_append(key.text, sizeof(key), "/%s", name);
+	claim = recall(ledger, key.text);
+	if (claim)
+		return claim;
+	if (pmb_target_probe(ledger->plan->host, path.text, ledger->last_probed, &target, error) ||
+	    pmb_file_check(path.text, &(struct pmb_file_rules){ "scratch name" }, error))
+		return NULL;
+	pmb_append(path.text, sizeof(path), "/%s", name);
+	return add_named(ledger, key.text, path.text, &target, error);
 }
 
 /* A stack is empty when it is built, so its files are predicted even in a real walk. */
@@ -130,7 +157,7 @@ static struct pmb_claim *meet_on(struct pmb_ledger *ledger, const struct pmb_sta
 	if (name) {
 		target.kind = PMB_TARGET_FILE;
 		target.exists = false;
-		target.size_bytes = target.inode = 0;
+		target.size_bytes = target.identity = 0;
 	}
 	if (!claim && (claim = new_claim(ledger, key.text, key.text + path_at, &target)))
 		claim->on_stack = true;
@@ -146,12 +173,28 @@ static void start_walk(const struct pmb_ledger *ledger, struct pmb_claim *claim)
 	claim->walk = ledger->walk;
 	claim->now = (struct pmb_claim_state){ .ours = !older, .kept = older };
 	claim->target.exists = claim->found.exists;
-	claim->target.inode = claim->found.inode;
+	claim->target.identity = claim->found.identity;
 	claim->target.size_bytes = claim->found.size_bytes;
 	claim->target.free_bytes = claim->found.free_bytes;
 	/* A job that took its size from a file that is gone may have had other files too. */
 	if (verifying && !claim->found.exists)
 		claim->target.size_bytes = PMB_GIB;
+}
+
+/* A stack is out of others' reach, and a rank on another host may rightly make or replace a file.
+ */
+static bool was_replaced(const struct pmb_ledger *ledger, const struct pmb_claim *claim,
+			 const struct pmb_target *real)
+{
+	const struct pmb_world *world = ledger->plan->world;
+	const struct pmb_target *supposed = &claim->target;
+
+	if (claim->on_stack || world->size > world->local_size)
+		return false;
+	if (supposed->identity)
+		return real->identity != supposed->identity;
+	return !supposed->exists &&
+	       (real->exists || real->filesystem_id != supposed->filesystem_id);
 }
 
 int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struct pmb_error *error)
@@ -163,7 +206,7 @@ int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struc
 	if (ledger->replaying || (!ledger->real && !reconciles) ||
 	    now->probed_step == ledger->step || target.kind == PMB_TARGET_MEMORY)
 		return 0;
-	if (ledger->real || !claim->on_stack) {
+	if (ledger->real || !(claim->on_stack || claim->scratch)) {
 		if (pmb_target_probe(ledger->plan->host, claim->path, ledger->last_probed, &target,
 				     error))
 			return -1;
@@ -173,11 +216,10 @@ int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struc
 	}
 	if (reconciles)
 		pmb_resume_reconcile(ledger, claim, &target);
-	/* Somebody else has made or replaced it meanwhile, unless a rank on another host could
-	 * have. */
-	if (target.exists && ledger->plan->world->size == 1 &&
-	    (!claim->target.exists ||
-	     (claim->target.inode && claim->target.inode != target.inode))) {
+	else if (was_replaced(ledger, claim, &target))
+		return pmb_fail_replaced(claim->path, error);
+	/* Somebody else has made it since the run was interrupted. */
+	if (reconciles && target.exists && !claim->target.exists) {
 		now->ours = false;
 		now->kept = true;
 	}
@@ -187,13 +229,10 @@ int pmb_ledger_refresh(struct pmb_ledger *ledger, struct pmb_claim *claim, struc
 	return 0;
 }
 
-struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const struct pmb_stack_site *on_stack,
-				  const char *path, struct pmb_error *error)
+/* Takes what one of the meet functions gave. */
+static struct pmb_claim *bring_up_to_date(struct pmb_ledger *ledger, struct pmb_claim *claim,
+					  struct pmb_error *error)
 {
-	struct pmb_claim *claim = on_stack ? meet_on(ledger, on_stack, path) : recall(ledger, path);
-
-	if (!claim && !on_stack)
-		claim = meet(ledger, path, error);
 	if (ledger->arena.failed)
 		(void)pmb_fail_memory(error);
 	if (!claim || ledger->arena.failed)
@@ -203,26 +242,29 @@ struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const struct pmb_st
 	return pmb_ledger_refresh(ledger, claim, error) ? NULL : claim;
 }
 
-struct pmb_claim *pmb_ledger_scratch(struct pmb_ledger *ledger,
-				     const struct pmb_stack_site *on_stack, const char *path,
-				     struct pmb_error *error)
+struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const struct pmb_stack_site *on_stack,
+				  const char *path, struct pmb_error *error)
 {
-	bool bare = on_stack && on_stack->stack.filesystem == PMB_FILESYSTEM_NONE;
-	struct pmb_claim *claim = bare ? meet_on(ledger, on_stack, path)
-				       : pmb_ledger_find(ledger, on_stack, path, error);
+	struct pmb_claim *claim = on_stack ? meet_on(ledger, on_stack, path) : recall(ledger, path);
 
-	if (!claim && bare)
-		(void)pmb_fail_memory(error);
-	if (!claim || claim->scratch || claim->reserved)
+	if (!claim && !on_stack)
+		claim = meet(ledger, path, error);
+	return bring_up_to_date(ledger, claim, error);
+}
+
+struct pmb_claim *pmb_ledger_scratch(struct pmb_ledger *ledger,
+				     const struct pmb_stack_site *on_stack, const char *directory,
+				     const char *name, struct pmb_error *error)
+{
+	struct pmb_claim *claim = on_stack ? meet_on(ledger, on_stack, name)
+					   : meet_scratch(ledger, directory, name, error);
+
+	if (claim)
+		claim->scratch = true;
+	/* It will be a slot of the device, so there is nothing to look at. */
+	if (claim && on_stack && on_stack->stack.filesystem == PMB_FILESYSTEM_NONE)
 		return claim;
-	claim->scratch = true;
-	/* The driver deletes one that a killed run has left. */
-	if (!on_stack && claim->target.kind == PMB_TARGET_FILE) {
-		claim->found.exists = false;
-		claim->found.inode = claim->found.size_bytes = 0;
-		start_walk(ledger, claim);
-	}
-	return claim;
+	return bring_up_to_date(ledger, claim, error);
 }
 
 const struct pmb_claim *pmb_ledger_original(struct pmb_ledger *ledger, const char *path,

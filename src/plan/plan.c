@@ -191,7 +191,7 @@ int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 			continue;
 		claim->reserved = true;
 		if (claim->target.kind == PMB_TARGET_FILE && claim->target.exists &&
-		    pmb_file_check_idle(plan->host, claim->path, &claim->target, error))
+		    pmb_file_check_idle(plan->host, claim->path, error))
 			return -1;
 	}
 	if (survey_points(&survey, error))

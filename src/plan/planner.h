@@ -21,8 +21,7 @@ struct pmb_claim {
 	struct pmb_target target;
 	struct {
 		bool exists;
-		ino_t inode;
-		uint64_t size_bytes, free_bytes;
+		uint64_t identity, size_bytes, free_bytes;
 	} found; /* the parts of that which steps change, as they were before the run */
 	bool reserved, on_stack, scratch;
 	bool wanted;		 /* a job has it as a target, even if that job is skipped */
@@ -96,10 +95,11 @@ struct pmb_path pmb_entry_key(const char *path);
 /* The one claim for whatever @path leads to, or NULL. With @on_stack, a NULL path is its device. */
 struct pmb_claim *pmb_ledger_find(struct pmb_ledger *ledger, const struct pmb_stack_site *on_stack,
 				  const char *path, struct pmb_error *error);
-/* The same for a scratch file, which the run starts without. */
+/* The same for a scratch file, which the run starts without. @directory is "" or ends in a slash.
+ */
 struct pmb_claim *pmb_ledger_scratch(struct pmb_ledger *ledger,
-				     const struct pmb_stack_site *on_stack, const char *path,
-				     struct pmb_error *error);
+				     const struct pmb_stack_site *on_stack, const char *directory,
+				     const char *name, struct pmb_error *error);
 /* What was at @path when the plan first looked. No step uses it, and no output may. */
 const struct pmb_claim *pmb_ledger_original(struct pmb_ledger *ledger, const char *path,
 					    struct pmb_error *error);

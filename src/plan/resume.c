@@ -58,7 +58,7 @@ int pmb_resume_rewind(struct pmb_ledger *ledger, const char *path, struct pmb_ta
 			error, "mount or set it up as it was, or start again without --resume",
 			"cannot resume: %s was on %s, and is now on %s", path, found->place, place);
 	target->exists = found->exists;
-	target->inode = found->exists ? target->inode : 0;
+	target->identity = found->exists ? target->identity : 0;
 	target->size_bytes = found->size_bytes;
 	target->free_bytes = found->free_bytes;
 	return 0;
@@ -67,7 +67,7 @@ int pmb_resume_rewind(struct pmb_ledger *ledger, const char *path, struct pmb_ta
 /* Another program's appends have no holes, where an unfinished prefill has. */
 static bool ends_unfilled(const char *path, uint64_t from, uint64_t to)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	bool unfilled = fd >= 0 && pmb_file_unwritten_bytes(fd, from, to - from);
 
 	if (fd >= 0)

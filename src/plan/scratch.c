@@ -39,16 +39,39 @@ static bool is_device(const struct pmb_target *target)
 	return target->kind == PMB_TARGET_BLOCK || target->kind == PMB_TARGET_DEVDAX;
 }
 
+/* The directory for a stand-in, which is on the filesystem of the file that the job would use. */
+static int choose_home(char home[PATH_MAX + 1], const char *directory, const char *name,
+		       const struct pmb_claim *original, struct pmb_error *error)
+{
+	const struct pmb_file_rules rules = { "job's file", .named = true };
+	const struct pmb_target *target = &original->target;
+	const bool moved = *directory && *name == '/';
+	struct stat status;
+
+	if (*directory)
+		snprintf(home, PATH_MAX + 1, "%s", directory);
+	else
+		snprintf(home, PATH_MAX + 1, "%.*s", (int)(basename(name) - name), name);
+	if (moved || target->kind != PMB_TARGET_FILE || !target->filesystem_id ||
+	    stat(*home ? home : ".", &status) || status.st_dev == target->filesystem_id)
+		return 0;
+	if (pmb_file_check(original->path, &rules, error))
+		return -1;
+	if (!realpath(original->path, home))
+		snprintf(home, PATH_MAX + 1, "%s", original->path);
+	*basename(home) = '\0';
+	return 0;
+}
+
 struct pmb_claim *pmb_scratch_find(const struct pmb_task *task, const char *directory,
 				   const char *name, struct pmb_ledger *ledger,
 				   struct pmb_error *error)
 {
 	const struct pmb_job *job = task->job;
-	const char *slash = strrchr(name, '/'), *base = slash ? slash + 1 : name;
 	bool by_mode = job->mode && ledger->plan->modes.appends;
 	const struct pmb_claim *original;
 	struct pmb_claim *claim;
-	char own[PATH_MAX + 1] = "", path[PATH_MAX + 1] = "";
+	char own[PATH_MAX + 1] = "", home[PATH_MAX + 1] = "", stand_in[NAME_MAX + 1];
 
 	pmb_append(own, sizeof(own), "%s%s", *name == '/' ? "" : directory, name);
 	original = pmb_ledger_original(ledger, own, error);
@@ -57,14 +80,13 @@ struct pmb_claim *pmb_scratch_find(const struct pmb_task *task, const char *dire
 	/* A device has no stand-in beside it. The guards for devices apply. */
 	if (is_device(&original->target) && !task->on_stack && !*directory)
 		return pmb_ledger_find(ledger, NULL, own, error);
-	if (!task->on_stack)
-		pmb_append(path, sizeof(path), "%s%.*s", directory,
-			   *directory ? 0 : (int)(base - name), name);
+	if (!task->on_stack && choose_home(home, directory, name, original, error))
+		return NULL;
 	/* Appends leave a file longer, so then each mode starts with files of its own. */
-	pmb_append(path, sizeof(path), "pmbench-%s%s%08" PRIx32 "-%.200s",
-		   by_mode ? pmb_io_mode_names[job->mode] : "", by_mode ? "-" : "", hash_path(own),
-		   base);
-	claim = pmb_ledger_scratch(ledger, task->on_stack, path, error);
+	snprintf(stand_in, sizeof(stand_in), "pmbench-%s%s%08" PRIx32 "-%.200s",
+		 by_mode ? pmb_io_mode_names[job->mode] : "", by_mode ? "-" : "", hash_path(own),
+		 basename(name));
+	claim = pmb_ledger_scratch(ledger, task->on_stack, home, stand_in, error);
 	if (claim && original->target.kind != PMB_TARGET_DIRECTORY)
 		claim->original_bytes = original->target.size_bytes;
 	return claim;
@@ -114,10 +136,10 @@ int pmb_scratch_move_to_device(struct pmb_task *task, struct pmb_ledger *ledger,
 	return 0;
 }
 
-const char *pmb_plan_next_scratch(const struct pmb_plan *plan, const struct pmb_claim **last)
+char *pmb_plan_next_scratch(const struct pmb_plan *plan, const struct pmb_claim **last)
 {
 	*last = *last ? (*last)->next : plan->ledger->named;
 	while (*last && !(*last)->scratch)
 		*last = (*last)->next;
-	return *last ? (*last)->path : NULL;
+	return *last ? (char *)(*last)->path : NULL;
 }

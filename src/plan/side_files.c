@@ -16,6 +16,8 @@ struct written {
 	const char **roles; /* of each of them */
 };
 
+const struct pmb_file_rules pmb_log_rules = { "log", "*, *, *, *" };
+
 struct pmb_path pmb_task_log_path(const struct pmb_task *task, unsigned thread, int log)
 {
 	static const char *const names[PMB_LOG_FILES] = { "bw", "iops", "lat", "clat", "slat" };
@@ -119,8 +121,12 @@ static int take_thread(struct written *all, const struct pmb_task *task, unsigne
 
 	for (int log = 0; log < PMB_LOG_FILES; log++) {
 		path = pmb_task_log_path(task, thread, log);
-		if (*path.text && ((writes && check_directory(path.text, "logs", error)) ||
-				   take(all, path.text, "a log", true, error)))
+		if (!*path.text)
+			continue;
+		if (take(all, path.text, "a log", true, error))
+			return -1;
+		if (writes && (check_directory(path.text, "logs", error) ||
+			       pmb_draft_check(path.text, &pmb_log_rules, error)))
 			return -1;
 	}
 	if (!task->job->write_iolog)

@@ -68,6 +68,7 @@ struct pmb_file pmb_task_file(const struct pmb_task *task, size_t target)
 		.first = !target,
 		.anonymous = claim->target.kind == PMB_TARGET_MEMORY &&
 			     task->engine->traits & PMB_ENGINE_ANONYMOUS,
+		.identity = claim->now.action ? &claim->now.action->identity : NULL,
 	};
 }
 

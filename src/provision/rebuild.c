@@ -1,6 +1,8 @@
 /* The steps that change a namespace. libndctl returns a negative errno, and 0 or 1 on success. */
 #include "namespace.h"
 
+#include "pmbench/files.h"
+
 #include <daxctl/libdaxctl.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -47,15 +49,16 @@ static int enforce(struct ndctl_namespace *ndns, enum pmb_mode mode, struct pmb_
 static int zero_start(const char *device, struct pmb_error *error)
 {
 	_Alignas(4096) char zeros[8 * PMB_KIB] = { 0 };
+	const struct pmb_file_rules rules = { "raw device", .devices = true };
 	char path[64];
 	int fd, status = 0;
 
 	if (!device || !*device)
 		return step(-ENODEV, "find the raw device", error);
 	snprintf(path, sizeof(path), "/dev/%s", device);
-	fd = open(path, O_RDWR | O_DIRECT | O_EXCL | O_CLOEXEC);
+	fd = pmb_file_open(path, O_RDWR | O_DIRECT | O_EXCL, &rules, error);
 	if (fd < 0)
-		return pmb_fail_errno(error, errno, "cannot open %s", path);
+		return -1;
 	errno = EIO; /* for a short write */
 	if (pwrite(fd, zeros, sizeof(zeros), 0) != sizeof(zeros) || fsync(fd))
 		status = pmb_fail_errno(error, errno, "cannot erase the info block on %s", path);

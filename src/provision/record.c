@@ -1,6 +1,7 @@
 /* A namespace's original configuration, kept on disk for as long as pmbench has changed it. */
 #include "namespace.h"
 
+#include "pmbench/files.h"
 #include "pmbench/json.h"
 #include "pmbench/json_c.h"
 
@@ -22,11 +23,11 @@ void pmb_namespace_mark_temporary(struct pmb_namespace *wanted)
 	memcpy(wanted->uuid, mark, sizeof(mark));
 }
 
-static struct pmb_text path_of(const struct pmb_namespace *item, const char *extension)
+static struct pmb_text path_of(const struct pmb_namespace *item)
 {
 	struct pmb_text path;
 
-	snprintf(path.text, sizeof(path.text), DIRECTORY "/%s.%s", item->identity, extension);
+	snprintf(path.text, sizeof(path.text), DIRECTORY "/%s.json", item->identity);
 	return path;
 }
 
@@ -52,21 +53,19 @@ static int print(const struct pmb_namespace *first, FILE *out, struct pmb_error 
 
 static int save(const struct pmb_namespace *first, struct pmb_error *error)
 {
-	struct pmb_text fresh = path_of(first, "new");
-	FILE *out;
-	int status;
+	const struct pmb_file_rules rules = { "namespace record" };
+	struct pmb_draft draft;
 
 	if (!*first->identity)
 		return pmb_fail(error, "", "it has neither a label nor an address");
-	if ((mkdir(DIRECTORY, 0755) && errno != EEXIST) || !(out = fopen(fresh.text, "we")))
+	if ((mkdir(DIRECTORY, 0755) && errno != EEXIST) || pmb_sync_name(DIRECTORY))
 		return pmb_fail_errno(error, errno, "cannot write to " DIRECTORY);
-	status = print(first, out, error);
-	if (!status &&
-	    (fflush(out) || fsync(fileno(out)) || rename(fresh.text, path_of(first, "json").text) ||
-	     pmb_sync_name(DIRECTORY "/.") || pmb_sync_name(DIRECTORY)))
-		status = pmb_fail_errno(error, errno, "cannot write to " DIRECTORY);
-	fclose(out);
-	return status;
+	if (pmb_draft_open(&draft, path_of(first).text, &rules, error))
+		return -1;
+	if (!print(first, draft.file, error))
+		return pmb_draft_keep(&draft, error);
+	pmb_draft_drop(&draft);
+	return -1;
 }
 
 /* The flags of 'pmbench namespace reconfigure' that give this mode. */
@@ -147,7 +146,7 @@ static bool is_as_left(const struct pmb_namespace *now, const struct pmb_namespa
 int pmb_record_read(const struct pmb_namespace *now, struct pmb_namespace *first, bool *found,
 		    struct pmb_error *error)
 {
-	struct pmb_text path = path_of(now, "json");
+	struct pmb_text path = path_of(now);
 	struct pmb_namespace recorded = *now;
 	struct json_object *record;
 	bool sound;
@@ -175,7 +174,7 @@ int pmb_record_read(const struct pmb_namespace *now, struct pmb_namespace *first
 void pmb_record_forget(const struct pmb_namespace *item)
 {
 	/* One that stays behind only names the mode that the namespace has again. */
-	if (*item->identity && !unlink(path_of(item, "json").text))
+	if (*item->identity && !unlink(path_of(item).text))
 		pmb_sync_name(DIRECTORY "/.");
 }
 

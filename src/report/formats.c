@@ -12,8 +12,18 @@ static const struct pmb_format formats[] = {
 	{ "csv", { ".csv" }, pmb_csv_write },
 	{ "markdown", { ".md", ".markdown" }, pmb_markdown_write },
 	{ "html", { ".html", ".htm" }, pmb_html_write },
-	{ "junit", { ".xml" }, NULL, pmb_junit_write_cases },
-	{ "prometheus", { ".prom" }, pmb_prometheus_write, pmb_prometheus_write_cases },
+	{ "junit",
+	  { ".xml" },
+	  NULL,
+	  pmb_junit_write_cases,
+	  .start = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites tests=\"*\" "
+		   "failures=\"*\" errors=\"*\">\n<testsuite name=\"pmbench " },
+	{ "prometheus",
+	  { ".prom" },
+	  pmb_prometheus_write,
+	  pmb_prometheus_write_cases,
+	  .start = "# HELP pmbench_",
+	  .is_polled = true },
 	{ "terse", { ".terse" }, .is_terse = true },
 };
 

@@ -96,15 +96,15 @@ int pmb_ack_log_add(struct pmb_ack_log *log, struct pmb_ack_text *text, enum pmb
 	return 0;
 }
 
-static int open_for_reader(const struct pmb_ack_log *log)
+static int open_for_reader(const struct pmb_ack_log *log, struct pmb_error *error)
 {
-	const int flags =
-		O_WRONLY | O_CREAT | O_TRUNC | O_DSYNC | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+	const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_DSYNC | O_NONBLOCK;
 	struct stat status;
 	int fd;
 
-	while ((fd = open(log->path, flags, 0666)) < 0 && errno == ENXIO && !*log->signal &&
-	       !stat(log->path, &status) && S_ISFIFO(status.st_mode))
+	while ((fd = pmb_file_open(log->path, flags, &pmb_verify_log_rules, error)) < 0 &&
+	       error->code == ENXIO && !*log->signal && !stat(log->path, &status) &&
+	       S_ISFIFO(status.st_mode))
 		poll(NULL, 0, WAIT_MS);
 	return fd;
 }
@@ -119,8 +119,10 @@ int pmb_ack_log_open(struct pmb_ack_log *log, const char *path, const atomic_int
 	if (getrandom(&log->run, sizeof(log->run), 0) < 0)
 		return pmb_fail_errno(error, errno, "cannot get a random number");
 	log->run |= 1;
-	log->fd = open_for_reader(log);
-	if (log->fd < 0 || fstat(log->fd, &status))
+	log->fd = open_for_reader(log, error);
+	if (log->fd < 0)
+		return -1;
+	if (fstat(log->fd, &status))
 		return pmb_fail_errno(error, errno, "cannot write to verify_log=%s", path);
 	if (S_ISCHR(status.st_mode) && !isatty(log->fd))
 		return pmb_fail(error, "name a file, a pipe or a serial line",

@@ -6,18 +6,19 @@
 #include <unistd.h>
 
 /* Waits for the file's dirty pages to be written. If it is to @drop them, it then does. */
-static int write_back(const char *path, bool drop, struct pmb_error *error)
+static int write_back(const char *path, pmb_identity *identity, bool drop, struct pmb_error *error)
 {
 	unsigned flags =
 		SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
-	int fd = open(path, O_RDONLY | O_CLOEXEC), code = 0;
+	int fd = pmb_identity_open(path, O_RDONLY, identity, error), code = 0;
 
-	if (fd < 0 || sync_file_range(fd, 0, 0, flags))
+	if (fd < 0)
+		return -1;
+	if (sync_file_range(fd, 0, 0, flags))
 		code = errno;
 	else if (drop)
 		code = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-	if (fd >= 0)
-		close(fd);
+	close(fd);
 	return code ? pmb_fail_errno(error, code, "cannot flush %s from the page cache", path) : 0;
 }
 
@@ -26,16 +27,17 @@ int pmb_file_drop_cache(const struct pmb_file *file, struct pmb_error *error)
 	/* The kernel drops only pages that are clean, and that nothing maps. */
 	if (file->mapping && !file->anonymous)
 		madvise(file->mapping, file->mapping_bytes, MADV_DONTNEED);
-	return write_back(file->path, true, error);
+	return write_back(file->path, file->identity, true, error);
 }
 
-int pmb_file_sync(const char *path, struct pmb_error *error)
+int pmb_file_sync(const char *path, pmb_identity *identity, struct pmb_error *error)
 {
-	int fd = open(path, O_WRONLY | O_CLOEXEC);
-	int code = fd < 0 || fsync(fd) ? errno : 0;
+	int fd = pmb_identity_open(path, O_WRONLY, identity, error), code;
 
-	if (fd >= 0)
-		close(fd);
+	if (fd < 0)
+		return -1;
+	code = fsync(fd) ? errno : 0;
+	close(fd);
 	return code ? pmb_fail_errno(error, code, "cannot sync %s", path) : 0;
 }
 
@@ -48,10 +50,10 @@ int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct 
 
 	if (target->kind == PMB_TARGET_FILE && !file->fresh && !task->io.appends && !filled &&
 	    !(traits & PMB_ENGINE_OWN_FORMAT)) {
-		int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+		int fd = pmb_identity_open(file->path, O_RDONLY, file->identity, error);
 
 		if (fd < 0)
-			return pmb_fail_errno(error, errno, "cannot open %s", file->path);
+			return -1;
 		file->unwritten_bytes =
 			pmb_file_unwritten_bytes(fd, file->used.offset, file->used.length);
 		close(fd);
@@ -60,29 +62,39 @@ int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct 
 		return 0;
 	/* The kernel counts all that a mapping has touched as dirty, until a sync flushes it. */
 	if (target->dax && target->kind == PMB_TARGET_FILE && task->io.writes && !file->fresh)
-		return pmb_file_sync(file->path, error);
+		return pmb_file_sync(file->path, file->identity, error);
 	return pmb_target_has_page_cache(target) && task->job->invalidate
 		       ? pmb_file_drop_cache(file, error)
 		       : 0;
 }
 
-/* Another rank may have come first. */
-static int remove_file(const struct pmb_action *action, struct pmb_error *error)
+int pmb_action_remove(struct pmb_action *action, struct pmb_error *error)
 {
-	if (action->task && unlink(action->path) && errno != ENOENT)
-		return pmb_fail_errno(error, errno, "cannot delete %s", action->path);
-	return 0;
+	const uint64_t identity = atomic_exchange(&action->identity, 0);
+
+	return action->task ? pmb_identity_remove(action->path, identity, error) : 0;
+}
+
+int pmb_action_shorten(struct pmb_action *action, uint64_t bytes, struct pmb_error *error)
+{
+	int fd = pmb_identity_open(action->path, O_WRONLY, &action->identity, error), code;
+
+	if (fd < 0)
+		return -1;
+	code = ftruncate(fd, bytes) ? errno : 0;
+	close(fd);
+	return code ? pmb_fail_errno(error, code, "cannot shorten %s", action->path) : 0;
 }
 
 int pmb_run_remove(const struct pmb_step *step, struct pmb_error *error)
 {
-	for (const struct pmb_action *action = step->actions; action; action = action->next) {
+	for (struct pmb_action *action = step->actions; action; action = action->next) {
 		if ((action->remove_first || (action->undo_first && action->fresh)) &&
-		    remove_file(action, error))
+		    pmb_action_remove(action, error))
 			return -1;
 		if (action->undo_first && !action->fresh &&
-		    truncate(action->path, action->from_bytes))
-			return pmb_fail_errno(error, errno, "cannot shorten %s", action->path);
+		    pmb_action_shorten(action, action->from_bytes, error))
+			return -1;
 	}
 	return 0;
 }
@@ -98,18 +110,6 @@ static bool must_delete(const struct pmb_step *step, const struct pmb_action *ac
 	return action->delete_after && (step->ran || !action->older);
 }
 
-/* Whether another program has put a file of its own in the place of one that the run made. */
-static bool was_replaced(struct pmb_action *action)
-{
-	struct stat status;
-
-	if (action->older || stat(action->path, &status))
-		return false;
-	if (!action->inode)
-		action->inode = status.st_ino;
-	return action->inode != status.st_ino;
-}
-
 int pmb_run_clean_up(struct pmb_step *step, bool more, struct pmb_error *error)
 {
 	struct pmb_error second;
@@ -118,15 +118,15 @@ int pmb_run_clean_up(struct pmb_step *step, bool more, struct pmb_error *error)
 	for (struct pmb_action *action = step->actions; action; action = action->next) {
 		if (action->memory_fd >= 0)
 			close(action->memory_fd);
-		if (was_replaced(action)) {
-			action->delete_after = false;
-			continue;
-		}
+		/* MPI or another rank has made it. */
+		if (!action->identity && step->ran)
+			action->identity = pmb_identity_of(action->path);
 		if (must_delete(step, action))
-			status |= remove_file(action, status ? &second : error);
+			status |= pmb_action_remove(action, status ? &second : error);
 		else if (more && step->ran && !step->cut_short && action->task && action->writers &&
 			 pmb_target_has_page_cache(action->target))
-			status |= write_back(action->path, false, status ? &second : error);
+			status |= write_back(action->path, &action->identity, false,
+					     status ? &second : error);
 	}
 	return status;
 }

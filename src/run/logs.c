@@ -150,13 +150,12 @@ int pmb_logs_open(struct pmb_thread *thread)
 
 		if (!*path.text)
 			continue;
-		logs->files[i].fd = open(path.text,
-					 O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC |
-						 (asked->per_thread ? O_TRUNC : 0),
-					 0666);
+		logs->files[i].fd = pmb_file_open(path.text,
+						  O_WRONLY | O_CREAT | O_APPEND |
+							  (asked->per_thread ? O_TRUNC : 0),
+						  &pmb_log_rules, &thread->io.error);
 		if (logs->files[i].fd < 0)
-			return pmb_fail_errno(&thread->io.error, errno, "cannot write %s",
-					      path.text);
+			return -1;
 	}
 	return 0;
 }

@@ -75,12 +75,12 @@ static int grow(struct growth *growth, int fd)
 	const struct pmb_recipe *recipe = pmb_task_mapping_recipe(growth->action->task);
 	struct stat status;
 
-	if (recipe && growth->made && pmb_recipe_hint_extents(recipe, fd))
-		return -1;
 	if (fstat(fd, &status))
 		return -1;
-	growth->action->inode = status.st_ino;
 	growth->from = status.st_size;
+	growth->made = growth->action->fresh && growth->action->memory_fd < 0 && !growth->from;
+	if (recipe && growth->made && pmb_recipe_hint_extents(recipe, fd))
+		return -1;
 	growth->grown = growth->from < growth->to && growth->action->preparation != PMB_APPEND;
 	if (!growth->grown)
 		return 0;
@@ -101,18 +101,16 @@ static int grow(struct growth *growth, int fd)
 
 static int begin(struct growth *growth, struct pmb_error *error)
 {
-	const struct pmb_action *action = growth->action;
-	int fd = -1, code;
+	struct pmb_action *action = growth->action;
+	const bool alone = action->task->world->size == 1;
+	int fd, code;
 
 	if (move_to_owner(action, error))
 		return -1;
-	if (action->fresh && action->memory_fd < 0)
-		fd = open(action->path, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0666);
-	growth->made = fd >= 0;
-	if (fd < 0 && (!action->fresh || action->memory_fd >= 0 || errno == EEXIST))
-		fd = open(action->path, O_WRONLY | O_CLOEXEC);
+	fd = pmb_identity_open(action->path, O_WRONLY | O_CREAT | (alone ? O_EXCL : 0),
+			       &action->identity, error);
 	if (fd < 0)
-		return pmb_fail_errno(error, errno, "cannot create %s", action->path);
+		return -1;
 	code = grow(growth, fd) ? errno : 0;
 	close(fd);
 	return code ? pmb_fail_errno(error, code, "cannot prefill %s", action->path) : 0;
@@ -130,9 +128,9 @@ static int fill_piece(struct prefill *prefill, const struct growth *growth, uint
 		return 0;
 	if (move_to_owner(growth->action, error))
 		return -1;
-	fd = open(path, O_WRONLY | O_CLOEXEC);
+	fd = pmb_identity_open(path, O_WRONLY, &growth->action->identity, error);
 	if (fd < 0)
-		return pmb_fail_errno(error, errno, "cannot open %s", path);
+		return -1;
 	if (growth->action->preparation == PMB_FORMAT) {
 		code = posix_fallocate(fd, from, to - from);
 		at = to;
@@ -176,10 +174,12 @@ static int share_work(struct prefill *prefill, size_t index, char *buffer, struc
 	if (!pmb_pool_wait_all(pool))
 		return 0;
 	for (next = index; next < prefill->count && !pmb_pool_stopping(pool);
-	     next += pool->all.size)
-		if ((prefill->growths[next].made || prefill->growths[next].grown) &&
-		    pmb_file_sync(prefill->growths[next].action->path, error))
+	     next += pool->all.size) {
+		growth = &prefill->growths[next];
+		if ((growth->made || growth->grown) &&
+		    pmb_file_sync(growth->action->path, &growth->action->identity, error))
 			return -1;
+	}
 	return 0;
 }
 
@@ -219,6 +219,7 @@ static int make_memory_file(struct pmb_step *step, struct pmb_action *action,
 	if (action->memory_fd < 0)
 		return pmb_fail_errno(error, errno, "cannot make a file in memory");
 	action->path = pmb_arena_printf(&step->arena, "/proc/self/fd/%d", action->memory_fd);
+	action->identity = pmb_identity_of(action->path);
 	for (size_t i = 0; i < task->file_count; i++)
 		if (task->files[i].target == action->target)
 			task->files[i].path = action->path;
@@ -267,10 +268,12 @@ static void undo(const struct prefill *prefill)
 {
 	for (const struct growth *growth = prefill->growths;
 	     growth < prefill->growths + prefill->count; growth++) {
+		struct pmb_error unused;
+
 		if (growth->made)
-			unlink(growth->action->path);
+			pmb_action_remove(growth->action, &unused);
 		else if (growth->grown)
-			(void)!truncate(growth->action->path, growth->from);
+			pmb_action_shorten(growth->action, growth->from, &unused);
 	}
 }
 

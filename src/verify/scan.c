@@ -74,8 +74,9 @@ int pmb_scan_run(const struct pmb_scan *scan, const struct pmb_control *control,
 				   pmb_round_down(writer->io.most_bytes, writer->sector_bytes) };
 	uint64_t from = pmb_round_down(scan->from, reading.chunk_bytes);
 	struct pmb_span span = { from, 0, scan->to - from, scan->to, { from, scan->to - from } };
-	struct pmb_file file = { scan->action->path, scan->action->target, span.used,
-				 .first = true };
+	pmb_identity identity = scan->action->identity;
+	struct pmb_file file = { scan->action->path, scan->action->target, span.used, .first = true,
+				 .identity = &identity };
 	struct pmb_task *task = &reading.task;
 
 	if (scan->to <= scan->from)

@@ -186,6 +186,7 @@ def test_a_failed_system_call(shim):
         outcome = attempt(shim, strace=["-e", f"trace={name}", "-e", fault])
         statuses.add(outcome.status)
         struck = re.findall(r"^\d+ +(.{,80}).*INJECTED", outcome.log, re.M)[-1:]
-        defects += defect(f"{fault} {struck}", outcome, clean, may_litter=name == "unlink")
+        may_litter = name == "unlink" or "cannot delete" in outcome.stderr
+        defects += defect(f"{fault} {struck}", outcome, clean, may_litter)
     assert statuses != {DONE}, "strace failed nothing"
     judge(defects)

@@ -198,7 +198,7 @@ def test_a_log_from_another_run():
         (dict(unlink=1), "would delete"),
         (dict(scratch=1), "outlasts the run"),
         (dict(verify_log="f"), "target, and"),
-        (dict(verify_log="notes"), "not such a log"),
+        (dict(verify_log="notes"), "which is no verify_log"),
         (dict(verify_log="."), "directory"),
         (dict(verify_log="/dev/null"), "would not keep"),
         (dict(output="log"), "output too"),

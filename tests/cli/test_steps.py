@@ -10,6 +10,7 @@ import pytest
 
 from support import (
     DONE,
+    FAILED,
     KIB,
     MIB,
     PMBENCH,
@@ -301,9 +302,11 @@ def test_verify_does_not_blame_the_disk_for_another_programs_append():
     ],
 )
 def test_a_file_that_took_the_place_of_the_runs_own_is_not_deleted(text):
-    make_file("mine", MIB)
-    meanwhile(lambda: os.rename("mine", "f"), job_file(text), bs="4k").expect(DONE)
-    assert os.path.getsize("f") == MIB
+    data = make_file("mine", MIB)
+    outcome = meanwhile(lambda: os.rename("mine", "f"), job_file(text), bs="4k")
+    assert ("no longer the file" in outcome.stderr) == ("[b]" in text)
+    outcome.expect(FAILED if "[b]" in text else DONE)
+    assert is_intact("f", data)
 
 
 def test_the_output_does_not_replace_a_mounted_image(loop_device, mount):

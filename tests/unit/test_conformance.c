@@ -29,6 +29,7 @@ struct rig {
 	struct pmb_io io;
 	struct pmb_target target;
 	struct pmb_file file;
+	pmb_identity identity;
 	struct pmb_handle handle;
 	uint16_t dirty;
 	struct pmb_histogram latency[PMB_DIRECTIONS];
@@ -58,13 +59,13 @@ static void make_file(struct rig *rig, const struct pmb_io_config *config)
 		assert_int_equal(write(fd, rig->model, FILE_BYTES), FILE_BYTES);
 	close(fd);
 	assert_int_equal(pmb_target_probe(&host, rig->path, NULL, &rig->target, &error), 0);
-	rig->target.inode = 0;
+	rig->identity = rig->target.identity;
+	rig->target.identity = 0;
 	/* The btt engine insists on this. The guest's tests give it the real thing. */
 	snprintf(rig->target.device.namespace_mode, sizeof(rig->target.device.namespace_mode),
 		 "sector");
-	rig->file = (struct pmb_file){
-		rig->path, &rig->target, { 0, FILE_BYTES }, .fresh = true, .first = true
-	};
+	rig->file = (struct pmb_file){ rig->path,     &rig->target,  { 0, FILE_BYTES },
+				       .fresh = true, .first = true, .identity = &rig->identity };
 }
 
 static void start(struct rig *rig, const struct pmb_io_config *config)

@@ -60,7 +60,7 @@ static void prediction_matches_the_file(void **state)
 	assert_int_equal(file.size_bytes, 12345);
 	assert_int_equal(file.dax, missing.dax);
 	assert_int_equal(file.direct_align_bytes, missing.direct_align_bytes);
-	assert_int_equal(file.inode, again.inode);
+	assert_int_equal(file.identity, again.identity);
 	assert_string_equal(file.filesystem, again.filesystem);
 	assert_string_equal(file.device.name, again.device.name);
 	assert_int_equal(probe(fixture, ".", NULL).kind, PMB_TARGET_DIRECTORY);

@@ -41,6 +41,7 @@ static struct rig {
 	struct pmb_io io;
 	struct pmb_target target;
 	struct pmb_file file;
+	pmb_identity identity;
 	struct pmb_handle handle;
 	struct pmb_histogram latency[PMB_DIRECTIONS];
 	const struct pmb_op *ops;
@@ -244,7 +245,10 @@ static void start(const char *engine, struct pmb_io_config config)
 	rig.fd = memfd_create("target", 0);
 	assert_int_equal(ftruncate(rig.fd, FILE_BYTES), 0);
 	snprintf(rig.path, sizeof(rig.path), "/proc/self/fd/%d", rig.fd);
-	rig.file = (struct pmb_file){ rig.path, &rig.target, { 0, FILE_BYTES } };
+	rig.identity = pmb_identity_of(rig.path);
+	rig.file = (struct pmb_file){
+		rig.path, &rig.target, { 0, FILE_BYTES }, .identity = &rig.identity
+	};
 	config.host = &host;
 	/* The other clock is the vDSO's, which retries for ever when it is stepped. */
 	rig.io = (struct pmb_io){ .handles = &rig.handle,

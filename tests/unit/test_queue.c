@@ -58,7 +58,8 @@ static uint64_t write_ten(struct pmb_io *io, uint64_t sync_every)
 	static const struct pmb_backend backend = { "fake",	.open = open_ring,
 						    close_ring, prepare,
 						    NULL,	enter };
-	static struct pmb_file file = { "/dev/null" };
+	static pmb_identity identity;
+	static struct pmb_file file = { "/dev/null", .identity = &identity };
 	static char buffers[(DEPTH + 1) * 4096];
 	static struct pmb_handle handle;
 	static const atomic_bool never;
@@ -77,6 +78,7 @@ static uint64_t write_ten(struct pmb_io *io, uint64_t sync_every)
 			       .file_count = 1,
 			       .stop = &never };
 	handle = (struct pmb_handle){ 0 };
+	identity = pmb_identity_of(file.path);
 	memset(kernel.pending, 0, sizeof(kernel.pending));
 	for (size_t i = 0; i < PMB_COUNT(ops); i++)
 		ops[i] = (struct pmb_op){ i * BYTES, BYTES, 0, PMB_WRITE };
