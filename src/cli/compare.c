@@ -21,7 +21,9 @@ static int read_threshold(const struct pmb_args *args, double *share, struct pmb
 	return 0;
 }
 
-static int deliver(const struct pmb_args *args, const struct pmb_plain *plain)
+/* @unfinished names a result whose run did not end, or is NULL. */
+static int deliver(const struct pmb_args *args, const struct pmb_plain *plain,
+		   const char *unfinished)
 {
 	struct pmb_error error;
 	int status;
@@ -29,7 +31,13 @@ static int deliver(const struct pmb_args *args, const struct pmb_plain *plain)
 	if (pmb_output_check_plain(args, plain, &error))
 		return pmb_complain(&error, PMB_EXIT_REFUSED);
 	status = pmb_output_write_plain(args, plain);
-	return status ? status : pmb_verdict_status(plain->cases);
+	if (status)
+		return status;
+	if (!unfinished)
+		return pmb_verdict_status(plain->cases);
+	pmb_error_set(&error, 0, "run it again",
+		      "%s is of a run that did not end, so it cannot pass", unfinished);
+	return pmb_complain(&error, PMB_EXIT_FAILED);
 }
 
 static int compare_two(const struct pmb_args *args, const struct pmb_result *results,
@@ -41,15 +49,11 @@ static int compare_two(const struct pmb_args *args, const struct pmb_result *res
 
 	if (!comparison)
 		return pmb_complain(&error, PMB_EXIT_REFUSED);
-	status = deliver(args, &(struct pmb_plain){ comparison, pmb_comparison_write_table,
-						    pmb_comparison_write_json,
-						    pmb_comparison_cases(comparison) });
-	if (!status && !results[1].complete) {
-		pmb_error_set(&error, 0, "run it again",
-			      "%s is of a run that did not end, so it cannot pass",
-			      results[1].label);
-		status = pmb_complain(&error, PMB_EXIT_FAILED);
-	}
+	status = deliver(args,
+			 &(struct pmb_plain){ comparison, pmb_comparison_write_table,
+					      pmb_comparison_write_json,
+					      pmb_comparison_cases(comparison) },
+			 results[1].complete ? NULL : results[1].label);
 	pmb_comparison_delete(comparison);
 	return status;
 }
@@ -63,9 +67,11 @@ static int compare_many(const struct pmb_args *args, const struct pmb_result *re
 
 	if (!fleet)
 		return pmb_complain(&error, PMB_EXIT_REFUSED);
-	status = deliver(args, &(struct pmb_plain){ fleet, pmb_fleet_write_table,
-						    pmb_fleet_write_json, pmb_fleet_cases(fleet),
-						    pmb_fleet_write_html, pmb_fleet_write_csv });
+	status = deliver(args,
+			 &(struct pmb_plain){ fleet, pmb_fleet_write_table, pmb_fleet_write_json,
+					      pmb_fleet_cases(fleet), pmb_fleet_write_html,
+					      pmb_fleet_write_csv },
+			 NULL);
 	pmb_fleet_delete(fleet);
 	return status;
 }

@@ -9,9 +9,29 @@ const struct pmb_measure pmb_measures[PMB_MEASURES] = {
 	{ "p99", PMB_METRIC_P99, PMB_REPEAT_P99, -1, 0.25 },
 };
 
-static bool is_sound(const struct pmb_entry *entry)
+static const struct pmb_doubt
+	stopped = { "it was cut short", "let the run finish" },
+	busy = { "other work took its CPU (cpu-busy)",
+		 "stop the other work, or choose idle CPUs with cpus_allowed, and run it again" },
+	paused = { "the process was stopped while it ran (paused)", "run it again" },
+	skewed = { "its reads and writes share one runtime (shared-runtime)", "run it again" },
+	single = { "a result has no repeats, so the noise is not known",
+		   "run both with pmbench and --repeat=5" },
+	untimed = { "only one result has a p99 for its repeats", "run both with the same timing" },
+	absent = { "the new result does not have it",
+		   "run the same jobs again, or make a new baseline without this one" };
+
+const struct pmb_doubt *pmb_entry_doubt(const struct pmb_entry *entry)
 {
-	return !entry->partial && !pmb_entry_has_warning(entry, PMB_WARNING_SHARED_RUNTIME);
+	if (entry->partial)
+		return &stopped;
+	if (pmb_entry_has_warning(entry, PMB_WARNING_CPU_BUSY))
+		return &busy;
+	if (pmb_entry_has_warning(entry, PMB_WARNING_PAUSED))
+		return &paused;
+	if (pmb_entry_has_warning(entry, PMB_WARNING_SHARED_RUNTIME))
+		return &skewed;
+	return NULL;
 }
 
 /* One stall can take most of a run of under a second, and one lost time slice any share of 20 ms.
@@ -41,7 +61,7 @@ static struct pmb_change judge(const struct pmb_pair *pair, const struct pmb_mea
 	if (before.count > 1 && b->entry->repeat_count > 1 && measure->better > 0 &&
 	    change.after <= 0)
 		return (struct pmb_change){ change.before, 0, -1, -1, -1, PMB_VERDICT_WORSE };
-	if (!is_sound(a->entry) || !is_sound(b->entry))
+	if (pmb_entry_doubt(a->entry) || pmb_entry_doubt(b->entry))
 		return change;
 	if (isnan(margin)) {
 		if (measure->better > 0 && is_beyond_noise(pair, change.share) &&
@@ -59,13 +79,31 @@ static struct pmb_change judge(const struct pmb_pair *pair, const struct pmb_mea
 	return change;
 }
 
-enum pmb_verdict pmb_verdict_of(const struct pmb_change changes[PMB_MEASURES])
+static const struct pmb_doubt *doubt_of(const struct pmb_pair *pair)
 {
-	enum pmb_verdict worst = PMB_MAX(changes[0].verdict, changes[1].verdict);
+	const struct pmb_entry *before = pair->before->entry, *after = pair->after->entry;
+	const struct pmb_change *rate = &pair->changes[0], *tail = &pair->changes[1];
 
-	return changes[0].verdict == PMB_VERDICT_UNJUDGED && worst != PMB_VERDICT_WORSE
-		       ? PMB_VERDICT_UNJUDGED
-		       : worst;
+	if (pmb_entry_doubt(after))
+		return pmb_entry_doubt(after);
+	if (pmb_entry_doubt(before))
+		return pmb_entry_doubt(before);
+	if (isnan(rate->low))
+		return &single;
+	/* Where neither run timed anything, the bandwidth is all that there is to judge. */
+	if (!tail->verdict && !(isnan(tail->before) && isnan(tail->after)))
+		return &untimed;
+	return NULL;
+}
+
+/* One measure is enough for a regression, but a pass needs both. */
+static void conclude(struct pmb_pair *pair)
+{
+	pair->verdict = PMB_MAX(pair->changes[0].verdict, pair->changes[1].verdict);
+	if (pair->verdict != PMB_VERDICT_WORSE)
+		pair->doubt = doubt_of(pair);
+	if (pair->doubt)
+		pair->verdict = PMB_VERDICT_UNJUDGED;
 }
 
 /* A result that came from no file has no label. */
@@ -89,14 +127,17 @@ static int judge_pairs(struct pmb_comparison *c, struct pmb_error *error)
 				"no point of %s has the name and the swept values of one of %s",
 				pmb_side_name(c->results, 0), pmb_side_name(c->results, 1));
 	for (struct pmb_pair *pair = c->pairs; pair < end; pair++) {
+		if (!pair->after)
+			pair->doubt = &absent;
 		if (!pair->before || !pair->after)
 			continue;
 		/* Each of the two measures errs for the worse in 2.5% of whole comparisons. */
 		for (size_t m = 0; m < PMB_MEASURES; m++)
 			pair->changes[m] = judge(pair, &pmb_measures[m],
 						 1 - 0.05 / (double)c->matched, c->threshold);
-		c->unjudged += pmb_verdict_of(pair->changes) == PMB_VERDICT_UNJUDGED;
-		c->regressions += pmb_verdict_of(pair->changes) == PMB_VERDICT_WORSE;
+		conclude(pair);
+		c->judged += !pair->doubt;
+		c->regressions += pair->verdict == PMB_VERDICT_WORSE;
 	}
 	pmb_comparison_list_cases(c);
 	return c->arena.failed ? pmb_fail_memory(error) : 0;

@@ -31,6 +31,11 @@ enum pmb_verdict {
 	PMB_VERDICT_WORSE
 };
 
+/* Why a row's figures cannot be judged. */
+struct pmb_doubt {
+	const char *cause, *remedy;
+};
+
 /* As shares: -0.1 is a tenth less. NAN where it is not known. */
 struct pmb_change {
 	double before, after;
@@ -45,6 +50,8 @@ struct pmb_pair {
 	const struct pmb_row *before, *after;
 	size_t order;
 	struct pmb_change changes[PMB_MEASURES];
+	enum pmb_verdict verdict;
+	const struct pmb_doubt *doubt; /* if it is unjudged */
 };
 
 struct pmb_comparison {
@@ -52,7 +59,7 @@ struct pmb_comparison {
 	double threshold;
 	struct pmb_rows rows[2];
 	struct pmb_pair *pairs;
-	size_t count, matched, unjudged, regressions;
+	size_t count, matched, judged, regressions;
 	struct pmb_text_set differences; /* "kernel: 6.1 -> 6.6" */
 	struct pmb_cases cases;
 	struct pmb_arena arena;
@@ -71,8 +78,8 @@ void pmb_rows_differ(const struct pmb_row *before, const struct pmb_row *after,
 int pmb_comparison_match(struct pmb_comparison *c, struct pmb_error *error);
 /* Adds a case for each point, once they are judged. */
 void pmb_comparison_list_cases(struct pmb_comparison *c);
-/* Of a point, from those of its measures. */
-enum pmb_verdict pmb_verdict_of(const struct pmb_change changes[PMB_MEASURES]);
+/* NULL unless something other than the target shaped the entry's figures. */
+const struct pmb_doubt *pmb_entry_doubt(const struct pmb_entry *entry);
 /* 0 is the old result, and 1 the new. */
 const char *pmb_side_name(const struct pmb_result results[2], int side);
 

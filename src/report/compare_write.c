@@ -35,7 +35,7 @@ static void put_line(struct pmb_grid *grid, const struct pmb_pair *pair)
 						      : metric->format(changes[m].after).text);
 		pmb_grid_cell(grid, "change", true, format_change(&changes[m]).text);
 	}
-	pmb_grid_cell(grid, "verdict", false, words[pmb_verdict_of(changes)]);
+	pmb_grid_cell(grid, "verdict", false, words[pair->verdict]);
 	pmb_grid_end_line(grid);
 }
 
@@ -47,6 +47,29 @@ static void put_changes(const struct pmb_comparison *c, struct pmb_grid *grid)
 	for (size_t i = 0; i < c->count; i++)
 		if (c->pairs[i].before && c->pairs[i].after)
 			put_line(grid, &c->pairs[i]);
+}
+
+/* Each cause once, where it first comes up. */
+static void print_doubts(const struct pmb_comparison *c, FILE *out)
+{
+	const struct pmb_pair *end = c->pairs + c->count;
+
+	for (const struct pmb_pair *pair = c->pairs; pair < end; pair++) {
+		const struct pmb_pair *first = c->pairs;
+		size_t count = 0;
+		char line[512];
+
+		while (first->doubt != pair->doubt)
+			first++;
+		if (!pair->doubt || first != pair)
+			continue;
+		for (; first < end; first++)
+			count += first->doubt == pair->doubt;
+		snprintf(line, sizeof(line),
+			 "%zu of %zu points could not be judged: %s. Remedy: %s.", count, c->count,
+			 pair->doubt->cause, pair->doubt->remedy);
+		pmb_print_wrapped(out, "", line);
+	}
 }
 
 int pmb_comparison_write_table(const void *subject, FILE *out, struct pmb_error *error)
@@ -75,40 +98,46 @@ int pmb_comparison_write_table(const void *subject, FILE *out, struct pmb_error 
 		if (c->results[side].resumes)
 			pmb_print_wrapped(out, "Resumed run: ", pmb_side_name(c->results, side));
 	for (const struct pmb_pair *pair = c->pairs; pair < c->pairs + c->count; pair++)
-		if (pair->changes[0].verdict && isnan(pair->changes[0].low))
+		if (pair->verdict == PMB_VERDICT_WORSE && isnan(pair->changes[0].low))
 			pmb_print_wrapped(
 				out, "FAR BEYOND ANY NOISE, even without repeats: ", pair->title);
-	if (c->unjudged)
-		fprintf(out,
-			"Cannot judge the noise of %zu of %zu points: they ran once, were cut "
-			"short, or have the warning shared-runtime. Use --repeat=5.\n",
-			c->unjudged, c->matched);
-	if (c->unjudged < c->matched)
+	print_doubts(c, out);
+	if (c->judged)
 		fprintf(out,
 			"%zu of %zu points regressed beyond both %g%% and the noise. The intervals "
 			"hold together at 95%%.\n",
-			c->regressions, c->matched - c->unjudged, 100 * c->threshold);
+			c->regressions, c->judged, 100 * c->threshold);
 	return 0;
+}
+
+static struct pmb_case case_of(const struct pmb_pair *pair, struct pmb_arena *arena)
+{
+	struct pmb_case made = { pair->title, "has not regressed", PMB_PASSED, .asked = true };
+
+	if (!pair->before) {
+		made.outcome = PMB_SKIPPED;
+		made.message = "it is new, and has nothing to regress from";
+		made.asked = false;
+	} else if (pair->doubt) {
+		made.outcome = PMB_UNCHECKED;
+		made.message =
+			pmb_arena_printf(arena, "could not be judged: %s", pair->doubt->cause);
+		made.remedy = pair->doubt->remedy;
+	} else {
+		made.message = pmb_arena_printf(arena, "bandwidth %s, p99 %s",
+						format_change(&pair->changes[0]).text,
+						format_change(&pair->changes[1]).text);
+		if (pair->verdict == PMB_VERDICT_WORSE)
+			made.outcome = PMB_FAILED;
+	}
+	return made;
 }
 
 void pmb_comparison_list_cases(struct pmb_comparison *c)
 {
-	static const enum pmb_outcome outcomes[] = { PMB_SKIPPED, PMB_PASSED, PMB_PASSED,
-						     PMB_FAILED };
-
 	c->cases = (struct pmb_cases){ "compare", &c->arena };
-	for (const struct pmb_pair *pair = c->pairs; pair < c->pairs + c->count; pair++) {
-		enum pmb_verdict verdict = pmb_verdict_of(pair->changes);
-		struct pmb_case added = { pair->title, "has not regressed", outcomes[verdict],
-					  "it is in only one of the results", .asked = verdict };
-
-		if (pair->before && pair->after)
-			added.message = pmb_arena_printf(&c->arena, "bandwidth %s, p99 %s%s",
-							 format_change(&pair->changes[0]).text,
-							 format_change(&pair->changes[1]).text,
-							 verdict ? "" : "; the noise is not known");
-		pmb_cases_add(&c->cases, added);
-	}
+	for (const struct pmb_pair *pair = c->pairs; pair < c->pairs + c->count; pair++)
+		pmb_cases_add(&c->cases, case_of(pair, &c->arena));
 	if (!c->results[1].complete)
 		pmb_cases_add(&c->cases, (struct pmb_case){ pmb_side_name(c->results, 1), "ended",
 							    PMB_FAILED, "the run did not end" });
@@ -119,7 +148,8 @@ static void put_point(struct pmb_json point, const struct pmb_pair *pair)
 	const struct pmb_change *changes = pair->changes;
 
 	pmb_json_text(point, "point", pair->title);
-	pmb_json_text(point, "verdict", verdicts[pmb_verdict_of(changes)]);
+	pmb_json_text(point, "verdict", verdicts[pair->verdict]);
+	pmb_json_text(point, "cause", pair->doubt ? pair->doubt->cause : NULL);
 	for (size_t m = 0; m < PMB_MEASURES; m++) {
 		struct pmb_json measure = pmb_json_object(point, pmb_measures[m].key);
 

@@ -10,6 +10,9 @@
 /* The share of comparisons of like machines that may raise an alarm. */
 #define FALSE_ALARMS 0.01
 
+/* Of two results, nothing says which is the odd one. */
+#define LEAST_RESULTS 3
+
 /* How many results' worth of weight the usual drift has. */
 #define USUAL_FREEDOM 8
 
@@ -58,6 +61,11 @@ static void list_points(struct pmb_fleet *fleet)
 	fleet->point_count = identities.count;
 }
 
+static bool most_have(const struct pmb_fleet *fleet, const struct pmb_fleet_point *point)
+{
+	return 2 * point->count > fleet->count;
+}
+
 static void find_median(const struct pmb_fleet *fleet, struct pmb_fleet_point *point, size_t m,
 			double *values)
 {
@@ -67,15 +75,17 @@ static void find_median(const struct pmb_fleet *fleet, struct pmb_fleet_point *p
 	size_t count = 0;
 
 	for (size_t i = 0; i < fleet->count; i++) {
-		double value = point->rows[i]
-				       ? pmb_metric_value(pmb_measures[m].metric, point->rows[i])
-				       : NAN;
+		const struct pmb_row *row = point->rows[i];
+		double value;
 
+		if (!row || pmb_entry_doubt(row->entry))
+			continue;
+		value = pmb_metric_value(pmb_measures[m].metric, row);
 		if (value > 0)
 			values[count++] = log(value);
 	}
 	point->medians[m] = NAN;
-	if (count < 3 || 2 * count <= fleet->count)
+	if (count < LEAST_RESULTS || !most_have(fleet, point))
 		return;
 	median = median_of(values, count);
 	for (size_t i = 0; i < count; i++)
@@ -119,6 +129,37 @@ static void judge_at(struct pmb_fleet *fleet, struct pmb_member *member,
 						  metric->format(point->medians[m]).text));
 }
 
+static void judge_point(struct pmb_fleet *fleet, struct pmb_member *member,
+			const struct pmb_fleet_point *point, const struct pmb_row *row)
+{
+	static const struct pmb_doubt too_few = {
+		"fewer than three results have sound figures for it",
+		"run it again where it is missing or unjudged"
+	};
+	struct pmb_arena *arena = &fleet->rows.arena;
+	const struct pmb_doubt *doubt;
+
+	if (!row) {
+		pmb_text_set_add(&member->reasons,
+				 pmb_arena_printf(arena,
+						  "%s: it has no whole result, and most have",
+						  point->title));
+		return;
+	}
+	doubt = pmb_entry_doubt(row->entry);
+	if (!doubt && isnan(point->medians[0]))
+		doubt = &too_few;
+	if (!doubt) {
+		for (size_t m = 0; m < PMB_MEASURES; m++)
+			judge_at(fleet, member, point, row, m);
+		return;
+	}
+	pmb_text_set_add(&member->doubts,
+			 pmb_arena_printf(arena, "%s: %s", point->title, doubt->cause));
+	if (!member->remedy)
+		member->remedy = doubt->remedy;
+}
+
 static void judge(struct pmb_fleet *fleet, size_t place)
 {
 	const struct pmb_result *result = &fleet->rows.results[place];
@@ -132,20 +173,20 @@ static void judge(struct pmb_fleet *fleet, size_t place)
 		(struct pmb_member){ result,
 				     pmb_arena_printf(arena, detail && *detail ? "%s (%s)" : "%s%s",
 						      detail ? detail : "", result->label),
-				     NAN, .reasons = { arena }, .differences = { arena } };
+				     NAN,
+				     .reasons = { arena },
+				     .doubts = { arena },
+				     .differences = { arena } };
 	if (!result->complete)
 		pmb_text_set_add(&member->reasons, "its run did not end");
 	for (const struct pmb_fleet_point *point = fleet->points;
-	     point < fleet->points + fleet->point_count; point++) {
-		if (!point->rows[place] && !isnan(point->medians[0]))
-			pmb_text_set_add(
-				&member->reasons,
-				pmb_arena_printf(arena, "%s: it has no whole result, and most have",
-						 point->title));
-		for (size_t m = 0; point->rows[place] && m < PMB_MEASURES; m++)
-			judge_at(fleet, member, point, point->rows[place], m);
-	}
-	fleet->outlier_count += member->reasons.count > 0;
+	     point < fleet->points + fleet->point_count; point++)
+		if (most_have(fleet, point))
+			judge_point(fleet, member, point, point->rows[place]);
+	if (member->reasons.count)
+		fleet->outlier_count++;
+	else if (member->doubts.count)
+		fleet->unjudged_count++;
 }
 
 static int by_oddness(const void *a, const void *b)
@@ -154,6 +195,8 @@ static int by_oddness(const void *a, const void *b)
 
 	if (!x->reasons.count != !y->reasons.count)
 		return x->reasons.count ? -1 : 1;
+	if (!x->doubts.count != !y->doubts.count)
+		return x->doubts.count ? -1 : 1;
 	return x->distance != y->distance ? PMB_ORDER(y->distance, x->distance)
 					  : PMB_ORDER(x->result, y->result);
 }
@@ -187,27 +230,36 @@ static void explain(struct pmb_fleet *fleet, struct pmb_member *member)
 	pmb_arena_free(&scratch);
 }
 
+static void append_list(char *text, size_t bytes, const char *lead, const struct pmb_text_set *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		pmb_append(text, bytes, "%s%s", i ? "; " : lead, list->texts[i]);
+}
+
 static void add_case(struct pmb_fleet *fleet, const struct pmb_member *member)
 {
+	struct pmb_case added = { member->name, "like the others", PMB_PASSED, .asked = true };
 	char message[2048] = "";
 
-	for (size_t i = 0; i < member->reasons.count; i++)
-		pmb_append(message, sizeof(message), "%s%s", i ? "; " : "",
-			   member->reasons.texts[i]);
-	for (size_t i = 0; i < member->differences.count; i++)
-		pmb_append(message, sizeof(message), "%s%s",
-			   i ? "; " : ". Its set-up differs: ", member->differences.texts[i]);
-	pmb_cases_add(&fleet->cases,
-		      (struct pmb_case){
-			      member->name, "like the others", *message ? PMB_FAILED : PMB_PASSED,
-			      pmb_arena_copy(&fleet->rows.arena, *message ? message : NULL),
-			      .asked = true });
+	if (member->reasons.count) {
+		added.outcome = PMB_FAILED;
+		append_list(message, sizeof(message), "", &member->reasons);
+		append_list(message, sizeof(message),
+			    ". Its set-up differs: ", &member->differences);
+	} else if (member->doubts.count) {
+		added.outcome = PMB_UNCHECKED;
+		added.remedy = member->remedy;
+		append_list(message, sizeof(message), "could not be judged: ", &member->doubts);
+	}
+	added.message = pmb_arena_copy(&fleet->rows.arena, *message ? message : NULL);
+	pmb_cases_add(&fleet->cases, added);
 }
 
 static int survey(struct pmb_fleet *fleet, struct pmb_error *error)
 {
 	struct pmb_arena *arena = &fleet->rows.arena;
 	double *values = pmb_arena_array(arena, fleet->count, sizeof(*values));
+	bool shared = false;
 
 	fleet->members = pmb_arena_array(arena, fleet->count, sizeof(*fleet->members));
 	fleet->cases = (struct pmb_cases){ "compare", arena };
@@ -217,9 +269,10 @@ static int survey(struct pmb_fleet *fleet, struct pmb_error *error)
 	for (size_t i = 0; i < fleet->point_count; i++) {
 		for (size_t m = 0; m < PMB_MEASURES; m++)
 			find_median(fleet, &fleet->points[i], m, values);
-		fleet->judged_count += !isnan(fleet->points[i].medians[0]);
+		shared |= fleet->points[i].count >= LEAST_RESULTS &&
+			  most_have(fleet, &fleet->points[i]);
 	}
-	if (!fleet->judged_count)
+	if (!shared)
 		return pmb_fail(
 			error,
 			"compare runs of one job file; 'pmbench report' shows any results side by "

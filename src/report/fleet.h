@@ -18,6 +18,8 @@ struct pmb_member {
 	double share;		     /* of the median bandwidth, where it is furthest from that */
 	double distance;	     /* the logarithm of that, without its sign */
 	struct pmb_text_set reasons; /* why it is an outlier; none if it is not */
+	struct pmb_text_set doubts;  /* the points at which it could not be judged, and why */
+	const char *remedy;	     /* for the first of those */
 	struct pmb_text_set differences;
 };
 
@@ -25,9 +27,9 @@ struct pmb_fleet {
 	struct pmb_rows rows;
 	double threshold;
 	struct pmb_fleet_point *points;
-	size_t point_count, judged_count;
-	struct pmb_member *members; /* the outliers first, and then by their distance */
-	size_t count, outlier_count;
+	size_t point_count;
+	struct pmb_member *members; /* the outliers, the unjudged, and the rest; each by distance */
+	size_t count, outlier_count, unjudged_count;
 	bool history; /* all are of one host */
 	struct pmb_cases cases;
 };

@@ -13,10 +13,24 @@
 
 static struct pmb_text summary(const struct pmb_fleet *fleet)
 {
-	if (!fleet->outlier_count)
-		return pmb_format_text("None of the %zu results is an outlier.", fleet->count);
-	return pmb_format_text("%zu of the %zu results %s.", fleet->outlier_count, fleet->count,
-			       fleet->outlier_count > 1 ? "are outliers" : "is an outlier");
+	const size_t odd = fleet->outlier_count, unjudged = fleet->unjudged_count;
+	struct pmb_text out = { "" };
+
+	if (odd)
+		out = pmb_format_text("%zu of the %zu results %s.", odd, fleet->count,
+				      odd > 1 ? "are outliers" : "is an outlier");
+	else if (!unjudged)
+		out = pmb_format_text("None of the %zu results is an outlier.", fleet->count);
+	if (unjudged)
+		pmb_append(out.text, sizeof(out.text),
+			   "%s%zu of the %zu results could not be judged.", odd ? " " : "",
+			   unjudged, fleet->count);
+	return out;
+}
+
+static const struct pmb_member *unjudged_at(const struct pmb_fleet *fleet, size_t index)
+{
+	return &fleet->members[fleet->outlier_count + index];
 }
 
 typedef void cell_writer(void *table, const char *title, bool right, const char *text);
@@ -56,6 +70,15 @@ static void print_points(const struct pmb_fleet *fleet, struct pmb_grid *grid)
 	}
 }
 
+static void print_reasons(const struct pmb_text_set *reasons, FILE *out)
+{
+	for (size_t i = 0; i < PMB_MIN(reasons->count, MOST_REASONS_PRINTED); i++)
+		pmb_print_wrapped(out, "  - ", reasons->texts[i]);
+	if (reasons->count > MOST_REASONS_PRINTED)
+		fprintf(out, "  - and %zu more, which the JSON and the page list\n",
+			reasons->count - MOST_REASONS_PRINTED);
+}
+
 int pmb_fleet_write_table(const void *subject, FILE *out, struct pmb_error *error)
 {
 	const struct pmb_fleet *fleet = subject;
@@ -67,11 +90,7 @@ int pmb_fleet_write_table(const void *subject, FILE *out, struct pmb_error *erro
 	for (const struct pmb_member *m = fleet->members; m < fleet->members + fleet->outlier_count;
 	     m++) {
 		pmb_print_wrapped(out, "OUTLIER ", m->name);
-		for (size_t i = 0; i < PMB_MIN(m->reasons.count, MOST_REASONS_PRINTED); i++)
-			pmb_print_wrapped(out, "  - ", m->reasons.texts[i]);
-		if (m->reasons.count > MOST_REASONS_PRINTED)
-			fprintf(out, "  - and %zu more, which the JSON and the page list\n",
-				m->reasons.count - MOST_REASONS_PRINTED);
+		print_reasons(&m->reasons, out);
 		for (size_t i = 0; i < m->differences.count; i++)
 			pmb_print_wrapped(out,
 					  "  Set-up, usual -> here: ", m->differences.texts[i]);
@@ -79,6 +98,11 @@ int pmb_fleet_write_table(const void *subject, FILE *out, struct pmb_error *erro
 					   : "  Its set-up is the usual one, as far as the result "
 					     "records it.\n\n",
 		      out);
+	}
+	for (size_t i = 0; i < fleet->unjudged_count; i++) {
+		pmb_print_wrapped(out, "NOT JUDGED ", unjudged_at(fleet, i)->name);
+		print_reasons(&unjudged_at(fleet, i)->doubts, out);
+		fputc('\n', out);
 	}
 	print_points(fleet, &grid);
 	grid.out = out;
@@ -109,6 +133,7 @@ int pmb_fleet_write_json(const void *subject, FILE *out, struct pmb_error *error
 		pmb_json_flag(item, "outlier", m->reasons.count);
 		pmb_json_real(item, "share_of_median", m->share);
 		put_texts(pmb_json_array(item, "reasons"), &m->reasons);
+		put_texts(pmb_json_array(item, "unjudged"), &m->doubts);
 		put_texts(pmb_json_array(item, "differences"), &m->differences);
 	}
 	list = pmb_json_array(top, "points");
@@ -254,6 +279,12 @@ int pmb_fleet_write_html(const void *subject, FILE *out, struct pmb_error *error
 		if (m->differences.count)
 			fputs("<p>Its set-up differs (usual -&gt; here):</p>", out);
 		pmb_svg_list(out, "", m->differences.texts, m->differences.count);
+	}
+	for (size_t i = 0; i < fleet->unjudged_count; i++) {
+		const struct pmb_member *m = unjudged_at(fleet, i);
+
+		pmb_svg_wrap(out, "<h2>Not judged: ", m->name, "</h2>\n");
+		pmb_svg_list(out, "", m->doubts.texts, m->doubts.count);
 	}
 	fputs("<div class=\"why\"><div>", out);
 	if (members)

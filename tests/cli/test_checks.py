@@ -285,7 +285,7 @@ def test_a_run_of_fios_that_failed_does_not_pass_a_comparison():
     Path("old.json").write_text(json.dumps(result))
     result["jobs"][0]["error"] = 27
     Path("new.json").write_text(json.dumps(result))
-    pmbench("compare", "old.json", "old.json")
+    pmbench("compare", "old.json", "old.json", status=CHECK_FAILED)
     pmbench("compare", "old.json", "new.json", status=FAILED).says("cannot pass")
 
 

@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 
 import pytest
-from test_checks import CHECK_FAILED, junit, metrics
+from test_checks import junit, metrics
 from test_formats import point, records, saved
 
-from support import REFUSED, pmbench
+from support import CHECK_FAILED, REFUSED, pmbench
 
 
 def fleet(rates, history=False, slow_kernel=None):
@@ -72,17 +72,70 @@ def test_csv_names_the_host_and_its_kernel():
 def test_a_collapse_is_a_regression_even_without_repeats():
     outcome = pmbench("compare", *fleet([100000, 1000]), "--output=-", "--output=c.xml", status=3)
     assert "FAR BEYOND ANY NOISE" in outcome.stdout and "Failure" in dict(junit("c.xml")).values()
-    pmbench("compare", *fleet([100000, 80000]))
+
+
+def test_two_single_runs_never_pass():
+    for rate in (55000, 100000, 300000):
+        paths = fleet([100000, rate])
+        pmbench("compare", *paths, "--output=c.xml", status=CHECK_FAILED).says("--repeat=5")
+        assert junit("c.xml") == [("has not regressed", "Error")]
+
+
+def warn(path, warning):
+    result = json.loads(Path(path).read_text())
+    result["jobs"][0]["pmbench"]["warnings"] = [dict(id=warning, message="so", remedy="thus")]
+    Path(path).write_text(json.dumps(result))
+
+
+@pytest.mark.parametrize("warning", ["cpu-busy", "paused"])
+@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize("rate", [400, 1000])
+def test_a_disturbed_run_is_neither_a_regression_nor_a_pass(warning, side, rate):
+    paths = [saved(point("a", [r] * 5), path=f"{i}.json") for i, r in enumerate((1000, rate))]
+    warn(paths[side], warning)
+    outcome = pmbench("compare", *paths, "--output=-", "--output=c.xml", status=CHECK_FAILED)
+    assert re.search(f"could not be judged: .*{warning}", outcome.stdout)
+    assert junit("c.xml") == [("has not regressed", "Error")]
+
+
+@pytest.mark.parametrize("busy, errors", [(1, 1), (2, 2), (3, 5)])
+def test_a_busy_server_is_not_an_odd_one(busy, errors):
+    paths = fleet([40000] * busy + alike(5 - busy, 0))
+    for path in paths[:busy]:
+        warn(path, "cpu-busy")
+    outputs = "--output=-", "--output=f.xml", "--output=f.html"
+    outcome = pmbench("compare", *paths, *outputs, status=CHECK_FAILED)
+    assert [state for _, state in junit("f.xml")] == ["Error"] * errors + [""] * (5 - errors)
+    for text in (outcome.stdout, Path("f.html").read_text()):
+        assert "could not be judged" in text and "cpu-busy" in text and "OUTLIER" not in text
+
+
+def test_a_point_that_a_result_lacks_does_not_pass():
+    a, b = point("a", [1000] * 3), point("b", [1000] * 3)
+    both, one = saved(a, b, path="both.json"), "one.json"
+    result = json.loads(Path(both).read_text())
+    Path(one).write_text(json.dumps({**result, "jobs": result["jobs"][:1]}))
+    pmbench("compare", one, both)
+    pmbench("compare", both, one, status=CHECK_FAILED).says("b, read")
+    pmbench("compare", both, both, one, status=CHECK_FAILED).says("one.json.*no whole result")
+
+
+def test_a_tail_that_only_one_run_timed_does_not_pass():
+    timed = saved(point("a", [1000] * 3), path="timed.json")
+    untimed = saved(point("a", [1000] * 3), timing="off")
+    pmbench("compare", untimed, untimed)
+    pmbench("compare", timed, untimed, status=CHECK_FAILED).says("same timing")
 
 
 @pytest.mark.parametrize(
-    "runtime_ms, loss, status", [(1000, 0.6, 3), (500, 0.6, 0), (500, 0.93, 3), (5, 0.99, 0)]
+    "runtime_ms, loss, regressions", [(1000, 0.6, 1), (500, 0.6, 0), (500, 0.93, 1), (5, 0.99, 0)]
 )
-def test_a_shorter_run_must_lose_more(runtime_ms, loss, status):
+def test_a_shorter_run_must_lose_more(runtime_ms, loss, regressions):
     paths = fleet([100000, 100000 * (1 - loss)])
     for path in map(Path, paths):
         path.write_text(path.read_text().replace(": 1000000000", f": {int(runtime_ms * 1e6)}"))
-    pmbench("compare", *paths, status=status)
+    outcome = pmbench("compare", *paths, "--output-format=json", status=CHECK_FAILED)
+    assert outcome.json["regressions"] == regressions
 
 
 def test_results_with_nothing_in_common():

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from support import (
+    CHECK_FAILED,
     DONE,
     PMBENCH,
     REFUSED,
@@ -47,6 +48,7 @@ def with_rates(path, iops, p99=1000, points=1):
         for repeat, rate in zip(job["pmbench"]["repeats"], iops):
             rate = round(rate() if callable(rate) else rate)
             repeat.update(runtime_ns=10**9, read_ios=rate, read_bytes=4096 * rate, read_p99_ns=p99)
+        job["pmbench"]["warnings"] = []
         result["jobs"].append(job)
     Path(path).write_text(json.dumps(result))
     return path
@@ -215,8 +217,10 @@ def test_many_points_raise_no_false_alarm():
 
 
 def test_single_runs_cannot_be_judged():
-    outcome = compare(with_rates("a.json", [1000]), with_rates("b.json", [100]))
-    assert "cannot judge the noise" in outcome.stdout.lower()
+    outcome = compare(
+        with_rates("a.json", [1000]), with_rates("b.json", [100]), status=CHECK_FAILED
+    )
+    assert "could not be judged: a result has no repeats" in outcome.stdout
 
 
 def test_compare_lists_differences_and_unmatched_points():
@@ -224,7 +228,7 @@ def test_compare_lists_differences_and_unmatched_points():
     new = json.loads(run(job_file("[a] sweep.bs=8k,16k timing=off"), **NULL).stdout)
     new["pmbench"]["host"]["kernel"] = "9.9"
     Path("new.json").write_text(json.dumps(new))
-    outcome = compare(old, "new.json", "--output-format=json").json
+    outcome = compare(old, "new.json", "--output-format=json", status=CHECK_FAILED).json
     assert [point["point"] for point in outcome["points"]] == ["a bs=8k, read"]
     assert (outcome["only_old"], outcome["only_new"]) == (["a bs=4k, read"], ["a bs=16k, read"])
     assert any(
@@ -257,7 +261,7 @@ def test_compare_matches_values_and_not_spellings(key, old, new, matches):
     if not matches:
         compare(*paths, status=REFUSED).says("no point")
         return
-    outcome = compare(*paths, "--output-format=json").json
+    outcome = compare(*paths, "--output-format=json", status=CHECK_FAILED).json
     assert len(outcome["points"]) == matches
     assert not [text for text in outcome["differences"] if f"{key}:" in text]
 
@@ -266,7 +270,8 @@ def test_compare_knows_an_engine_by_its_aliases():
     job = dict(filename="f", size="16k")
     for path, names in (("old.json", "psync,mmap"), ("new.json", "pvsync,mmap")):
         Path(path).write_text(run(f"--sweep.ioengine={names}", **job).stdout)
-    assert len(compare("old.json", "new.json", "--output-format=json").json["points"]) == 2
+    outcome = compare("old.json", "new.json", "--output-format=json", status=CHECK_FAILED)
+    assert len(outcome.json["points"]) == 2
 
 
 def test_an_overlay_does_not_split_one_size_by_its_spelling():
@@ -292,7 +297,8 @@ def test_a_group_stored_with_one_runtime_is_corrected_or_flagged():
     repeats = report(SAMPLES / "result-1-group-repeats.json", "--output-format=json")
     assert "shared-runtime" in repeats.warnings
     sample = SAMPLES / "result-1-group-repeats.json"
-    assert "2 of 2 points: they" in pmbench("compare", sample, sample).stdout
+    text = compare(sample, sample, status=CHECK_FAILED).stdout
+    assert re.search("2 of 2 points could not be judged: .*shared-runtime", text)
 
 
 def through_fio(*args):
@@ -315,7 +321,8 @@ def test_fios_rates_stay_as_fio_gave_them(text):
     for name, row in zip(("read", "write"), rows, strict=True):
         assert float(row["iops"]) == pytest.approx(job[name]["iops"])
         assert float(row["bandwidth_bytes_per_s"]) == pytest.approx(job[name]["bw_bytes"])
-    points = compare("fio.json", "fio.json", "--output-format=json").json["points"]
+    outcome = compare("fio.json", "fio.json", "--output-format=json", status=CHECK_FAILED)
+    points = outcome.json["points"]
     assert [point["throughput"]["old"] for point in points] == pytest.approx(
         [job["read"]["bw_bytes"], job["write"]["bw_bytes"]]
     )

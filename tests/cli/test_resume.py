@@ -187,7 +187,8 @@ def test_compare_lists_the_settings_and_the_medium_that_differ():
     other["pmbench"]["host"]["settings"]["governor"] = "other"
     other["jobs"][0]["pmbench"].update(medium_type="optane", persistent=True, interleave_ways=6)
     Path("other.json").write_text(json.dumps(other))
-    text = pmbench("compare", "r.json", "other.json").stdout
+    # On a busy machine its points cannot be judged.
+    text = pmbench("compare", "r.json", "other.json", status=(0, 3)).stdout
     assert re.search("governor: .* -> other", text) and "Resumed run" in text
     assert "-> Optane, 6-way interleaved, persistent" in text
 
