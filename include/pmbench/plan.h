@@ -145,6 +145,7 @@ enum pmb_purpose {
 struct pmb_mode_survey {
 	enum pmb_io_mode last;
 	bool several;	    /* the run compares modes, so one that cannot do a job is skipped */
+	bool calls;	    /* one of them does its I/O with system calls */
 	bool appends;	    /* some job does */
 	bool small_sectors; /* some job's direct I/O needs sectors of 512 bytes */
 };

@@ -201,6 +201,32 @@ int pmb_job_enter_mode(struct pmb_job *job, const struct pmb_plan *plan, struct 
 	return 0;
 }
 
+/*
+ * Without eADR, no fence makes a cached store durable, while the other modes' syncs do make their
+ * writes so. A sweep of the stores is a study of just that, and is left alone.
+ */
+void pmb_task_keep_durability(struct pmb_task *task, struct pmb_job *job,
+			      const struct pmb_plan *plan)
+{
+	const struct pmb_setting *store = pmb_job_setting(job, "store");
+	const bool syncs = job->fence_every || job->end_fsync || job->trace;
+	struct pmb_io_config fenced = task->io;
+	struct pmb_method method = { 0 };
+
+	if (!pmb_io_modes[job->mode].mapped || !plan->modes.calls)
+		return;
+	if (!task->io.writes || !syncs || job->store != PMB_STORE_CACHED || store->swept)
+		return;
+	fenced.end_fsync = true;
+	task->engine->describe(&fenced, &task->targets.claims[0]->target, &method);
+	if (method.durable)
+		return;
+	drop(job, store);
+	task->io.store = job->store = PMB_STORE_NT;
+	job->substitute = "store=cached makes no write durable here, so the mapped modes use "
+			  "store=nt, to be as durable as the others";
+}
+
 void pmb_modes_survey(struct pmb_mode_survey *survey, const struct pmb_job *job)
 {
 	struct pmb_pattern pattern = { 0 };
@@ -210,6 +236,7 @@ void pmb_modes_survey(struct pmb_mode_survey *survey, const struct pmb_job *job)
 		return;
 	survey->several |= survey->last && survey->last != job->mode;
 	survey->last = job->mode;
+	survey->calls |= !pmb_io_modes[job->mode].mapped;
 	survey->appends |= job->file_append;
 	pmb_plain_shape(&pattern, job, NULL, NULL);
 	align = pmb_pattern_alignment(&pattern) | job->offset.bytes | job->offset_increment.bytes;

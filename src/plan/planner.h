@@ -139,6 +139,9 @@ int pmb_job_enter_mode(struct pmb_job *job, const struct pmb_plan *plan, struct 
 bool pmb_target_is_in_mode(const struct pmb_target *target, enum pmb_io_mode mode);
 /* Whether its mode can do the job, on the targets that it has so far. */
 int pmb_task_check_mode(const struct pmb_task *task, struct pmb_error *error);
+/* For a task that has been fitted. @job is its own. */
+void pmb_task_keep_durability(struct pmb_task *task, struct pmb_job *job,
+			      const struct pmb_plan *plan);
 
 /* kinds.c */
 extern const struct pmb_kind pmb_plain_kind, pmb_hpc_kind, pmb_replay_kind;

@@ -71,6 +71,7 @@ static int add_task(struct pmb_point *point, const struct pmb_plan *plan, struct
 		return skip_or_fail(point, plan, task, false, error);
 	if (pmb_task_fit(task, point, plan->ledger, error))
 		return skip_or_fail(point, plan, task, is_optional(plan, job, error), error);
+	pmb_task_keep_durability(task, job, plan);
 	point->task_count++;
 	return 0;
 }

@@ -52,6 +52,9 @@ def test_a_mode_makes_the_calls_that_the_job_would(disk, mode):
         (dict(ioengine="fsdax", fence_every=8), "pwrite + fdatasync every 8", "sfence every 8"),
         (dict(ioengine="libpmem", sync=1, direct=1), "O_SYNC pwrite", "sfence +"),
         (dict(ioengine="pmemblk"), "pwrite + fdatasync", "sfence +"),
+        (dict(store="cached"), "pwrite", None),
+        (dict(store="cached", fdatasync=1), "pwrite + fdatasync", "sfence +"),
+        (dict(store="cached", ioengine="fsdax"), "pwrite + fdatasync", "sfence +"),
     ],
 )
 def test_every_mode_has_the_jobs_durability(disk, job, by_calls, mapped):
@@ -62,7 +65,17 @@ def test_every_mode_has_the_jobs_durability(disk, job, by_calls, mapped):
     assert facts["sector-direct"]["method"] == f"O_DIRECT {by_calls}"
     assert mapped in facts["devdax"]["method"] if mapped else "sfence" not in str(facts["devdax"])
     warned = {any(w["id"] == "not-durable" for w in each["warnings"]) for each in facts.values()}
-    assert warned == {not job}
+    assert warned == {not mapped}
+    assert len({(each["durability"], each["durable_every"]) for each in facts.values()}) == 1
+
+
+@pytest.mark.parametrize("sweeps", [dict(mode="fsdax-mapped,devdax"), dict(store="cached,nt")])
+def test_cached_stores_stay_where_they_are_what_is_measured(disk, sweeps):
+    sweeps = {f"sweep.{key}": value for key, value in sweeps.items()}
+    store = {} if "sweep.store" in sweeps else dict(store="cached")
+    jobs = run(rw="write", size="64k", fdatasync=1, **store, **{**ALL, **sweeps}).jobs
+    never = [job["pmbench"]["mode"] for job in jobs if job["pmbench"]["durability"] == "never"]
+    assert never == MODES[4:]
 
 
 def test_the_jobs_own_files_give_their_size_and_are_left_alone(disk):

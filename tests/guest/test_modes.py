@@ -98,6 +98,13 @@ def test_btt_on_a_sector_device(namespace):
     assert "O_DIRECT" in outcome.facts["method"]
 
 
+@pytest.mark.parametrize("direct, mode", [(0, "sector-cached"), (1, "sector-direct")])
+def test_every_engine_of_plain_calls_has_the_mode_of_its_stack(namespace, direct, mode):
+    engines = "--sweep.ioengine=psync,pvsync2,posixaio,mmap"
+    jobs = run(engines, filename=namespace("sector", 1), size="64k", direct=direct).jobs
+    assert [job["pmbench"]["mode"] for job in jobs] == [mode, mode, mode, None]
+
+
 def test_btt_refuses_less_than_a_sector(namespace):
     outcome = refused(ioengine="btt", filename=namespace("sector", 1), bs=512, size="1m")
     outcome.says(r"\b512\b", size_pattern(4096))
