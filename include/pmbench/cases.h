@@ -28,6 +28,7 @@ struct pmb_cases {
 	struct pmb_case *items;
 	size_t count;
 	size_t asked, failures; /* the cases that were asked for, and those of them that fail */
+	const char *output; /* tells what it is written to from other commands' outputs; or NULL */
 };
 
 static inline bool pmb_case_fails(const struct pmb_case *c)

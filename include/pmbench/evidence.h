@@ -32,6 +32,7 @@ struct pmb_evidence {
 	bool oversubscribed;
 	double waited_share;  /* the most of its window that any thread spent waiting for its CPU */
 	double drawing_share; /* and the most that one spent making lists of untimed operations */
+	double behind_share;  /* and the most by which one fell short of its rate */
 	uint64_t window_ns;
 	uint64_t paused_ns; /* the part of the window in which the whole process was stopped */
 	bool unoptimised;

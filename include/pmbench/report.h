@@ -20,9 +20,10 @@ struct pmb_format {
 	bool is_polled;	   /* another program reads the file all the time */
 };
 
-/* Overlays the results. The caller checks the stream for errors. */
+/* Overlays the results. @output is as in struct pmb_cases. The caller checks the stream for errors.
+ */
 int pmb_format_write(const struct pmb_format *format, const struct pmb_result *results,
-		     size_t count, FILE *out, struct pmb_error *error);
+		     size_t count, const char *output, FILE *out, struct pmb_error *error);
 /* NULL past the last one. The first is the table. */
 const struct pmb_format *pmb_format_at(size_t index);
 const struct pmb_format *pmb_format_find(const char *name, struct pmb_error *error);

@@ -150,6 +150,7 @@ struct pmb_entry {
 	struct pmb_tool tool;
 	bool grouped;			    /* group_reporting made it */
 	uint64_t good_sectors, bad_sectors; /* that verify read back */
+	uint64_t unchecked_sectors;	    /* and those that it could not tell from damage */
 	struct pmb_thread_figures *threads;
 	size_t thread_count; /* 0 if fio's result does not show it */
 	struct pmb_repeat *repeats;
@@ -238,6 +239,7 @@ struct pmb_result {
 	uint64_t timestamp_ms;
 	bool complete;
 	bool has_checks; /* some job has one, though the run may not have reached it */
+	bool surveys; /* it tried whatever works on the target, so nobody asked for a skipped job */
 	const struct pmb_cases *verdict; /* for the JSON to show, or NULL */
 	uint64_t resumes;		 /* how often the run was taken up again */
 	const char *failure;		 /* why it is not complete, or NULL */

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 struct document {
 	pmb_writer *write;
@@ -184,10 +185,20 @@ const struct pmb_format *pmb_output_shown(const struct pmb_args *args)
 	return NULL;
 }
 
+/* A file's name is unique in its directory. Where a stream will end up is not known. */
+static const char *identity_of(const struct pmb_args *args, const char *path, struct pmb_text *room)
+{
+	if (!pmb_is_stream(path))
+		return basename(path);
+	*room = pmb_format_text("%08x", XXH32(args->command_line, strlen(args->command_line), 0));
+	return room->text;
+}
+
 struct rendering {
 	unsigned formats;
 	const struct pmb_result *results;
 	size_t count;
+	const char *output;
 };
 
 static int render(const void *subject, FILE *out, struct pmb_error *error)
@@ -197,8 +208,8 @@ static int render(const void *subject, FILE *out, struct pmb_error *error)
 	/* Backwards, which is fio's order: terse, JSON, and then the table. */
 	for (size_t i = CHAR_BIT * sizeof(unsigned); i--;)
 		if (rendering->formats >> i & 1 &&
-		    pmb_format_write(pmb_format_at(i), rendering->results, rendering->count, out,
-				     error))
+		    pmb_format_write(pmb_format_at(i), rendering->results, rendering->count,
+				     rendering->output, out, error))
 			return -1;
 	return 0;
 }
@@ -207,6 +218,7 @@ int pmb_output_write(const struct pmb_args *args, const struct pmb_result *resul
 		     bool table_too)
 {
 	struct rendering rendering = { 0, results, count };
+	struct pmb_text room;
 	int status = PMB_EXIT_DONE;
 
 	/* Files come first, since a stream can keep them waiting for ever. */
@@ -215,6 +227,7 @@ int pmb_output_write(const struct pmb_args *args, const struct pmb_result *resul
 			struct pmb_output output = pmb_output_at(args, i);
 
 			rendering.formats = output.formats;
+			rendering.output = identity_of(args, output.path, &room);
 			if (pmb_is_stream(output.path) == streams)
 				status |= pmb_output_save(output.path, render, &rendering);
 		}
@@ -240,14 +253,17 @@ static int render_verdict(const void *subject, FILE *out, struct pmb_error *erro
 
 int pmb_output_write_verdict(const struct pmb_args *args, const struct pmb_cases *cases)
 {
+	struct pmb_cases named = *cases;
 	int status = PMB_EXIT_DONE;
+	struct pmb_text room;
 
 	for (size_t i = 0; i < pmb_output_count(args); i++) {
 		struct pmb_output output = pmb_output_at(args, i);
 
+		named.output = identity_of(args, output.path, &room);
 		if (output.format->write_cases)
 			status |= pmb_output_save(output.path, render_verdict,
-						  &(struct verdict){ output.format, cases });
+						  &(struct verdict){ output.format, &named });
 	}
 	return status;
 }
@@ -288,6 +304,7 @@ void pmb_output_withdraw_verdicts(const struct pmb_args *args, const char *comma
 	for (size_t i = 0; i < pmb_output_count(args); i++) {
 		const struct pmb_output output = pmb_output_at(args, i);
 
+		cases.output = basename(output.path);
 		/* A collector reads its file all the time, and would raise an alarm at each run. */
 		if (output.format->write_cases && (cause || !output.format->is_polled))
 			withdraw(output.path, &(struct verdict){ output.format, &cases });

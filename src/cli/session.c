@@ -43,17 +43,37 @@ static const struct pmb_config *default_config(const struct pmb_args *args)
 	return pmb_config_find(moded ? "random-io" : placed ? "directory" : "quickstart");
 }
 
+/* The shipped config that is the whole run, or NULL. */
+static const struct pmb_config *config_of(const struct pmb_args *args)
+{
+	const struct pmb_words *files = &args->operands;
+
+	if (files->count != 1)
+		return default_config(args);
+	/* A file of the user's may have a config's name. */
+	if (!strchr(*files->items, '/') && !access(*files->items, F_OK))
+		return NULL;
+	return pmb_config_find(*files->items);
+}
+
+/* These two configs list every engine, and leave it to the target which of them run. */
+static bool surveys(const struct pmb_args *args)
+{
+	const struct pmb_config *config = config_of(args);
+
+	if (args->flags[PMB_FLAG_SECTION].count)
+		return false;
+	return config == pmb_config_find("directory") || config == pmb_config_find("quickstart");
+}
+
 /* A shipped config says what it is for. Any other run goes by its job files. */
 static const char *title_of(const struct pmb_args *args, struct pmb_arena *arena)
 {
 	const struct pmb_words *files = &args->operands;
-	const struct pmb_config *config =
-		files->count == 1 ? pmb_config_find(*files->items) : default_config(args);
 	char title[256] = "";
 
-	/* A file of the user's may have a config's name. */
-	if (config && (!files->count || strchr(*files->items, '/') || access(*files->items, F_OK)))
-		return config->title;
+	if (config_of(args))
+		return config_of(args)->title;
 	for (size_t i = 0; i < files->count; i++)
 		pmb_append(title, sizeof(title), "%s%s", i ? ", " : "", basename(files->items[i]));
 	return files->count ? pmb_arena_copy(arena, title) : NULL;
@@ -190,6 +210,7 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 		return -1;
 	session->result.command = args->command_line;
 	session->result.title = title_of(args, &session->arena);
+	session->result.surveys = surveys(args);
 	if (session->result.bookmark.plan)
 		plan->resumed = &session->result.bookmark;
 	if (make_plan(session, args, error) || (plan->needs_mpi && plan->purpose != PMB_TO_SHOW &&

@@ -321,6 +321,8 @@ static void check_absences(struct judge *judge, const struct pmb_rows *rows,
 		judge->subject = in_file(rows, result, skip->name);
 		pmb_cases_add(judge->cases, (struct pmb_case){ judge->subject, "ran", PMB_SKIPPED,
 							       skip->reason, skip->remedy });
+		if (result->surveys)
+			continue;
 		for (const char *text = skip->checks; next_check(&text, &judge->check);)
 			conclude(judge, PMB_UNCHECKED,
 				 SAY(judge, "the job was skipped: %s", skip->reason),
@@ -334,6 +336,34 @@ static void check_absences(struct judge *judge, const struct pmb_rows *rows,
 				      in_file(rows, result, "the run"), "ended", PMB_FAILED,
 				      result->failure ? result->failure : "the run did not end",
 				      .asked = asked });
+}
+
+/* A run that found bad sectors has failed, and says so itself. */
+static void check_sectors(struct judge *judge, const struct pmb_rows *rows,
+			  const struct pmb_result *result)
+{
+	struct pmb_case added = { in_file(rows, result, "the run"), "verify", PMB_PASSED,
+				  .asked = true };
+	uint64_t good = 0, unchecked = 0;
+
+	for (size_t i = 0; i < result->entry_count; i++) {
+		good += result->entries[i].good_sectors;
+		unchecked += result->entries[i].unchecked_sectors;
+	}
+	if (!result->complete || (!good && !unchecked))
+		return;
+	added.message = SAY(judge, "%" PRIu64 " sectors were read back, and are good", good);
+	if (unchecked) {
+		added.outcome = PMB_UNCHECKED;
+		added.message =
+			SAY(judge,
+			    "%" PRIu64 " sectors are good, but %" PRIu64 " hold no stamp, and may "
+			    "be damaged or never have been written",
+			    good, unchecked);
+		added.remedy =
+			"before the job that reads, have one write its whole range with verify";
+	}
+	pmb_cases_add(judge->cases, added);
 }
 
 static bool stands_for_entry(const struct pmb_row *row)
@@ -357,6 +387,8 @@ void pmb_rows_check(struct pmb_rows *rows)
 		if (stands_for_entry(row))
 			check_point(&judge, rows);
 	}
-	for (size_t i = 0; i < rows->result_count; i++)
+	for (size_t i = 0; i < rows->result_count; i++) {
+		check_sectors(&judge, rows, &rows->results[i]);
 		check_absences(&judge, rows, &rows->results[i]);
+	}
 }

@@ -154,7 +154,7 @@ int pmb_fleet_write_csv(const void *subject, FILE *out, struct pmb_error *error)
 	const struct pmb_rows *rows = &((const struct pmb_fleet *)subject)->rows;
 
 	return pmb_format_write(pmb_format_find("csv", error), rows->results, rows->result_count,
-				out, error);
+				NULL, out, error);
 }
 
 static int by_share(const void *a, const void *b)

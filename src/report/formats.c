@@ -31,8 +31,12 @@ static bool have_checks(const struct pmb_result *results, size_t count)
 {
 	bool asked = false;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		asked |= results[i].has_checks;
+		for (size_t e = 0; e < results[i].entry_count; e++)
+			asked |= results[i].entries[e].good_sectors ||
+				 results[i].entries[e].unchecked_sectors;
+	}
 	return asked;
 }
 
@@ -64,7 +68,7 @@ static int write_json(struct pmb_result result, bool bins, FILE *out, struct pmb
 }
 
 int pmb_format_write(const struct pmb_format *format, const struct pmb_result *results,
-		     size_t count, FILE *out, struct pmb_error *error)
+		     size_t count, const char *output, FILE *out, struct pmb_error *error)
 {
 	struct pmb_rows rows;
 	int status;
@@ -79,6 +83,7 @@ int pmb_format_write(const struct pmb_format *format, const struct pmb_result *r
 		rows.cases.arena = &rows.arena;
 		if (format->write_cases || have_checks(results, count))
 			pmb_rows_check(&rows);
+		rows.cases.output = output;
 		if (format->render)
 			format->render(&rows, out);
 		else if (format->write_cases)

@@ -35,7 +35,8 @@ static void put_sample(FILE *out, const char *name, const char *labels, const ch
 
 /*
  * @pairs has keys and values up to a NULL key. The collector drops a file in which two samples
- * have the same labels, so a further one tells those apart.
+ * have the same labels, so a further one tells those apart. It also drops a sample that another
+ * file has, so every list of labels starts with the output's name.
  */
 static const char *make_labels(const char *const *pairs, struct pmb_text_set *seen)
 {
@@ -68,8 +69,8 @@ void pmb_prometheus_write_cases(const struct pmb_cases *cases, FILE *out)
 	for (const struct pmb_case *c = cases->items; c && c < cases->items + cases->count; c++)
 		if (c->outcome != PMB_SKIPPED)
 			put_sample(out, "check_passed",
-				   LABELS(&seen, "command", cases->command, "subject", c->subject,
-					  "check", c->name),
+				   LABELS(&seen, "output", cases->output, "command", cases->command,
+					  "subject", c->subject, "check", c->name),
 				   NULL, NULL, c->outcome == PMB_PASSED);
 }
 
@@ -127,16 +128,18 @@ void pmb_prometheus_write(struct pmb_rows *rows, FILE *out)
 		const struct pmb_row *row = &rows->rows[i];
 
 		labels[i] = LABELS(
-			&seen, "file", rows->overlaid ? row->result->label : NULL, "section",
-			row->entry->name, "sweep",
+			&seen, "output", rows->cases.output, "file",
+			rows->overlaid ? row->result->label : NULL, "section", row->entry->name,
+			"sweep",
 			pmb_row_swept_text(row, "", (const char *const[]){ NULL }, &rows->arena),
 			"direction", pmb_direction_names[row->direction]);
 	}
 	put_figures(out, rows, labels);
 	labels += rows->count;
 	for (size_t i = 0; i < rows->result_count; i++)
-		labels[i] = LABELS(&seen, "file", rows->overlaid ? results[i].label : NULL, "title",
-				   results[i].title);
+		labels[i] =
+			LABELS(&seen, "output", rows->cases.output, "file",
+			       rows->overlaid ? results[i].label : NULL, "title", results[i].title);
 	put_head(out, "run_complete", "1 if the run came to its end.");
 	for (size_t i = 0; i < rows->result_count; i++)
 		put_sample(out, "run_complete", labels[i], NULL, NULL, results[i].complete);

@@ -397,6 +397,7 @@ static int write_head(const struct pmb_result *result, size_t first_skip,
 	pmb_json_text(own, "failure", result->failure);
 	pmb_json_count(own, "resumes", result->resumes);
 	pmb_json_flag(own, "has_checks", result->has_checks);
+	pmb_json_flag(own, "surveys", result->surveys);
 	if (result->verdict)
 		pmb_cases_put_json(result->verdict, own);
 	host = pmb_json_object(own, "host");

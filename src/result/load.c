@@ -172,6 +172,7 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 			 &machine->settings, &machine->setting_count);
 	result->resumes = json_object_get_uint64(json_object_object_get(own, "resumes"));
 	result->has_checks = json_object_get_boolean(json_object_object_get(own, "has_checks"));
+	result->surveys = json_object_get_boolean(json_object_object_get(own, "surveys"));
 }
 
 /* They add to those of earlier heads, which an old journal repeats in each. */

@@ -136,6 +136,8 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("depth_64", COUNT, depths[6]), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("good_sectors", COUNT, good_sectors), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("bad_sectors", COUNT, bad_sectors), PMB_MERGE_SUM, .optional = true },
+	{ PMB_FIELD("unchecked_sectors", COUNT, unchecked_sectors), PMB_MERGE_SUM,
+	  .optional = true },
 	{ "", PMB_FIELD_INLINE, .fields = pmb_tool_fields },
 	{ LIST("repeats", repeats, repeat_count, repeat_fields) },
 	{ LIST("threads", threads, thread_count, thread_fields) },

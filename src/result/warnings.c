@@ -218,6 +218,16 @@ static void harness_bound(struct inquiry *q)
 		    "use a larger bs, or uniform offsets of one size in one file");
 }
 
+static void rate_missed(struct inquiry *q)
+{
+	if (q->evidence->behind_share > 0.05)
+		say(q,
+		    TEXT(q,
+			 "the rate was not held: a thread did only %.0f%% of what the job asks for",
+			 100 * (1 - q->evidence->behind_share)),
+		    "lower rate or rate_iops to under what was measured for each thread");
+}
+
 static void paused(struct inquiry *q)
 {
 	uint64_t ns = q->evidence->paused_ns;
@@ -358,6 +368,7 @@ static const struct kind {
 	[PMB_WARNING_PAUSED] = { paused },
 	[PMB_WARNING_SMALL_PAGES] = { small_pages },
 	[PMB_WARNING_HARNESS_BOUND] = { harness_bound },
+	[PMB_WARNING_RATE_MISSED] = { rate_missed },
 	[PMB_WARNING_TIMER_DOMINATES] = { .of_numbers = timer_dominates },
 	[PMB_WARNING_NOISY] = { .of_numbers = noisy },
 	[PMB_WARNING_FEW_SAMPLES] = { .of_numbers = few_samples },

@@ -96,6 +96,7 @@ static int add_entry(struct group *group, size_t index, struct pmb_result *resul
 					    sizeof(*entry.repeats));
 	entry.thread_count = entry.repeat_count = 1;
 	entry.good_sectors = thread->sectors[PMB_SECTOR_GOOD];
+	entry.unchecked_sectors = thread->sectors[PMB_SECTOR_UNCHECKED];
 	for (int state = 0; state < PMB_SECTOR_STATES; state++)
 		entry.bad_sectors += pmb_sector_is_bad(state) ? thread->sectors[state] : 0;
 	if (entry.bad_sectors)

@@ -239,6 +239,18 @@ static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *t
 	}
 }
 
+static void examine_pace(struct pmb_evidence *evidence, const struct pmb_task *task,
+			 const struct pmb_window *window)
+{
+	const uint64_t ops = window->tally.ops[PMB_READ] + window->tally.ops[PMB_WRITE];
+	const double window_ns = (double)(window->end_ns - window->start_ns);
+	const double behind_ns = window_ns - (double)ops * task->pace_ns;
+
+	/* Starting and ending take a moment, whatever the rate. */
+	if (behind_ns > PMB_MILLISECOND_NS)
+		evidence->behind_share = PMB_MAX(evidence->behind_share, behind_ns / window_ns);
+}
+
 static void examine_window(struct pmb_evidence *evidence, const struct pmb_task *task,
 			   const struct pmb_window *window)
 {
@@ -254,6 +266,8 @@ static void examine_window(struct pmb_evidence *evidence, const struct pmb_task 
 		!window->synced && !task->io.sync && task->io.sync_every != 1 &&
 		(task->io.sync_every || task->io.end_fsync) &&
 		!(task->engine->traits & (PMB_ENGINE_KERNELS | PMB_ENGINE_OWN_FORMAT));
+	if (task->pace_ns > 0)
+		examine_pace(evidence, task, window);
 	evidence->window_ns = PMB_MAX(evidence->window_ns, window_ns);
 	evidence->paused_ns = PMB_MAX(evidence->paused_ns, window->paused_ns);
 	evidence->device_read_bytes += window->device_read_bytes;

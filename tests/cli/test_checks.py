@@ -293,3 +293,36 @@ def test_a_limit_passes_on_the_engines_of_a_directory_that_are_named():
     words = "run", "--directory=.", "--min.iops=1", "--runtime=10ms", "--ramp_time=0", "--repeat=1"
     pmbench(*words, "--section=psync", "--section=btt", status=CHECK_FAILED).says("--section")
     pmbench(*words, "--section=psync")
+
+
+def test_a_limit_on_a_directory_judges_the_engines_that_ran():
+    words = "run", "--directory=.", "--runtime=10ms", "--ramp_time=0", "--repeat=1"
+    pmbench(*words, "--min.iops=1", "--output=r.json", "--output=r.xml")
+    assert ("ran", "Skipped") in junit("r.xml") and ("min.iops", "") in junit("r.xml")
+    report(DONE, "r.json", "--min.bw=1KiB/s")
+    report(CHECK_FAILED, "r.json", "--max.iops=1")
+
+
+def test_a_rate_that_was_not_held_is_a_warning():
+    job = dict(filename="f", size="160k")
+    slow = ["-etrace=pread64", "-einject=pread64:delay_exit=2000"]
+    outcome = strace(run_command([], dict(job, rate_iops=5000)), arguments=slow).expect(DONE)
+    assert "rate-missed" in outcome.warnings
+    Path("r.json").write_text(outcome.stdout)
+    failed = report(CHECK_FAILED, "r.json", "--fail_on=rate-missed")
+    held = int(re.search(r"only (\d+)%", failed.stderr)[1])
+    assert held == pytest.approx(outcome.job["read"]["iops"] / 5000 * 100, abs=1)
+    run(**job, rate_iops=5, number_ios=3, fail_on="rate-missed")
+
+
+@pytest.mark.parametrize("redirected", [False, True])
+def test_the_series_of_two_files_do_not_collide(redirected):
+    """The textfile collector drops a sample whose name and labels another file has."""
+    series = []
+    for name, limit, status in (("a.prom", 1, DONE), ("b.prom", "1000G", CHECK_FAILED)):
+        how = "--output-format=prometheus" if redirected else f"--output={name}"
+        outcome = pmbench("run", *flags(NULL), f"--min.iops={limit}", how, status=status)
+        if redirected:
+            Path(name).write_text(outcome.stdout)
+        series += re.findall(r"^(pmbench_.*\}) \S+$", metrics(name), re.M)
+    assert len(series) == len(set(series)) > 10

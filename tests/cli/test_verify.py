@@ -160,6 +160,22 @@ def test_do_verify_decides_whether_a_run_reads_back():
     assert counts(verify(do_verify=0, **JOB)) == {"good": SECTORS}
 
 
+def test_a_run_says_how_much_it_read_back():
+    pages = ["r.txt", "r.md", "r.html", "r.xml", "r.json"]
+    pmbench("run", *flags(JOB), *(f"--output={page}" for page in pages))
+    for page in pages:
+        assert f"{SECTORS} sectors were read back" in Path(page).read_text()
+    assert "read back" not in pmbench("run", *flags(JOB), "--do_verify=0").stdout
+
+
+def test_a_read_does_not_pass_sectors_that_it_cannot_tell_from_damage():
+    text = "[global] filename=f size=256k verify=md5 [a] rw=randwrite number_ios=9 [b] stonewall"
+    make_file("f", 256 * KIB)
+    outcome = run(job_file(text), status=CHECK_FAILED).says("whole range")
+    assert outcome.jobs[1]["pmbench"]["unchecked_sectors"] == SECTORS - 9
+    run(job_file(text.replace("number_ios=9", "")))
+
+
 def test_verify_writes_nothing(job):
     run(**job)
     flip_a_bit("f", AT)

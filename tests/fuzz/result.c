@@ -29,7 +29,7 @@ static void render(const struct pmb_result *result)
 	if (!out)
 		abort();
 	for (size_t index = 0; pmb_format_at(index); index++)
-		pmb_format_write(pmb_format_at(index), result, 1, out, &error);
+		pmb_format_write(pmb_format_at(index), result, 1, NULL, out, &error);
 	compare(result, out);
 	fclose(out);
 }

@@ -2,7 +2,7 @@
 
 from runs.model import Case
 from runs.witness import Site, require, snapshot
-from support import DONE, FAILED, REFUSED
+from support import CHECK_FAILED, DONE, FAILED, REFUSED
 
 MOVES = [
     {"sweep.mode": "all", "emulate": 1},
@@ -39,7 +39,9 @@ def check_modes(case, root, history, dice, may_fail):
     before, dry = snapshot(), site.pmbench("run", "--dry-run=json")
     outcome = site.pmbench("run", "--output=../moved.json", "--output=../moved.html")
     require(snapshot() == before, "a moved run leaves every file alone", outcome)
-    allowed = [REFUSED] if dry.status == REFUSED else [DONE, FAILED] if may_fail else [DONE]
+    allowed = [DONE, FAILED, CHECK_FAILED] if may_fail else [DONE]
+    if dry.status == REFUSED:
+        allowed = [REFUSED]
     require(outcome.status in allowed, "a moved run follows its dry run", dry, outcome)
     if outcome.status == DONE and "sweep.mode" in move:
         outcome.stdout = (root / "moved.json").read_text()

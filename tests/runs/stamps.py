@@ -39,8 +39,10 @@ def may_read_unstamped(steps):
 
 def stopped_at_unstamped(outcome, steps, points):
     """Whether the run failed only because a verified read met sectors that no job had stamped."""
-    if outcome.status != FAILED or not may_read_unstamped(steps):
+    if outcome.status not in (FAILED, CHECK_FAILED) or not may_read_unstamped(steps):
         return False
+    if outcome.status == CHECK_FAILED:
+        return "hold no stamp" in outcome.stderr
     last = re.findall(r"^pmbench: (?!note: ).*", outcome.stderr, re.M)[-1]
     named = re.search(r"job '(.)", last)
     readers = {job.section for job in sum(points, []) if job.verifies and not job.writes}

@@ -45,7 +45,7 @@ TEST(the_table_of_a_result_without_a_list_of_skipped_jobs_skips_nothing)
 	assert_int_equal(pmb_result_load(&result, TEST_DATA "/formats/result-1.json", &error), 0);
 	result.skipped = NULL;
 	result.skipped_count = 0;
-	assert_int_equal(pmb_format_write(pmb_format_at(0), &result, 1, out, &error), 0);
+	assert_int_equal(pmb_format_write(pmb_format_at(0), &result, 1, NULL, out, &error), 0);
 	assert_int_equal(fclose(out), 0);
 	assert_non_null(strstr(text, result.entries[0].name));
 	assert_null(strstr(text, "Skipped"));
