@@ -9,7 +9,20 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
-from runs import calls, disk, figures, lost, modes, order, plan, resume, stamps, traces, witness
+from runs import (
+    calls,
+    disk,
+    figures,
+    lost,
+    modes,
+    order,
+    plan,
+    planted,
+    resume,
+    stamps,
+    traces,
+    witness,
+)
 from runs.witness import Broken, Site, require, snapshot
 from support import DONE, FAILED, REFUSED
 
@@ -82,6 +95,7 @@ def attempt(case, seed, root, history, tally):
         tally["resumed"] += resume.check_resume(case, root, history, dice, result, before, after)
         tally["orders compared"] += order.check_order(case, root, history, result, before, after)
         tally["losses found"] += lost.check_lost(case, root, history, dice)
+        tally["names planted at"] += planted.check_planted(case, root, history, random.Random(seed))
         if dice.random() < 0.4:
             tally["replayed"] += traces.check_traces(case, root, history, dice)
         if dice.random() < 0.4:

@@ -100,10 +100,12 @@ def calls():
         if name == "execve":
             leaders.add(thread)
         moved = re.fullmatch(r"\w+\(\d+<(.*?)>.*, (\d+)\) += (\d+)", text)
-        removed = re.fullmatch(r'unlink\w*\(.*?"(.*)".*\) += 0', text)
+        removed = re.fullmatch(r'unlink\w*\((?:\w+<(.*?)>, )?"(.*)".*\) += 0', text)
         if name not in KINDS or not (moved or removed):
             continue
-        path, offset, size = moved.groups() if moved else (removed[1], 0, 0)
+        path, offset, size = (
+            (os.path.join(*removed.groups(".")), 0, 0) if removed else moved.groups()
+        )
         path = names.get(path) or names.setdefault(path, canonical(path))
         # A main thread reads only to find out what a file is.
         if not path.startswith("..") and not (name == "pread64" and thread in leaders):
