@@ -104,6 +104,8 @@ const struct pmb_command *pmb_command_at(size_t index);
 int pmb_complain(const struct pmb_error *error, enum pmb_exit status);
 /* Flushes standard output, and keeps the cause of a failure for main to report. */
 void pmb_flush_output(void);
+/* From here on, stdout and stderr show control characters as question marks. */
+int pmb_terminal_guard(struct pmb_error *error);
 
 /* signals.c */
 

@@ -161,6 +161,8 @@ int main(int argc, char **argv)
 	int status;
 
 	pmb_restore_signals();
+	if (pmb_terminal_guard(&error))
+		return pmb_complain(&error, PMB_EXIT_REFUSED);
 	/* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
