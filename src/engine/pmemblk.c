@@ -135,6 +135,8 @@ static int check(const struct pmb_io_config *config, const struct pmb_file *file
 	if (file->target->kind == PMB_TARGET_DEVDAX)
 		return pmb_fail(error, "name a file on a DAX mount, or use ioengine=devdax",
 				"%s is a dax device, and pmemblk needs a pool file", file->path);
+	if (config->writes && pmb_pmdk_check_fence(PMB_LIBPMEM, error))
+		return -1;
 	if (config->least_bytes != config->most_bytes || !config->whole_blocks)
 		return pmb_fail(error, "give one bs, and offsets that are multiples of it",
 				"pmemblk moves whole blocks of one size");

@@ -244,6 +244,7 @@ def pmdk_as(library, release):
     "library, options",
     [
         ("libpmem", dict(ioengine="libpmem", direct=1, sync=1)),
+        ("libpmem", dict(ioengine="pmemblk")),
         ("libpmem2", dict(ioengine="fsdax", copy="libpmem2")),
     ],
 )
