@@ -35,6 +35,13 @@ struct pmb_node {
 	bool has_devices;     /* dax devices have been added to it as memory */
 };
 
+/* What a link in /sys/dev would say. */
+struct pmb_device_place {
+	const char *type; /* "block" or "char" */
+	dev_t number;
+	const char *directory;
+};
+
 struct pmb_host {
 	const char *sysroot;
 	const char *name, *kernel, *cpu_vendor, *cpu_model;
@@ -58,8 +65,10 @@ struct pmb_host {
 	uint64_t kernel_available_bytes; /* to the kernel, which no cgroup limits */
 	struct pmb_node *nodes;		 /* at least one, by id */
 	size_t node_count;
-	const char **variables; /* the environment's "PMEM*=value" strings */
+	const char **variables; /* those of the environment that PMDK reads, as "NAME=value" */
 	size_t variable_count;
+	struct pmb_device_place *places; /* only for a captured machine without sys/dev */
+	size_t place_count;
 	struct pmb_arena arena;
 };
 
@@ -67,7 +76,7 @@ int pmb_host_read(struct pmb_host *host, const char *sysroot, struct pmb_error *
 void pmb_host_free(struct pmb_host *host);
 /* NULL if there is no such node. */
 const struct pmb_node *pmb_host_node(const struct pmb_host *host, int id);
-/* The value that a PMEM* variable had at start-up, or NULL. */
+/* The value that one of PMDK's variables had at start-up, or NULL. */
 const char *pmb_host_variable(const struct pmb_host *host, const char *name);
 /* What all the memory that this process may get has in common. */
 struct pmb_medium pmb_host_medium(const struct pmb_host *host);

@@ -235,6 +235,7 @@ int pmb_host_read(struct pmb_host *host, const char *sysroot, struct pmb_error *
 	host->name = read_line(host, "proc/sys/kernel/hostname");
 	host->kernel = read_line(host, "proc/sys/kernel/osrelease");
 	read_variables(host);
+	pmb_sysfs_index_devices(host);
 	if (read_cpus(host, error) || pmb_host_read_memory(host, error) ||
 	    (host->arena.failed && pmb_fail_memory(error))) {
 		pmb_host_free(host);

@@ -52,11 +52,9 @@ static bool note_pmem(void *context, const struct pmb_device *layer, unsigned de
 	return !*found;
 }
 
-/* @name is "MAJOR:MINOR". */
-static bool read_if_pmem(const struct pmb_host *host, bool block, const char *name,
+static bool read_if_pmem(const struct pmb_host *host, bool block, dev_t number,
 			 struct pmb_device *device)
 {
-	dev_t number = pmb_sysfs_parse_device(name);
 	bool found = false;
 
 	if (!number)
@@ -79,14 +77,21 @@ int pmb_devices_list(const struct pmb_host *host, struct pmb_arena *arena,
 {
 	struct pmb_listing blocks = pmb_sysfs_list(host->sysroot, "sys/dev/block");
 	struct pmb_listing chars = pmb_sysfs_list(host->sysroot, "sys/dev/char");
-	struct pmb_device *found =
-		pmb_arena_array(arena, (size_t)blocks.count + chars.count + 1, sizeof(*found));
+	struct pmb_device *found = pmb_arena_array(
+		arena, (size_t)blocks.count + chars.count + host->place_count + 1, sizeof(*found));
 
 	*count = 0;
 	for (int i = 0; found && i < blocks.count; i++)
-		*count += read_if_pmem(host, true, blocks.entries[i]->d_name, &found[*count]);
+		*count +=
+			read_if_pmem(host, true, pmb_sysfs_parse_device(blocks.entries[i]->d_name),
+				     &found[*count]);
 	for (int i = 0; found && i < chars.count; i++)
-		*count += read_if_pmem(host, false, chars.entries[i]->d_name, &found[*count]);
+		*count +=
+			read_if_pmem(host, false, pmb_sysfs_parse_device(chars.entries[i]->d_name),
+				     &found[*count]);
+	for (size_t i = 0; found && i < host->place_count; i++)
+		*count += read_if_pmem(host, !strcmp(host->places[i].type, "block"),
+				       host->places[i].number, &found[*count]);
 	pmb_listing_free(&blocks);
 	pmb_listing_free(&chars);
 	if (!found)

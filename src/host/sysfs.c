@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -148,7 +149,43 @@ bool pmb_sysfs_find_device(const struct pmb_host *host, const char *type, dev_t 
 	struct pmb_path link = pmb_path_format("%s/sys/dev/%s/%u:%u", host->sysroot, type,
 					       major(number), minor(number));
 
+	for (size_t i = 0; i < host->place_count; i++)
+		if (host->places[i].number == number && !strcmp(host->places[i].type, type))
+			return realpath(host->places[i].directory, directory->text);
 	return realpath(link.text, directory->text);
+}
+
+static void add_place(struct pmb_host *host, const char *directory)
+{
+	const bool block = strstr(directory + strlen(host->sysroot), "/block/") ||
+			   pmb_sysfs_has(directory, "queue") ||
+			   pmb_sysfs_has(directory, "partition");
+	struct pmb_device_place *places =
+		pmb_arena_grow(&host->arena, host->places, host->place_count, sizeof(*places));
+
+	if (!places)
+		return;
+	places[host->place_count++] =
+		(struct pmb_device_place){ block ? "block" : "char",
+					   pmb_sysfs_device_number(directory),
+					   pmb_arena_copy(&host->arena, directory) };
+	host->places = places;
+}
+
+void pmb_sysfs_index_devices(struct pmb_host *host)
+{
+	struct pmb_path top = pmb_path_format("%s/sys/devices", host->sysroot);
+	FTS *walk;
+
+	if (!*host->sysroot || pmb_sysfs_has(host->sysroot, "sys/dev"))
+		return;
+	walk = fts_open((char *[]){ top.text, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+	if (!walk)
+		return;
+	for (const FTSENT *entry; (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_D && pmb_sysfs_device_number(entry->fts_path))
+			add_place(host, entry->fts_path);
+	fts_close(walk);
 }
 
 static int is_visible(const struct dirent *entry)

@@ -48,6 +48,8 @@ void pmb_sysfs_ascend_from_dax(struct pmb_path *directory);
 /* The real directory of a device whose @type is "block" or "char". */
 bool pmb_sysfs_find_device(const struct pmb_host *host, const char *type, dev_t number,
 			   struct pmb_path *directory);
+/* Other tools' captures may lack sys/dev. Then this finds the devices under sys/devices. */
+void pmb_sysfs_index_devices(struct pmb_host *host);
 
 /* A directory's entries in natural order, without hidden ones. An unreadable one is empty. */
 struct pmb_listing {

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -322,3 +323,14 @@ def test_a_long_list_of_cpus_is_whole():
     put("sys/devices/system/cpu/online", "0-255")
     put("sys/devices/system/node/node0/cpulist", even)
     assert even in pmbench("probe", ROOTED).stdout
+
+
+@pytest.mark.parametrize("machine", ["two-node-guest", "cxl-ram", "class-dax"])
+def test_a_capture_without_sys_dev_shows_as_much(machine):
+    unpack(machine)
+    for link in Path("root/sys/dev/char").iterdir():
+        (link / "dev").write_text(link.name)
+    whole = probe(ROOTED)
+    last = probe(ROOTED, whole["devices"][-1]["name"])
+    shutil.rmtree("root/sys/dev")
+    assert probe(ROOTED) == whole and probe(ROOTED, whole["devices"][-1]["name"]) == last
