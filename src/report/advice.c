@@ -41,7 +41,7 @@ static const char *verdict_of(const struct pmb_ways *ways, const struct pmb_app_
 
 	*answer = way->name;
 	if (!next)
-		return "No other mode that meets this need is ranked.";
+		return "It is the only mode that is ranked for this need.";
 	gap = pmb_ways_gap(way, next);
 	claim = SAY("%s %s %s", way->name, pmb_gap_claim(gap).text, next->name);
 	switch (pmb_gap_certainty(gap)) {
