@@ -120,6 +120,8 @@ bool pmb_region_is_named(const char *region, const char *name);
 /* In order of name, in @arena. It needs no root. */
 int pmb_namespace_list(struct pmb_arena *arena, struct pmb_namespace **items, size_t *count,
 		       struct pmb_error *error);
+/* The present name of the namespace whose identity is @word; failing that, @word itself. */
+struct pmb_text pmb_namespace_name(const char *word);
 int pmb_namespace_read(const char *name, struct pmb_namespace *found, struct pmb_error *error);
 /* If an interrupted run has left the namespace changed, sets @found, and @first to the original. */
 int pmb_record_read(const struct pmb_namespace *now, struct pmb_namespace *first, bool *found,

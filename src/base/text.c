@@ -83,13 +83,23 @@ size_t pmb_put_character(FILE *out, const char *text)
 	return bytes ? bytes : 1;
 }
 
+/* A command in backquotes counts as one word, so that it can be pasted. */
+static size_t word_length(const char *text)
+{
+	size_t quoted = *text == '`' ? 1 + strcspn(text + 1, "`\n") : 0;
+
+	if (text[quoted] != '`')
+		quoted = 0;
+	return quoted + strcspn(text + quoted, " \n");
+}
+
 void pmb_print_wrapped(FILE *out, const char *lead, const char *text)
 {
 	size_t indent = strlen(lead) - (*lead == '\n'), column = indent;
 
 	fputs(lead, out);
 	while (*text) {
-		size_t length = strcspn(text, " \n");
+		size_t length = word_length(text);
 
 		for (size_t i = 0; i < length;)
 			i += pmb_put_character(out,
@@ -98,7 +108,7 @@ void pmb_print_wrapped(FILE *out, const char *lead, const char *text)
 		text += length;
 		if (!*text++)
 			break;
-		if (text[-1] == '\n' || column + strcspn(text, " \n") > WIDTH) {
+		if (text[-1] == '\n' || column + word_length(text) > WIDTH) {
 			fprintf(out, "\n%*s", (int)indent, "");
 			column = indent;
 		} else {

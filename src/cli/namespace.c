@@ -143,7 +143,7 @@ static int read_change(const struct pmb_args *args, struct pmb_change *change,
 	struct pmb_namespace now = { .config.mode = PMB_MODE_FSDAX, .enabled = true };
 
 	if (change->kind != PMB_CHANGE_CREATE &&
-	    pmb_namespace_read(args->operands.items[1], &now, error))
+	    pmb_namespace_read(pmb_namespace_name(args->operands.items[1]).text, &now, error))
 		return -1;
 	memcpy(change->name, now.name, sizeof(change->name));
 	if (change->kind == PMB_CHANGE_DESTROY || change->kind == PMB_CHANGE_RESTORE)

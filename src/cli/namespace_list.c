@@ -54,6 +54,7 @@ static void add_entry(struct pmb_json entry, const struct pmb_namespace *item, c
 	pmb_json_text(entry, "device", or_null(item->device));
 	pmb_json_text(entry, "name", or_null(item->alias));
 	pmb_json_text(entry, "uuid", uuid_is_null(item->uuid) ? NULL : uuid);
+	pmb_json_text(entry, "identity", or_null(item->identity));
 	pmb_json_flag(entry, "labelled", item->labelled);
 	pmb_json_flag(entry, "memmap", item->memmap);
 	pmb_json_text(entry, "persistence_domain", or_null(item->persistence_domain));
@@ -174,7 +175,7 @@ static int find_advice(struct listing *listing, const struct pmb_host *host, boo
 						 "it in %s mode: end that with 'pmbench namespace "
 						 "restore %s --destroy-data'",
 						 item->name, pmb_mode_name(first.config.mode),
-						 item->name));
+						 item->identity));
 	}
 	return regions ? pmb_regions_advise(advice, error) : 0;
 }
@@ -188,7 +189,7 @@ int pmb_namespaces_show(const struct pmb_args *args, const struct pmb_host *host
 	struct pmb_error error;
 	int status;
 
-	if ((name ? pmb_namespace_read(name, &one, &error)
+	if ((name ? pmb_namespace_read(pmb_namespace_name(name).text, &one, &error)
 		  : pmb_namespace_list(&arena, &listing.items, &listing.count, &error)) ||
 	    (region && keep_region(&listing, region, &error)))
 		status = pmb_complain(&error, PMB_EXIT_REFUSED);

@@ -20,7 +20,8 @@ static struct pmb_stack stack_of(const struct pmb_task *task, const struct pmb_j
 				   .filesystem = job->filesystem };
 	enum pmb_mode mode = stack.config.mode;
 
-	snprintf(stack.name, sizeof(stack.name), "%s", job->namespace_name);
+	snprintf(stack.name, sizeof(stack.name), "%.31s",
+		 pmb_namespace_name(job->namespace_name).text);
 	if (mode == PMB_MODE_SECTOR)
 		stack.config.sector_bytes = job->sector_bytes;
 	if (mode == PMB_MODE_FSDAX || mode == PMB_MODE_DEVDAX) {

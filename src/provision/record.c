@@ -94,12 +94,14 @@ static void record_original(const struct pmb_namespace *first, bool rehearse,
 			announcer,
 			"cannot record the mode of %s (%s); after a crash, this brings it back: "
 			"pmbench namespace reconfigure %s %s --destroy-data",
-			first->name, error.message, first->name, flags_for(&first->config).text);
+			first->name, error.message,
+			*first->identity ? first->identity : first->name,
+			flags_for(&first->config).text);
 	else
 		pmb_announce(announcer,
 			     "record the mode of %s; after a crash, this brings it back: pmbench "
 			     "namespace restore %s --destroy-data",
-			     first->name, first->name);
+			     first->name, first->labelled ? first->identity : first->name);
 }
 
 static uint64_t number_in(struct json_object *record, const char *key)
