@@ -139,6 +139,9 @@ int pmb_target_probe(const struct pmb_host *host, const char *path,
 	if (stat(path, &status))
 		return errno == ENOENT ? probe_missing(host, path, sibling, target, error)
 				       : pmb_fail_errno(error, errno, "cannot examine %s", path);
+	/* An automount comes into being only when something looks inside it. */
+	if (S_ISDIR(status.st_mode))
+		(void)stat(pmb_path_format("%s/.", path).text, &status);
 	search = S_ISDIR(status.st_mode) ? X_OK : 0;
 	target->exists = true;
 	target->filesystem_id = status.st_dev;
