@@ -11,6 +11,8 @@ const struct pmb_measure pmb_measures[PMB_MEASURES] = {
 
 static const struct pmb_doubt
 	stopped = { "it was cut short", "let the run finish" },
+	lacking = { "it replays a recording that has a gap (recording-gap)",
+		    "follow the remedy that 'pmbench report' gives for that warning" },
 	busy = { "other work took its CPU (cpu-busy)",
 		 "stop the other work, or choose idle CPUs with cpus_allowed, and run it again" },
 	paused = { "the process was stopped while it ran (paused)", "run it again" },
@@ -25,6 +27,8 @@ const struct pmb_doubt *pmb_entry_doubt(const struct pmb_entry *entry)
 {
 	if (entry->partial)
 		return &stopped;
+	if (entry->recording_gaps)
+		return &lacking;
 	if (pmb_entry_has_warning(entry, PMB_WARNING_CPU_BUSY))
 		return &busy;
 	if (pmb_entry_has_warning(entry, PMB_WARNING_PAUSED))
