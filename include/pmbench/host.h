@@ -240,6 +240,8 @@ struct pmb_text pmb_device_contents(const char *path);
  * Bytes past the end do not count. A file that seems to have some gets its dirty pages flushed.
  */
 uint64_t pmb_file_unwritten_bytes(int fd, uint64_t offset, uint64_t length);
+/* Those that it shares with a copy or a snapshot, so that a write must first allocate others. */
+uint64_t pmb_file_shared_bytes(int fd, uint64_t offset, uint64_t length);
 
 /* What the kernel's io-wq threads have done for one thread's io_uring. It is all system time. */
 struct pmb_io_wq_usage {

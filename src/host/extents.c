@@ -1,4 +1,4 @@
-/* A file's extents, and the parts of it that read as zeros without touching the media. */
+/* A file's extents, and the parts of it that have no written blocks of their own. */
 #include "facts.h"
 
 #include <errno.h>
@@ -99,4 +99,27 @@ uint64_t pmb_file_unwritten_bytes(int fd, uint64_t offset, uint64_t length)
 	if (unwritten && !count_by_fiemap(fd, offset, end, FIEMAP_FLAG_SYNC, &unwritten))
 		return 0;
 	return unwritten;
+}
+
+static void add_shared(void *context, const struct fiemap_extent *extent)
+{
+	uint64_t *shared = context;
+
+	/* An unwritten one is counted as that. */
+	if (extent->fe_flags & FIEMAP_EXTENT_SHARED &&
+	    !(extent->fe_flags & FIEMAP_EXTENT_UNWRITTEN))
+		*shared += extent->fe_length;
+}
+
+uint64_t pmb_file_shared_bytes(int fd, uint64_t offset, uint64_t length)
+{
+	uint64_t end = pmb_add_capped(offset, length), shared = 0;
+
+	pmb_fiemap_walk(fd, offset, end, 0, add_shared, &shared);
+	if (!shared)
+		return 0;
+	/* An extent stays shared until the dirty pages over it reach the disk. */
+	shared = 0;
+	pmb_fiemap_walk(fd, offset, end, FIEMAP_FLAG_SYNC, add_shared, &shared);
+	return shared;
 }

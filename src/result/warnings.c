@@ -99,7 +99,7 @@ static void unwritten(struct inquiry *q)
 		say(q,
 		    TEXT(q,
 			 "%s of the range is holes or unwritten extents, where reads miss the "
-			 "media and writes pay for allocation",
+			 "media, or is shared with a copy; writes there pay for allocation",
 			 pmb_format_bytes(q->evidence->unwritten_bytes).text),
 		    "use a copy made with cp --sparse=never --reflink=never, or a new file, which "
 		    "pmbench fills");

@@ -41,21 +41,32 @@ int pmb_file_sync(const char *path, pmb_identity *identity, struct pmb_error *er
 	return code ? pmb_fail_errno(error, code, "cannot sync %s", path) : 0;
 }
 
+/* The part of the range that has no blocks of its own for the job to read or overwrite. */
+static uint64_t unwritten_bytes(const struct pmb_task *task, const struct pmb_file *file, int fd)
+{
+	const bool prefaults = task->engine->traits & PMB_ENGINE_MAPPED && task->io.prefault;
+	uint64_t bytes = 0;
+
+	/* Prefaulting for writes fills the holes before the clock starts, and with DAX unshares. */
+	if (task->io.reads || !prefaults)
+		bytes += pmb_file_unwritten_bytes(fd, file->used.offset, file->used.length);
+	if (task->io.writes && !(prefaults && file->target->dax))
+		bytes += pmb_file_shared_bytes(fd, file->used.offset, file->used.length);
+	return bytes;
+}
+
 int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct pmb_error *error)
 {
 	const struct pmb_target *target = file->target;
 	unsigned traits = task->engine->traits;
-	/* Prefaulting for writes fills the holes before the clock starts. */
-	bool filled = !task->io.reads && traits & PMB_ENGINE_MAPPED && task->io.prefault;
 
-	if (target->kind == PMB_TARGET_FILE && !file->fresh && !task->io.appends && !filled &&
+	if (target->kind == PMB_TARGET_FILE && !file->fresh && !task->io.appends &&
 	    !(traits & PMB_ENGINE_OWN_FORMAT)) {
 		int fd = pmb_identity_open(file->path, O_RDONLY, file->identity, error);
 
 		if (fd < 0)
 			return -1;
-		file->unwritten_bytes =
-			pmb_file_unwritten_bytes(fd, file->used.offset, file->used.length);
+		file->unwritten_bytes = unwritten_bytes(task, file, fd);
 		close(fd);
 	}
 	if (task->io.creates)

@@ -207,3 +207,18 @@ def test_prefault_0_starts_cold_after_a_ramp(memory_directory, threads):
     job = dict(ioengine="mmap", filename=memory_directory / "f", size="8m", rw="write", prefault=0)
     job.update(huge_pages=0, numjobs=threads, range="split", group_reporting=1, ramp_time=0.2)
     assert run(**job).job["minf"] >= 8 * MIB // (64 << 10)
+
+
+def test_a_write_to_a_reflinked_copy_is_warned_of(mount):
+    with open("xfs.img", "wb") as image:
+        image.truncate(320 * MIB)
+    tool("mkfs.xfs", "-qm", "reflink=1", "xfs.img")
+    point = mount("-o", "loop", "xfs.img")
+    make_file(point / "original", MIB)
+    tool("cp", "--reflink=always", point / "original", point / "copy")
+    job = dict(filename=point / "copy", size="256k")
+    assert "unwritten" not in run(rw="read", **job).warnings
+    assert "256 KiB of the range" in run(rw="write", **job).warnings["unwritten"]["message"]
+    assert "unwritten" not in run(rw="write", **job).warnings, "that part is now its own"
+    tool("cp", "--sparse=never", "--reflink=never", point / "original", point / "whole")
+    assert "unwritten" not in run(rw="write", filename=point / "whole").warnings
