@@ -139,6 +139,9 @@ struct pmb_text pmb_format_bytes(double bytes); /* "4 KiB", "1.50 GiB" */
 struct pmb_text pmb_format_ns(double ns);	/* "250 ns", "1.25 us", "2.50 min" */
 struct pmb_text pmb_format_count(double count); /* "950", "6.70 M" */
 
+/* The ELF build ID, in hexadecimal. */
+struct pmb_text pmb_build_id(void);
+
 /* Room for any list, since no CPU takes more than its four digits and a mark. */
 struct pmb_cpu_list {
 	char text[5 * CPU_SETSIZE];

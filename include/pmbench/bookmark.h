@@ -13,7 +13,7 @@ struct pmb_found {
 };
 
 struct pmb_bookmark {
-	const char *plan; /* a hash of the jobs and their steps; NULL if there is no bookmark */
+	const char *plan; /* a hash of the steps that are done; NULL if there is no bookmark */
 	uint64_t steps_done;
 	struct pmb_found *targets;
 	size_t target_count;

@@ -38,13 +38,17 @@ struct pmb_driver {
 	struct pmb_error restore_error;
 	/* For the callbacks to read: what comes after the step that is running. */
 	size_t steps_done, step_count;
-	uint64_t later_ns; /* the part that the jobs state */
+	uint64_t steps_hash; /* of those that are done, and the one that is running */
+	uint64_t later_ns;   /* the part that the jobs state */
 	struct pmb_chore chores[PMB_CHORES];
 };
 
 /* The time of the steps after the one that is running. It is @sure if every chore has a rate. */
 double pmb_driver_later_ns(const struct pmb_driver *driver, bool *sure);
-/* Whether the interrupted run whose result this is can go on here, with this release. */
+/* Whether this build and this plan would have taken the steps that the interrupted run has. */
+int pmb_driver_check_steps(struct pmb_plan *plan, const struct pmb_result *result,
+			   struct pmb_error *error);
+/* Whether the interrupted run whose result this is can go on here. */
 int pmb_driver_check_machine(const struct pmb_driver *driver, const struct pmb_result *result,
 			     struct pmb_error *error);
 /*

@@ -183,7 +183,10 @@ struct pmb_plan {
  * the steps before it will leave.
  */
 int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error);
-/* For a run that is about to start. It lasts as long as the plan. */
+/* From now on the steps that @resumed has done are only supposed. It checks the rest anew. */
+int pmb_plan_resume(struct pmb_plan *plan, struct pmb_error *error);
+/* The targets that the journal lacks, for a run that is about to start. It lasts as the plan does.
+ */
 int pmb_plan_bookmark(struct pmb_plan *plan, struct pmb_bookmark *bookmark,
 		      struct pmb_error *error);
 /* Each run has one of these wherever it has scratch files. It fills in the Xs when it starts. */
@@ -214,6 +217,8 @@ const struct pmb_outline *pmb_steps_next(struct pmb_steps *steps);
 int pmb_steps_build(struct pmb_steps *steps, struct pmb_error *error);
 void pmb_steps_end(struct pmb_steps *steps);
 uint64_t pmb_step_prefill_bytes(const struct pmb_step *step);
+/* Of a list of steps, given that of all but its last, or 0. */
+uint64_t pmb_steps_hash(uint64_t before, const struct pmb_outline *point, unsigned repeat);
 /* A number that tells which jobs a step runs. */
 uint64_t pmb_step_digest(const struct pmb_step *step);
 

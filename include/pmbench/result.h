@@ -235,6 +235,7 @@ struct pmb_result {
 	const char *label; /* the file that it came from, or NULL */
 	bool from_fio;	   /* then the machine is unknown, and its texts are "" */
 	const char *version;
+	const char *build;	     /* the program's build ID; older results have none */
 	const char *command, *title; /* of the run, or NULL */
 	uint64_t timestamp_ms;
 	bool complete;

@@ -216,6 +216,9 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 	if (make_plan(session, args, error) || (plan->needs_mpi && plan->purpose != PMB_TO_SHOW &&
 						pmb_ranks_need_mpi(&session->ranks, error)))
 		return -1;
+	if (plan->resumed && plan->ledger &&
+	    (pmb_driver_check_steps(plan, &session->result, error) || pmb_plan_resume(plan, error)))
+		return -1;
 	for (size_t i = 0; i < plan->note_count && !plan->world->rank; i++)
 		fprintf(stderr, "pmbench: note: %s\n", plan->notes[i]);
 	return 0;

@@ -8,6 +8,8 @@
 #include "pmbench/verify.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,13 +30,15 @@ static bool keeps_bookmarks(const struct pmb_driver *driver)
 static int save_bookmark(struct pmb_driver *driver, const struct pmb_result *result,
 			 struct pmb_error *error)
 {
+	const struct pmb_text hash = pmb_format_text("%016" PRIx64, driver->steps_hash);
 	struct pmb_bookmark bookmark = driver->bookmark;
 
+	bookmark.plan = hash.text;
 	bookmark.steps_done = driver->steps_done;
 	if (pmb_journal_write_bookmark(result, &bookmark, driver->journal.file, error) ||
 	    sync_journal(&driver->journal, error))
 		return -1;
-	driver->bookmark = (struct pmb_bookmark){ bookmark.plan, bookmark.steps_done };
+	driver->bookmark = (struct pmb_bookmark){ .steps_done = bookmark.steps_done };
 	return 0;
 }
 
@@ -183,6 +187,9 @@ static int run_steps(struct pmb_driver *driver, struct pmb_provisioner *provisio
 		uint64_t start_ns = pmb_clock_monotonic_ns();
 		bool builds = pmb_eta_enter(driver, point, steps.repeat);
 
+		if (!steps.done)
+			driver->steps_hash =
+				pmb_steps_hash(driver->steps_hash, point, steps.repeat);
 		if (point->begins_set && !steps.repeat && !steps.set_done)
 			status = pmb_provisioner_apply(provisioner, point->stacks,
 						       point->stack_count, error);
@@ -203,11 +210,11 @@ static int begin_journal(struct pmb_driver *driver, const struct pmb_result *res
 	if (!keeps_bookmarks(driver))
 		return save(driver, result, 0, result, error);
 	if (resumed) {
-		driver->bookmark.plan = resumed->plan;
+		driver->steps_hash = strtoull(resumed->plan, NULL, 16);
 		driver->steps_done = resumed->steps_done;
-	} else if (pmb_plan_bookmark(driver->plan, &driver->bookmark, error)) {
-		return -1;
 	}
+	if (pmb_plan_bookmark(driver->plan, &driver->bookmark, error))
+		return -1;
 	return save_bookmark(driver, result, error);
 }
 
@@ -262,6 +269,7 @@ int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct 
 	clock_gettime(CLOCK_REALTIME, &now);
 	result->label = NULL;
 	result->version = PMBENCH_VERSION;
+	result->build = pmb_arena_copy(&result->arena, pmb_build_id().text);
 	result->has_checks = driver->plan->has_checks;
 	if (driver->plan->resumed)
 		result->resumes++;

@@ -1,7 +1,5 @@
 #include "machine.h"
 
-#include "pmbench/driver.h"
-
 #include <string.h>
 
 void pmb_machine_describe(struct pmb_machine *machine, const struct pmb_host *host,
@@ -45,28 +43,4 @@ void pmb_machine_describe(struct pmb_machine *machine, const struct pmb_host *ho
 			pmb_arena_copy(arena, text + length + (text[length] != 0)),
 		};
 	}
-}
-
-int pmb_driver_check_machine(const struct pmb_driver *driver, const struct pmb_result *result,
-			     struct pmb_error *error)
-{
-	struct pmb_arena arena = { 0 };
-	struct pmb_text_set differences = { &arena };
-	struct pmb_machine machine;
-	int status = 0;
-
-	pmb_machine_describe(&machine, driver->plan->host, &driver->control.clock, &arena);
-	pmb_differ(&differences, NULL, "version", result->version, PMBENCH_VERSION);
-	if (!arena.failed)
-		pmb_machines_differ(&result->machine, &machine, &differences);
-	if (differences.count)
-		status = pmb_fail(error, "set that back, or start again without --resume",
-				  "cannot resume, since the machine differs");
-	for (size_t i = 0; i < differences.count; i++)
-		pmb_append(error->message, sizeof(error->message), "%s %s", i ? ";" : " in",
-			   differences.texts[i]);
-	if (arena.failed)
-		status = pmb_fail_memory(error);
-	pmb_arena_free(&arena);
-	return status;
 }

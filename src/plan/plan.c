@@ -209,7 +209,7 @@ int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 	if (plan->arena.failed)
 		return pmb_fail_memory(error);
 	if (survey.runs || !plan->points->skip_count)
-		return plan->resumed ? pmb_resume_check(plan, error) : 0;
+		return 0;
 	return pmb_fail(error, plan->points->skips->remedy,
 			"nothing can run, since every job is skipped: job '%s': %s",
 			plan->points->skips->name, plan->points->skips->reason);

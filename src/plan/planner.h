@@ -119,8 +119,6 @@ void pmb_resume_reconcile(const struct pmb_ledger *ledger, struct pmb_claim *cla
 /* The user may since have put data under a name that the run takes for its own. */
 int pmb_resume_guard(const struct pmb_task *task, const struct pmb_ledger *ledger,
 		     struct pmb_error *error);
-/* Once the plan is made: whether it is that of the interrupted run, and can go on from there. */
-int pmb_resume_check(struct pmb_plan *plan, struct pmb_error *error);
 uint64_t pmb_point_hash(const struct pmb_point *point);
 
 /* point.c: fills a zeroed point */

@@ -1,7 +1,7 @@
 /*
  * A run that is taken up again is planned against its targets as it first found them, which gives
- * the same list of steps. Those that are done are then only supposed, and the first of the rest
- * meets the targets as they really are.
+ * the same steps as far as they are done. Those are then only supposed, and the first of the rest,
+ * which the user may have changed, meets the targets as they really are.
  */
 #include "planner.h"
 
@@ -37,6 +37,8 @@ static const struct pmb_found *recall(struct pmb_ledger *ledger, const char *pat
 	const struct pmb_bookmark *bookmark = ledger->plan->resumed;
 	size_t index;
 
+	if (!bookmark)
+		return NULL;
 	ledger->found.arena = &ledger->arena;
 	for (size_t i = ledger->found.count; i < bookmark->target_count; i++)
 		pmb_text_set_add(&ledger->found, bookmark->targets[i].path);
@@ -47,7 +49,7 @@ static const struct pmb_found *recall(struct pmb_ledger *ledger, const char *pat
 int pmb_resume_rewind(struct pmb_ledger *ledger, const char *path, struct pmb_target *target,
 		      struct pmb_error *error)
 {
-	const struct pmb_found *found = ledger->plan->resumed ? recall(ledger, path) : NULL;
+	const struct pmb_found *found = recall(ledger, path);
 	const char *place;
 
 	if (!found)
@@ -132,13 +134,25 @@ static void add_text(uint64_t *hash, const char *text)
 	*hash = XXH64(text, strlen(text) + 1, *hash);
 }
 
+static bool has_relative_path(const struct pmb_task *task)
+{
+	for (size_t i = 0; pmb_task_has_targets(task) && i < task->targets.count; i++)
+		if (task->targets.claims[i]->target.kind != PMB_TARGET_MEMORY &&
+		    *task->targets.claims[i]->path != '/')
+			return true;
+	return false;
+}
+
 uint64_t pmb_point_hash(const struct pmb_point *point)
 {
 	uint64_t hash = point->repeats;
+	char directory[PATH_MAX];
 
 	for (const struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
 	     task++) {
 		add_text(&hash, task->job->name);
+		if (has_relative_path(task) && getcwd(directory, sizeof(directory)))
+			add_text(&hash, directory);
 		if (task->job->checks)
 			add_text(&hash, task->job->checks);
 		hash = pmb_random_derive(hash, task->geometry.working_set_bytes);
@@ -158,31 +172,26 @@ uint64_t pmb_point_hash(const struct pmb_point *point)
 	return hash;
 }
 
-static const char *hash_of(struct pmb_plan *plan)
+uint64_t pmb_steps_hash(uint64_t before, const struct pmb_outline *point, unsigned repeat)
 {
-	uint64_t hash = 0;
+	const uint64_t step[] = { point->hash, point->number, point->first_group_id, repeat };
 
-	for (size_t i = 0; i < plan->point_count; i++)
-		hash = pmb_random_derive(hash, plan->points[i].hash + plan->points[i].begins_set);
-	for (const struct pmb_claim *claim = plan->ledger->named; claim; claim = claim->next)
-		if (!claim->reserved)
-			add_text(&hash, absolute(claim->path, &plan->arena));
-	return pmb_arena_printf(&plan->arena, "%016" PRIx64, hash);
+	return XXH64(step, sizeof(step), before);
 }
 
 int pmb_plan_bookmark(struct pmb_plan *plan, struct pmb_bookmark *bookmark, struct pmb_error *error)
 {
 	struct pmb_arena *arena = &plan->arena;
 
-	*bookmark = (struct pmb_bookmark){ hash_of(plan), 0,
-					   pmb_arena_array(arena, plan->target_count + 1,
-							   sizeof(*bookmark->targets)) };
+	*bookmark = (struct pmb_bookmark){
+		NULL, 0, pmb_arena_array(arena, plan->target_count + 1, sizeof(*bookmark->targets))
+	};
 	for (const struct pmb_claim *claim = plan->ledger->named; claim && !arena->failed;
 	     claim = claim->next) {
 		struct pmb_target target = claim->target;
 
 		target.size_bytes = claim->found.size_bytes;
-		if (!claim->reserved)
+		if (!claim->reserved && !recall(plan->ledger, claim->path))
 			bookmark->targets[bookmark->target_count++] =
 				(struct pmb_found){ absolute(claim->path, arena),
 						    place_of(&target, arena), claim->found.exists,
@@ -198,14 +207,8 @@ static int accept_step(void *context, const struct pmb_step *step, struct pmb_er
 	return 0;
 }
 
-int pmb_resume_check(struct pmb_plan *plan, struct pmb_error *error)
+int pmb_plan_resume(struct pmb_plan *plan, struct pmb_error *error)
 {
-	if (strcmp(hash_of(plan), plan->resumed->plan) != 0)
-		return pmb_fail(error,
-				"give the job files and flags that the run had, in the same "
-				"directory; or start again without --resume",
-				"cannot resume: the jobs or their targets are not those of the "
-				"interrupted run");
 	plan->ledger->resuming = true;
 	return pmb_plan_walk(plan, accept_step, NULL, error) ? pmb_fail_in(error, "cannot resume")
 							     : 0;

@@ -391,6 +391,7 @@ static int write_head(const struct pmb_result *result, size_t first_skip,
 	own = pmb_json_object(top, "pmbench");
 	pmb_json_count(own, "format", PMB_RESULT_FORMAT);
 	pmb_json_text(own, "version", result->version);
+	pmb_json_text(own, "build", result->build);
 	pmb_json_text(own, "command", result->command);
 	pmb_json_text(own, "title", result->title);
 	pmb_json_flag(own, "complete", result->complete);

@@ -160,6 +160,8 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 		result->failure = pmb_read_text(reader, own, "failure");
 		pmb_text_hide_replayed_names((char *)result->failure);
 	}
+	if (json_object_object_get(own, "build"))
+		result->build = pmb_read_text(reader, own, "build");
 	if (json_object_object_get(own, "command"))
 		result->command = pmb_read_text(reader, own, "command");
 	if (json_object_object_get(own, "title"))

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -25,6 +26,8 @@ from support import (
     mpirun,
     pmbench,
     strace,
+    tool,
+    wait_until,
     writing,
 )
 
@@ -100,8 +103,8 @@ def test_a_run_that_was_told_to_stop_keeps_its_journal():
 @pytest.mark.parametrize(
     "args, env, cause",
     [
-        (["--bs=2k"], {}, "jobs"),
-        (["--repeat=3"], {}, "jobs"),
+        (["--bs=2k"], {}, "job 'a', bs: 4k -> 2k"),
+        (["--repeat=3"], {}, "repeat: 2 -> 3"),
         (["--section=a"], {}, "jobs"),
         ([], {"PMEM_NO_FLUSH": 1}, "machine differs in PMEM_NO_FLUSH: none -> 1"),
     ],
@@ -111,6 +114,61 @@ def test_another_run_is_refused_and_changes_nothing(args, env, cause):
     before = content(JOURNAL)
     resume(*args, env=env, status=REFUSED).says(cause, "without --resume")
     assert content(JOURNAL) == before and not Path("r.json").exists()
+
+
+@pytest.mark.parametrize(
+    "mended, jobs",
+    [("[c] rw=write bs=2k", "abc"), ("[d] size=32k [e] rw=write", "abde"), ("", "ab")],
+)
+def test_a_section_that_has_not_run_can_be_mended(mended, jobs):
+    interrupt("fdatasync", 4, sign="TERM")
+    first = result()["jobs"][0]["pmbench"]["repeats"][0]
+    job_file(JOBS.replace("[c] rw=write bs=8k", mended))
+    resume()
+    assert repeats() == [(name, 2) for name in jobs] and result()["pmbench"]["complete"]
+    assert result()["jobs"][0]["pmbench"]["repeats"][0] == first
+
+
+def test_the_section_that_was_cut_short_can_be_mended_and_leaves_no_row():
+    text = "[global] size=16k stonewall [a] [b] rw=write filename=f time_based runtime=50"
+    job_file(text)
+    before = make_file("f", 16 * KIB)
+    with subprocess.Popen(command(), stdout=subprocess.DEVNULL) as child:
+        wait_until(lambda: content("f") != before)
+        child.send_signal(signal.SIGINT)
+    assert result()["jobs"][1]["pmbench"]["partial"]
+    mended = text.replace("f time_based runtime=50", "new size=32k repeat=2 unlink=new")
+    after_steps(1, "--resume", text=mended)
+    resume()
+    assert repeats() == [("a", 1), ("b", 2)] and not os.path.exists("new")
+    assert result()["jobs"][1]["write"]["io_bytes"] == 64 * KIB
+
+
+def test_the_same_names_in_another_directory_are_refused():
+    after_steps(2)
+    os.mkdir("other")
+    outcome = execute(
+        ["env", "-Cother", PMBENCH, "run", "../job.fio", "--output=../r.json", "--resume"]
+    )
+    outcome.expect(REFUSED).says("directory")
+
+
+def test_another_build_of_the_same_version_is_refused():
+    own = re.search(r"Build ID: (\w+)", tool("readelf", "-n", PMBENCH))[1]
+    Path("other").write_bytes(content(PMBENCH).replace(bytes.fromhex(own), bytes(len(own) // 2)))
+    Path("other").chmod(0o755)
+    after_steps(2)
+    execute(["./other", *command("--resume")[1:]]).expect(REFUSED).says("another build", own)
+    resume()
+    assert result()["pmbench"]["build"] == own
+
+
+def test_a_journal_of_the_last_release_opens_but_is_not_resumed():
+    job_file(JOBS)
+    shutil.copy(ROOT / "tests/data/formats/result-1-bookmarks.journal", JOURNAL)
+    jobs = pmbench("report", JOURNAL, "--output-format=json", status=(DONE, 1, 3)).jobs
+    assert [job["jobname"] for job in jobs] == ["a", "b"]
+    resume(status=REFUSED).says("another build", "0.2.0")
 
 
 @pytest.mark.parametrize("key", ["kernel", "governor"])
@@ -257,7 +315,7 @@ def test_a_replay_resumes_only_with_the_same_trace():
     iolog(*lines)
     after_steps(1, text="[a] read_iolog=t repeat=3")
     iolog(*lines, "a sync")
-    resume(status=REFUSED).says("not those of the interrupted run")
+    resume(status=REFUSED).says("jobs that have run differ", "traces")
     iolog(*lines)
     resume()
     assert repeats() == [("a", 3)]
