@@ -106,16 +106,19 @@ static inline bool pmb_target_has_page_cache(const struct pmb_target *target)
 }
 
 /* One target of a job, shared by the threads that use it. */
+struct pmb_parts;
+
 struct pmb_file {
 	const char *path;
 	const struct pmb_target *target;
-	struct pmb_extent used; /* spans all that the threads touch */
-	bool fresh;		/* made for this run of the job */
-	bool first;		/* of its job, for checks that are the same for all */
-	bool never_direct;	/* whatever the job or @flags say */
-	int flags;		/* to open it with, besides the job's */
-	bool anonymous;		/* memory with no file behind it: @path is only a label */
-	pmb_identity *identity; /* to open it with; NULL while it is only checked */
+	struct pmb_extent used;		 /* spans all that the threads touch */
+	const struct pmb_parts *touched; /* if the rest of that is holes; or NULL */
+	bool fresh;			 /* made for this run of the job */
+	bool first;			 /* of its job, for checks that are the same for all */
+	bool never_direct;		 /* whatever the job or @flags say */
+	int flags;			 /* to open it with, besides the job's */
+	bool anonymous;			 /* memory with no file behind it: @path is only a label */
+	pmb_identity *identity;		 /* to open it with; NULL while it is only checked */
 
 	/* Set by attach. */
 	char *base; /* the address that byte 0 would have */

@@ -58,13 +58,15 @@ struct pmb_action {
 	bool fresh;	     /* after that, it does not exist */
 	uint64_t from_bytes; /* and this is its size */
 	enum pmb_preparation preparation;
-	uint64_t to_bytes;	/* its size after the step */
-	uint64_t prefill_bytes; /* written before the clock starts */
-	double booked_bytes;	/* of free space */
-	bool older;		/* it was there before the run */
-	bool doomed;		/* this step deletes it, or the job's last phase will */
-	bool delete_after;	/* this step does */
-	bool scratch;		/* the end of the run does */
+	uint64_t to_bytes;	   /* its size after the step */
+	uint64_t prefill_bytes;	   /* written before the clock starts */
+	uint64_t start_bytes;	   /* its size once that is done */
+	struct pmb_parts *touched; /* if only these parts of it are ever written; or NULL */
+	double booked_bytes;	   /* of free space */
+	bool older;		   /* it was there before the run */
+	bool doomed;		   /* this step deletes it, or the job's last phase will */
+	bool delete_after;	   /* this step does */
+	bool scratch;		   /* the end of the run does */
 
 	unsigned users;		     /* the jobs that have it open, on all ranks */
 	unsigned writers;	     /* the threads that write to it */
@@ -93,6 +95,8 @@ struct pmb_step {
 
 /* The action on one of a task's targets, while its step is the current one. */
 struct pmb_action *pmb_task_action(const struct pmb_task *task, size_t target);
+/* The space that its target takes after the step. */
+uint64_t pmb_action_taken_bytes(const struct pmb_action *action);
 /* The size that a target must have for the task, if it @exists already or if not. */
 uint64_t pmb_task_needed_bytes(const struct pmb_task *task, size_t target, bool exists);
 

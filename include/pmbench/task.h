@@ -3,6 +3,7 @@
 #define PMBENCH_TASK_H
 
 #include "pmbench/job.h"
+#include "pmbench/parts.h"
 
 /* This process among the ranks of a run. */
 struct pmb_world {
@@ -63,6 +64,7 @@ struct pmb_span {
 	struct pmb_extent used; /* spans all that they touch */
 	uint64_t base_bytes;	/* the target's size when this was worked out */
 	uint64_t filled_bytes;	/* if the geometry is @anew: the size that the file starts with */
+	const struct pmb_parts *touched; /* then, all that needs to be written; or NULL for all */
 };
 
 struct pmb_geometry {

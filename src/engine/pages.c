@@ -1,6 +1,8 @@
 /* The pages behind a mapping: faulting them in, and finding out their size and their node. */
 #include "engines.h"
 
+#include "pmbench/parts.h"
+
 #include <errno.h>
 #include <numaif.h>
 #include <sys/mman.h>
@@ -41,9 +43,15 @@ void pmb_mapping_probe_pages(const struct pmb_io *io, struct pmb_file *file)
 	bool write = io->config.writes || file->anonymous;
 
 	for (uint64_t i = 0; i < probes; i++) {
-		char *start = file->base + first + i * stretches / probes * PMB_HUGE_BYTES;
+		uint64_t from = first + i * stretches / probes * PMB_HUGE_BYTES;
+		uint64_t to = first + (i + 1) * stretches / probes * PMB_HUGE_BYTES;
+		struct pmb_extent stretch = pmb_parts_take(
+			file->touched, &(struct pmb_extent){ from, to - from }, PMB_HUGE_BYTES);
+		char *start = file->base + stretch.offset;
 		long before;
 
+		if (stretch.length < PMB_HUGE_BYTES)
+			continue;
 		touch(start, write);
 		before = faults();
 		touch(start + PMB_HUGE_BYTES / 2, write);

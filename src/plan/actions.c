@@ -71,6 +71,8 @@ static struct pmb_action *new_action(struct pmb_step *step, const struct pmb_tas
 		action->from_bytes = pmb_task_needed_bytes(task, target, false);
 	}
 	action->to_bytes = action->from_bytes;
+	if (task->geometry.spans[target].touched)
+		action->touched = pmb_arena_array(&step->arena, 1, sizeof(*action->touched));
 	return step->actions = claim->now.action = action;
 }
 
@@ -150,6 +152,37 @@ static void add_user(struct pmb_action *action, const struct pmb_task *task, siz
 	}
 }
 
+uint64_t pmb_action_taken_bytes(const struct pmb_action *action)
+{
+	return pmb_parts_bytes(action->touched, (struct pmb_extent){ 0, action->to_bytes });
+}
+
+/* A file has holes only where none of its tasks goes. */
+static void add_touched(struct pmb_action *action, const struct pmb_span *span,
+			struct pmb_arena *arena)
+{
+	if (!span->touched)
+		action->touched = NULL;
+	if (!action->touched)
+		return;
+	for (size_t i = 0; i < span->touched->count; i++)
+		pmb_parts_add(action->touched, span->touched->items[i], 1, arena);
+	pmb_parts_join(action->touched);
+}
+
+static void plan_prefill(struct pmb_action *action, const struct pmb_task *task, size_t target)
+{
+	const uint64_t from = action->from_bytes;
+
+	if (task->geometry.anew)
+		action->start_bytes = PMB_MAX(action->start_bytes,
+					      from + task->geometry.spans[target].filled_bytes);
+	else
+		action->start_bytes = action->to_bytes;
+	action->prefill_bytes = pmb_parts_bytes(
+		action->touched, (struct pmb_extent){ from, action->start_bytes - from });
+}
+
 void pmb_action_add(struct pmb_step *step, const struct pmb_task *task, size_t target,
 		    const struct pmb_ledger *ledger)
 {
@@ -160,6 +193,7 @@ void pmb_action_add(struct pmb_step *step, const struct pmb_task *task, size_t t
 	if (!action && !(action = new_action(step, task, target, ledger)))
 		return;
 	add_user(action, task, target);
+	add_touched(action, &task->geometry.spans[target], &step->arena);
 	preparation = pmb_task_preparation(task, target);
 	action->mixed |= preparation && action->preparation &&
 			 (preparation < PMB_APPEND) != (action->preparation < PMB_APPEND);
@@ -168,11 +202,8 @@ void pmb_action_add(struct pmb_step *step, const struct pmb_task *task, size_t t
 	if (preparation)
 		action->to_bytes = PMB_MAX(action->to_bytes,
 					   pmb_task_needed_bytes(task, target, !action->fresh));
-	if (action->preparation == PMB_PREFILL && task->geometry.anew)
-		action->prefill_bytes =
-			PMB_MAX(action->prefill_bytes, task->geometry.spans[target].filled_bytes);
-	else if (action->preparation == PMB_PREFILL)
-		action->prefill_bytes = action->to_bytes - action->from_bytes;
+	if (action->preparation == PMB_PREFILL)
+		plan_prefill(action, task, target);
 	else if (preparation == PMB_FORMAT)
 		action->prefill_bytes = end_of(task, target);
 	/* A job that only reads never deletes a file of the user's. */
@@ -237,6 +268,7 @@ void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step)
 		pmb_ledger_settle_space(ledger, action);
 		target->exists = !action->delete_after;
 		target->size_bytes = action->delete_after ? 0 : action->to_bytes;
+		action->claim->now.hole_bytes = action->to_bytes - pmb_action_taken_bytes(action);
 		target->identity = action->identity;
 		if (action->delete_after || (action->fresh && !step->ran))
 			target->identity = 0;

@@ -7,6 +7,7 @@
 /* Standard streams, output files, and what the libraries hold. */
 #define SPARE_DESCRIPTORS 64
 #define LOG_FILES 5
+#define TRACE_DESCRIPTORS 4
 /* What a thread keeps for each of its files: a handle, and a place in the pattern. */
 #define HOLD_BYTES 128
 
@@ -52,9 +53,11 @@ static double growth_of(const struct pmb_action *action, const struct pmb_world 
 {
 	uint64_t before = action->remove_first ? action->target->size_bytes : action->from_bytes;
 
+	if (action->remove_first)
+		before -= PMB_MIN(before, action->claim->now.hole_bytes);
 	if (action->undo_first)
 		before += action->claim->now.unfinished_bytes;
-	return ((double)action->to_bytes - (double)before) * copies_of(action, world);
+	return ((double)pmb_action_taken_bytes(action) - (double)before) * copies_of(action, world);
 }
 
 void pmb_ledger_clear_bookings(struct pmb_ledger *ledger)
@@ -90,8 +93,8 @@ int pmb_task_book_space(const struct pmb_task *task, struct pmb_ledger *ledger,
 	return pmb_fail(
 		error,
 		task->job->trace
-			? "choose a place with more room; a replay's files have the sizes in its "
-			  "traces"
+			? "choose a place with more room; a replay needs all that its traces "
+			  "touch"
 			: "choose a smaller size (it is for each thread), or free some space",
 		"not enough space for %s: the job needs %s more there, and %s will be free",
 		short_of->path, pmb_format_bytes(full->booked_bytes).text,
@@ -104,8 +107,8 @@ void pmb_ledger_settle_space(struct pmb_ledger *ledger, const struct pmb_action 
 
 	volume->free_bytes -= action->booked_bytes;
 	if (action->delete_after)
-		volume->free_bytes +=
-			(double)action->to_bytes * copies_of(action, ledger->plan->world);
+		volume->free_bytes += (double)pmb_action_taken_bytes(action) *
+				      copies_of(action, ledger->plan->world);
 }
 
 int pmb_point_check_limits(const struct pmb_point *point, struct pmb_error *error)
@@ -118,6 +121,7 @@ int pmb_point_check_limits(const struct pmb_point *point, struct pmb_error *erro
 		buffer_bytes += pmb_host_threads(task) * (pmb_task_buffer_bytes(task, PMB_READ) +
 							  pmb_task_buffer_bytes(task, PMB_WRITE) +
 							  task->targets.per_thread * HOLD_BYTES);
+		descriptors += task->job->write_iolog ? task->threads * TRACE_DESCRIPTORS : 0;
 		descriptors += pmb_job_has_logs(task->job) ? task->threads * LOG_FILES : 0;
 		descriptors += task->engine->traits & PMB_ENGINE_DESCRIPTORS
 				       ? task->threads * task->targets.per_thread

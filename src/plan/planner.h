@@ -41,6 +41,7 @@ struct pmb_claim {
 		bool spoilt;	       /* a job has written over whatever format it had */
 		bool unfinished;       /* an interrupted step has made it or lengthened it */
 		bool changed;	       /* since the run was interrupted */
+		uint64_t hole_bytes;   /* the part of its size that takes no space */
 		uint64_t unfinished_bytes;
 		uint64_t format_block_bytes, format_bytes; /* of a pool that this run made */
 		struct pmb_extent

@@ -49,6 +49,7 @@ void pmb_span_shift(struct pmb_span *span, uint64_t bytes)
 	span->offset += bytes;
 	span->end += bytes;
 	span->used.offset += bytes;
+	span->touched = NULL; /* a device has no holes */
 }
 
 uint64_t pmb_pass_bytes(const struct pmb_task *task, const struct pmb_span *spans, unsigned place)

@@ -64,6 +64,7 @@ struct pmb_file pmb_task_file(const struct pmb_task *task, size_t target)
 		.path = claim->path,
 		.target = &claim->target,
 		.used = task->geometry.spans[target].used,
+		.touched = task->geometry.spans[target].touched,
 		.fresh = !claim->now.action || claim->now.action->fresh,
 		.first = !target,
 		.anonymous = claim->target.kind == PMB_TARGET_MEMORY &&

@@ -69,6 +69,20 @@ static int allocate(int fd, const struct pmb_job *job, uint64_t bytes)
 		       : ftruncate(fd, bytes);
 }
 
+/* All at once gives the filesystem its best chance of aligned extents. */
+static int reserve(const struct growth *growth, int fd)
+{
+	struct pmb_extent left = { growth->from, growth->to - growth->from };
+
+	while (left.length) {
+		struct pmb_extent part = pmb_parts_take(growth->action->touched, &left, UINT64_MAX);
+
+		if (part.length && fallocate(fd, 0, part.offset, part.length))
+			return -1;
+	}
+	return 0;
+}
+
 /* Another rank or another process may have made the file longer by now. It is never cut. */
 static int grow(struct growth *growth, int fd)
 {
@@ -86,14 +100,13 @@ static int grow(struct growth *growth, int fd)
 		return 0;
 	if (growth->action->preparation == PMB_ALLOCATE)
 		return allocate(fd, growth->action->task->job, growth->to);
-	/*
-	 * Allocating it all at once gives the filesystem its best chance of aligned extents. On
-	 * tmpfs that would be the slow part, done by one thread and deaf to a signal.
-	 */
+	/* On tmpfs that would be the slow part, done by one thread and deaf to a signal. */
 	if (growth->pieces && !growth->action->target->in_memory) {
-		if (!fallocate(fd, 0, growth->from, growth->to - growth->from))
+		const bool reserved = !reserve(growth, fd);
+
+		if (reserved && !growth->action->touched)
 			return 0;
-		if (errno != EOPNOTSUPP)
+		if (!reserved && errno != EOPNOTSUPP)
 			return -1;
 	}
 	return ftruncate(fd, growth->to);
@@ -116,42 +129,55 @@ static int begin(struct growth *growth, struct pmb_error *error)
 	return code ? pmb_fail_errno(error, code, "cannot prefill %s", action->path) : 0;
 }
 
+/* Returns an errno, or 0. */
+static int write_filler(struct prefill *prefill, int fd, struct pmb_extent part, char *buffer)
+{
+	const uint64_t to = part.offset + part.length;
+
+	for (uint64_t at = part.offset; at < to && !pmb_pool_stopping(&prefill->pool);) {
+		struct iovec chunk = { buffer, PMB_MIN(BUFFER_BYTES, to - at) };
+		ssize_t written;
+
+		pmb_filler_write(buffer, at, chunk.iov_len);
+		written = pwritev(fd, &chunk, 1, at);
+		if (written <= 0)
+			return written ? errno : ENOSPC;
+		at += written;
+	}
+	return 0;
+}
+
 static int fill_piece(struct prefill *prefill, const struct growth *growth, uint64_t piece,
 		      char *buffer, struct pmb_error *error)
 {
-	const char *path = growth->action->path;
-	uint64_t at = growth->from + piece * PIECE_BYTES, from = at;
-	uint64_t to = PMB_MIN(at + PIECE_BYTES, growth->to);
+	struct pmb_action *action = growth->action;
+	const uint64_t from = growth->from + piece * PIECE_BYTES;
+	const uint64_t length = from < growth->to ? PMB_MIN(PIECE_BYTES, growth->to - from) : 0;
+	struct pmb_extent left = { from, length };
+	const uint64_t bytes = pmb_parts_bytes(action->touched, left);
 	int fd, code = 0;
 
-	if (from >= to)
+	if (!bytes)
 		return 0;
-	if (move_to_owner(growth->action, error))
+	if (move_to_owner(action, error))
 		return -1;
-	fd = pmb_identity_open(path, O_WRONLY, &growth->action->identity, error);
+	fd = pmb_identity_open(action->path, O_WRONLY, &action->identity, error);
 	if (fd < 0)
 		return -1;
-	if (growth->action->preparation == PMB_FORMAT) {
-		code = posix_fallocate(fd, from, to - from);
-		at = to;
+	if (action->preparation == PMB_FORMAT) {
+		code = posix_fallocate(fd, from, length);
+		left.length = 0;
 	}
-	while (!code && at < to && !pmb_pool_stopping(&prefill->pool)) {
-		struct iovec part = { buffer, PMB_MIN(BUFFER_BYTES, to - at) };
-		ssize_t written;
-
-		pmb_filler_write(buffer, at, part.iov_len);
-		written = pwritev(fd, &part, 1, at);
-		if (written <= 0)
-			code = written ? errno : ENOSPC;
-		at += PMB_MAX(written, 0);
-	}
+	while (!code && left.length)
+		code = write_filler(prefill, fd, pmb_parts_take(action->touched, &left, UINT64_MAX),
+				    buffer);
 	/* Piece by piece, so that no long sync is left to hold up a signal. */
-	if (!code && sync_file_range(fd, from, to - from,
-				     SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER))
+	if (!code &&
+	    sync_file_range(fd, from, length, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER))
 		code = errno;
 	close(fd);
-	prefill->done_bytes += at - from;
-	return code ? pmb_fail_errno(error, code, "cannot prefill %s", path) : 0;
+	prefill->done_bytes += bytes;
+	return code ? pmb_fail_errno(error, code, "cannot prefill %s", action->path) : 0;
 }
 
 static int share_work(struct prefill *prefill, size_t index, char *buffer, struct pmb_error *error)
@@ -245,7 +271,7 @@ static int list_growths(struct prefill *prefill, unsigned turn, struct pmb_error
 		if (!is_due(action, turn))
 			continue;
 		if (action->preparation == PMB_PREFILL)
-			growth.to = growth.from + action->prefill_bytes;
+			growth.to = action->start_bytes;
 		prefill->growths = pmb_arena_grow(&prefill->arena, prefill->growths, prefill->count,
 						  sizeof(growth));
 		if (!prefill->growths)
@@ -255,7 +281,9 @@ static int list_growths(struct prefill *prefill, unsigned turn, struct pmb_error
 			return -1;
 		if (action->preparation == PMB_PREFILL || action->preparation == PMB_FORMAT) {
 			growth.pieces = (growth.to - growth.from + PIECE_BYTES - 1) / PIECE_BYTES;
-			prefill->expected_bytes += growth.to - growth.from;
+			prefill->expected_bytes += pmb_parts_bytes(
+				action->touched,
+				(struct pmb_extent){ growth.from, growth.to - growth.from });
 		}
 		prefill->growths[prefill->count++] = growth;
 		prefill->pieces += growth.pieces;

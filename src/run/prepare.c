@@ -55,13 +55,13 @@ static int prefault(struct pmb_thread *thread, size_t file)
 	struct pmb_io *io = &thread->io;
 
 	while (left.length && !pmb_pool_stopping(thread->pool)) {
-		struct pmb_extent step = { left.offset, PMB_MIN(left.length, PREFAULT_STEP_BYTES) };
+		struct pmb_extent step =
+			pmb_parts_take(io->files[file].touched, &left, PREFAULT_STEP_BYTES);
 
-		if (pmb_mapping_prefault(&io->config, &io->files[file], step, &io->error))
+		if (step.length &&
+		    pmb_mapping_prefault(&io->config, &io->files[file], step, &io->error))
 			return -1;
 		thread->meter->prepared_bytes += step.length;
-		left.offset += step.length;
-		left.length -= step.length;
 	}
 	return 0;
 }

@@ -8,6 +8,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+/* ext4 has no larger file, holes or not. One that is larger must fit as a whole. */
+#define MOST_SPARSE_BYTES (16 * PMB_KIB * PMB_GIB)
+
 static bool takes(const struct pmb_job *job)
 {
 	return job->read_iolog.count;
@@ -266,6 +269,8 @@ static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 		geometry->spans[i] = (struct pmb_span){
 			0, 0, end, end, { 0, end }, .filled_bytes = grows ? file->start_bytes : end
 		};
+		if (end < MOST_SPARSE_BYTES)
+			geometry->spans[i].touched = grows ? &file->touched : &file->touched_huge;
 		geometry->working_set_bytes =
 			pmb_add_capped(geometry->working_set_bytes, PMB_MIN(file->bytes, end));
 	}

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -17,6 +19,7 @@ from support import (
     PMBENCH,
     REFUSED,
     environment,
+    execute,
     finish,
     fio_command,
     is_intact,
@@ -25,6 +28,7 @@ from support import (
     pmbench,
     run,
     strace,
+    tool,
     trace,
     wait_until,
 )
@@ -59,6 +63,17 @@ def lines(number=1):
     found.sort(key=lambda words: int(words[0]))
     kept = [" ".join(words[1:]) for words in found if len(words) > 3]
     return [line for line in kept if not line.endswith("size 0 0")]
+
+
+def gaps():
+    """The job file and a replay's result have to name the same ones."""
+    said = re.findall(r"^; Gap \((.*?)\)", Path("a.fio").read_text(), re.M)
+    assert (run("a.fio").facts.get("recording_gaps") or "") == ",".join(said)
+    return said
+
+
+def saved():
+    return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
 
 
 CASES = {
@@ -115,6 +130,18 @@ CASES = {
         "write(open('d/a b>\"\\n,)%\\u00e9', NEW), b'a')",
         'a%20b>"%0a,)%25\u00e9 write 0 1',
     ),
+    "a descriptor that comes over a socket": (
+        "import socket; a, b = socket.socketpair(); f = open('d/f', NEW | O_DSYNC)\n"
+        "write(f, b'a'); socket.send_fds(a, [b'.'], [f]); close(f)\n"
+        "g = open('d/g', NEW); write(g, b'b'); close(g)\n"
+        "assert socket.recv_fds(b, 1, 1)[1] == [g]; write(g, b'cd')",
+        "f flags 2 0, f write 0 1, g write 0 1, f write 1 2",
+    ),
+    "a thread that calls exec": (
+        "write(open('d/f', NEW), b'a')\n"
+        "threading.Thread(target=execlp, args=('true', 'true')).start(); read(pipe()[0], 1)",
+        "f write 0 1",
+    ),
     "copies": (
         "f, g = open('d/old', O_RDONLY), open('d/f', NEW); copy_file_range(f, g, 10, 5)\n"
         "sendfile(g, f, None, 7)",
@@ -130,6 +157,7 @@ def test_the_trace_has_what_the_program_did(case):
     record(*python(code))
     assert lines() == wanted.split(", ") and not Path("a.2.iolog").exists()
     job = run("a.fio").job
+    assert not gaps()
     for side in ("read", "write"):
         sizes = [int(line.split()[3]) for line in lines() if line.split()[1] == side]
         assert (job[side]["total_ios"], job[side]["io_bytes"]) == (len(sizes), sum(sizes))
@@ -171,6 +199,182 @@ def test_what_cannot_be_seen_is_said():
     )
     command = fio_command(dict(filename="d/f", ioengine="libaio"))
     assert "Linux AIO" in record(*command, status=FAILED).stdout
+
+
+LIBC = "import ctypes; c = ctypes.CDLL(None); long = ctypes.c_long\n"
+GAPS = {
+    "mapping": "ftruncate(f, 4 << 20); mmap.mmap(f, 0).write(bytes(4 << 20))",
+    "io_uring": "assert c.syscall(425, 1, ctypes.create_string_buffer(120)) > 0",
+    "moved-in": "close(open('out', NEW)); rename('out', 'd/in')",
+    "other-calls": "c.syncfs(f)",
+    "directory-work": "for i in range(20): close(open('d/t', NEW)); unlink('d/t')",
+    "linked-files": "write(open('d/wal/f', NEW), b'a')",
+    "threads": "all = threading.Barrier(257)\n"
+    "def work(): write(open('d/f', NEW), b'a'); all.wait()\n"
+    "for i in range(257): threading.Thread(target=work).start()",
+}
+
+
+@pytest.mark.parametrize("gap", GAPS)
+def test_a_gap_is_in_the_job_file_and_the_result(gap):
+    if gap == "io_uring" and execute(python(LIBC + GAPS[gap])).status:
+        pytest.skip("this kernel does not allow io_uring")
+    os.mkdir("elsewhere")
+    os.symlink("../elsewhere", "d/wal")
+    code = LIBC + "f = open('d/f', NEW); write(f, bytes(4096))\n" + GAPS[gap]
+    assert f"({gap})" in record(*python(code)).stdout
+    assert gaps() == [gap]
+    assert run(read_iolog="a.1.iolog").facts["recording_gaps"] == gap
+
+
+def test_aio_is_a_gap():
+    make_file("d/f", MIB)
+    fio = " ".join(fio_command(dict(filename="d/f", ioengine="libaio")))
+    record("sh", "-c", f"echo a >d/g; {fio}")
+    assert gaps() == ["aio"]
+
+
+def test_a_gap_is_in_every_report_and_nothing_is_recommended():
+    code = "f = open('d/f', NEW); write(f, bytes(4096)); fsync(f)\n"
+    words = "run", "a.fio", "--sweep.mode=all", "--emulate=1", "--repeat=2", "--output=r.json"
+    record(*python(code))
+    assert "Recommendation" in pmbench(*words, "--output=-").stdout
+    record(*python(code + GAPS["mapping"]))
+    assert "Recommendation" not in pmbench(*words, "--output=-").says("gap.*maps files").stdout
+    for form in "normal json csv markdown html junit prometheus terse".split():
+        text = pmbench("report", "r.json", f"--output-format={form}").stdout
+        assert "recording-gap" in text and "Recommendation" not in text, form
+    for count in (2, 3):
+        assert "recording-gap" in pmbench("compare", *["r.json"] * count, status=3).stdout
+    checks = run("a.fio", "--min.iops=1", status=3).json["pmbench"]["checks"]
+    assert ("recording-gap", "unchecked") in [(c["check"], c["outcome"]) for c in checks]
+    make_file("f", MIB)
+    assert "recording-gap: mapping" in tool("fio", "a.fio")
+    # The manual's way to overrule a gap.
+    tool("sed", "-i", "/ gap$/d; /recording-gap/d", "a.fio", "a.1.iolog.extra")
+    assert "Recommendation" in pmbench(*words, "--output=-").stdout
+
+
+def test_writeback_is_replayed():
+    code = "f = open('d/f', NEW); write(f, bytes(9000))\n"
+    code += "for how in 2, 7: c.sync_file_range(f, long(4096), long(100), how)"
+    record(*python(LIBC + code))
+    log = strace([PMBENCH, "run", "a.fio"], arguments=["-e", "trace=sync_file_range"]).log
+    calls = re.findall(r"4096, 100, (.*)\)", log.replace("SYNC_FILE_RANGE_", ""))
+    assert calls == ["WRITE", "WAIT_BEFORE|WRITE|WAIT_AFTER"] and not gaps()
+
+
+def test_hard_links_are_one_file():
+    make_file("d/f", 10)
+    os.link("d/f", "d/g")
+    record("sh", "-c", "echo >>d/f; echo >>d/g")
+    assert len({line.split()[0] for line in lines()}) == 1
+    assert [line[2:] for line in lines()] == ["size 10 0", "write 10 1", "write 11 1"]
+
+
+def with_strace(script):
+    """The environment for a recording whose strace is a script, in which $real is the real one."""
+    os.mkdir("bin")
+    Path("bin/strace").write_text(f"#!/bin/sh\nreal={shutil.which('strace')}\n{script}\n")
+    Path("bin/strace").chmod(0o755)
+    return {"PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}"}
+
+
+def test_a_line_that_is_not_understood_is_a_gap():
+    env = with_strace(
+        '$real "$@" || exit; for word; do case $word in -o*) echo "what" >>${word#-o};; esac; done'
+    )
+    pmbench("record", "--output=a.fio", "--directory=d", "--", "sh", "-c", "echo >d/f", env=env)
+    assert gaps() == ["unread-lines"]
+
+
+def test_an_strace_without_the_newer_options_will_do():
+    env = with_strace('case "$*" in *--seccomp*|*--pidns*) exit 1;; esac; exec $real "$@"')
+    pmbench("record", "--output=a.fio", "--directory=d", "--", "sh", "-c", "echo >d/f", env=env)
+    assert lines() == ["f write 0 1"] and not gaps()
+
+
+def unshared(*options):
+    """The start of a command that runs in namespaces of its own."""
+    need("unshare")
+    command = ["unshare", *["--map-root-user"] * bool(os.geteuid()), *options]
+    if execute([*command, "true"]).status:
+        pytest.skip("namespaces are not allowed here")
+    return command
+
+
+@pytest.mark.parametrize("freed", [False, True])
+def test_a_temporary_directory_that_fills_is_a_failure(freed):
+    record("sh", "-c", "echo >d/f")
+    before = saved()
+    os.mkdir("small")
+    script = 'mount -t tmpfs -o size=512k none small && head -c 480k /dev/zero >small/x && "$@"'
+    code = "f = open('d/f', NEW)\nfor i in range(3000): write(f, b'a')\n"
+    code += "__import__('time').sleep(0.1); unlink('small/x'); write(f, b'a')" * freed
+    command = [PMBENCH, "record", "--directory=d", "--output=a.fio", "--", *python(code)]
+    outcome = execute([*unshared("-m"), "sh", "-c", script, "sh", *command], {"TMPDIR": "small"})
+    outcome.expect(FAILED).says("incomplete.*TMPDIR.*full")
+    assert saved() == before
+
+
+KILL_STRACE = "kill(getppid(), 9); __import__('time').sleep(20)"
+FAILURES = {
+    "no read or write": "fsync(open('d/f', NEW))",
+    "status 7": "write(open('d/f', NEW), b'new'); _exit(7)",
+    "incomplete": "write(open('d/f', NEW), b'new'); " + KILL_STRACE,
+    "a.2.iolog.extra is a pipe": "write(open('d/f', NEW), b'new'); mkfifo('a.2.iolog.extra')\n"
+    "threading.Thread(target=lambda: write(open('d/g', NEW), b'a')).start()",
+}
+
+
+@pytest.mark.parametrize("cause", FAILURES)
+def test_a_recording_that_fails_leaves_the_good_one(cause):
+    record("sh", "-c", "echo >d/f")
+    before = saved()
+    record(*python(FAILURES[cause]), status=FAILED).says(cause)
+    assert saved() == before
+
+
+@pytest.mark.parametrize("name", ["a.fio", "a.1.iolog", "a.1.iolog.extra"])
+def test_a_pipe_in_the_place_of_a_file_is_refused(name):
+    os.mkfifo(name)
+    record("touch", "ran", status=REFUSED)
+    assert sorted(os.listdir()) == [name, "d"]
+
+
+def test_a_recording_is_private_even_where_it_replaces_one_that_was_not():
+    os.chmod("d", 0o700)
+    for _ in range(2):
+        record("sh", "-c", "echo >d/f")
+        assert [os.stat(name).st_mode & 0o777 for name in saved()] == [0o600] * 3
+        tool("chmod", "644", *saved())
+
+
+def test_no_report_has_the_names_of_the_applications_files():
+    record("sh", "-c", "echo >d/payroll")
+    outputs = [f"--output=r.{end}" for end in ("html", "xml", "md", "json", "csv", "prom", "txt")]
+    fault = ["-e", "trace=pwrite64", "-e", "inject=pwrite64:error=EIO"]
+    for more, faults, cause in [
+        (["--sweep.ioengine=psync,fsdax", "--optional=1"], (), "not DAX"),
+        ([], fault, "Input/output error"),
+    ]:
+        strace([PMBENCH, "run", "a.fio", *outputs, *more], arguments=faults)
+        assert cause in Path("r.html").read_text() and cause in Path("r.xml").read_text()
+        assert [path for path in Path().glob("r.*") if "payroll" in path.read_text()] == []
+    # An earlier release stored the names.
+    stored = re.sub(r"(pmbench-)(\w{16})", r"\g<1>0a1b2c3d-payroll.\2", Path("r.json").read_text())
+    Path("old.json").write_text(stored)
+    assert "payroll" in stored
+    assert "payroll" not in pmbench("report", "old.json", "--output-format=html").stdout
+
+
+def test_a_commands_other_calls_do_not_stop_it():
+    code = "from resource import *\nwrite(open('d/f', NEW), b'a')\n"
+    code += "def stops(): return getrusage(RUSAGE_SELF).ru_nvcsw\n"
+    code += "before = stops()\nfor i in range(2000): getppid()\nprint(stops() - before)"
+    if execute(["strace", "--seccomp-bpf", "-V"]).status:
+        pytest.skip("this strace has no --seccomp-bpf")
+    assert int(record(*python(code)).stdout.split()[0]) < 100
 
 
 @pytest.mark.parametrize(
@@ -270,9 +474,131 @@ def test_the_runtime_ends_a_command():
     assert Path("d/log").stat().st_size == size and len(lines()) > 10
 
 
+def is_alive(pid):
+    return execute(["ps", "-ostat=", f"-p{pid}"]).stdout[:1] not in ("", "Z")
+
+
+@pytest.mark.parametrize("ending", ["runtime", "SIGINT", "SIGKILL"])
+def test_a_commands_children_are_ended_and_can_still_save_their_work(ending, undo):
+    code = "import signal\nif fork(): wait()\nsetsid(); closerange(0, 3); f = open('d/f', NEW)\n"
+    code += "def leave(*_): write(f, b' saved'); _exit(0)\n"
+    code += "signal.signal(signal.SIGTERM, leave); write(f, b'%d' % getpid())\n"
+    code += "__import__('time').sleep(30)"
+    command = [PMBENCH, "record", "--directory=d", "--output=a.fio"]
+    command += ["--runtime=1"] * (ending == "runtime") + ["--", *python(code)]
+    child = subprocess.Popen(command, env=environment(), start_new_session=True)
+    undo.callback(child.kill)
+    wait_until(lambda: Path("d/f").exists() and Path("d/f").read_text())
+    if ending == "SIGINT":
+        os.killpg(child.pid, signal.SIGINT)
+    elif ending == "SIGKILL":
+        child.kill()
+    child.wait(10)
+    wait_until(lambda: not is_alive(Path("d/f").read_text().split()[0]), 3)
+    assert Path("d/f").read_text().endswith(" saved")
+
+
+def test_a_child_that_ignores_the_end_is_killed():
+    script = "trap '' TERM; sleep 30 >&- 2>&- & echo $! >d/f"
+    pmbench("record", "--directory=d", "--output=a.fio", "--runtime=0.5", "--", "sh", "-c", script)
+    assert not is_alive(int(Path("d/f").read_text()))
+
+
+def record_attached(undo, launcher, code, meanwhile=lambda pid: None, status=DONE):
+    """The application runs its code up to go() by itself, and the rest while it is recorded."""
+    go = "def go(): write(1, b'ready\\n'); read(0, 1)\n"
+    pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    app = subprocess.Popen([*launcher, *python(go + code)], stdin=subprocess.PIPE, **pipes)
+    undo.callback(app.communicate)
+    undo.callback(app.kill)
+    assert app.stdout.readline() == "ready\n", app.stderr.read()
+    family = [app.pid, *map(int, execute(["pgrep", f"-P{app.pid}"]).stdout.split())]
+    command = [PMBENCH, "record", "--directory=d", "--output=a.fio", f"--pid={app.pid}"]
+    child = subprocess.Popen(command, env=environment(), **pipes)
+    undo.callback(child.kill)
+    wait_until(lambda: all(map(tracer_of, family)) or child.poll() is not None)
+    if child.poll() == REFUSED:
+        pytest.skip(f"attaching is not allowed here: {child.stderr.read()}")
+    meanwhile(app.pid)
+    app.stdin.write("\n")
+    app.stdin.flush()
+    outcome = finish(child).expect(status)
+    assert app.wait(10) == 0, app.stderr.read()
+    return outcome
+
+
+def test_a_process_in_a_pid_namespace_keeps_its_flags(undo):
+    code = "open('d/f', NEW); f = open('d/f', NEW | O_DSYNC); go()\n"
+    code += "for i in range(20):\n"
+    code += "  if not fork(): __import__('time').sleep(0.005); write(f, b'a'); _exit(0)\n"
+    code += "  wait()"
+    record_attached(undo, unshared("-pf"), code)
+    assert lines() == ["f flags 2 0"] + [f"f write {i} 1" for i in range(20)] and not gaps()
+
+
+@pytest.mark.parametrize(
+    "source, place", [("d", "v/sub"), ("d/sub", "v"), (".", "v/d/sub"), ("d/sub/f", "v/")]
+)
+def test_files_are_known_under_a_containers_names(source, place, undo):
+    os.mkdir("d/sub")
+    os.mkdir("v")
+    make_file("d/sub/f", 10)
+    Path("v/f").touch()
+    # What the container has under the directory's own name is something else.
+    mounts = f"mount --bind {source} {'v/f' if source.endswith('f') else 'v'}"
+    mounts += ' && mount -t tmpfs none d && exec "$@"'
+    code = f"f = open('{place}/f', O_WRONLY | O_APPEND | O_DSYNC); go(); write(f, b'a')\n"
+    code += "write(open('d/f', NEW), b'other')\n"
+    wanted = ["sub/f size 10 0", "sub/f flags 2 0", "sub/f write 10 1"]
+    if not source.endswith("f"):
+        code += f"chdir('{place}'); write(open('t', NEW), b'a'); rename('t', 'u')\n"
+        code += "write(open('u', O_WRONLY | O_APPEND), b'b')"
+        wanted += ["sub/t write 0 1", "sub/t write 1 1"]
+    record_attached(undo, [*unshared("-m"), "sh", "-c", mounts, "sh"], code)
+    assert lines() == wanted and not gaps()
+
+
+def test_a_bind_mount_is_followed_unless_the_command_hides_it():
+    os.mkdir("v")
+    command = [PMBENCH, "record", "--directory=d", "--output=a.fio", "--", "sh", "-c", "echo >v/f"]
+    tool(*unshared("-m"), "sh", "-c", 'mount --bind d v && "$@"', "sh", *command)
+    assert lines() == ["f write 0 1"] and not gaps()
+    record(*unshared("-m"), "sh", "-c", "echo >d/g; mount --bind d v; echo >v/f")
+    assert gaps() == ["mounts"]
+
+
+def test_a_descriptor_from_a_process_that_is_not_traced_is_a_gap(undo):
+    def send(pid):
+        with socket.socket(socket.AF_UNIX) as line, open("d/f", "w") as passed:
+            line.connect("socket")
+            socket.send_fds(line, [b"."], [passed.fileno()])
+
+    code = "import socket; s = socket.socket(socket.AF_UNIX); s.bind('socket'); s.listen()\n"
+    code += "g = open('d/g', NEW); go(); line = s.accept()[0]; close(g)\n"
+    code += "assert socket.recv_fds(line, 1, 1)[1] == [g]; write(g, b'a')"
+    record_attached(undo, [], code, send)
+    assert lines() == ["f write 0 1"] and gaps() == ["open-flags"]
+
+
+def test_a_child_that_strace_cannot_attach_to_is_a_gap(undo):
+    code = "import time; f = open('d/f', NEW); r, w = pipe(); child = fork()\n"
+    code += "if not child: c.ptrace(0, 0, 0, 0); write(w, b'.'); time.sleep(20); _exit(0)\n"
+    code += "read(r, 1); go(); write(f, b'a'); time.sleep(0.5); kill(child, 9)"
+    record_attached(undo, [], LIBC + code)
+    assert gaps() == ["untraced-process"]
+
+
+def test_an_attached_strace_that_dies_is_a_failure(undo):
+    code = "go(); write(open('d/f', NEW), b'a'); import re, builtins\n"
+    code += "status = builtins.open('/proc/self/status').read()\n"
+    code += "kill(int(re.search('TracerPid:(.*)', status)[1]), 9)"
+    record_attached(undo, [], code, status=FAILED).says("incomplete")
+    assert os.listdir() == ["d"]
+
+
 def test_a_command_that_fails_is_recorded_and_reported():
     record(*python("write(open('d/f', NEW), b'a'); _exit(7)"), status=FAILED).says("status 7")
-    assert lines() == ["f write 0 1"]
+    assert lines() == ["f write 0 1"] and gaps() == ["failed-command"]
 
 
 def test_a_recording_replaces_only_an_earlier_one_of_its_own_name():

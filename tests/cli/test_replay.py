@@ -5,22 +5,28 @@ import os
 import random
 import re
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
 
 from support import (
     DONE,
+    FAILED,
     KIB,
     MIB,
     PMBENCH,
     REFUSED,
     ROOT,
+    content,
     execute,
     fio_command,
+    flags,
+    inject,
     is_intact,
     job_file,
     make_file,
+    need,
     need_engine,
     pmbench,
     refused,
@@ -175,6 +181,101 @@ def test_a_bad_line_is_refused_with_its_number(line, cause):
 def test_a_torn_last_line_is_left_out():
     Path("t").write_text("\ufefffio version 3 iolog\r\n\r\n1 a write 0 4096\r\n2 a write 4096 40")
     assert run(read_iolog="t").says("torn").job["write"]["io_bytes"] == 4096
+
+
+def test_a_torn_last_line_is_a_gap():
+    Path("t").write_text("fio version 3 iolog\n1 a write 0 4096\n2 a write 4096 40")
+    assert run(read_iolog="t").facts["recording_gaps"] == "torn-line"
+
+
+@pytest.mark.parametrize("name", ["t", "t.extra"])
+def test_a_trace_of_pmbenchs_own_that_is_cut_anywhere_is_refused(name):
+    run(size="16k", nrfiles=2, rw="write", write_iolog="t")
+    whole = Path(name).read_text()
+    for end in re.finditer("\n|(?= with end)", whole[:-1]):
+        Path(name).write_text(whole[: end.end()])
+        refused(read_iolog="t").says("cut short")
+
+
+def test_the_samples_with_an_end_replay_whole_and_not_otherwise():
+    """The first is as release 0.2.0 wrote it, with no end in its .extra file."""
+    shutil.copytree(SAMPLES, "in")
+    for name, gaps in ("with-extra", None), ("with-end", "mapping"):
+        path = Path(f"in/{name}.iolog")
+        outcome = run(read_iolog=path)
+        assert outcome.job["write"]["io_bytes"] == 8192
+        assert outcome.facts.get("recording_gaps") == gaps
+        path.write_text("".join(path.read_text().splitlines(True)[:-2]))
+        refused(read_iolog=path).says("cut short")
+
+
+@pytest.mark.parametrize("name", ["t", "t.extra"])
+def test_a_pipe_is_no_trace(name):
+    iolog("a write 0 512")
+    Path(name).unlink(missing_ok=True)
+    os.mkfifo(name)
+    refused(read_iolog="t").says(name)
+    refused(size="4k", write_iolog="t").says(name)
+
+
+def test_a_blktrace_file_is_named_with_a_conversion_that_works():
+    need("blkparse")
+    read, write, flush, queue, forced = 1, 2, 4, 16, 1 << 15
+    events = [(read, 8, 4096), (write, 1 << 23, 8192), (write | flush, 0, 0), (write | forced, 1, 512)]
+    with open("sda.blktrace.0", "wb") as out:
+        for i, (kind, sector, size) in enumerate(events, 1):
+            action = (kind | queue) << 16 | 1
+            out.write(struct.pack("IIQQIIIIIHH", 0x65617407, i, i, sector, size, action, *[0] * 5))
+    message = refused(read_iolog="sda.blktrace.0").says("from blktrace").stderr
+    tool("sh", "-c", re.search("blkparse .*", message)[0].replace("NAME", "sda"))
+    assert plain(trace(read_iolog="disk.iolog").calls) == [
+        ("disk", "pread64", 4096, 4096),
+        ("disk", "pwrite64", 8192, 1 << 32),
+        ("disk", "fsync", 0, 0),
+        ("disk", "pwrite64", 512, 512),
+        ("disk", "fsync", 0, 0),
+    ]
+
+
+FAR = [i * 1250 * MIB + 8 * KIB for i in range(41)]
+
+
+def planned(job):
+    return pmbench("run", "--dry-run=json", *flags(job)).json
+
+
+def test_only_what_a_trace_touches_is_prefilled():
+    job = dict(read_iolog=iolog(*(f"a read {offset} 4096" for offset in FAR)))
+    assert planned(job)["prefill_bytes"] < 3 * MIB
+    command = run_command([], job)
+    log = strace(command, arguments=["-s4", "-xx", "-e", "trace=pread64,pwritev"]).expect(DONE).log
+    reads = re.findall(r'pread64.*, "(.*)"\.*, 4096, (\d+)\)', log)
+    assert [int(offset) for _, offset in reads] == FAR
+    assert all(data != r"\x00" * 4 for data, _ in reads), "a read met a hole"
+    assert sum(map(int, re.findall(r"pwritev.* = (\d+)", log))) < 3 * MIB
+
+
+def test_a_mapping_touches_no_more_of_a_far_trace(engine):
+    job = dict(read_iolog=iolog(*(f"a write {offset} 4096" for offset in FAR[::10])), **engine)
+    assert planned(job)["prefill_bytes"] <= 10 * MIB
+    outcome = execute(["/usr/bin/time", "-f%M", *run_command([], job)]).expect(DONE)
+    assert outcome.job["write"]["total_ios"] == 5 and int(outcome.stderr.split()[-1]) < 500 * KIB
+
+
+def test_the_plan_has_the_time_of_a_paced_trace():
+    Path("t").write_text("fio version 3 iolog\n0 a write 0 512\n60000000000 a write 0 512\n")
+    words = "run", "--dry-run", "--read_iolog=t", "--replay_no_stall=0"
+    assert "Time: 16.7 h" in pmbench(*words).stdout
+    assert "Time: 25 h" in pmbench(*words, "--loops=3", "--replay_time_scale=200").stdout
+    assert "Time: 10 s" in pmbench(*words, "--runtime=10").stdout
+
+
+def test_a_run_that_fails_leaves_the_older_trace():
+    job = dict(filename="f", size="16k", rw="write", write_iolog="t")
+    run(**job)
+    before = {name: content(name) for name in ("t", "t.extra")}
+    inject("pwrite64", "error=EIO:when=2", **job).expect(FAILED)
+    assert {name: content(name) for name in os.listdir() if name != "f"} == before
 
 
 def test_what_is_no_trace_is_refused():
