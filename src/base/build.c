@@ -24,8 +24,7 @@ static int read_program(struct dl_phdr_info *program, size_t bytes, void *id)
 	(void)bytes;
 	for (size_t i = 0; i < program->dlpi_phnum; i++) {
 		const ElfW(Phdr) *part = &program->dlpi_phdr[i];
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
-		 */
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives a number */
 		const char *start = (const char *)(program->dlpi_addr + part->p_vaddr);
 
 		if (part->p_type == PT_NOTE)

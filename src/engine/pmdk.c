@@ -36,8 +36,7 @@ static struct pmb_text release_of(const struct dl_phdr_info *object)
 
 	for (const ElfW(Phdr) *part = object->dlpi_phdr;
 	     part < object->dlpi_phdr + object->dlpi_phnum; part++) {
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
-		 */
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives a number */
 		const char *start = (const char *)(object->dlpi_addr + part->p_vaddr), *at;
 
 		if (part->p_type != PT_LOAD || !(part->p_flags & PF_R))

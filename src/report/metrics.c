@@ -91,7 +91,7 @@ static double cpu(const struct pmb_row *row)
 
 static double of_best(const struct pmb_row *row)
 {
-	return row->alone || row->best_bandwidth <= 0 ? NAN : bandwidth(row) / row->best_bandwidth;
+	return row->best_bandwidth <= 0 ? NAN : bandwidth(row) / row->best_bandwidth;
 }
 
 static struct pmb_text format_bandwidth(double bytes)

@@ -146,13 +146,17 @@ static void form_sections(struct pmb_rows *rows)
 	qsort(rows->rows, rows->count, sizeof(*rows->rows), by_workload);
 	for (; first < end; first = last) {
 		double best = 0;
+		size_t whole = 0;
 
-		for (last = first; last < end && !strcmp(last->workload, first->workload); last++)
+		for (last = first; last < end && !strcmp(last->workload, first->workload); last++) {
+			if (last->entry->partial)
+				continue;
 			best = fmax(best, pmb_metric_value(PMB_METRIC_BANDWIDTH, last));
+			whole++;
+		}
 		for (struct pmb_row *row = first; row < last; row++) {
 			row->section = first->order;
-			row->best_bandwidth = best;
-			row->alone = last - first == 1;
+			row->best_bandwidth = row->entry->partial || whole < 2 ? 0 : best;
 		}
 	}
 	qsort(rows->rows, rows->count, sizeof(*rows->rows), by_section);

@@ -42,8 +42,7 @@ struct pmb_row {
 	bool across_sizes;    /* so its title has no block size */
 	bool accompanied;     /* other jobs ran at the same time */
 	size_t section, order;
-	double best_bandwidth; /* in its section */
-	bool alone;	       /* in its section */
+	double best_bandwidth; /* of its section's whole rows; 0 if it is not ranked */
 };
 
 /* All of them or, without results and an arena, those of one section. */

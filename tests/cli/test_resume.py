@@ -319,3 +319,14 @@ def test_a_replay_resumes_only_with_the_same_trace():
     iolog(*lines)
     resume()
     assert repeats() == [("a", 3)]
+
+
+def test_a_row_that_was_cut_short_is_never_the_best():
+    job_file("[global] size=16k stonewall [a] [b] [cut] invalidate=0 loops=1000")
+    execute(command()).expect(DONE)
+    stored = result()
+    stored["jobs"][2]["pmbench"]["partial"] = True
+    Path("r.json").write_text(json.dumps(stored))
+    table = pmbench("report", "r.json").stdout
+    shares = dict(re.findall(r"^(a|b|cut) .*% +([\d.]+) +pread", table, re.M))
+    assert set(shares) == {"a", "b"} and "1.00" in shares.values(), table
