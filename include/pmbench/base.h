@@ -88,7 +88,7 @@ struct pmb_error {
 	int code;     /* errno, or 0 */
 	bool located; /* the message names the rank that it came from */
 	char message[768];
-	char remedy[384];
+	char remedy[768];
 };
 
 PMB_PRINTF(4, 5)

@@ -41,8 +41,7 @@ struct pmb_evidence {
 	/* Of the 2 MiB stretches tried where huge pages were wanted, and what prevents them. */
 	uint64_t huge_probes, small_probes;
 	bool anonymous, page_cache_mapping;
-	uint64_t device_align_bytes; /* of a dax device */
-	uint64_t partition_start_bytes;
+	const char *small_cause, *small_remedy; /* on DAX */
 };
 
 /* These three add only warnings that the entry lacks, and none that follows from its numbers. */

@@ -4,6 +4,8 @@
  */
 #include "engines.h"
 
+#include "pmbench/recipe.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <numaif.h>
@@ -21,26 +23,30 @@ bool pmb_target_has_eadr(const struct pmb_target *target)
 	return !strcmp(target->device.persistence_domain, "cpu_cache");
 }
 
+#define BUILD_DAX                                                                                  \
+	"in its place name a spare namespace, with --namespace=NAME --destroy-data, which erases " \
+	"that and builds a DAX mount"
+
 int pmb_mapping_check_dax(const struct pmb_io_config *config, const struct pmb_file *file,
 			  struct pmb_error *error)
 {
 	const struct pmb_target *target = file->target;
+	struct pmb_error why;
 
 	if (target->kind == PMB_TARGET_BLOCK)
-		return pmb_fail(error,
-				"on an fsdax namespace, make a filesystem, mount it with -o dax, "
-				"and name a file there",
+		return pmb_fail(error, BUILD_DAX,
 				"%s is a block device, which cannot be mapped as DAX", file->path);
 	if (target->dax || target->kind == PMB_TARGET_MEMORY || config->emulate)
 		return 0;
-	return pmb_fail(
-		error,
-		target->device.supports_dax
-			? "unmount it and mount it again with -o dax (a remount is not enough)"
-			: "mount XFS or ext4 with -o dax on an fsdax namespace; to try it on "
-			  "ordinary memory, add emulate=1",
-		"%s is not DAX: its filesystem (%s) does not grant MAP_SYNC", file->path,
-		target->filesystem);
+	if (!target->device.supports_dax)
+		return pmb_fail(error,
+				"use a DAX mount, or " BUILD_DAX
+				"; to try it on ordinary memory, add emulate=1",
+				"%s is not DAX: its filesystem (%s) does not grant MAP_SYNC",
+				file->path, target->filesystem);
+	pmb_explain_no_dax(config->host, &target->device, &why);
+	return pmb_fail(error, why.remedy, "%s is not DAX: its filesystem (%s) %s", file->path,
+			target->filesystem, why.message);
 }
 
 int pmb_mapping_check_pages(const struct pmb_io_config *config, const struct pmb_file *file,

@@ -1,9 +1,11 @@
 /* The rules of the audit. A new one is an id in check.h and a rule here. */
 #include "facts.h"
+#include "mounts.h"
+
+#include "pmbench/recipe.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <libmount/libmount.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -192,26 +194,48 @@ static void check_poison(struct auditor *a, const char *path, const struct pmb_t
 		      pmb_format_bytes((double)bytes).text);
 }
 
+typedef int page_check(const struct pmb_host *host, const struct pmb_device *device,
+		       struct pmb_error *why);
+
+static void check_pages(struct auditor *a, page_check *check, const struct pmb_device *device,
+			const char *subject)
+{
+	struct pmb_error why = { 0 };
+	bool wrong = check(a->host, device, &why);
+
+	judge(a, PMB_AUDIT_SMALL_PAGES, wrong, subject, SAY(a, "%s", why.remedy),
+	      "%s, so it cannot count on 2 MiB pages", why.message);
+}
+
+/* A volume's offset can make up for that of the partition under it. */
+static bool lies_under_volume(const struct auditor *a, const struct pmb_device *device)
+{
+	struct pmb_listing holders;
+	struct pmb_path own;
+	bool held;
+
+	if (a->target)
+		return device != a->devices;
+	if (!pmb_sysfs_find_device(a->host, "block", device->number, &own))
+		return false;
+	holders = pmb_sysfs_list(own.text, "holders");
+	held = holders.count;
+	pmb_listing_free(&holders);
+	return held;
+}
+
 static void check_device(struct auditor *a, const struct pmb_device *device)
 {
 	const struct pmb_medium *medium = &device->medium;
 
-	if (device->sector_bytes && PMB_AMONG(device->namespace_mode, "fsdax", "raw"))
-		judge(a, PMB_AUDIT_SMALL_PAGES, device->start_bytes % PMB_HUGE_BYTES, device->name,
-		      "start the partition at sector 4096 or a multiple of it, or use the whole "
-		      "device; either erases what is on it",
-		      "the partition starts at sector %" PRIu64
-		      ", which is not 2 MiB aligned, so its files get %s",
-		      device->start_bytes / PMB_SYSFS_SECTOR_BYTES,
-		      device->start_bytes % a->host->page_bytes ? "no DAX" : "4 KiB pages");
+	if (device->sector_bytes && PMB_AMONG(device->namespace_mode, "fsdax", "raw") &&
+	    !lies_under_volume(a, device))
+		check_pages(a, pmb_device_check_offset, device, device->name);
 	if (strcmp(device->name, device->disk) != 0 ||
 	    (device->sector_bytes && !*device->namespace_mode))
 		return;
 	if (device->align_bytes)
-		judge(a, PMB_AUDIT_SMALL_PAGES, device->align_bytes % PMB_HUGE_BYTES, device->name,
-		      "reconfigure it with --align=2m, which erases it",
-		      "it is aligned to %s, so it cannot count on 2 MiB pages",
-		      pmb_format_bytes((double)device->align_bytes).text);
+		check_pages(a, pmb_device_check_align, device, device->name);
 	judge(a, PMB_AUDIT_EMULATED, medium->emulated || medium->maybe_emulated, device->name,
 	      "use it to try things out, and measure on the hardware itself", "%s",
 	      medium->emulated ? "DRAM stands in for persistent memory"
@@ -231,63 +255,29 @@ static void check_device(struct auditor *a, const struct pmb_device *device)
 						   .device = *device });
 }
 
-/* "" for an option that has no value, and NULL for one that is absent. */
-static const char *mount_option(struct auditor *a, struct libmnt_fs *fs, const char *name)
+static void check_mount(struct auditor *a, const struct pmb_device *device)
 {
-	char *value = NULL;
-	size_t length = 0;
-
-	return mnt_fs_get_option(fs, name, &value, &length)
-		       ? NULL
-		       : SAY(a, "%.*s", (int)length, value ? value : "");
-}
-
-static void check_mount(struct auditor *a, const struct pmb_device *device, struct libmnt_fs *fs)
-{
-	bool xfs = mnt_fs_match_fstype(fs, "xfs"), able = xfs || mnt_fs_match_fstype(fs, "ext4");
-	const char *option = mount_option(a, fs, "dax");
-	const char *stripe = mount_option(a, fs, xfs ? "sunit" : "stripe");
-	const char *place = mnt_fs_get_target(fs) ? mnt_fs_get_target(fs) : device->name;
+	struct pmb_mount mount = pmb_mount_find(a->host, device);
 	bool own = a->target && *a->target->filesystem;
-	bool dax = own ? a->target->dax : option && PMB_AMONG(option, "", "always");
-	/* XFS counts sectors, and ext4 blocks, which for DAX are pages. */
-	uint64_t stripe_bytes = (stripe ? strtoull(stripe, NULL, 10) : 0) *
-				(xfs ? PMB_SYSFS_SECTOR_BYTES : a->host->page_bytes);
+	bool dax = own ? a->target->dax : mount.dax;
+	struct pmb_error why;
 
-	judge(a, PMB_AUDIT_DAX_OFF, !dax, own ? a->path : place,
-	      !device->supports_dax
-		      ? "DAX needs a namespace in fsdax mode, and partitions and volumes that are "
-			"whole pages; making those erases the device"
-	      : able ? "unmount it, and mount it with -o dax; if that is refused, dmesg says why"
-		     : "DAX needs XFS or ext4; making either erases the device",
-	      "%s on %s %s, so its I/O goes through the page cache", mnt_fs_get_fstype(fs),
-	      device->name,
-	      !device->supports_dax || !able ? "cannot have DAX"
-	      : own			     ? "gives it no DAX"
-					     : "is mounted without dax=always");
+	if (!*mount.type)
+		return;
+	pmb_explain_no_dax(a->host, device, &why);
+	judge(a, PMB_AUDIT_DAX_OFF, !dax, own ? a->path : mount.place, SAY(a, "%s", why.remedy),
+	      "%s on %s %s, so its I/O goes through the page cache", mount.type, device->name,
+	      why.message);
 	if (dax)
-		judge(a, PMB_AUDIT_SMALL_PAGES, !stripe_bytes || stripe_bytes % PMB_HUGE_BYTES,
-		      place,
-		      xfs ? "make it with 'mkfs.xfs -d su=2m,sw=1', which erases it, and run "
-			    "\"xfs_io -c 'extsize 2m'\" on the mount point"
-			  : "make it with 'mkfs.ext4 -b 4096 -E stride=512', which erases it",
-		      "the filesystem does not align files to 2 MiB, so they may get 4 KiB pages");
+		check_pages(a, pmb_mount_check_stripe, device, mount.place);
 }
 
 static void check_mounts(struct auditor *a)
 {
-	struct libmnt_table *table = mnt_new_table_from_file(
-		pmb_path_format("%s/proc/self/mountinfo", a->host->sysroot).text);
-
-	for (const struct pmb_device *d = a->devices; table && d < a->devices + a->device_count;
-	     d++) {
-		struct libmnt_fs *fs = mnt_table_find_devno(table, d->number, MNT_ITER_FORWARD);
-
-		/* Sector mode has no DAX by design. */
-		if (fs && d->sector_bytes && PMB_AMONG(d->namespace_mode, "fsdax", "raw"))
-			check_mount(a, d, fs);
-	}
-	mnt_unref_table(table);
+	/* Sector mode has no DAX by design. */
+	for (const struct pmb_device *d = a->devices; d < a->devices + a->device_count; d++)
+		if (d->sector_bytes && PMB_AMONG(d->namespace_mode, "fsdax", "raw"))
+			check_mount(a, d);
 }
 
 /* HBM before DRAM, or DRAM before CXL memory, shows as such a cache too. */

@@ -245,12 +245,7 @@ static void paused(struct inquiry *q)
 static void small_pages(struct inquiry *q)
 {
 	const struct pmb_evidence *e = q->evidence;
-	const char *cause = "the file's extents are not 2 MiB aligned, or it was mapped with small "
-			    "pages before";
-	const char *remedy =
-		"use a new file on XFS made with -d su=2m,sw=1, under 'extsize 2m' from "
-		"xfs_io (ext4: -b 4096 -E stride=512); mkfs erases the device, and so "
-		"does namespace=, which sets all that up";
+	const char *cause = e->small_cause, *remedy = e->small_remedy;
 
 	/* A file's tail, or a filesystem's last gap, may cost a few. */
 	if (e->small_probes * 10 <= e->huge_probes + e->small_probes)
@@ -262,16 +257,6 @@ static void small_pages(struct inquiry *q)
 	} else if (e->page_cache_mapping) {
 		cause = "the file is not DAX";
 		remedy = "use a DAX mount, memory_node, or a tmpfs mounted with huge=always";
-	} else if (e->device_align_bytes % PMB_HUGE_BYTES) {
-		cause = "the dax device is aligned to less than 2 MiB";
-		remedy = "reconfigure its namespace with --align=2m, or set namespace_align=2m; "
-			 "either erases it";
-	} else if (e->partition_start_bytes % PMB_HUGE_BYTES) {
-		cause = TEXT(
-			q, "the partition starts at sector %" PRIu64 ", which is not 2 MiB aligned",
-			e->partition_start_bytes / 512);
-		remedy = "start the partition at sector 4096 or a multiple of it, or use the whole "
-			 "device; either erases what is on it";
 	}
 	say(q,
 	    TEXT(q, "%s of the mapping got 4 KiB pages: %s", e->huge_probes ? "part" : "all",

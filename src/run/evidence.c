@@ -2,6 +2,7 @@
 #include "thread.h"
 
 #include "pmbench/evidence.h"
+#include "pmbench/recipe.h"
 #include "pmbench/trace.h"
 
 #include <inttypes.h>
@@ -220,9 +221,10 @@ static uint64_t side_cache_bytes_of(const struct pmb_task *task)
 }
 
 static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *task,
-			 const struct pmb_file *file)
+			 const struct pmb_file *file, struct pmb_arena *arena)
 {
 	const struct pmb_target *target = file->target;
+	struct pmb_error why;
 
 	if (task->io.reads || !(task->engine->traits & PMB_ENGINE_OWN_FORMAT))
 		evidence->unwritten_bytes += file->unwritten_bytes;
@@ -231,12 +233,14 @@ static void examine_file(struct pmb_evidence *evidence, const struct pmb_task *t
 		return;
 	evidence->huge_probes += file->huge_probes;
 	evidence->small_probes += file->small_probes;
-	if (file->small_probes) {
-		evidence->page_cache_mapping = !target->dax && !file->anonymous;
-		evidence->partition_start_bytes = target->device.start_bytes;
-		evidence->device_align_bytes =
-			target->kind == PMB_TARGET_DEVDAX ? target->device.align_bytes : 0;
-	}
+	if (!file->small_probes || evidence->small_cause)
+		return;
+	evidence->page_cache_mapping = !target->dax && !file->anonymous;
+	if (!target->dax)
+		return;
+	pmb_explain_small_pages(task->host, target, &why);
+	evidence->small_cause = pmb_arena_copy(arena, why.message);
+	evidence->small_remedy = pmb_arena_copy(arena, why.remedy);
 }
 
 static void examine_pace(struct pmb_evidence *evidence, const struct pmb_task *task,
@@ -279,7 +283,8 @@ static void examine_window(struct pmb_evidence *evidence, const struct pmb_task 
 						  (double)window->drawing_ns / (double)window_ns);
 }
 
-static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t count)
+static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t count,
+				   struct pmb_arena *arena)
 {
 	const struct pmb_task *task = threads[0]->task;
 	const struct pmb_target *target = task->files->target;
@@ -324,7 +329,7 @@ static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t cou
 	};
 
 	for (size_t i = 0; i < task->file_count; i++)
-		examine_file(&evidence, task, &task->files[i]);
+		examine_file(&evidence, task, &task->files[i], arena);
 	for (size_t i = 0; i < count; i++) {
 		if (!threads[i]->window.opened)
 			continue;
@@ -368,7 +373,7 @@ void pmb_entry_describe(struct pmb_entry *entry, struct pmb_thread *const *threa
 			struct pmb_arena *arena)
 {
 	const struct pmb_task *task = threads[0]->task;
-	struct pmb_evidence evidence = examine(threads, count);
+	struct pmb_evidence evidence = examine(threads, count, arena);
 	uint64_t page_bytes = page_bytes_of(task);
 
 	pmb_entry_foresee(entry, task, arena);

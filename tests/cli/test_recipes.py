@@ -1,9 +1,13 @@
 """Printed commands that need no persistent memory to check. tests/guest follows them."""
 
+import re
+from pathlib import Path
+
 import pytest
 from test_formats import point, saved, steady
+from test_probe import ROOTED, probe, put, unpack
 
-from support import pmbench
+from support import execute, pmbench
 
 OLD_SETUP = """\
 ndctl create-namespace --force --reconfig=namespace0.0 --mode=sector --sector-size=4096
@@ -37,3 +41,38 @@ def test_a_stored_result_gives_no_command_that_can_erase_another_namespace(form)
     assert form == "json" or "Recommendation" in text
     for word in ("reconfig", "mkfs", "nofail", "extsize"):
         assert word not in text
+
+
+def findings(*path):
+    return [each for each in probe(ROOTED, *path)["warnings"] if each["id"] == "small-pages"]
+
+
+def remedy_for_mount(root, place):
+    unpack("two-node-guest")
+    put("proc/self/mountinfo", f"36 34 259:4 {root} {place} rw - xfs /dev/pmem0p1 rw,dax=always")
+    (found,) = findings("pmem0p1")
+    return found["remedy"]
+
+
+def test_a_mount_point_stays_text_in_a_remedy():
+    command = re.search("`(.*)`", remedy_for_mount("/", r"/mnt/it's\040$HOME;a"))[1]
+    assert "-mreflink=0" in command and "pmem0" not in command
+    assignment = command.split(" && ")[0]
+    assert execute(["sh", "-c", f'{assignment}; echo "$at"']).stdout == "/mnt/it's $HOME;a\n"
+
+
+@pytest.mark.parametrize("root, place", [("/part", "/mnt/a"), ("/", "/mnt" + "/long" * 60)])
+def test_no_command_erases_what_it_cannot_name(root, place):
+    assert "mkfs" not in remedy_for_mount(root, place)
+
+
+def test_a_volume_whose_table_cannot_be_read_does_not_pass():
+    unpack("two-node-guest")
+    volume = "sys/devices/virtual/block/dm-0"
+    for below in Path("root", volume, "slaves").iterdir():
+        below.unlink()
+    Path("root", volume, "slaves/pmem0p1").symlink_to(Path("root/sys/dev/block/259:4").resolve())
+    put(f"{volume}/queue/dax", 1)
+    put("proc/self/mountinfo", "")
+    (found,) = findings("dm-0")
+    assert "table of dm-0 cannot be read" in found["message"] and "erases" not in found["remedy"]

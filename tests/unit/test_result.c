@@ -41,21 +41,10 @@ TEST(the_plan_may_give_the_remedy_for_an_overlap)
 
 TEST(a_remedy_that_loses_data_says_so)
 {
-	const struct pmb_evidence causes[] = {
-		{ .small_probes = 1 },
-		{ .small_probes = 1, .device_align_bytes = 4096 },
-		{ .small_probes = 1, .partition_start_bytes = PMB_MIB },
-	};
 	const struct pmb_evidence small_write = {
 		.writes = true, .durable = true, .through_cpu_cache = true, .cache_bytes = PMB_MIB
 	};
 
-	for (size_t i = 0; i < PMB_COUNT(causes); i++) {
-		const char *remedy = only(PMB_WARNING_SMALL_PAGES, causes[i]).remedy;
-
-		assert_non_null(strstr(remedy, "erases"));
-		assert_null(strstr(remedy, "remove"));
-	}
 	assert_non_null(
 		strstr(only(PMB_WARNING_CACHE_RESIDENT, small_write).remedy, "overwritten"));
 }

@@ -1,0 +1,91 @@
+/* The mount of a block device, as the audit and the remedies need it. */
+#include "mounts.h"
+
+#include <fcntl.h>
+#include <libmount/libmount.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* XFS_IOC_FSGEOMETRY_V1, whose header comes only with xfsprogs. */
+struct xfs_geometry {
+	uint32_t before[23], flags, after[4];
+};
+#define XFS_GEOMETRY _IOR('X', 100, struct xfs_geometry)
+#define XFS_HAS_REFLINK (1 << 20)
+
+static void quote(const char *path, char *word, size_t size)
+{
+	snprintf(word, size, "'");
+	for (; *path; path++)
+		if (*path == '\'')
+			pmb_append(word, size, "'\\''");
+		else
+			pmb_append(word, size, "%c", *path);
+	pmb_append(word, size, "'");
+	/* What is left of a path could be another mount's. */
+	if (strlen(word) == size - 1)
+		*word = '\0';
+}
+
+static void ask_filesystem(struct pmb_mount *mount)
+{
+	int fd = open(mount->place, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct xfs_geometry geometry = { 0 };
+	struct statvfs status;
+
+	if (fd < 0)
+		return;
+	if (!fstatvfs(fd, &status))
+		mount->block_bytes = status.f_bsize;
+	if (mount->xfs && !ioctl(fd, XFS_GEOMETRY, &geometry))
+		mount->reflink = geometry.flags & XFS_HAS_REFLINK;
+	close(fd);
+}
+
+/* "" for an option without a value. */
+static struct pmb_text option_of(struct libmnt_fs *fs, const char *name)
+{
+	char *value = NULL;
+	size_t length = 0;
+
+	if (mnt_fs_get_option(fs, name, &value, &length))
+		return (struct pmb_text){ "absent" };
+	return pmb_format_text("%.*s", (int)length, value ? value : "");
+}
+
+static void describe(const struct pmb_host *host, struct libmnt_fs *fs, struct pmb_mount *mount)
+{
+	PMB_SET_TEXT(mount->type, mnt_fs_get_fstype(fs));
+	PMB_SET_TEXT(mount->flags, mnt_fs_get_vfs_options(fs));
+	PMB_SET_TEXT(mount->place, mnt_fs_get_target(fs));
+	mount->xfs = mnt_fs_match_fstype(fs, "xfs");
+	mount->dax = PMB_AMONG(option_of(fs, "dax").text, "", "always");
+	/* XFS counts sectors, and ext4 blocks, which for DAX are pages. */
+	if (mount->xfs)
+		mount->stripe_bytes =
+			strtoull(option_of(fs, "sunit").text, NULL, 10) * PMB_SYSFS_SECTOR_BYTES;
+	else
+		mount->stripe_bytes =
+			strtoull(option_of(fs, "stripe").text, NULL, 10) * host->page_bytes;
+	/* A bind mount of one directory cannot be made again from the device. */
+	if (!strcmp(mnt_fs_get_root(fs), "/"))
+		quote(mount->place, mount->word, sizeof(mount->word));
+	if (!*host->sysroot)
+		ask_filesystem(mount);
+}
+
+struct pmb_mount pmb_mount_find(const struct pmb_host *host, const struct pmb_device *device)
+{
+	struct libmnt_table *table = mnt_new_table_from_file(
+		pmb_path_format("%s/proc/self/mountinfo", host->sysroot).text);
+	struct libmnt_fs *fs = mnt_table_find_devno(table, device->number, MNT_ITER_FORWARD);
+	struct pmb_mount mount = { "" };
+
+	if (fs && mnt_fs_get_root(fs))
+		describe(host, fs, &mount);
+	mnt_unref_table(table);
+	return mount;
+}
