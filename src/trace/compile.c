@@ -76,7 +76,9 @@ static int read_header(struct source *source, bool has_extra, struct pmb_error *
 	if (skip(&text, PMB_IOLOG_WITH_EXTRA)) {
 		source->own = source->closes_files = true;
 		if (!has_extra)
-			return pmb_fail(error, "copy that file too",
+			return pmb_fail(error,
+					"copy that file too; or, to replay without any of them, "
+					"remove 'with .extra' from the trace's first line",
 					"its sizes, open flags and gaps are in a file of the same "
 					"name and the ending .extra, which is missing");
 	}

@@ -47,12 +47,13 @@ def count(log, directory):
     return +total
 
 
-def replayed():
+def replayed(gaps=None):
     """The same count for the replay's threads. Earlier ones have made its files."""
     os.mkdir("replay")
     outcome = strace(run_command(["a.fio"], dict(directory="replay")), arguments=COUNTED)
     threads = len(list(Path().glob("a.*.iolog")))
     total = count("".join(outcome.expect(DONE).logs[-threads:]), "replay")
+    assert outcome.facts["recording_gaps"] == gaps
     assert total["written"] == outcome.job["write"]["io_bytes"]
     assert total["fsync"] + total["fdatasync"] == outcome.job["sync"]["lat_ns"]["N"]
     return total
@@ -101,7 +102,8 @@ def test_sqlite(journal):
     os.mkdir("again")
     pmbench("record", "--directory=d", "--output=a.fio", "--", "sqlite3", "d/db", script)
     own = count(strace(["sqlite3", "again/db", script], arguments=COUNTED).log, "again")
-    assert own["fdatasync"] + own["fsync"] >= 50 and replayed() == own
+    assert own["fdatasync"] + own["fsync"] >= 50
+    assert replayed("mapping" if journal == "wal" else None) == own
 
 
 def test_postgresql(directory, undo, postgresql):
@@ -150,4 +152,4 @@ def test_etcd(undo):
         for size in range(1, 31):
             put("x" * 100 * size)
     assert syncs_in_traces(r"member/wal/\S+") == its_own_syncs() - before >= 30
-    assert replayed() == own
+    assert replayed("mapping") == own

@@ -221,7 +221,8 @@ def test_a_pipe_is_no_trace(name):
 def test_a_blktrace_file_is_named_with_a_conversion_that_works():
     need("blkparse")
     read, write, flush, queue, forced = 1, 2, 4, 16, 1 << 15
-    events = [(read, 8, 4096), (write, 1 << 23, 8192), (write | flush, 0, 0), (write | forced, 1, 512)]
+    events = [(read, 8, 4096), (write, 1 << 23, 8192)]
+    events += [(write | flush, 0, 0), (write | forced, 1, 512)]
     with open("sda.blktrace.0", "wb") as out:
         for i, (kind, sector, size) in enumerate(events, 1):
             action = (kind | queue) << 16 | 1
