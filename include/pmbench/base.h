@@ -161,15 +161,6 @@ void pmb_print_wrapped(FILE *out, const char *lead, const char *text);
 /* Appends to the string in @buffer, cutting at @size. */
 PMB_PRINTF(3, 4) void pmb_append(char *buffer, size_t size, const char *format, ...);
 
-/* Syncs the directory that @path is in, so that the name outlasts a power cut. It sets errno. */
-int pmb_sync_name(const char *path);
-/* 1 if the file starts with @text, or is shorter and agrees so far; 0 if not; -1 with errno. */
-int pmb_file_starts_as(const char *path, const char *text);
-/* The file that a symbolic link leads to. Any other @path is returned as it is. */
-const char *pmb_link_follow(const char *path, struct pmb_arena *arena);
-/* A file with no name, which goes when it is closed; or NULL. */
-FILE *pmb_temporary_file(struct pmb_error *error);
-
 /* Random numbers: a Weyl sequence through one wide multiply. Any seed will do. */
 struct pmb_random {
 	uint64_t state;

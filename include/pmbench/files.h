@@ -69,4 +69,11 @@ int pmb_fail_replaced(const char *path, struct pmb_error *error);
 /* Opens a directory that only the user can enter, and may @make it first. A descriptor, or -1. */
 int pmb_private_directory_open(const char *path, bool make, struct pmb_error *error);
 
+/* Syncs the directory that @path is in, so that the name outlasts a power cut. It sets errno. */
+int pmb_sync_name(const char *path);
+/* The file that a symbolic link leads to. Any other @path is returned as it is. */
+const char *pmb_link_follow(const char *path, struct pmb_arena *arena);
+/* A file with no name, which goes when it is closed; or NULL. */
+FILE *pmb_temporary_file(struct pmb_error *error);
+
 #endif

@@ -1,4 +1,4 @@
-#include "pmbench/base.h"
+#include "pmbench/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,19 +27,6 @@ int pmb_sync_name(const char *path)
 	status = fsync(fd);
 	close(fd);
 	return status;
-}
-
-int pmb_file_starts_as(const char *path, const char *text)
-{
-	FILE *file = fopen(path, "re");
-	int byte = EOF;
-
-	if (!file)
-		return -1;
-	while (*text && (byte = getc(file)) == (unsigned char)*text)
-		text++;
-	fclose(file);
-	return !*text || byte == EOF;
 }
 
 /* Not in /tmp, which is often memory. */

@@ -59,26 +59,26 @@ int pmb_fail_replaced(const char *path, struct pmb_error *error)
 }
 
 /* Threads and ranks that share a new file all try to make it, and the later ones find it there. */
-static bool is_expected(int fd, pmb_identity *identity)
+static int confirm(int fd, const char *path, pmb_identity *identity, struct pmb_error *error)
 {
-	uint64_t expected = *identity, found;
+	const uint64_t expected = *identity;
 	struct stat status;
+	const uint64_t found = fstat(fd, &status) ? 0 : identify(fd, &status);
 
-	if (fstat(fd, &status))
-		return false;
-	found = identify(fd, &status);
+	if (!found)
+		return pmb_fail_errno(error, errno, "cannot examine %s", path);
 	if (expected)
-		return found == expected;
+		return found == expected ? 0 : pmb_fail_replaced(path, error);
 	if (!S_ISREG(status.st_mode) || status.st_nlink > 1)
-		return false;
+		return pmb_fail_replaced(path, error);
 	*identity = found;
-	return true;
+	return 0;
 }
 
 int pmb_identity_open(const char *path, int flags, pmb_identity *identity, struct pmb_error *error)
 {
 	const bool known = *identity;
-	int fd;
+	int fd, status;
 
 	flags = known ? flags & ~(O_CREAT | O_EXCL) : flags | O_NOFOLLOW;
 	fd = open(path, flags | CAREFULLY, 0666);
@@ -87,12 +87,14 @@ int pmb_identity_open(const char *path, int flags, pmb_identity *identity, struc
 	if (fd < 0)
 		return pmb_fail_errno(error, errno, "cannot %s %s",
 				      flags & O_CREAT ? "create" : "open", path);
-	if (!is_expected(fd, identity))
-		pmb_fail_replaced(path, error);
-	else if (fcntl(fd, F_SETFL, flags))
-		pmb_error_set(error, errno, NULL, "cannot open %s", path);
-	else
+	status = confirm(fd, path, identity, error);
+	if (!status && fcntl(fd, F_SETFL, flags))
+		status = pmb_fail_errno(error, errno, "cannot open %s", path);
+	if (!status)
 		return fd;
+	/* Without its identity, nobody else could delete the file that was just made. */
+	if (flags & O_EXCL && !*identity)
+		unlink(path);
 	close(fd);
 	return -1;
 }
