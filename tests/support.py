@@ -4,6 +4,7 @@ Keyword arguments become job options: run(bs="4k") passes --bs=4k.
 """
 
 import contextlib
+import ctypes
 import json
 import os
 import re
@@ -26,6 +27,10 @@ TIMEOUT_S = 240 if "PMBENCH_GUEST" in os.environ else 60
 
 DONE, FAILED, REFUSED, CHECK_FAILED = 0, 1, 2, 3
 DESTROY = "--destroy-data"
+
+XXH64 = ctypes.CDLL("libxxhash.so.0").XXH64
+XXH64.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64
+XXH64.restype = ctypes.c_uint64
 
 Call = namedtuple("Call", "thread name path size offset")
 
@@ -185,6 +190,19 @@ def refused(*args, **options):
     return run(*args, status=REFUSED, **options)
 
 
+def name_replayed_files(log):
+    """A replay's files are named by hashes. This puts in what the traces here call them."""
+    text = log.read_text()
+    if not re.search(r"pmbench-[\w-]+-\w{16}\b", text):
+        return
+    files = (path.read_bytes() for path in Path().rglob("*") if path.is_file())
+    lines = (line for data in files if data.startswith(b"fio ") for line in data.splitlines())
+    for name in {word for line in lines for word in line.split()[:2] if not word.isdigit()}:
+        hashed = f"{XXH64(name, len(name), 0):016x}"
+        text = text.replace(f"-{hashed}", f"-{os.path.basename(name.decode())}.{hashed}")
+    log.write_text(text)
+
+
 def parse_calls(log, directory):
     pattern = rf'^(\w+)\(\d+<{re.escape(directory)}/([^>]*)>(?:, ""\.*, (\d+), (\d+))?\)'
     for name, path, size, offset in re.findall(pattern, log.read_text(), re.M):
@@ -200,6 +218,8 @@ def strace(command, env=None, arguments=("-e", "trace=pread64,pwrite64,fsync,fda
     with tempfile.TemporaryDirectory() as logs:
         outcome = execute(["strace", "-ffy", "-s0", f"-o{logs}/log", *arguments, *command], env)
         files = sorted(Path(logs).iterdir(), key=lambda log: int(log.suffix[1:]))
+        for log in files:
+            name_replayed_files(log)
         outcome.calls = [call for log in files for call in parse_calls(log, os.getcwd())]
         outcome.logs = [log.read_text() for log in files]
         outcome.log = "".join(outcome.logs)

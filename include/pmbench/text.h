@@ -19,12 +19,6 @@ int pmb_control_at(const char *text);
  */
 size_t pmb_put_character(FILE *out, const char *text);
 
-/*
- * A replay's files are "pmbench-...-NAME.HASH", after the application's. Messages end up in
- * reports, which are sent on, so this makes "pmbench-HASH" of each.
- */
-void pmb_text_hide_replayed_names(char *text);
-
 /* Set @arena and zero the rest. That arena holds the set, and shows whether memory ran out. */
 struct pmb_text_set {
 	struct pmb_arena *arena;

@@ -1,4 +1,4 @@
-#include "pmbench/text.h"
+#include "pmbench/base.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -45,7 +45,6 @@ void pmb_error_set(struct pmb_error *error, int code, const char *remedy, const 
 	va_start(args, format);
 	vsnprintf(error->message, sizeof(error->message), format, args);
 	va_end(args);
-	pmb_text_hide_replayed_names(error->message);
 	error->code = code;
 	error->located = false;
 	if (code)
@@ -60,7 +59,6 @@ void pmb_error_remedy(struct pmb_error *error, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(error->remedy, sizeof(error->remedy), format, args);
 	va_end(args);
-	pmb_text_hide_replayed_names(error->remedy);
 }
 
 void pmb_error_prefix(struct pmb_error *error, const char *format, ...)
@@ -71,7 +69,6 @@ void pmb_error_prefix(struct pmb_error *error, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(joined, sizeof(joined), format, args);
 	va_end(args);
-	pmb_text_hide_replayed_names(joined);
 	pmb_append(joined, sizeof(joined), ": %s", error->message);
 	memcpy(error->message, joined, sizeof(joined));
 }

@@ -184,18 +184,3 @@ void *pmb_text_set_share(struct pmb_text_set *set, const void *data, size_t byte
 
 	return node ? node->data : NULL;
 }
-
-void pmb_text_hide_replayed_names(char *text)
-{
-	static const char start[] = "pmbench-";
-	const size_t hash_digits = 16;
-
-	while ((text = strstr(text, start))) {
-		const char *dot;
-
-		text += strlen(start);
-		dot = memrchr(text, '.', strcspn(text, " /"));
-		if (dot && strspn(dot + 1, "0123456789abcdef") == hash_digits)
-			memmove(text, dot + 1, strlen(dot));
-	}
-}

@@ -31,7 +31,9 @@ void pmb_read_entry(struct pmb_reader *reader, struct json_object *job, struct j
 		    struct pmb_entry *entry);
 /* infer.c: fills in the facts that the job's "pmbench" object is too old to have. */
 void pmb_infer_facts(struct json_object *own, struct pmb_entry *entry, struct pmb_arena *arena);
-/* The same for what the job did, which fio's results lack too. */
+/* Release 0.2.0 named a replay's files after the application's. This keeps only their hashes. */
+void pmb_hide_replayed_names(char *text);
+/* Fills in what the job did, which fio's results lack too. */
 void pmb_infer_work(struct pmb_entry *entry);
 /* fio_read.c: works out for an entry of fio's what pmbench's own would say. */
 void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,

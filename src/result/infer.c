@@ -133,6 +133,21 @@ void pmb_infer_work(struct pmb_entry *entry)
 		entry->allocates = PMB_AMONG(entry->new_file, "allocated", "sparse", "empty");
 }
 
+void pmb_hide_replayed_names(char *text)
+{
+	static const char start[] = "pmbench-";
+	const size_t hash_digits = 16;
+
+	while ((text = strstr(text, start))) {
+		const char *dot;
+
+		text += strlen(start);
+		dot = memrchr(text, '.', strcspn(text, " /"));
+		if (dot && strspn(dot + 1, "0123456789abcdef") == hash_digits)
+			memmove(text, dot + 1, strlen(dot));
+	}
+}
+
 static bool lacks(struct json_object *own, const char *key)
 {
 	return !json_object_object_get_ex(own, key, NULL);

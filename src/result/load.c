@@ -158,7 +158,7 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 		pmb_read_member(reader, own, "complete", json_type_boolean, false));
 	if (json_object_object_get(own, "failure")) {
 		result->failure = pmb_read_text(reader, own, "failure");
-		pmb_text_hide_replayed_names((char *)result->failure);
+		pmb_hide_replayed_names((char *)result->failure);
 	}
 	if (json_object_object_get(own, "build"))
 		result->build = pmb_read_text(reader, own, "build");
@@ -187,7 +187,7 @@ static void read_skips(struct pmb_reader *reader, struct json_object *own, struc
 				     sizeof(*head.skipped), &head.skipped_count);
 	reader->bad_key = own_reader.bad_key;
 	for (size_t i = 0; head.skipped && i < head.skipped_count; i++)
-		pmb_text_hide_replayed_names((char *)head.skipped[i].reason);
+		pmb_hide_replayed_names((char *)head.skipped[i].reason);
 	if (head.arena.failed || pmb_result_copy_skips(load->result, &head, load->error))
 		reader->arena->failed = true;
 	pmb_result_free(&head);

@@ -156,9 +156,9 @@ static int load(struct pmb_job *job, const struct pmb_plan *plan, struct pmb_are
 	for (size_t i = 0; !arena->failed && i < trace->file_count; i++) {
 		const char *name = trace->files[i].name;
 
-		job->filename.items[i] =
-			pmb_arena_printf(arena, "%.64s.%016" PRIx64, basename(name),
-					 (uint64_t)XXH64(name, strlen(name), 0));
+		/* A file's name ends up in messages, and so in reports that are sent on. */
+		job->filename.items[i] = pmb_arena_printf(arena, "%016" PRIx64,
+							  (uint64_t)XXH64(name, strlen(name), 0));
 	}
 	if (!job->directory.count && !job->namespace_name)
 		job->directory = (struct pmb_names){ &here, 1 };

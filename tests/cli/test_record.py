@@ -362,7 +362,7 @@ def test_no_report_has_the_names_of_the_applications_files():
         assert cause in Path("r.html").read_text() and cause in Path("r.xml").read_text()
         assert [path for path in Path().glob("r.*") if "payroll" in path.read_text()] == []
     # An earlier release stored the names.
-    stored = re.sub(r"(pmbench-)(\w{16})", r"\g<1>0a1b2c3d-payroll.\2", Path("r.json").read_text())
+    stored = re.sub(r"(pmbench-\w+-)(\w{16})", r"\1payroll.\2", Path("r.json").read_text())
     Path("old.json").write_text(stored)
     assert "payroll" in stored
     assert "payroll" not in pmbench("report", "old.json", "--output-format=html").stdout

@@ -1,7 +1,6 @@
 """Runs the commands of a case, and sees what they did: by strace, and in the files."""
 
 import contextlib
-import ctypes
 import os
 import random
 import re
@@ -13,7 +12,7 @@ from collections import namedtuple
 from pathlib import Path
 
 from runs.model import canonical
-from support import PMBENCH, TIMEOUT_S, Outcome, environment, flags
+from support import PMBENCH, TIMEOUT_S, XXH64, Outcome, environment, flags
 
 Call = namedtuple("Call", "thread kind path offset size")
 File = namedtuple("File", "data identity")
@@ -22,10 +21,6 @@ KINDS = dict(
 )
 STRACE = ["strace", "-fyqq", "-s0", "--seccomp-bpf", "-o../trace"]
 STRACE += ["-e", "signal=none", "-e", f"trace=execve,{','.join(KINDS)}"]
-
-XXH64 = ctypes.CDLL("libxxhash.so.0").XXH64
-XXH64.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64
-XXH64.restype = ctypes.c_uint64
 
 
 class Broken(Exception):
