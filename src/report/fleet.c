@@ -136,6 +136,8 @@ static void judge_point(struct pmb_fleet *fleet, struct pmb_member *member,
 		"fewer than three results have sound figures for it",
 		"run it again where it is missing or unjudged"
 	};
+	static const struct pmb_doubt untimed = { "it has no p99, and the others have",
+						  "run it with the same timing" };
 	struct pmb_arena *arena = &fleet->rows.arena;
 	const struct pmb_doubt *doubt;
 
@@ -149,11 +151,12 @@ static void judge_point(struct pmb_fleet *fleet, struct pmb_member *member,
 	doubt = pmb_entry_doubt(row->entry);
 	if (!doubt && isnan(point->medians[0]))
 		doubt = &too_few;
-	if (!doubt) {
-		for (size_t m = 0; m < PMB_MEASURES; m++)
-			judge_at(fleet, member, point, row, m);
+	for (size_t m = 0; !doubt && m < PMB_MEASURES; m++)
+		judge_at(fleet, member, point, row, m);
+	if (!doubt && !isnan(point->medians[1]) && isnan(pmb_metric_value(PMB_METRIC_P99, row)))
+		doubt = &untimed;
+	if (!doubt)
 		return;
-	}
 	pmb_text_set_add(&member->doubts,
 			 pmb_arena_printf(arena, "%s: %s", point->title, doubt->cause));
 	if (!member->remedy)

@@ -125,6 +125,7 @@ def test_a_tail_that_only_one_run_timed_does_not_pass():
     untimed = saved(point("a", [1000] * 3), timing="off")
     pmbench("compare", untimed, untimed)
     pmbench("compare", timed, untimed, status=CHECK_FAILED).says("same timing")
+    pmbench("compare", timed, timed, timed, untimed, status=CHECK_FAILED).says("same timing")
 
 
 @pytest.mark.parametrize(
