@@ -108,3 +108,9 @@ def test_the_version_lists_the_libraries_that_are_linked():
     text, linked = pmbench("--version").stdout, tool("readelf", "-d", PMBENCH)
     for library in ("libpmem2", "libndctl", "libpmemblk", "liburing", "libaio"):
         assert (f"{library}.so" in linked) == (library in text.splitlines()[2])
+
+
+def test_the_changelog_starts_with_this_version():
+    versions = re.findall(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.M)
+    assert pmbench("--version").stdout.startswith(f"pmbench {versions[0]}\n")
+    assert len(set(versions)) == len(versions)
