@@ -8,7 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from support import DESTROY, execute, is_intact, job_file, make_file, pmbench, run, tool
+from support import (
+    DESTROY,
+    PMBENCH,
+    ROOT,
+    execute,
+    is_intact,
+    job_file,
+    make_file,
+    pmbench,
+    run,
+    tool,
+)
 
 NAME = "namespace0.0"
 MODES = "sector-cached sector-direct fsdax-cached fsdax-dax fsdax-mapped devdax".split()
@@ -83,6 +94,19 @@ def test_the_printed_commands_build_the_mode(measured, mode, undo):
         )
         assert len(outcome.json["pmbench"]["skipped"]) == 6 - len(ran)
         assert not os.listdir(place)
+
+
+def test_the_first_example_of_the_readme():
+    Path("my-job.fio").write_text(
+        "[global]\nioengine=libaio\ndirect=1\nsize=1m\ngroup_reporting\n\n"
+        "[database]\nrw=randrw\nrwmixread=70\nbs=8k\niodepth=4\nfdatasync=1\n"
+    )
+    tool("fio", "--parse-only", "--warnings-fatal", "my-job.fio")
+    example = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    shell = f'sudo() {{ "$@"; }}; pmbench() {{ "{PMBENCH}" "$@"; }}\n{example}'
+    execute(["sh", "-ec", shell]).expect(0)
+    page = Path("page.html").read_text()
+    assert all(word in page for word in ["Recommendation", "ndctl create-namespace", *MODES])
 
 
 def test_a_trace_replays_on_every_mode():
