@@ -67,7 +67,7 @@ static void withdraw_commands(struct pmb_entry *entry)
 					     "names the cause and its remedy";
 }
 
-/* How many writes share one sync or fence: 0 if the options ask for none, and NAN for a sum. */
+/* How many writes share one sync or fence: 0 if the options ask for none, NAN for arithmetic. */
 static double writes_per_sync(const struct pmb_entry *entry)
 {
 	if (PMB_AMONG(entry->engine, "fsdax", "devdax"))
@@ -77,29 +77,35 @@ static double writes_per_sync(const struct pmb_entry *entry)
 	return pmb_entry_number(entry, pmb_entry_is_on(entry, "fsync") ? "fsync" : "fdatasync", 0);
 }
 
-static void infer_durability(struct pmb_entry *entry)
+/* @every is as writes_per_sync gives it. */
+static enum pmb_durability durability_of(const struct pmb_entry *entry, double every)
 {
 	const bool from_fio = !entry->repeat_count;
-	const char *method = entry->methods[PMB_WRITE], *count = strstr(method, " every ");
-	const bool at_end = pmb_entry_is_on(entry, "end_fsync") ||
-			    pmb_entry_is_on(entry, "fsync_on_close") || strstr(method, "final ");
+
+	if (pmb_entry_has_warning(entry, PMB_WARNING_NOT_DURABLE))
+		return PMB_DURABLE_NEVER;
+	if (pmb_entry_is_replay(entry) || isnan(every))
+		return PMB_DURABLE_VARIOUSLY;
+	if (every >= 1)
+		return PMB_DURABLE_BY_COUNT;
+	if (pmb_entry_is_on(entry, "end_fsync") || pmb_entry_is_on(entry, "fsync_on_close") ||
+	    strstr(entry->methods[PMB_WRITE], "final "))
+		return PMB_DURABLE_AT_END;
+	/* Some writes need no sync, and pmbench warned of all the others. */
+	return from_fio ? PMB_DURABLE_NEVER : PMB_DURABLE_BY_COUNT;
+}
+
+static void infer_durability(struct pmb_entry *entry)
+{
+	const char *count = strstr(entry->methods[PMB_WRITE], " every ");
 	double every = writes_per_sync(entry);
 
-	if (isnan(every) && !from_fio)
+	/* pmbench's own method has what the arithmetic came to. */
+	if (isnan(every) && entry->repeat_count)
 		every = count ? strtod(count + strlen(" every "), NULL) : 1;
-	if (pmb_entry_has_warning(entry, PMB_WARNING_NOT_DURABLE)) {
-		entry->durability = PMB_DURABLE_NEVER;
-	} else if (pmb_entry_is_replay(entry) || isnan(every)) {
-		entry->durability = PMB_DURABLE_VARIOUSLY;
-	} else if (every < 1 && at_end) {
-		entry->durability = PMB_DURABLE_AT_END;
-	} else if (every < 1 && from_fio) {
-		entry->durability = PMB_DURABLE_NEVER;
-	} else {
-		/* Some writes need no sync, and pmbench warned of all the others. */
-		entry->durability = PMB_DURABLE_BY_COUNT;
+	entry->durability = durability_of(entry, every);
+	if (entry->durability == PMB_DURABLE_BY_COUNT)
 		entry->durable_every = (uint64_t)fmin(fmax(every, 1), 0x1p63);
-	}
 }
 
 static void infer_mode(struct pmb_entry *entry)
