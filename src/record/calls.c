@@ -180,6 +180,7 @@ static void take_line(struct pmb_recorder *r, char *line)
 		return;
 	}
 	us += strtoull(line + 1, &line, 10);
+	r->line_us = us;
 	if (!tracee->process)
 		adopt(r, tracee);
 	tracee->running = true;

@@ -250,7 +250,7 @@ static void do_rename(struct pmb_recorder *r, const struct pmb_call *call, const
 	struct pmb_recorded_file **slot = pmb_files_slot(r, from);
 
 	r->directory_calls += slot != NULL;
-	r->renamed_us = PMB_MAX(r->renamed_us, call->end_us);
+	r->renamed_us = r->line_us;
 	if (slot && strstr(call->arguments[4], "RENAME_EXCHANGE"))
 		pmb_recorder_lack(r, PMB_LACKS_CALLS);
 	if (links && slot && *slot)

@@ -79,8 +79,9 @@ struct pmb_recorder {
 	struct pmb_dictionary aliases;	    /* pmbench's path for one of the application's, or "" */
 	struct pmb_track **tracks;
 	struct pmb_process *first; /* what a process inherits if its parent is not known */
-	uint64_t origin_us, renamed_us;
-	uint64_t directory_calls; /* deletions, renames, and syncs of directories */
+	uint64_t origin_us;
+	uint64_t line_us, renamed_us; /* of the line in hand, and of the last that ended a rename */
+	uint64_t directory_calls;     /* deletions, renames, and syncs of directories */
 	bool failed;
 	struct pmb_error *error;
 };

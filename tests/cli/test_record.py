@@ -264,6 +264,14 @@ def test_writeback_is_replayed():
     assert calls == ["WRITE", "WAIT_BEFORE|WRITE|WAIT_AFTER"] and not gaps()
 
 
+def test_a_file_that_is_renamed_while_it_is_written_stays_one():
+    code = "f = open('d/a', NEW)\ndef work():\n  for i in range(5000): write(f, b'x')\n"
+    code += "threading.Thread(target=work).start()\n"
+    code += "for i in range(200): rename('d/a', 'd/b'); rename('d/b', 'd/a')"
+    record(*python(code))
+    assert lines() == [f"a write {i} 1" for i in range(5000)] and not gaps()
+
+
 def test_hard_links_are_one_file():
     make_file("d/f", 10)
     os.link("d/f", "d/g")
