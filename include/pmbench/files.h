@@ -35,6 +35,7 @@ int pmb_file_open(const char *path, int flags, const struct pmb_file_rules *rule
 struct pmb_draft {
 	FILE *file; /* NULL before it is opened and after it is closed */
 	int directory;
+	bool linked; /* it has the temporary name */
 	char path[PATH_MAX], name[NAME_MAX + 1], temporary[32];
 };
 
@@ -66,8 +67,21 @@ int pmb_identity_open(const char *path, int flags, pmb_identity *identity, struc
 int pmb_identity_remove(const char *path, uint64_t identity, struct pmb_error *error);
 int pmb_fail_replaced(const char *path, struct pmb_error *error);
 
-/* Opens a directory that only the user can enter, and may @make it first. A descriptor, or -1. */
-int pmb_private_directory_open(const char *path, bool make, struct pmb_error *error);
+/* Each run has one of these wherever it has scratch files. It fills in the Xs when it starts. */
+#define PMB_SCRATCH_STEM "pmbench-scratch."
+#define PMB_SCRATCH_DIRECTORY PMB_SCRATCH_STEM "XXXXXXXX"
+
+/* Such a directory, which only the user can enter. */
+struct pmb_scratch {
+	char path[PATH_MAX];
+	int directory, lock;
+};
+
+/* What killed runs have left beside @path. Making it frees that space. */
+uint64_t pmb_scratch_left_bytes(const char *path);
+/* Set its path first, and delete it even after a failure. */
+int pmb_scratch_make(struct pmb_scratch *scratch, struct pmb_error *error);
+int pmb_scratch_delete(const struct pmb_scratch *scratch, struct pmb_error *error);
 
 /* Syncs the directory that @path is in, so that the name outlasts a power cut. It sets errno. */
 int pmb_sync_name(const char *path);

@@ -163,6 +163,7 @@ struct pmb_plan {
 	bool as_fio;	       /* it stands in for fio, so even the usual differences get a note */
 	const char **reserved; /* job files and then outputs, which no job may use */
 	size_t reserved_count, job_file_count;
+	const char *profile;		    /* the one of those that --perf names, or NULL */
 	const struct pmb_bookmark *resumed; /* of the run that this one takes up, or NULL */
 
 	struct pmb_outline *points;
@@ -193,9 +194,6 @@ int pmb_plan_resume(struct pmb_plan *plan, struct pmb_error *error);
  */
 int pmb_plan_bookmark(struct pmb_plan *plan, struct pmb_bookmark *bookmark,
 		      struct pmb_error *error);
-/* Each run has one of these wherever it has scratch files. It fills in the Xs when it starts. */
-#define PMB_SCRATCH_STEM "pmbench-scratch."
-#define PMB_SCRATCH_DIRECTORY PMB_SCRATCH_STEM "XXXXXXXX"
 /* The paths of the scratch files, one at a time, and then NULL. Start with @last at NULL. */
 char *pmb_plan_next_scratch(const struct pmb_plan *plan, const struct pmb_claim **last);
 void pmb_plan_free(struct pmb_plan *plan);

@@ -10,6 +10,7 @@
 
 /* The kernel's own limit. */
 #define MOST_LINKS 40
+#define NOBODY 65534
 
 struct search {
 	struct pmb_place *place;
@@ -25,6 +26,17 @@ bool pmb_is_the_user(uid_t owner)
 	if (!owner || owner == geteuid())
 		return true;
 	return !geteuid() && caller && strtoul(caller, NULL, 10) == owner;
+}
+
+/* An NFS server usually gives the files that root makes to nobody. */
+bool pmb_place_is_own(const struct pmb_place *place)
+{
+	struct statfs filesystem;
+
+	if (pmb_is_the_user(place->status.st_uid))
+		return true;
+	return !geteuid() && place->status.st_uid == NOBODY &&
+	       !fstatfs(place->directory, &filesystem) && filesystem.f_type == NFS_SUPER_MAGIC;
 }
 
 static int fail(const struct search *search, int code)

@@ -14,6 +14,7 @@ struct pmb_place {
 };
 
 bool pmb_is_the_user(uid_t owner);
+bool pmb_place_is_own(const struct pmb_place *place);
 /* A link at the end is followed only @to_end. After a success, close the directory. */
 int pmb_place_find(struct pmb_place *place, const char *path, bool to_end, struct pmb_error *error);
 

@@ -5,27 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define NOBODY 65534
 #define ACL "system.posix_acl_access"
 #define RENAME "choose another name, or delete the file if you do not need it"
-
-/* An NFS server usually gives the files that root makes to nobody. */
-static bool is_own(const struct pmb_place *place)
-{
-	struct statfs filesystem;
-
-	if (pmb_is_the_user(place->status.st_uid))
-		return true;
-	return !geteuid() && place->status.st_uid == NOBODY &&
-	       !fstatfs(place->directory, &filesystem) && filesystem.f_type == NFS_SUPER_MAGIC;
-}
 
 /* A hard link does not show who made it. */
 static bool may_be_planted(const struct pmb_place *place)
@@ -84,7 +70,7 @@ static const char *unusable(const struct pmb_place *place, const struct pmb_file
 	case S_IFIFO:
 		if (!rules->streams)
 			return "a pipe";
-		return is_own(place) || !place->no_follow ? NULL : "another user's pipe";
+		return pmb_place_is_own(place) || !place->no_follow ? NULL : "another user's pipe";
 	case S_IFDIR:
 		return "a directory";
 	default:
@@ -102,7 +88,7 @@ static int judge(const struct pmb_place *place, const char *path,
 				"the %s %s is %s", rules->what, path, kind);
 	if (!place->exists || !S_ISREG(place->status.st_mode))
 		return 0;
-	if (!rules->named && !is_own(place))
+	if (!rules->named && !pmb_place_is_own(place))
 		return pmb_fail(error, RENAME, "the %s %s belongs to another user (uid %u)",
 				rules->what, path, place->status.st_uid);
 	if (!rules->named && may_be_planted(place))
@@ -180,31 +166,6 @@ int pmb_file_open(const char *path, int flags, const struct pmb_file_rules *rule
 	return fd;
 }
 
-int pmb_private_directory_open(const char *path, bool make, struct pmb_error *error)
-{
-	struct pmb_place place;
-	int fd = -1;
-
-	if (pmb_place_find(&place, path, false, error))
-		return -1;
-	if (!make || !mkdirat(place.directory, place.name, 0700) || errno == EEXIST)
-		fd = openat(place.directory, place.name,
-			    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (fd < 0 || fstat(fd, &place.status)) {
-		pmb_error_set(error, errno, NULL, "cannot create %s", path);
-	} else if (place.exists && !is_own(&place)) {
-		pmb_error_set(error, 0, "choose another directory", "%s belongs to another user",
-			      path);
-	} else {
-		close(place.directory);
-		return fd;
-	}
-	if (fd >= 0)
-		close(fd);
-	close(place.directory);
-	return -1;
-}
-
 /* A rename would get past the permissions of the old file, so they are asked too. */
 static int find_for_draft(struct pmb_place *place, const char *path,
 			  const struct pmb_file_rules *rules, struct pmb_error *error)
@@ -245,43 +206,69 @@ static void inherit(int fd, const struct pmb_place *old, mode_t denied)
 	fchmod(fd, old->status.st_mode & 0777 & ~denied);
 }
 
+/* A file with no name leaves nothing behind after a kill, but NFS, for one, has none. */
+static int create(struct pmb_draft *draft, mode_t mode)
+{
+	uint64_t number;
+	int fd;
+
+	if (getrandom(&number, sizeof(number), 0) < 0)
+		return -1;
+	snprintf(draft->temporary, sizeof(draft->temporary), ".pmbench-%" PRIx64 ".tmp", number);
+	fd = openat(draft->directory, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
+	if (fd >= 0 || errno != EOPNOTSUPP)
+		return fd;
+	fd = openat(draft->directory, draft->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+		    mode);
+	draft->linked = fd >= 0;
+	return fd;
+}
+
+static void release(const struct pmb_draft *draft)
+{
+	if (draft->linked)
+		unlinkat(draft->directory, draft->temporary, 0);
+	close(draft->directory);
+}
+
 int pmb_draft_open(struct pmb_draft *draft, const char *path, const struct pmb_file_rules *rules,
 		   struct pmb_error *error)
 {
 	struct pmb_place place;
-	uint64_t number;
-	int fd = -1;
+	int fd;
 
 	draft->file = NULL;
+	draft->linked = false;
 	if (find_for_draft(&place, path, rules, error))
 		return -1;
 	draft->directory = place.directory;
 	PMB_SET_TEXT(draft->path, path);
 	PMB_SET_TEXT(draft->name, place.name);
-	if (getrandom(&number, sizeof(number), 0) > 0) {
-		snprintf(draft->temporary, sizeof(draft->temporary), ".pmbench-%" PRIx64 ".tmp",
-			 number);
-		fd = openat(place.directory, draft->temporary,
-			    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-			    (place.exists ? 0600 : 0666) & ~rules->denied);
+	fd = create(draft, (place.exists ? 0600 : 0666) & ~rules->denied);
+	if (fd >= 0)
+		draft->file = fdopen(fd, "w");
+	if (!draft->file) {
+		pmb_error_set(error, errno, NULL, "cannot write to %s", path);
+		if (fd >= 0)
+			close(fd);
+		release(draft);
+		return -1;
 	}
-	if (fd >= 0 && (draft->file = fdopen(fd, "w"))) {
-		if (place.exists)
-			inherit(fd, &place, rules->denied);
-		return 0;
-	}
-	pmb_error_set(error, errno, NULL, "cannot write to %s", path);
-	if (fd >= 0) {
-		close(fd);
-		unlinkat(place.directory, draft->temporary, 0);
-	}
-	close(place.directory);
-	return -1;
+	if (place.exists)
+		inherit(fd, &place, rules->denied);
+	return 0;
 }
 
 int pmb_draft_sync(struct pmb_draft *draft, struct pmb_error *error)
 {
-	if (fflush(draft->file) || ferror(draft->file) || fsync(fileno(draft->file)))
+	char held[32];
+
+	snprintf(held, sizeof(held), "/proc/self/fd/%d", fileno(draft->file));
+	if (!draft->linked)
+		draft->linked = !linkat(AT_FDCWD, held, draft->directory, draft->temporary,
+					AT_SYMLINK_FOLLOW);
+	if (!draft->linked || fflush(draft->file) || ferror(draft->file) ||
+	    fsync(fileno(draft->file)))
 		return pmb_fail_errno(error, errno, "cannot write to %s", draft->path);
 	return 0;
 }
@@ -306,7 +293,7 @@ int pmb_draft_keep(struct pmb_draft *draft, struct pmb_error *error)
 	if (!status && renameat(draft->directory, draft->temporary, draft->directory, draft->name))
 		status = pmb_fail_errno(error, errno, "cannot replace %s", draft->path);
 	if (!status) {
-		*draft->temporary = '\0';
+		draft->linked = false;
 		code = sync_directory(draft);
 		if (code)
 			status =
@@ -322,7 +309,5 @@ void pmb_draft_drop(struct pmb_draft *draft)
 		return;
 	fclose(draft->file);
 	draft->file = NULL;
-	if (*draft->temporary)
-		unlinkat(draft->directory, draft->temporary, 0);
-	close(draft->directory);
+	release(draft);
 }

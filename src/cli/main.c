@@ -103,16 +103,21 @@ static int print_version(void)
 	return PMB_EXIT_DONE;
 }
 
-static int refuse_command(const char *word)
+static int refuse_command(char **argv)
 {
+	const char *word = *argv;
+	struct pmb_args args = { 0 };
 	struct pmb_error error;
 
+	pmb_args_parse(&args, &commands[0], argv + 1, &error);
 	pmb_error_set(&error, 0, "see 'pmbench help'", "there is no command '%s'", word);
 	if (pmb_config_find(word))
 		pmb_error_remedy(&error, "did you mean 'pmbench run %s'?", word);
 	for (size_t i = 0; i < PMB_COUNT(commands); i++)
 		if (pmb_typo_distance(word, commands[i].name) <= 2)
 			pmb_error_remedy(&error, "did you mean '%s'?", commands[i].name);
+	pmb_output_withdraw_verdicts(&args, commands[0].name, &error);
+	pmb_arena_free(&args.arena);
 	return pmb_complain(&error, PMB_EXIT_REFUSED);
 }
 
@@ -151,7 +156,7 @@ static int dispatch(char **argv, bool called_fio)
 			return run_command(&commands[i], argv + 1, false);
 	if (called_fio || **argv == '-' || strpbrk(*argv, "./") || !access(*argv, F_OK))
 		return run_command(&commands[0], argv, true);
-	return refuse_command(*argv);
+	return refuse_command(argv);
 }
 
 int main(int argc, char **argv)

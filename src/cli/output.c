@@ -160,6 +160,44 @@ int pmb_output_save(const char *path, pmb_writer *write, const void *subject)
 	return PMB_EXIT_DONE;
 }
 
+/* Only pmbench's own verdicts are touched, since a command may be refused over this very name. */
+static bool holds_verdict(const struct pmb_output *output, struct stat *status)
+{
+	const struct pmb_file_rules rules = { "verdict", output->format->start, .named = true };
+	struct pmb_error unused;
+
+	if (!output->format->write_cases || pmb_is_stream(output->path))
+		return false;
+	return !stat(output->path, status) && status->st_size &&
+	       !pmb_file_check(output->path, &rules, &unused);
+}
+
+/* For an old verdict that no new file could replace, as on a full filesystem. */
+static void erase_verdict(const struct pmb_output *output)
+{
+	const char *path = output->path;
+	struct pmb_error unused;
+	struct stat status;
+	int fd;
+
+	if (!holds_verdict(output, &status))
+		return;
+	fd = pmb_file_open(path, O_WRONLY | O_TRUNC, &pmb_output_rules, &unused);
+	if (fd >= 0)
+		close(fd);
+	else if (pmb_identity_remove(path, pmb_identity_of(path), &unused))
+		fprintf(stderr, "pmbench: %s still has an earlier command's verdict\n", path);
+}
+
+static int save(const struct pmb_output *output, pmb_writer *write, const void *subject)
+{
+	const int status = pmb_output_save(output->path, write, subject);
+
+	if (status)
+		erase_verdict(output);
+	return status;
+}
+
 size_t pmb_output_count(const struct pmb_args *args)
 {
 	return PMB_MAX(args->flags[PMB_FLAG_OUTPUT].count, 1U);
@@ -229,7 +267,7 @@ int pmb_output_write(const struct pmb_args *args, const struct pmb_result *resul
 			rendering.formats = output.formats;
 			rendering.output = identity_of(args, output.path, &room);
 			if (pmb_is_stream(output.path) == streams)
-				status |= pmb_output_save(output.path, render, &rendering);
+				status |= save(&output, render, &rendering);
 		}
 	}
 	rendering.formats = bit_of(pmb_format_at(0));
@@ -262,30 +300,32 @@ int pmb_output_write_verdict(const struct pmb_args *args, const struct pmb_cases
 
 		named.output = identity_of(args, output.path, &room);
 		if (output.format->write_cases)
-			status |= pmb_output_save(output.path, render_verdict,
-						  &(struct verdict){ output.format, &named });
+			status |= save(&output, render_verdict,
+				       &(struct verdict){ output.format, &named });
 	}
 	return status;
 }
 
-/* Only pmbench's own verdicts are touched, since the command may be refused over this very name. */
-static void withdraw(const char *path, const struct verdict *verdict)
+static void withdraw(const struct pmb_output *output, const struct pmb_cases *cases)
 {
-	const struct pmb_file_rules rules = { "verdict", verdict->format->start, .named = true };
 	struct pmb_error unused;
 	struct pmb_draft draft;
 	struct stat old;
+	int status;
 
-	if (pmb_is_stream(path) || stat(path, &old) || !old.st_size ||
-	    pmb_draft_open(&draft, path, &rules, &unused))
+	if (!holds_verdict(output, &old))
 		return;
-	if (render_verdict(verdict, draft.file, &unused) || fflush(draft.file)) {
-		pmb_draft_drop(&draft);
-		return;
+	status = pmb_draft_open(&draft, output->path, &pmb_output_rules, &unused) ||
+		 render_verdict(&(struct verdict){ output->format, cases }, draft.file, &unused) ||
+		 fflush(draft.file);
+	if (!status) {
+		/* --resume takes an output that is newer than its journal for a later run's. */
+		futimens(fileno(draft.file), (struct timespec[]){ old.st_atim, old.st_mtim });
+		status = pmb_draft_keep(&draft, &unused);
 	}
-	/* --resume takes an output that is newer than its journal for a later run's. */
-	futimens(fileno(draft.file), (struct timespec[]){ old.st_atim, old.st_mtim });
-	pmb_draft_keep(&draft, &unused);
+	pmb_draft_drop(&draft);
+	if (status)
+		erase_verdict(output);
 }
 
 void pmb_output_withdraw_verdicts(const struct pmb_args *args, const char *command,
@@ -306,8 +346,8 @@ void pmb_output_withdraw_verdicts(const struct pmb_args *args, const char *comma
 
 		cases.output = basename(output.path);
 		/* A collector reads its file all the time, and would raise an alarm at each run. */
-		if (output.format->write_cases && (cause || !output.format->is_polled))
-			withdraw(output.path, &(struct verdict){ output.format, &cases });
+		if (cause || !output.format->is_polled)
+			withdraw(&output, &cases);
 	}
 	pmb_arena_free(&arena);
 }

@@ -44,7 +44,7 @@ static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
 		return status;
 	/* An output that is newer than the journal would be taken for a later run's. */
 	futimens(fileno(driver->journal.file), NULL);
-	if (status || driver->only_in_journal)
+	if ((status && result->entry_count) || driver->only_in_journal)
 		fprintf(stderr, "pmbench: the results are still in %s\n", driver->journal.path);
 	else if (!result->complete && driver->bookmark.steps_done)
 		fprintf(stderr,

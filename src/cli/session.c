@@ -143,6 +143,7 @@ static int reserve_paths(struct pmb_session *session, const struct pmb_args *arg
 	for (size_t i = 0; i < outputs->count; i++)
 		if (reserve_path(session, outputs->items[i], error))
 			return -1;
+	session->plan.profile = profile;
 	return profile ? reserve_path(session, profile, error) : 0;
 }
 

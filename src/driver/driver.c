@@ -3,13 +3,14 @@
 #include "eta.h"
 #include "gather.h"
 #include "machine.h"
-#include "scratch.h"
 
 #include "pmbench/verify.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -236,6 +237,49 @@ static int restore(const struct pmb_plan *plan, struct pmb_provisioner *provisio
 	return status;
 }
 
+struct scratches {
+	struct pmb_scratch *items;
+	size_t count;
+	struct pmb_arena arena;
+};
+
+/* Makes the directory that @file is in, unless that has been done. */
+static int add_scratch(struct scratches *all, const char *file, struct pmb_error *error)
+{
+	struct pmb_scratch made, *items;
+
+	snprintf(made.path, sizeof(made.path), "%.*s", (int)(strrchr(file, '/') - file), file);
+	for (size_t i = 0; i < all->count; i++)
+		if (!strcmp(all->items[i].path, made.path))
+			return 0;
+	items = pmb_arena_grow(&all->arena, all->items, all->count, sizeof(made));
+	if (!items)
+		return pmb_fail_memory(error);
+	all->items = items;
+	items[all->count] = made;
+	return pmb_scratch_make(&items[all->count++], error);
+}
+
+/* Collective. Puts one random name for the scratch directories into the plan's paths. */
+static int make_scratches(struct scratches *all, struct pmb_driver *driver, struct pmb_error *error)
+{
+	const struct pmb_claim *last = NULL;
+	uint32_t number = 0;
+	const int code = getrandom(&number, sizeof(number), 0) < 0 ? errno : 0;
+	struct pmb_text name;
+
+	pmb_ranks_broadcast(driver->control.ranks, 0, &number, sizeof(number));
+	if (code)
+		return pmb_fail_errno(error, code, "cannot get a random number");
+	name = pmb_format_text(PMB_SCRATCH_STEM "%08" PRIx32, number);
+	for (char *file; (file = pmb_plan_next_scratch(driver->plan, &last));) {
+		memcpy(strrchr(file, '/') - strlen(name.text), name.text, strlen(name.text));
+		if (add_scratch(all, file, error))
+			return -1;
+	}
+	return 0;
+}
+
 static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 			   struct pmb_error *error)
 {
@@ -244,18 +288,19 @@ static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 	int status = provisioner && !result->arena.failed ? begin_journal(driver, result, error)
 							  : pmb_fail_memory(error);
 	struct pmb_ranks *ranks = driver->control.ranks;
-	struct pmb_scratch *scratch = NULL;
+	struct scratches scratches = { 0 };
 	struct pmb_error second;
 
 	status = pmb_ranks_agree(ranks, status, error);
 	if (!provisioner)
 		return -1;
 	if (!status)
-		status = pmb_ranks_agree(
-			ranks, pmb_scratch_make(&scratch, driver->plan, ranks, error), error);
+		status = pmb_ranks_agree(ranks, make_scratches(&scratches, driver, error), error);
 	if (!status)
 		status = run_steps(driver, provisioner, result, error);
-	status |= pmb_scratch_delete(scratch, status ? &second : error);
+	for (size_t i = 0; i < scratches.count; i++)
+		status |= pmb_scratch_delete(&scratches.items[i], status ? &second : error);
+	pmb_arena_free(&scratches.arena);
 	driver->restore_failed = restore(driver->plan, provisioner, &driver->restore_error);
 	pmb_provisioner_delete(provisioner);
 	return status;

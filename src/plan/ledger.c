@@ -125,21 +125,30 @@ static struct pmb_claim *meet(struct pmb_ledger *ledger, const char *path, struc
 static struct pmb_claim *meet_scratch(struct pmb_ledger *ledger, const char *directory,
 				      const char *name, struct pmb_error *error)
 {
-	struct pmb_path path, key;
-	struct pmb_claim *claim;
+	const struct pmb_file_rules rules = { "scratch name" };
+	struct pmb_path path, key, home;
+	struct pmb_claim *claim, *neighbour;
 	struct pmb_target target;
 
 	snprintf(path.text, sizeof(path), "%s" PMB_SCRATCH_DIRECTORY, directory);
-	key = pmb_entry_key(path.text);
+	key = home = pmb_entry_key(path.text);
 	pmb_append(key.text, sizeof(key), "/%s", name);
 	claim = recall(ledger, key.text);
 	if (claim)
 		return claim;
 	if (pmb_target_probe(ledger->plan->host, path.text, ledger->last_probed, &target, error) ||
-	    pmb_file_check(path.text, &(struct pmb_file_rules){ "scratch name" }, error))
+	    pmb_file_check(path.text, &rules, error))
 		return NULL;
+	neighbour = recall(ledger, home.text);
+	if (neighbour)
+		target.free_bytes = neighbour->found.free_bytes;
+	else
+		target.free_bytes += pmb_scratch_left_bytes(path.text);
 	pmb_append(path.text, sizeof(path), "/%s", name);
-	return add_named(ledger, key.text, path.text, &target, error);
+	claim = add_named(ledger, key.text, path.text, &target, error);
+	if (claim && !neighbour)
+		remember(ledger, home.text, claim);
+	return claim;
 }
 
 /* A stack is empty when it is built, so its files are predicted even in a real walk. */

@@ -52,7 +52,13 @@ static int choose_home(char home[PATH_MAX + 1], const char *directory, const cha
 		snprintf(home, PATH_MAX + 1, "%s", directory);
 	else
 		snprintf(home, PATH_MAX + 1, "%.*s", (int)(basename(name) - name), name);
-	if (moved || target->kind != PMB_TARGET_FILE || !target->filesystem_id ||
+	if (moved)
+		return 0;
+	if (!target->exists && !lstat(original->path, &status))
+		return pmb_fail(error, "repair or remove it",
+				"%s is a broken link, or is neither a file nor a device",
+				original->path);
+	if (target->kind != PMB_TARGET_FILE || !target->filesystem_id ||
 	    stat(*home ? home : ".", &status) || status.st_dev == target->filesystem_id)
 		return 0;
 	if (pmb_file_check(original->path, &rules, error))

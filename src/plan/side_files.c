@@ -16,7 +16,7 @@ struct written {
 	const char **roles; /* of each of them */
 };
 
-const struct pmb_file_rules pmb_log_rules = { "log", "*, *, *, *" };
+const struct pmb_file_rules pmb_log_rules = { "log", "*, *, *, *, *" };
 
 struct pmb_path pmb_task_log_path(const struct pmb_task *task, unsigned thread, int log)
 {
@@ -187,7 +187,9 @@ int pmb_plan_check_side_files(struct pmb_plan *plan, struct pmb_error *error)
 	int status = 0;
 
 	for (size_t i = plan->job_file_count; !status && i < plan->reserved_count; i++)
-		status = take(&all, plan->reserved[i], "the output", true, error);
+		status = take(&all, plan->reserved[i],
+			      plan->reserved[i] == plan->profile ? "the profile" : "the output",
+			      true, error);
 	if (!status && plan->verify_log)
 		status = take(&all, plan->verify_log, "the verify_log", false, error);
 	if (!status && plan->has_logs)

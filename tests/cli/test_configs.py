@@ -45,8 +45,7 @@ def test_the_config_runs(name, disk):
     outcome = run(ROOT / f"configs/{name}.ini", *flags, env=dict(MOUNT0="a", MOUNT1="b"), **BRIEF)
     assert len(outcome.jobs) >= points
     assert all(job["read"]["io_bytes"] + job["write"]["io_bytes"] for job in outcome.jobs)
-    # The one file that stays is the one that was named here.
-    assert [path.name for path in Path().rglob("*") if path.name not in "abf"] == []
+    assert [path.name for path in Path().rglob("*") if path.name not in ("a", "b")] == []
 
 
 def test_loaded_latency_has_a_chase_beside_each_load():

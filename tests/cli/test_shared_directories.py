@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import stat
 import subprocess
@@ -30,6 +31,7 @@ from support import (
     strace,
     tool,
     wait_until,
+    writing,
 )
 
 STRANGER = 54321
@@ -157,9 +159,10 @@ def test_a_side_file_is_never_a_block_device(name, loop_device):
 
 
 def test_a_log_replaces_only_a_log():
-    Path("x_lat.1.log").write_text("my notes\n")
+    notes = b"2024, 10, 3, 5, my notes\n"
+    Path("x_lat.1.log").write_bytes(notes)
     refused(*WRITE, write_lat_log="x").says("x_lat.1.log, which is no log")
-    assert os.listdir() == ["x_lat.1.log"] and content("x_lat.1.log") == b"my notes\n"
+    assert os.listdir() == ["x_lat.1.log"] and content("x_lat.1.log") == notes
     os.remove("x_lat.1.log")
     for _ in range(2):
         run(*WRITE, write_lat_log="x")
@@ -205,7 +208,7 @@ def test_the_journal_goes_only_once_the_results_name_is_synced():
     command = [PMBENCH, "run", *WRITE, "--output=x.json"]
     log = strace(command, arguments=["-e", calls]).expect(DONE).logs[0]
     here = re.escape(os.getcwd())
-    assert re.search(rf"fsync.*tmp>.*\nrename.*\nfsync\(\d+<{here}>.*\nunlink.*journal", log), log
+    assert re.search(rf"fsync.*\nrename.*\nfsync\(\d+<{here}>.*\nunlink.*journal", log), log
 
 
 @pytest.mark.parametrize("name, red", [("junit.xml", "<error "), ("p.prom", "} 0\n")])
@@ -214,6 +217,7 @@ def test_the_journal_goes_only_once_the_results_name_is_synced():
     [
         ["run", *WRITE, "--directory=absent"],
         ["run", "-x", *WRITE],
+        ["rnu", *WRITE],
         ["report", "absent.json"],
         ["compare", "absent.json", "absent.json"],
         ["verify", "absent.fio"],
@@ -228,6 +232,26 @@ def test_a_refusal_leaves_no_green_verdict(name, red, words):
     assert Path(name).read_text() == green
     pmbench(*words, f"--output={name}", status=REFUSED)
     assert red in Path(name).read_text() and "min.iops" not in Path(name).read_text()
+
+
+@pytest.mark.parametrize("name", ["junit.xml", "p.prom"])
+def test_nor_does_a_full_filesystem(name, mount):
+    place = mount("-ttmpfs", "-osize=1m", "none")
+    pmbench("run", *WRITE, "--min.iops=1", f"--output={place / name}")
+    with pytest.raises(OSError):
+        make_file(place / "filler", MIB)
+    pmbench("run", *WRITE, "--min.iops=1000g", f"--output={place / name}", status=(FAILED, 3))
+    assert not re.search(r'failures="0" errors="0"|min.iops"} 1', (place / name).read_text())
+
+
+def test_a_profile_is_not_an_output_too():
+    pmbench("run", *WRITE, "--perf=x", "--output=./x", status=REFUSED).says("another name")
+
+
+def test_a_kill_leaves_no_half_written_trace(disk):
+    with writing("data", write_iolog="t", rate_iops=1000) as child:
+        child.kill()
+    assert os.listdir() == ["data"]
 
 
 def test_a_refusal_replaces_nothing_but_a_verdict():
@@ -299,6 +323,21 @@ def test_two_runs_in_one_directory_have_their_own_scratch_files():
     assert files() == theirs
     run(*MOVED)
     assert not os.listdir()
+
+
+def test_what_a_kill_left_does_not_take_the_next_runs_room(mount):
+    place = mount("-ttmpfs", "-osize=16m", "none")
+    words = "--name=j", "--rw=randwrite", "--size=10m", "--scratch=1", f"--directory={place}"
+    with start(*words, "--time_based", "--runtime=50") as child:
+        wait_until(lambda: shutil.disk_usage(place).used >= 10 * MIB)
+        child.kill()
+    run(*words)
+    assert not os.listdir(place)
+
+
+def test_a_broken_link_has_no_scratch_file():
+    os.symlink("/absent/data", "link")
+    refused(*WRITE, filename="link", scratch=1).says("broken link")
 
 
 @pytest.mark.parametrize("flags", [[], ["--directory=."]])
