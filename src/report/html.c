@@ -160,7 +160,7 @@ static void write_legend(FILE *out, struct pmb_rows *rows, const struct pmb_shar
 	pmb_svg_list(out, " id=\"shared\"", texts, shared->count);
 }
 
-static void write_section(FILE *out, const struct pmb_rows *section, struct pmb_plots *plots)
+static void begin_section(FILE *out, const struct pmb_rows *section, struct pmb_plots *plots)
 {
 	size_t emulated = count_emulated(section->rows, section->count);
 
@@ -172,8 +172,6 @@ static void write_section(FILE *out, const struct pmb_rows *section, struct pmb_
 									    : "");
 	fputs("</h2>\n", out);
 	pmb_plots_write(plots, section, out);
-	pmb_html_table_write(section, &plots->shared, plots->names.arena, out);
-	fputs("</section>\n", out);
 }
 
 static void write_sections(FILE *out, struct pmb_rows *rows, struct pmb_plots *plots)
@@ -191,13 +189,21 @@ static void write_sections(FILE *out, struct pmb_rows *rows, struct pmb_plots *p
 		for (size_t i = 0; i < rows->key_count; i++)
 			if (pmb_rows_vary(section.rows, section.count, rows->keys[i]))
 				keys[section.key_count++] = rows->keys[i];
-		write_section(out, &section, plots);
+		begin_section(out, &section, plots);
+		/* What is the same in all its rows is not plotted, but the table shows it. */
+		for (size_t i = 0; i < rows->key_count; i++)
+			if (!pmb_rows_vary(section.rows, section.count, rows->keys[i]) &&
+			    pmb_row_needs_column(section.rows, rows->keys[i]))
+				keys[section.key_count++] = rows->keys[i];
+		pmb_html_table_write(&section, &plots->shared, plots->names.arena, out);
+		fputs("</section>\n", out);
 	}
 	if (rows->count)
 		fputs("<p class=\"note\">Whiskers and +/- give the 95% interval of the repeats' "
 		      "mean; a single run has none. A whisker with no cap runs off its plot. CPU: "
-		      "100% is one core. /best: bandwidth "
-		      "against the best row of its table. <span class=\"hover\">Hover over a point "
+		      "100% is one core. /best: speed against the best row of its table, by "
+		      "bandwidth, or by latency for a paced job or a chase. "
+		      "<span class=\"hover\">Hover over a point "
 		      "for its value.</span></p>\n",
 		      out);
 	for (size_t id = 0; pmb_metrics[id].title; id++)

@@ -1,5 +1,5 @@
 /* The figures of a row. Every renderer takes them from this one table. */
-#include "rows.h"
+#include "gap.h"
 
 #include <math.h>
 
@@ -91,7 +91,7 @@ static double cpu(const struct pmb_row *row)
 
 static double of_best(const struct pmb_row *row)
 {
-	return row->best_bandwidth <= 0 ? NAN : bandwidth(row) / row->best_bandwidth;
+	return row->best_speed <= 0 ? NAN : pmb_row_speed(row) / row->best_speed;
 }
 
 static struct pmb_text format_bandwidth(double bytes)

@@ -1,5 +1,7 @@
 #include "rows.h"
 
+#include "gap.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -139,25 +141,34 @@ static void part_unlike_work(struct pmb_rows *rows)
 	}
 }
 
+/* A row is held only against whole rows that are judged by the same figure. */
+static void find_best(struct pmb_row *first, struct pmb_row *end)
+{
+	double best[PMB_MAX_METRICS] = { 0 };
+	size_t whole[PMB_MAX_METRICS] = { 0 };
+
+	for (const struct pmb_row *row = first; row < end; row++) {
+		enum pmb_metric_id id = pmb_row_metric(row);
+
+		if (row->entry->partial)
+			continue;
+		best[id] = fmax(best[id], pmb_row_speed(row));
+		whole[id]++;
+	}
+	for (struct pmb_row *row = first; row < end; row++)
+		if (!row->entry->partial && whole[pmb_row_metric(row)] > 1)
+			row->best_speed = best[pmb_row_metric(row)];
+}
+
 static void form_sections(struct pmb_rows *rows)
 {
 	struct pmb_row *first = rows->rows, *end = first + rows->count, *last;
 
 	qsort(rows->rows, rows->count, sizeof(*rows->rows), by_workload);
 	for (; first < end; first = last) {
-		double best = 0;
-		size_t whole = 0;
-
-		for (last = first; last < end && !strcmp(last->workload, first->workload); last++) {
-			if (last->entry->partial)
-				continue;
-			best = fmax(best, pmb_metric_value(PMB_METRIC_BANDWIDTH, last));
-			whole++;
-		}
-		for (struct pmb_row *row = first; row < last; row++) {
-			row->section = first->order;
-			row->best_bandwidth = row->entry->partial || whole < 2 ? 0 : best;
-		}
+		for (last = first; last < end && !strcmp(last->workload, first->workload); last++)
+			last->section = first->order;
+		find_best(first, last);
 	}
 	qsort(rows->rows, rows->count, sizeof(*rows->rows), by_section);
 }
@@ -194,6 +205,22 @@ static bool differs_within_a_section(const struct pmb_rows *rows, const char *ke
 	return false;
 }
 
+bool pmb_row_needs_column(const struct pmb_row *row, const char *key)
+{
+	bool in_title = !strcmp(key, "rw") || (!strcmp(key, "bs") && !row->across_sizes);
+
+	return pmb_entry_sweeps(row->entry, key) && !in_title && strcmp(key, "name") != 0;
+}
+
+/* The rows of one sweep can be in several sections, where they did unlike work. */
+static bool gets_column(const struct pmb_rows *rows, const char *key)
+{
+	for (const struct pmb_row *row = rows->rows; row < rows->rows + rows->count; row++)
+		if (pmb_row_needs_column(row, key))
+			return pmb_rows_vary(rows->rows, rows->count, key);
+	return differs_within_a_section(rows, key);
+}
+
 static void find_keys(struct pmb_rows *rows)
 {
 	struct pmb_text_set swept = { &rows->arena };
@@ -201,7 +228,7 @@ static void find_keys(struct pmb_rows *rows)
 	pmb_rows_list_swept(rows, &swept);
 	rows->keys = swept.texts;
 	for (size_t i = 0; i < swept.count; i++)
-		if (differs_within_a_section(rows, swept.texts[i]))
+		if (gets_column(rows, swept.texts[i]))
 			rows->keys[rows->key_count++] = swept.texts[i];
 }
 

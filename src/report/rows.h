@@ -42,7 +42,7 @@ struct pmb_row {
 	bool across_sizes;    /* so its title has no block size */
 	bool accompanied;     /* other jobs ran at the same time */
 	size_t section, order;
-	double best_bandwidth; /* of its section's whole rows; 0 if it is not ranked */
+	double best_speed; /* in its section, by pmb_row_speed; 0 if it is not ranked */
 };
 
 /* All of them or, without results and an arena, those of one section. */
@@ -52,7 +52,7 @@ struct pmb_rows {
 	bool overlaid;	      /* there are several results */
 	struct pmb_row *rows; /* by section, and within one in the order that they ran */
 	size_t count;
-	const char **keys; /* the swept options that differ between rows */
+	const char **keys; /* the swept options that get a column */
 	size_t key_count;
 	unsigned shown;		/* as pmb_metrics_shown gives it */
 	struct pmb_cases cases; /* once pmb_rows_check has made them */
@@ -84,6 +84,8 @@ extern const char pmb_resumed_remark[];
 /* What it is judged by: a chase's median latency, a paced job's mean, and otherwise bandwidth. */
 enum pmb_metric_id pmb_row_metric(const struct pmb_row *row);
 bool pmb_entry_sweeps(const struct pmb_entry *entry, const char *key);
+/* Whether it sweeps the option, and neither its title nor its name gives the value. */
+bool pmb_row_needs_column(const struct pmb_row *row, const char *key);
 /* @text, then KEY=VALUE if the option is set. */
 const char *pmb_row_add_option(const struct pmb_row *row, const char *text, const char *key,
 			       struct pmb_arena *arena);
