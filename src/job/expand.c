@@ -165,6 +165,16 @@ static void unmix(struct pmb_job *job, const struct part *bs, const struct pmb_l
 				job->sizes[d] = (struct pmb_job_sizes){ 0 };
 }
 
+static int note_ended_sweep(struct pmb_parse *parse, const char *key)
+{
+	const char *note = pmb_arena_printf(parse->arena,
+					    "--%s replaces sweep.%s, so only that one value runs; "
+					    "to try several, use --sweep.%s=A,B",
+					    key, key, key);
+
+	return pmb_parse_note(parse, note);
+}
+
 static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *group,
 			  const struct pmb_section *section, size_t point, struct pmb_parse *parse)
 {
@@ -191,6 +201,8 @@ static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *g
 		    !pmb_line_sets(link->line, PMB_FIELD(checks)))
 			job->settings[job->setting_count - 1].overrides = true;
 		job->numjobs_fitted |= link->line->fitted;
+		if (link->ends_sweep && note_ended_sweep(parse, link->line->key))
+			return -1;
 	}
 	if (pmb_job_reconcile(parse))
 		return -1;

@@ -23,6 +23,7 @@ struct pmb_line {
 struct pmb_link {
 	struct pmb_line *line;
 	const struct pmb_link *base;
+	bool ends_sweep; /* it is a plain flag in the place of a sweep */
 };
 
 /* An array by pmb_option_slot(), so that a section starts as a copy of the globals. */

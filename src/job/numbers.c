@@ -365,7 +365,7 @@ static int scan_sum(struct scan *scan, struct fraction *value)
 		struct fraction other;
 
 		if (scan_product(scan, &other) || add(scan, value, other, sign) ||
-		    (sign < 0 && value->top >= 0 && check_operator(scan, '-', unit)))
+		    (sign < 0 && check_operator(scan, '-', unit)))
 			return -1;
 	}
 	return 0;

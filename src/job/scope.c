@@ -37,6 +37,8 @@ int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_lin
 	    (line->sweep || line->flag != base->line->flag))
 		base = NULL;
 	*link = (struct pmb_link){ line, base };
+	if (*slot && line->flag && !line->sweep)
+		link->ends_sweep = (*slot)->line->sweep || (*slot)->ends_sweep;
 	*slot = link;
 	return 0;
 }

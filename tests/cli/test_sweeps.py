@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -147,3 +148,35 @@ def test_what_may_be_a_range_is_refused(flag):
     refused(f"--{flag}", ioengine="null", size="1m").says("ambiguous", "parentheses")
     key, value = flag.split("=")
     run(f"--{key}=({value})", ioengine="null", size="1m")
+
+
+@pytest.mark.parametrize("flag", ["sweep.bs=4k-64k", "sweep.bs=4k-1m", "sweep.numjobs=1-4"])
+def test_a_rising_range_is_told_to_list_its_values(flag):
+    refused(f"--{flag}", **NULL).says("list each")
+
+
+def test_a_flag_that_ends_a_sweep_gets_a_note():
+    job_file("[a] ioengine=null size=1m sweep.bs=4k,8k [b] ioengine=null size=1m")
+    for flags in (["--bs=16k"], ["--blocksize=4k", "--bs=16k"]):
+        pmbench("run", "job.fio", *flags).says("--bs replaces sweep.bs")
+    for flags in (["--sweep.bs=16k,32k"], ["--bs=16k", "--section=b"]):
+        assert "replaces" not in pmbench("run", "job.fio", *flags).stderr
+
+
+@pytest.mark.parametrize("form", ["normal", "markdown", "html"])
+@pytest.mark.parametrize("key, steps", [("zero_buffers", "0,1"), ("bs", "4k,8k")])
+def test_a_row_that_is_alone_in_its_table_shows_its_swept_value(form, key, steps):
+    job = ["--filename=new", "--rw=write", "--size=64k", "--overwrite=0"]
+    text = pmbench("run", *job, f"--sweep.{key}={steps}", f"--output-format={form}").stdout
+    assert len(re.findall(rf"job(?: +| \| |</th><th>){key}\b", text.replace("\\", ""))) == 2
+
+
+def test_paced_rows_are_held_against_the_lowest_latency():
+    result = run("--sweep.zero_buffers=0,1", rate_iops=10000, number_ios=20, **NULL).json
+    for job, mean in zip(result["jobs"], (400000, 100000)):
+        for latency in ("lat_ns", "clat_ns"):
+            job["read"][latency]["mean"] = mean
+    Path("r.json").write_text(json.dumps(result))
+    lines = pmbench("report", "r.json", "--output-format=markdown").stdout.splitlines()
+    header, _, *rows = [line.split(" | ") for line in lines if line.startswith("|")][:4]
+    assert [row[header.index("/best")] for row in rows] == ["0.25", "1.00"]
