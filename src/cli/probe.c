@@ -189,13 +189,18 @@ static void list_cases(struct pmb_probe *probe, const char *fail_on)
 				      (struct pmb_case){ f->subject, added.name, PMB_FAILED,
 							 f->message, f->remedy, added.asked });
 		}
-		if (!audit->examined[id])
+		if (probe->path && !probe->target.exists) {
+			added.outcome = added.asked ? PMB_UNCHECKED : PMB_SKIPPED;
+			added.message = "the path does not exist";
+			added.remedy = "check the path, or name the directory that will hold it";
+		} else if (!audit->examined[id]) {
 			added = (struct pmb_case){ whole,
 						   added.name,
 						   named ? PMB_UNCHECKED : PMB_SKIPPED,
 						   "the kernel shows nothing of this kind here",
 						   named ? "leave it out of --fail_on" : NULL,
 						   named };
+		}
 		if (next == first)
 			pmb_cases_add(&probe->cases, added);
 	}

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -334,3 +335,11 @@ def test_a_capture_without_sys_dev_shows_as_much(machine):
     last = probe(ROOTED, whole["devices"][-1]["name"])
     shutil.rmtree("root/sys/dev")
     assert probe(ROOTED) == whole and probe(ROOTED, whole["devices"][-1]["name"]) == last
+
+
+@pytest.mark.parametrize("fail_on, status", [("all", 3), ("dax-off", 3), ("none", 0)])
+def test_no_check_passes_on_a_path_that_is_not_there(fail_on, status):
+    flags = [f"--fail_on={fail_on}", "--output-format=junit"]
+    text = pmbench("probe", "typo", *flags, status=status).stdout
+    cases = list(ElementTree.fromstring(text).iter("testcase"))
+    assert cases and all(len(case) for case in cases) and "does not exist" in text
