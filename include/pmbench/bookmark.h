@@ -17,6 +17,7 @@ struct pmb_bookmark {
 	uint64_t steps_done;
 	struct pmb_found *targets;
 	size_t target_count;
+	uint64_t saved_ns;    /* when it was put in the journal, before the next step */
 	uint64_t written_ns;  /* when the journal was last written, by the calendar */
 	size_t journal_bytes; /* up to the end of the last step that is done */
 };

@@ -40,6 +40,7 @@ struct pmb_claim {
 		uint32_t logged_bytes; /* the sector size of the writes that verify_log has, or 0 */
 		bool spoilt;	       /* a job has written over whatever format it had */
 		bool unfinished;       /* an interrupted step has made it or lengthened it */
+		bool as_left;	       /* it is ours, and that step was the last to change it */
 		bool changed;	       /* since the run was interrupted */
 		uint64_t hole_bytes;   /* the part of its size that takes no space */
 		uint64_t unfinished_bytes;

@@ -77,6 +77,15 @@ static bool ends_unfilled(const char *path, uint64_t from, uint64_t to)
 	return unfilled;
 }
 
+/* What is older than the step is not its work either: the user may have put it there. */
+static bool last_changed_in_step(const char *path, const struct pmb_bookmark *bookmark)
+{
+	struct stat status;
+
+	return !stat(path, &status) && pmb_time_ns(status.st_ctim) >= bookmark->saved_ns &&
+	       pmb_time_ns(status.st_ctim) <= bookmark->written_ns;
+}
+
 void pmb_resume_reconcile(const struct pmb_ledger *ledger, struct pmb_claim *claim,
 			  struct pmb_target *real)
 {
@@ -96,6 +105,8 @@ void pmb_resume_reconcile(const struct pmb_ledger *ledger, struct pmb_claim *cla
 		return;
 	/* The interrupted step made it or lengthened it, and may have left that part unfilled. */
 	claim->now.unfinished = true;
+	claim->now.as_left =
+		claim->now.ours && last_changed_in_step(claim->path, ledger->plan->resumed);
 	claim->now.unfinished_bytes = real->size_bytes - supposed->size_bytes;
 	real->exists = supposed->exists;
 	real->size_bytes = supposed->size_bytes;
@@ -113,7 +124,7 @@ int pmb_resume_guard(const struct pmb_task *task, const struct pmb_ledger *ledge
 		const struct pmb_action *action = pmb_task_action(task, i);
 		struct pmb_claim_state *now = &action->claim->now;
 
-		if (action->undo_first && now->unfinished_bytes)
+		if (action->undo_first && now->unfinished_bytes && !now->as_left)
 			return pmb_fail(
 				error, remedy,
 				"the interrupted step left %s unfinished, and would first %s",

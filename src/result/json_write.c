@@ -346,11 +346,15 @@ static int write_entry(const struct pmb_entry *entry, const struct pmb_group_rat
 static void put_bookmark(struct pmb_json object, const struct pmb_bookmark *bookmark)
 {
 	struct pmb_json targets = pmb_json_array(object, "targets");
+	struct timespec now;
 
 	for (size_t i = 0; i < bookmark->target_count; i++)
 		put_fields(pmb_json_object(targets, NULL), pmb_found_fields, &bookmark->targets[i]);
 	pmb_json_text(object, "plan", bookmark->plan);
 	pmb_json_count(object, "steps_done", bookmark->steps_done);
+	/* This is the clock that stamps files. */
+	clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	pmb_json_count(object, "saved_ns", pmb_time_ns(now));
 }
 
 /* fio's are those of [global]. These are all that every job has, with one value. */

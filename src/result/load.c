@@ -218,6 +218,8 @@ static void read_bookmark(struct pmb_reader *reader, struct json_object *own,
 		return;
 	bookmark->plan = pmb_read_text(reader, object, "plan");
 	bookmark->steps_done = pmb_read_whole(reader, object, "steps_done");
+	if (json_object_object_get(object, "saved_ns"))
+		bookmark->saved_ns = pmb_read_whole(reader, object, "saved_ns");
 	bookmark->journal_bytes = line_end + 1 - load->start;
 }
 

@@ -205,6 +205,7 @@ def test_the_runs_own_files_are_still_its_own():
 def test_a_half_filled_file_is_made_again_but_one_of_the_users_name_only_with_consent():
     interrupt("pwritev", 1, text="[a] filename=f size=1m")
     assert content("f") == bytes(1024 * KIB)
+    os.utime(JOURNAL, (time.time() - 1,) * 2)  # or the two may share a tick of the clock
     resume(status=REFUSED).says("f unfinished", DESTROY)
     resume(DESTROY)
     assert bytes(8) not in content("f")
@@ -330,3 +331,38 @@ def test_a_row_that_was_cut_short_is_never_the_best():
     table = pmbench("report", "r.json").stdout
     shares = dict(re.findall(r"^(a|b|cut) .*% +([\d.]+) +pread", table, re.M))
     assert set(shares) == {"a", "b"} and "1.00" in shares.values(), table
+
+
+def stop_in_b(*args):
+    text = "[global] size=16k stonewall [a] rw=write filename=fa [b] rw=randread filename=fb"
+    job_file(f"{text} time_based runtime=1")
+    with subprocess.Popen(command(*args), stderr=subprocess.PIPE) as child:
+        next(line for line in child.stderr if line.startswith(b"[1/2]"))
+        wait_until(Path("fb").exists)
+        time.sleep(0.2)
+        child.terminate()
+        child.communicate()
+    assert JOURNAL.exists() and Path("fb").exists()
+
+
+def test_a_file_that_is_as_the_stopped_step_left_it_needs_no_consent():
+    stop_in_b()
+    resume()
+    assert repeats() == [("a", 1), ("b", 1)]
+
+
+def test_a_file_that_has_changed_since_the_stop_is_spared():
+    stop_in_b()
+    time.sleep(0.02)
+    data = make_file("fb", 16 * KIB)
+    resume(status=REFUSED).says("fb unfinished", DESTROY)
+    assert content("fb") == data
+
+
+def test_a_file_that_was_there_before_the_stopped_step_is_spared():
+    after_steps(0, text="[global] size=16k stonewall [a] rw=write filename=fa [b] filename=fb")
+    data = make_file("fb", 16 * KIB)
+    time.sleep(0.02)
+    stop_in_b("--resume")
+    resume(status=REFUSED).says("fb unfinished", DESTROY)
+    assert content("fb") == data
