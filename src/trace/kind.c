@@ -251,6 +251,23 @@ static int choose_alignment(struct pmb_geometry *geometry, const struct pmb_task
 	return 0;
 }
 
+/* The other modes may well have room, so a comparison goes on without this one. */
+static int check_device_room(const struct pmb_geometry *geometry, const struct pmb_task *task,
+			     struct pmb_error *error)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < task->job->trace->file_count; i++)
+		bytes = pmb_add_capped(bytes, geometry->spans[i].end);
+	if (bytes <= task->on_stack->site.whole_bytes)
+		return 0;
+	return pmb_fail_unfit(
+		error, "choose a mode that has a filesystem, or a larger namespace",
+		"a device has no holes, and the trace's whole files need %s of its %s",
+		pmb_format_bytes(bytes).text,
+		pmb_format_bytes(task->on_stack->site.whole_bytes).text);
+}
+
 static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 		   struct pmb_error *error)
 {
@@ -274,6 +291,8 @@ static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 		geometry->working_set_bytes =
 			pmb_add_capped(geometry->working_set_bytes, PMB_MIN(file->bytes, end));
 	}
+	if (pmb_task_on_bare_stack(task) && check_device_room(geometry, task, error))
+		return -1;
 	geometry->all_working_set_bytes = geometry->working_set_bytes;
 	if (job->mode && !job->replay_no_stall)
 		geometry->note =
