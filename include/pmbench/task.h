@@ -121,9 +121,10 @@ struct pmb_task {
 
 	/* These are set in each step's own copy. */
 	uint64_t seed;
-	size_t threads_before; /* in the whole run */
-	size_t traces_before;  /* those of them that have its write_iolog */
-	uint32_t stamp;	       /* marks the sectors that it writes in this step, or is 0 */
+	size_t threads_before;	 /* in the whole run */
+	size_t traces_before;	 /* those of them that have its write_iolog */
+	uint32_t stamp;		 /* marks the sectors that it writes in this step, or is 0 */
+	struct pmb_marks *marks; /* with a stamp, for the sectors of each target */
 	enum pmb_expectation expectation; /* of the sectors that it reads back */
 	struct pmb_method method;
 	struct pmb_file *files; /* the targets of this rank's threads */
@@ -138,6 +139,7 @@ static inline const struct pmb_recipe *pmb_task_mapping_recipe(const struct pmb_
 
 struct pmb_entry;
 struct pmb_plan;
+struct pmb_step;
 struct pmb_thread;
 
 /* A way of planning and running a job. src/plan/kinds.c has the table. */
@@ -207,6 +209,10 @@ uint64_t pmb_task_thread_seed(const struct pmb_task *task, unsigned thread);
 /* Whether a thread that has written @bytes under @quota has left no block of its range out. */
 bool pmb_task_fills(const struct pmb_task *task, unsigned thread, const struct pmb_quota *quota,
 		    uint64_t bytes);
+/* Gives a task that stamps its @marks, once the step has all its actions. */
+int pmb_task_mark(struct pmb_task *task, struct pmb_step *step, struct pmb_error *error);
+/* The PMB_MARK_FILE of a target, while its step is the current one. */
+uint32_t pmb_task_file_mark(const struct pmb_task *task, size_t target);
 /* What each thread needs in one direction, which may be 0. */
 uint64_t pmb_task_buffer_bytes(const struct pmb_task *task, enum pmb_direction direction);
 /* Whether group_reporting puts two neighbours in one result. */

@@ -11,6 +11,8 @@ struct pmb_expected {
 	bool chosen, mapped;	     /* a job has verify; and the run may have left a file of one */
 	struct pmb_error missing;    /* what is wrong with a file that the run may not have left */
 	bool misses_files;	     /* and one of those may as well have been lost */
+	struct pmb_error unseen; /* what the stamps show of writes beyond those that were read */
+	_Atomic uint64_t stale;	 /* whole sectors of another step, where the last one wrote */
 	/* From verify_log: */
 	uint32_t run;	     /* its number, or 0 */
 	uint32_t last_place; /* in the order of that run's stamps, the last that it has */

@@ -188,9 +188,23 @@ enum pmb_expectation {
 	PMB_EXPECT_STAMP,
 };
 
+/* What a sector says of the run that wrote it. Each is 0 if it does not say. */
+enum pmb_mark_kind {
+	PMB_MARK_FILE,	  /* a hash of the path of its regular file */
+	PMB_MARK_LENGTH,  /* in sectors, the least that the file will have, if no option tells */
+	PMB_MARK_THREADS, /* of all ranks together, or 1 if there were no other ranks */
+	PMB_MARKS
+};
+
+struct pmb_marks {
+	uint32_t of[PMB_MARKS];
+};
+
+/* Of a good sector. */
+uint32_t pmb_sector_mark(const void *sector, enum pmb_mark_kind mark);
 /* @bytes is a multiple of 8. Neither @run nor @generation is 0. */
 void pmb_sector_write(void *sector, uint32_t bytes, uint64_t offset, uint32_t run,
-		      uint32_t generation);
+		      uint32_t generation, struct pmb_marks marks);
 /* A @run of 0 accepts any. Unless the target was @prefilled, it may have held anything before. */
 enum pmb_sector_state pmb_sector_check(const void *sector, uint32_t bytes, uint64_t offset,
 				       uint32_t run, bool prefilled);

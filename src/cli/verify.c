@@ -37,6 +37,11 @@ static int states_of(const struct findings *found)
 	return found->expected->plan->verify_log ? PMB_SECTOR_LOST + 1 : PMB_SECTOR_LOST;
 }
 
+static struct pmb_text count_of(uint64_t sectors)
+{
+	return pmb_format_text("%" PRIu64 " sector%s", sectors, sectors == 1 ? "" : "s");
+}
+
 static int print_summary(const void *subject, FILE *out, struct pmb_error *error)
 {
 	const struct findings *found = subject;
@@ -57,8 +62,8 @@ static int print_summary(const void *subject, FILE *out, struct pmb_error *error
 		fprintf(out, "%" PRIu64 " sectors hold another job's writes.\n",
 			sectors[PMB_SECTOR_OVERWRITTEN]);
 	if (sectors[PMB_SECTOR_UNCHECKED])
-		fprintf(out, "%" PRIu64 " sectors could not be checked.\n",
-			sectors[PMB_SECTOR_UNCHECKED]);
+		fprintf(out, "%s could not be checked.\n",
+			count_of(sectors[PMB_SECTOR_UNCHECKED]).text);
 	if (expected->plan->verify_log)
 		fprintf(out, "The log has %" PRIu64 " acknowledged writes%s.\n",
 			expected->logged_writes,
@@ -81,6 +86,8 @@ static int find_gap(const struct findings *found, struct pmb_error *why)
 				"the run may have skipped a job or deleted its file, or the file "
 				"was lost: %s",
 				expected->missing.message);
+	if (*expected->unseen.message)
+		return pmb_fail(why, expected->unseen.remedy, "%s", expected->unseen.message);
 	if (log && !expected->logged_writes)
 		return pmb_fail(why, "run the job again, until it has made a write durable",
 				"%s has no acknowledged write", log);
@@ -95,14 +102,20 @@ static int find_gap(const struct findings *found, struct pmb_error *why)
 			"with fdatasync or fsync if it only syncs at its end",
 			"%s ends before the run did, so a loss of the last writes would not show",
 			log);
+	if (expected->stale)
+		return pmb_fail(why,
+				"unless the run was cut off, do not trust this target; to tell "
+				"which it was, run the job again with verify_log and fdatasync",
+				"the job's writes are not all from one run, in %s: either writes "
+				"were lost, or the last run was cut off",
+				count_of(expected->stale).text);
 	if (found->sectors[PMB_SECTOR_UNCHECKED])
 		return pmb_fail(why,
 				"run the job again with overwrite=1, on a new file that no other "
 				"job uses; on a device, first write the whole range with verify",
-				"%" PRIu64
-				" sectors do not hold the job's write, and it cannot be told "
-				"whether they were damaged, overwritten or never reached",
-				found->sectors[PMB_SECTOR_UNCHECKED]);
+				"the job's write is missing from %s: it may have been damaged, "
+				"overwritten or never made",
+				count_of(found->sectors[PMB_SECTOR_UNCHECKED]).text);
 	return 0;
 }
 
@@ -178,7 +191,11 @@ static int check(struct pmb_session *session, const struct pmb_args *args,
 		return pmb_complain(&error, PMB_EXIT_FAILED);
 	if (*control->signal)
 		return PMB_EXIT_SIGNAL + *control->signal;
-	return bad ? PMB_EXIT_FAILED : pmb_verdict_status(&found->cases);
+	if (bad)
+		return PMB_EXIT_FAILED;
+	if (find_gap(found, &error))
+		return pmb_complain(&error, PMB_EXIT_CHECK_FAILED);
+	return pmb_verdict_status(&found->cases);
 }
 
 int pmb_verify_command(const struct pmb_args *args)

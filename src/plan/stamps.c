@@ -2,6 +2,8 @@
 #include "planner.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
 
 #define FILE_SECTOR_BYTES 4096
 
@@ -40,6 +42,50 @@ int pmb_sector_choose(uint32_t *sector_bytes, const struct pmb_task *task, struc
 				"verify needs sectors of at least 64 bytes, in multiples of 8, and "
 				"this job's would have %" PRIu32,
 				*sector_bytes);
+	return 0;
+}
+
+uint32_t pmb_task_file_mark(const struct pmb_task *task, size_t target)
+{
+	const struct pmb_action *action = pmb_task_action(task, target);
+
+	/* Devices can swap their names at a boot. */
+	if (action->target->kind != PMB_TARGET_FILE)
+		return 0;
+	return XXH32(action->path, strlen(action->path), 0) | 1;
+}
+
+/* Verify works these jobs' ranges out from the file's size, so a cut would only move them. */
+static uint64_t length_to_mark(const struct pmb_task *task, size_t target,
+			       const struct pmb_step *step)
+{
+	const struct pmb_action *action = pmb_task_action(task, target);
+	const struct pmb_extent used = task->geometry.spans[target].used;
+
+	if (action->target->kind != PMB_TARGET_FILE || !task->geometry.sized_by_target)
+		return 0;
+	if (!task->job->file_append)
+		return action->from_bytes;
+	return pmb_add_capped(
+		used.offset, pmb_multiply_capped(used.length, step->point->repeats - step->repeat));
+}
+
+int pmb_task_mark(struct pmb_task *task, struct pmb_step *step, struct pmb_error *error)
+{
+	const unsigned ranks = task->world->size;
+
+	if (!task->stamp)
+		return 0;
+	task->marks = pmb_arena_array(&step->arena, task->targets.count, sizeof(*task->marks));
+	if (!task->marks)
+		return pmb_fail_memory(error);
+	for (size_t i = 0; i < task->targets.count; i++) {
+		const uint64_t sectors = length_to_mark(task, i, step) / task->sector_bytes;
+
+		task->marks[i].of[PMB_MARK_FILE] = pmb_task_file_mark(task, i);
+		task->marks[i].of[PMB_MARK_LENGTH] = PMB_MIN(sectors, UINT32_MAX);
+		task->marks[i].of[PMB_MARK_THREADS] = ranks > 1 ? ranks * task->threads : 1;
+	}
 	return 0;
 }
 

@@ -110,7 +110,7 @@ static int add_task(struct pmb_step *step, struct pmb_task *task, struct pmb_led
 }
 
 /* What depends on all the tasks of the step. */
-static int complete_task(const struct pmb_step *step, struct pmb_task *task,
+static int complete_task(struct pmb_step *step, struct pmb_task *task,
 			 const struct pmb_ledger *ledger, struct pmb_error *error)
 {
 	/* Another process may append to a file of the user's, and must not be overwritten. */
@@ -124,7 +124,9 @@ static int complete_task(const struct pmb_step *step, struct pmb_task *task,
 		return -1;
 	if (ledger->plan->purpose == PMB_TO_VERIFY)
 		return 0;
-	return pmb_task_check_log(task, error) ? -1 : pmb_task_expect(task, step, error);
+	if (pmb_task_check_log(task, error) || pmb_task_mark(task, step, error))
+		return -1;
+	return pmb_task_expect(task, step, error);
 }
 
 int pmb_step_build(struct pmb_step *step, const struct pmb_point *point, unsigned repeat,

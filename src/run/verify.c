@@ -10,13 +10,14 @@
 void pmb_thread_stamp(struct pmb_thread *thread, const struct pmb_op *op)
 {
 	const struct pmb_task *task = thread->task;
+	const struct pmb_marks marks = task->marks[pmb_task_target(task, thread->index, op->file)];
 
 	/* It starts from the step's random number, so it differs from what any earlier one left. */
 	thread->generation = thread->generation ? thread->generation + 1 : task->stamp;
 	thread->generation += !thread->generation;
 	for (uint32_t at = 0; at < op->length; at += task->sector_bytes)
 		pmb_sector_write(thread->io.buffers[PMB_WRITE] + at, task->sector_bytes,
-				 op->offset + at, task->stamp, thread->generation);
+				 op->offset + at, task->stamp, thread->generation, marks);
 }
 
 int pmb_thread_drop_caches(struct pmb_thread *thread)

@@ -127,6 +127,7 @@ static int search_file(struct pmb_history *history, const struct pmb_action *act
 		struct pmb_append *append = &history->appends[history->append_count - back];
 
 		append->sector_bytes = stretch.sector_bytes;
+		append->unbroken_from = stretch.from;
 		if (!append->block_bytes)
 			continue;
 		search.block_bytes = append->block_bytes;

@@ -48,6 +48,10 @@ static int survey(void *context, const struct pmb_step *step, struct pmb_error *
 			     (fixed && needed_bytes >= action->target->size_bytes)))
 				history->resized_until = PMB_MAX(history->resized_until, point + 1);
 			history->writers += task->io.writes;
+			if (task->io.writes)
+				history->most_threads =
+					PMB_MAX(history->most_threads, task->threads);
+			history->file_mark = pmb_task_file_mark(task, i);
 			history->last_write = task->io.writes ? step->number : history->last_write;
 			history->users += !step->repeat && !task->takes_over;
 			history->most = PMB_EXPECT_MAYBE;
@@ -226,6 +230,12 @@ static void mark_anywhere(const struct replay *replay, size_t target)
 		map->doubted = true;
 }
 
+/* Whether no later step writes the target, and only appends have stamped it. */
+static bool is_left_alone(const struct replay *replay, const struct pmb_history *history)
+{
+	return history->last_write == replay->step->number && !history->stamped_to;
+}
+
 /*
  * The repeats of an append that was the last to change its file's size are the last bytes of that
  * file. Any other is placed by its stamps. Those could be an earlier run's, if this one's are all
@@ -246,6 +256,12 @@ static int mark_append(const struct replay *replay, size_t target, struct pmb_er
 	if (all && point->job_count == 1 && history->resized_until == point->index + 1) {
 		needed_bytes = (point->repeats - replay->step->repeat) * length;
 		offset = size_bytes - needed_bytes;
+		if (found && found->unbroken_from > offset && is_left_alone(replay, history))
+			pmb_error_set(&replay->expected->unseen, 0,
+				      "unless the run was cut off, do not trust this target",
+				      "the end of %s is not one whole append: it has lost its end "
+				      "or a write, or the last run was cut off",
+				      action->path);
 	} else if (found && found->placed && found->sector_bytes == task->sector_bytes) {
 		offset = found->offset;
 		needed_bytes = offset + length;

@@ -11,10 +11,11 @@ struct pmb_sector_map {
 	uint64_t from, to; /* all that may hold stamps */
 	uint64_t sectors;
 	_Atomic uint8_t *bits;
-	bool unlogged;		/* a job without verify_log may have stamped it */
-	_Atomic bool doubted;	/* a sector that seems overwritten may not have been */
-	_Atomic uint32_t stamp; /* of the first good sector that was read */
-	_Atomic bool uneven;	/* some sector has another, or none */
+	bool unlogged;			   /* a job without verify_log may have stamped it */
+	_Atomic bool doubted;		   /* a sector that seems overwritten may not have been */
+	_Atomic uint32_t stamp;		   /* of the first good sector that was read */
+	_Atomic bool uneven;		   /* some sector has another, or none */
+	_Atomic uint32_t marks[PMB_MARKS]; /* the highest of each in its good sectors */
 	/* With verify_log: for each sector, the age of its newest write there, or 0. */
 	uint64_t *acked;
 	struct pmb_extent *cut_off; /* the writes there that lie past the target's end */
@@ -30,6 +31,7 @@ struct pmb_append {
 	size_t step;
 	uint32_t block_bytes;  /* 0 unless one thread wrote only this file, in blocks of one size */
 	uint32_t sector_bytes; /* 0 if no stamp was found */
+	uint64_t unbroken_from; /* where the stretch of its stamps begins */
 	bool placed;
 	uint64_t offset; /* where it began, if it is @placed */
 };
@@ -37,10 +39,12 @@ struct pmb_append {
 struct pmb_history {
 	/* Twice the number of a point, plus one for its end. */
 	size_t last_removal, last_sure_removal;
-	size_t resized_until; /* no point from this one on changes its size */
-	size_t last_write;    /* the number of that step */
-	unsigned writers;     /* tasks, counted in each step */
-	unsigned users;	      /* jobs, counted at each of their points */
+	size_t resized_until;  /* no point from this one on changes its size */
+	size_t last_write;     /* the number of that step */
+	unsigned writers;      /* tasks, counted in each step */
+	unsigned most_threads; /* of those tasks */
+	uint32_t file_mark;
+	unsigned users; /* jobs, counted at each of their points */
 
 	struct pmb_append *appends; /* those with verify, in their order */
 	size_t append_count;
@@ -144,7 +148,7 @@ uint64_t pmb_sector_age(const struct pmb_expected *expected, const void *sector)
 bool pmb_sector_outruns_log(const struct pmb_expected *expected, const void *sector);
 
 /* reach.c: once the maps are read, judges anew the sectors that a last @writer provably wrote. */
-int pmb_reach_check(const struct pmb_expected *expected, const struct pmb_step *step,
+int pmb_reach_check(struct pmb_expected *expected, const struct pmb_step *step,
 		    const struct pmb_task *writer, const struct pmb_control *control,
 		    uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error);
 

@@ -8,9 +8,10 @@
 
 struct search {
 	struct pmb_task task; /* first, so that a thread can find the rest */
-	const struct pmb_expected *expected;
+	struct pmb_expected *expected;
 	const struct pmb_task *writer;
-	bool ended; /* it came to the end of its sequence */
+	bool ended;		 /* it came to the end of its sequence */
+	_Atomic uint32_t *stamp; /* that all its threads have, or NULL if each may have its own */
 };
 
 struct reach {
@@ -35,6 +36,7 @@ static struct pmb_sector_map *map_of(const struct pmb_thread *thread, unsigned f
  */
 static int insist(struct pmb_thread *thread, struct pmb_op op, uint32_t stamp)
 {
+	const struct search *search = (const struct search *)thread->task;
 	struct pmb_sector_map *map = map_of(thread, op.file);
 	bool read = false;
 
@@ -56,8 +58,10 @@ static int insist(struct pmb_thread *thread, struct pmb_op op, uint32_t stamp)
 		if (before == PMB_SECTOR_OVERWRITTEN && map->doubted)
 			before = PMB_SECTOR_UNCHECKED;
 		now = pmb_thread_judge(thread, op.file, offset, sector, PMB_EXPECT_STAMP);
-		if (now == PMB_SECTOR_GOOD && stamp && pmb_sector_stamp(sector) != stamp)
+		if (now == PMB_SECTOR_GOOD && stamp && pmb_sector_stamp(sector) != stamp) {
 			now = PMB_SECTOR_UNCHECKED;
+			search->expected->stale++;
+		}
 		thread->sectors[before]--;
 		if (pmb_thread_count(thread, op.file, offset, now))
 			return -1;
@@ -175,6 +179,13 @@ static int work(struct pmb_thread *thread)
 	pmb_thread_rewind(thread);
 	if (!next_write(thread, &first) || measure(thread, first, &reach))
 		return thread->io.failed ? -1 : 0;
+	if (search->stamp && reach.stamp) {
+		uint32_t shared = 0;
+
+		if (!atomic_compare_exchange_strong(search->stamp, &shared, reach.stamp) &&
+		    shared != reach.stamp)
+			reach = (struct reach){ shared };
+	}
 	/* The time of a job that also reads may have run out before its first write. */
 	if (!search->writer->io.reads)
 		insist(thread, first, reach.stamp);
@@ -190,6 +201,7 @@ static bool can_follow(const struct pmb_expected *expected, const struct pmb_ste
 {
 	const struct pmb_certainty known = pmb_certainty_of(expected, step, writer);
 	bool uneven = false;
+	uint32_t stamp = 0;
 
 	if (!known.place || !known.order || step->point->may_stop)
 		return false;
@@ -205,22 +217,43 @@ static bool can_follow(const struct pmb_expected *expected, const struct pmb_ste
 			return false;
 		if (history->last_removal > 2 * step->point->index)
 			return false;
-		uneven |= map->uneven;
+		uneven |= map->uneven || (i && map->stamp != stamp);
+		stamp = map->stamp;
 	}
 	/* If all its sectors are good and of one step, reading them again would show nothing. */
 	return uneven;
 }
 
-int pmb_reach_check(const struct pmb_expected *expected, const struct pmb_step *step,
+/* Each rank draws its own number, and only the marks show that there were no ranks. */
+static bool threads_share_stamp(const struct search *search)
+{
+	const struct pmb_task *writer = search->writer;
+
+	/* What a thread finds at its first write is an older stamp, if it never got there. */
+	if (writer->io.reads && !search->ended)
+		return false;
+	for (size_t i = 0; i < writer->targets.count; i++) {
+		const struct pmb_history *history = pmb_history_of(search->expected, writer, i);
+
+		if (pmb_history_map(history, writer)->marks[PMB_MARK_THREADS] != 1)
+			return false;
+	}
+	return true;
+}
+
+int pmb_reach_check(struct pmb_expected *expected, const struct pmb_step *step,
 		    const struct pmb_task *writer, const struct pmb_control *control,
 		    uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error)
 {
 	static const struct pmb_kind kind = { .work = work };
 	struct search search = { *writer, expected, writer,
 				 pmb_certainty_of(expected, step, writer).end };
+	_Atomic uint32_t stamp = 0;
 
 	if (!can_follow(expected, step, writer))
 		return 0;
+	if (threads_share_stamp(&search))
+		search.stamp = &stamp;
 	search.task.kind = &kind;
 	return pmb_reader_run(&search.task, step, control, sectors, error);
 }

@@ -10,6 +10,7 @@ struct check {
 	const struct pmb_control *control;
 	uint64_t *sectors;
 	struct pmb_sector_map *map; /* that is being read */
+	uint32_t file_mark;	    /* of its target */
 };
 
 static uint64_t acked_age(const struct pmb_sector_map *map, uint64_t offset)
@@ -36,11 +37,35 @@ static bool is_lost(const struct check *check, uint64_t offset, const char *sect
 				: state == PMB_SECTOR_UNWRITTEN;
 }
 
+/* A mark that is no target's may only mean that the file has been renamed. */
+static bool is_another_files(const struct check *check, const char *sector)
+{
+	const struct pmb_expected *expected = check->expected;
+	const uint32_t mark = pmb_sector_mark(sector, PMB_MARK_FILE);
+
+	if (!mark || mark == check->file_mark)
+		return false;
+	for (size_t i = 0; i < expected->plan->target_count; i++)
+		if (expected->targets[i].file_mark == mark)
+			return true;
+	return false;
+}
+
+static void keep_highest(_Atomic uint32_t *highest, uint32_t value)
+{
+	uint32_t seen = *highest;
+
+	while (seen < value && !atomic_compare_exchange_weak(highest, &seen, value))
+		continue;
+}
+
 static void note_good(const struct check *check, const char *sector, enum pmb_expectation level)
 {
 	struct pmb_sector_map *map = check->map;
 	uint32_t first = 0;
 
+	for (int mark = 0; mark < PMB_MARKS; mark++)
+		keep_highest(&map->marks[mark], pmb_sector_mark(sector, mark));
 	if (!map->stamp)
 		atomic_compare_exchange_strong(&map->stamp, &first, pmb_sector_stamp(sector));
 	if (!map->uneven && map->stamp != pmb_sector_stamp(sector))
@@ -66,6 +91,10 @@ static int check_sector(void *context, struct pmb_thread *thread, uint64_t offse
 	if (state == PMB_SECTOR_UNCHECKED && level == PMB_EXPECT_MAYBE && map->acked &&
 	    !map->unlogged)
 		state = PMB_SECTOR_UNTOUCHED;
+	if (state == PMB_SECTOR_GOOD && is_another_files(check, sector)) {
+		state = PMB_SECTOR_MISPLACED;
+		pmb_sector_map_settle(map, offset / map->sector_bytes);
+	}
 	if (state == PMB_SECTOR_GOOD)
 		note_good(check, sector, level);
 	else if (!map->uneven)
@@ -99,6 +128,34 @@ static void report_cut_off(const struct check *check, const char *path)
 	}
 }
 
+/* Notes it if the map's sectors tell of writes that lie outside it. */
+static void look_beyond(const struct check *check, const struct pmb_history *history,
+			const struct pmb_action *action)
+{
+	const struct pmb_sector_map *map = check->map;
+	const uint64_t sectors = map->marks[PMB_MARK_LENGTH];
+	const unsigned threads = map->marks[PMB_MARK_THREADS];
+	const bool log_tells =
+		check->expected->plan->verify_log && history->writers && !map->unlogged;
+	struct pmb_error *unseen = &check->expected->unseen;
+
+	if (history->writers && threads > history->most_threads) {
+		pmb_error_set(unseen, 0, NULL,
+			      "%s was written under mpirun, by a job with %u threads in all, and "
+			      "the writes of the other ranks were not checked",
+			      action->path, threads);
+		pmb_error_remedy(unseen, "give verify --numjobs=%u", threads);
+	} else if (sectors > map->sectors && !log_tells) {
+		pmb_error_set(unseen, 0,
+			      "unless an append stopped early, do not trust this target; to check "
+			      "one that may, run it again with verify_log and fdatasync",
+			      "%s has %" PRIu64 " bytes, but its stamps expect %" PRIu64
+			      ": it has lost its end, or an append stopped early",
+			      action->path, action->target->size_bytes,
+			      sectors * map->sector_bytes);
+	}
+}
+
 /* The map of one of its targets that falls to this task to read, or NULL. */
 static struct pmb_sector_map *map_to_read(const struct check *check, const struct pmb_step *step,
 					  const struct pmb_task *task, size_t target)
@@ -116,6 +173,7 @@ static int read_map(struct check *check, const struct pmb_step *step, const stru
 		    size_t target, struct pmb_error *error)
 {
 	const struct pmb_action *action = pmb_task_action(task, target);
+	const struct pmb_history *history = pmb_history_of(check->expected, task, target);
 	struct pmb_sector_map *map = check->map;
 	const struct pmb_scan scan = { step,	task, action,	    map->from,
 				       map->to, map,  check_sector, check };
@@ -124,6 +182,7 @@ static int read_map(struct check *check, const struct pmb_step *step, const stru
 
 	/* Once, whatever the number of repeats and of names. */
 	map->point = SIZE_MAX;
+	check->file_mark = history->file_mark;
 	if (pmb_scan_run(&scan, check->control, sectors, error))
 		return -1;
 	if (map->doubted) {
@@ -131,6 +190,7 @@ static int read_map(struct check *check, const struct pmb_step *step, const stru
 		sectors[PMB_SECTOR_OVERWRITTEN] = overwritten;
 	}
 	report_cut_off(check, action->path);
+	look_beyond(check, history, action);
 	return 0;
 }
 

@@ -20,6 +20,8 @@ enum {
 };
 
 #define HEADER_BYTES (sizeof(uint64_t) * HEADER_WORDS)
+/* The payload's first words also carry the marks. With marks of 0, they are like the rest. */
+#define MARKED_WORDS (HEADER_WORDS + PMB_MARKS)
 
 const char *const pmb_sector_states[] = {
 	"good",		 "torn",	"misplaced",	     "corrupt",
@@ -58,14 +60,27 @@ static uint64_t generation_word(const void *sector, uint32_t bytes, uint32_t gen
 }
 
 void pmb_sector_write(void *sector, uint32_t bytes, uint64_t offset, uint32_t run,
-		      uint32_t generation)
+		      uint32_t generation, struct pmb_marks marks)
 {
-	for (size_t i = HEADER_WORDS; i < bytes / 8; i++)
+	for (size_t i = HEADER_WORDS; i < MARKED_WORDS; i++)
+		put(sector, i,
+		    word_encode(offset + 8 * i, generation ^ marks.of[i - HEADER_WORDS]));
+	for (size_t i = MARKED_WORDS; i < bytes / 8; i++)
 		put(sector, i, word_encode(offset + 8 * i, generation));
 	put(sector, WORD_KIND, kind_word(bytes));
 	put(sector, WORD_OFFSET, offset);
 	put(sector, WORD_RUN, run_word(sector, run));
 	put(sector, WORD_GENERATION, generation_word(sector, bytes, generation));
+}
+
+uint32_t pmb_sector_mark(const void *sector, enum pmb_mark_kind mark)
+{
+	const size_t index = HEADER_WORDS + mark;
+	uint32_t marked;
+
+	if (!word_decode(get(sector, index), get(sector, WORD_OFFSET) + 8 * index, &marked))
+		return 0;
+	return marked ^ (uint32_t)get(sector, WORD_GENERATION);
 }
 
 /* Where the words of a damaged sector came from. */
@@ -134,10 +149,12 @@ static struct origins trace(const void *sector, uint32_t bytes, uint64_t offset)
 	for (size_t i = HEADER_WORDS; i < bytes / 8; i++) {
 		uint32_t generation;
 
-		if (word_decode(get(sector, i), offset + 8 * i, &generation))
-			saw_generation(&origins, generation);
-		else
+		if (!word_decode(get(sector, i), offset + 8 * i, &generation))
 			saw_foreign(&origins, i, get(sector, i));
+		else if (i < MARKED_WORDS && generation)
+			origins.stamped++; /* a mark hides which write it is from */
+		else
+			saw_generation(&origins, generation);
 	}
 	trace_header(&origins, sector, bytes, offset);
 	return origins;
@@ -245,7 +262,7 @@ static bool is_restamped(const char *sector, uint32_t bytes, uint64_t offset)
 		if (!size || size == bytes)
 			return false;
 		generation = (uint32_t)get(sector + at, WORD_GENERATION);
-		at += HEADER_BYTES;
+		at = PMB_MIN(at + sizeof(uint64_t) * MARKED_WORDS, bytes);
 		at += payload_bytes(sector + at, bytes - at, offset + at, generation);
 	}
 	return true;

@@ -24,6 +24,7 @@ from support import (
     is_intact,
     job_file,
     make_file,
+    mpirun,
     pmbench,
     refused,
     run,
@@ -371,7 +372,9 @@ def test_a_whole_sector_of_an_earlier_run_does_not_pass(more):
     older = content("f")
     at = trace(**job).offsets("pwrite64")[1]
     patch("f", at, older[at : at + SECTOR])
-    assert "1 sectors could not be checked" in verify(status=CHECK_FAILED, **job).stdout
+    outcome = verify(status=CHECK_FAILED, **job).says("writes were lost")
+    assert "1 sector could not be checked" in outcome.stdout
+    assert "overwrite=1" not in outcome.stderr and "checks did not pass" not in outcome.stderr
 
 
 def test_what_a_later_job_overwrote_is_not_damage():
@@ -489,4 +492,99 @@ def test_an_append_that_exitall_cut_short():
     run(**job)
     os.truncate("a.1.0", 16 * KIB)
     verify(status=REFUSED, **job).says("too short")
-    assert counts(verify(exitall=1, **job)) == {"good": 20}
+    outcome = verify(exitall=1, status=CHECK_FAILED, **job).says("an append stopped early")
+    assert counts(outcome) == {"good": 20}
+
+
+@pytest.mark.parametrize("more", [{}, dict(size="100%"), dict(size="50%"), dict(runtime=10)])
+def test_a_cut_file_does_not_pass_for_the_size_that_the_job_took_from_it(more):
+    job = dict(filename="f", rw="write", verify="crc32c", **more)
+    make_file("f", MIB)
+    run(**job)
+    verify(**job)
+    os.truncate("f", 768 * KIB)
+    verify(status=CHECK_FAILED, **job).says(f"expect {MIB}: it has lost its end")
+
+
+@pytest.mark.parametrize(
+    "more, cut_bytes",
+    [({}, 2 * SECTOR), (dict(runtime=10, fdatasync=8), 2 * SECTOR), (dict(repeat=2), 256 * KIB)],
+)
+def test_an_earlier_append_does_not_stand_in_for_one_that_was_cut(more, cut_bytes):
+    job = dict(JOB, file_append=1, **more)
+    for _ in range(2):
+        run(**job)
+        verify(**job)
+    os.truncate("f", os.path.getsize("f") - cut_bytes)
+    verify(status=CHECK_FAILED, **job).says("lost its end")
+
+
+def test_an_older_sector_within_an_append_does_not_pass():
+    job = dict(JOB, file_append=1)
+    run(**job)
+    older = content("f")
+    os.remove("f")
+    run(**job)
+    patch("f", AT, older[AT : AT + SECTOR])
+    verify(status=CHECK_FAILED, **job).says("not one whole append")
+
+
+def test_stored_marks_can_still_be_read():
+    for path in (ROOT / "tests/data/formats").glob("verify-1-marks.*"):
+        shutil.copy(path, ".")
+    job, first, second = (f"verify-1-marks.{end}" for end in ("fio", "a", "b"))
+    assert counts(verify(job)) == {"good": 16}
+    os.truncate(second, 256)
+    verify(job, status=CHECK_FAILED).says("expect 512")
+    shutil.copy(first, second)
+    assert counts(verify(job, status=FAILED)) == {"good": 8, "misplaced": 8}
+
+
+def test_an_append_that_ran_out_of_time_passes_only_with_its_log():
+    job = dict(JOB, file_append=1, runtime=0.02, thinktime="5ms", fdatasync=1)
+    run(verify_log="acks", **job)
+    verify(status=CHECK_FAILED, **job).says("verify_log")
+    verify(verify_log="acks", **job)
+
+
+@pytest.mark.parametrize(
+    "text, copy",
+    [
+        ("numjobs=2 fdatasync=1 verify_log=acks", "s.1.0"),
+        ("numjobs=2 runtime=10", "s.1.0"),
+        ("nrfiles=2", "s.0.1"),
+        ("[t]", "t.0.0"),
+    ],
+)
+def test_another_files_sectors_are_misplaced(text, copy):
+    path = job_file(f"[global] rw=write size=64k verify=crc32c [s] {text}")
+    run(path)
+    verify(path)
+    shutil.copy("s.0.0", copy)
+    expected = [(copy, at, "misplaced") for at in stamped(copy)]
+    assert bad(verify(path, status=FAILED).stdout) == expected
+
+
+def test_a_renamed_file_still_passes():
+    run(**JOB)
+    os.rename("f", "g")
+    assert counts(verify(**dict(JOB, filename="g"))) == {"good": SECTORS}
+
+
+@pytest.mark.parametrize("more, path", [(dict(nrfiles=2), "s.0.1"), (dict(numjobs=2), "s.1.0")])
+def test_one_file_of_an_earlier_run_does_not_pass(more, path):
+    job = dict(name="s", rw="write", size="64k", verify="crc32c", **more)
+    run(**job)
+    older = content(path)
+    run(**job)
+    verify(**job)
+    Path(path).write_bytes(older)
+    verify(status=CHECK_FAILED, **job).says("writes were lost")
+
+
+@pytest.mark.parametrize("more", [dict(rw="write"), dict(layout="ior", filename="f", bs="16k")])
+def test_one_ranks_share_does_not_pass_for_the_run(more):
+    job = dict(name="mp", size="64k", verify="crc32c", **more)
+    run(under=mpirun(2), **job)
+    verify(status=CHECK_FAILED, **job).says("--numjobs=2")
+    assert counts(verify(numjobs=2, **job)) == {"good": 32}

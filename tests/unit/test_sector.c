@@ -8,6 +8,7 @@
 #define RUN 77
 
 static const uint64_t offsets[] = { 0, 4096, UINT64_C(5) << 40 };
+static const struct pmb_marks marks = { { 0x9e3779b1, 256, 1 } };
 
 static enum pmb_sector_state on_file(const char *sector, uint64_t offset)
 {
@@ -18,7 +19,7 @@ TEST(a_sector_is_good_only_in_its_place_and_its_run)
 {
 	char sector[BYTES];
 
-	pmb_sector_write(sector, BYTES, 4096, RUN, 1);
+	pmb_sector_write(sector, BYTES, 4096, RUN, 1, marks);
 	assert_int_equal(pmb_sector_check(sector, BYTES, 4096, RUN, true), PMB_SECTOR_GOOD);
 	assert_int_equal(on_file(sector, 4096), PMB_SECTOR_GOOD);
 	assert_int_equal(on_file(sector, 8192), PMB_SECTOR_MISPLACED);
@@ -34,7 +35,7 @@ TEST(every_flipped_bit_is_corruption)
 
 	for (size_t o = 0; o < PMB_COUNT(offsets); o++) {
 		for (unsigned bit = 0; bit < 8 * BYTES; bit++) {
-			pmb_sector_write(sector, BYTES, offsets[o], RUN, 12345);
+			pmb_sector_write(sector, BYTES, offsets[o], RUN, 12345, marks);
 			sector[bit / 8] = (char)(sector[bit / 8] ^ 1 << bit % 8);
 			assert_int_equal(on_file(sector, offsets[o]), PMB_SECTOR_CORRUPT);
 		}
@@ -47,8 +48,8 @@ TEST(every_cut_between_words_is_a_tear)
 	struct pmb_random random = { 3 };
 
 	for (size_t o = 0; o < PMB_COUNT(offsets); o++) {
-		pmb_sector_write(fresh, BYTES, offsets[o], RUN, 900);
-		pmb_sector_write(old[0], BYTES, offsets[o], RUN - 1, 5);
+		pmb_sector_write(fresh, BYTES, offsets[o], RUN, 900, marks);
+		pmb_sector_write(old[0], BYTES, offsets[o], RUN - 1, 5, (struct pmb_marks){ 0 });
 		pmb_filler_write(old[1], offsets[o], BYTES);
 		pmb_random_fill(&random, old[3], BYTES);
 		/* A write that stops within the header leaves the old data whole. */
