@@ -93,7 +93,7 @@ def test_the_printed_commands_build_the_mode(measured, mode, undo):
             == {"sector": set(MODES[:2]), "fsdax": {mode, other} - {"devdax"}}[mode.split("-")[0]]
         )
         assert len(outcome.json["pmbench"]["skipped"]) == 6 - len(ran)
-        assert not os.listdir(place)
+        assert os.listdir(place) == (["mapped"] if mode == "fsdax-mapped" else [])
 
 
 def test_the_first_example_of_the_readme():
