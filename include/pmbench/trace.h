@@ -38,7 +38,7 @@
 	X(PMB_LACKS_MOUNTS, "mounts") X(PMB_LACKS_FLAGS, "open-flags") \
 	X(PMB_LACKS_PROCESS, "untraced-process") X(PMB_LACKS_THREADS, "threads") \
 	X(PMB_LACKS_LINES, "unread-lines") X(PMB_LACKS_SUCCESS, "failed-command") \
-	X(PMB_LACKS_END, "torn-line")
+	X(PMB_LACKS_GAPS, "old-recording") X(PMB_LACKS_END, "torn-line")
 /* clang-format on */
 PMB_ENUM(pmb_act, PMB_ACTS);
 PMB_ENUM(pmb_trace_gap, PMB_TRACE_GAPS);

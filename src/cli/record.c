@@ -200,13 +200,15 @@ static int conclude(struct pmb_recording *recording, const char *output, struct 
 	const bool command_failed = recording->gaps & 1U << PMB_LACKS_SUCCESS;
 
 	if (!recording->tally.ops[PMB_READ] && !recording->tally.ops[PMB_WRITE]) {
+		const char *remedy = "name the directory of its files with --directory, and record "
+				     "while it is at work";
+
+		if (recording->gaps)
+			remedy = pmb_trace_gaps_explain(recording->gaps, &recording->arena).remedy;
 		pmb_record_print_blind_spots(recording);
-		return pmb_fail(
-			error,
-			"name the directory of its files with --directory, and record while "
-			"it is at work",
-			"the application made no read or write call on a file under %s",
-			recording->directory);
+		return pmb_fail(error, remedy,
+				"the application made no read or write call on a file under %s",
+				recording->directory);
 	}
 	if (command_failed && !access(output, F_OK))
 		return fail_with_command(recording,

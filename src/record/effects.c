@@ -258,6 +258,14 @@ static void do_rename(struct pmb_recorder *r, const struct pmb_call *call, const
 	pmb_files_move(r, from, resolve(r, call, places + 2, new), links);
 }
 
+/* the link's two */
+static void do_symlink(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
+{
+	char path[2 * PATH_MAX];
+
+	pmb_files_link(r, resolve(r, call, places, path), pmb_call_path(call->arguments[0]));
+}
+
 static void do_chdir(struct pmb_recorder *r, const struct pmb_call *call, const int *places)
 {
 	struct pmb_process *process = call->tracee->process;
@@ -346,6 +354,8 @@ static const struct effect effects[] = {
 	{ "renameat2", do_rename, { 0, 1, 2, 3 } },
 	{ "link", do_rename, { NONE, 0, NONE, 1 } },
 	{ "linkat", do_rename, { 0, 1, 2, 3 } },
+	{ "symlink", do_symlink, { NONE, 1 } },
+	{ "symlinkat", do_symlink, { 1, 2 } },
 	{ "chdir", do_chdir, { NONE, 0 } },
 	{ "fchdir", do_chdir, { 0, NONE } },
 	{ "clone", do_clone, { 1 } },

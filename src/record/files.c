@@ -68,6 +68,77 @@ struct pmb_recorded_file *pmb_files_find(struct pmb_recorder *r, const char *pat
 	return *slot;
 }
 
+/* As realpath, for an absolute path whose end need not exist. The root is "". */
+static const char *real_path(const char *path, struct pmb_arena *arena)
+{
+	char *rest = (char *)pmb_arena_copy(arena, path), real[PATH_MAX];
+	const char *known = "";
+
+	while (rest && !arena->failed) {
+		const char *name = strsep(&rest, "/");
+
+		if (*known && !strcmp(name, ".."))
+			known = pmb_arena_printf(arena, "%.*s", (int)(basename(known) - known - 1),
+						 known);
+		else if (!PMB_AMONG(name, "", ".", ".."))
+			known = pmb_arena_printf(arena, "%s/%s", known, name);
+		if (realpath(known, real))
+			known = pmb_arena_copy(arena, real[1] ? real : "");
+	}
+	return known;
+}
+
+/* A link that leads nowhere now may do so at another time, or in a container. */
+void pmb_files_link(struct pmb_recorder *r, const char *path, const char *target)
+{
+	struct pmb_arena arena = { 0 };
+	struct stat status;
+	const char *real;
+
+	if (!target || !*path || !within(r, path))
+		return;
+	if (*target != '/')
+		target = pmb_arena_printf(&arena, "%.*s%s", (int)(basename(path) - path), path,
+					  target);
+	real = real_path(target, &arena);
+	if (!within(r, real) &&
+	    (stat(real, &status) || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+		pmb_text_set_add(&r->exits, real);
+		pmb_text_set_add(&r->exits, target);
+	}
+	r->arena.failed |= arena.failed;
+	pmb_arena_free(&arena);
+}
+
+bool pmb_files_is_beyond_exit(const struct pmb_recorder *r, const char *path)
+{
+	char start[2 * PATH_MAX], *slash;
+
+	if (!r->exits.count || !path || *path != '/')
+		return false;
+	snprintf(start, sizeof(start), "%s/", path);
+	while ((slash = strrchr(start, '/'))) {
+		*slash = '\0';
+		if (pmb_text_set_find(&r->exits, start) < r->exits.count)
+			return true;
+	}
+	return false;
+}
+
+/* What has left the directory is not followed, but any later use of it has to be noticed. */
+static void move_outside(struct pmb_recorder *r, const char *from, const char *to)
+{
+	bool matters = within(r, from) || pmb_path_within(from, r->recording->directory) ||
+		       pmb_files_is_beyond_exit(r, from);
+
+	for (size_t i = 0; !matters && i < r->exits.count; i++)
+		matters = pmb_path_within(from, r->exits.texts[i]);
+	if (matters && *to)
+		pmb_text_set_add(&r->exits, to);
+	else if (matters)
+		pmb_recorder_lack(r, PMB_LACKS_LINKED); /* only a container has that place */
+}
+
 void pmb_files_move(struct pmb_recorder *r, const char *from, const char *to, bool keeps)
 {
 	const char *old = *from ? within(r, from) : NULL;
@@ -77,6 +148,8 @@ void pmb_files_move(struct pmb_recorder *r, const char *from, const char *to, bo
 	const bool alone = stat(to, &status) ? pmb_files_slot(r, from) && *pmb_files_slot(r, from)
 					     : !S_ISDIR(status.st_mode);
 
+	if (*from && !pmb_files_slot(r, to))
+		move_outside(r, from, to);
 	if (!old && pmb_files_slot(r, to)) {
 		*pmb_files_slot(r, to) = NULL;
 		pmb_recorder_lack(r, PMB_LACKS_SIZES);
@@ -112,21 +185,12 @@ static void survey_file(struct pmb_recorder *r, const char *path, const struct s
 		file->links++;
 }
 
-/* A link that leads nowhere may do so later, or in a container. */
 static void survey_link(struct pmb_recorder *r, const char *path)
 {
 	char target[PATH_MAX] = "";
-	struct stat status;
 
-	if (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
-		return;
-	if (!realpath(path, target)) {
-		const ssize_t bytes = readlink(path, target, sizeof(target) - 1);
-
-		target[PMB_MAX(bytes, 0)] = '\0';
-	}
-	if (*target == '/' && !within(r, target))
-		pmb_text_set_add(&r->exits, target);
+	if (readlink(path, target, sizeof(target) - 1) > 0)
+		pmb_files_link(r, path, target);
 }
 
 int pmb_files_survey(struct pmb_recorder *r)

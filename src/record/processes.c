@@ -104,13 +104,6 @@ static bool still_holds(const struct pmb_recorder *r, const struct pmb_call *cal
 	return opening && (opening->file == named || name_was_taken || overlaps_rename(r, call));
 }
 
-static void watch_exits(struct pmb_recorder *r, const char *path)
-{
-	for (size_t i = 0; path && i < r->exits.count; i++)
-		if (pmb_path_within(r->exits.texts[i], path))
-			pmb_recorder_lack(r, PMB_LACKS_LINKED);
-}
-
 struct pmb_opening *pmb_opening_find(struct pmb_recorder *r, const struct pmb_call *call,
 				     char *text, bool fresh)
 {
@@ -120,8 +113,8 @@ struct pmb_opening *pmb_opening_find(struct pmb_recorder *r, const struct pmb_ca
 	const char *path = pmb_call_path(text);
 	struct pmb_recorded_file *file = pmb_files_find(r, pmb_view_path(r, process, path));
 
-	if (!file && !fresh)
-		watch_exits(r, path);
+	if (!file && !fresh && pmb_files_is_beyond_exit(r, path))
+		pmb_recorder_lack(r, PMB_LACKS_LINKED);
 	if (!slot)
 		return NULL;
 	if (!file)

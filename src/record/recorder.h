@@ -73,7 +73,7 @@ struct pmb_recorder {
 	struct pmb_text_set paths, ids, names, sizes[PMB_DIRECTIONS];
 	struct pmb_recorded_file **at_path; /* by its index in @paths */
 	struct pmb_tracee **tracees;	    /* by its index in @ids */
-	struct pmb_text_set exits;	    /* where symbolic links lead out of the directory */
+	struct pmb_text_set exits;	    /* where links and moves lead out of the directory */
 	struct pmb_dictionary homes;	    /* the path under the directory, by identity */
 	struct pmb_dictionary roots;	    /* by the identity of a mount namespace */
 	struct pmb_dictionary aliases;	    /* pmbench's path for one of the application's, or "" */
@@ -158,6 +158,10 @@ int pmb_files_survey(struct pmb_recorder *r);
 struct pmb_recorded_file **pmb_files_slot(struct pmb_recorder *r, const char *path);
 /* The file there, which is taken to be new and empty if there was none; or NULL. */
 struct pmb_recorded_file *pmb_files_find(struct pmb_recorder *r, const char *path);
+/* Notes where a symbolic link at @path leads, if that is out of the directory. */
+void pmb_files_link(struct pmb_recorder *r, const char *path, const char *target);
+/* Whether a link or a move has led from the directory to @path, or to a directory above it. */
+bool pmb_files_is_beyond_exit(const struct pmb_recorder *r, const char *path);
 /* A rename, of a directory too; or a link, which @keeps the old name. */
 void pmb_files_move(struct pmb_recorder *r, const char *from, const char *to, bool keeps);
 

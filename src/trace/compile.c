@@ -25,6 +25,7 @@ struct source {
 	const char *what;
 	bool timed, has_line;
 	bool own, closes_files, awaits_end; /* pmbench wrote it; and how its end is known */
+	bool old;			    /* an .extra file of 0.2.0, which stored no gaps */
 	size_t added, closed;
 	size_t number;
 	struct pmb_iolog_line line;
@@ -35,6 +36,7 @@ struct compiler {
 	struct pmb_trace *trace;
 	struct pmb_lane *lane;
 	bool paced;
+	bool from_job; /* it is certain that write_iolog saved it */
 	uint64_t us, waited_us;
 	struct pmb_error *error;
 };
@@ -83,6 +85,7 @@ static int read_header(struct source *source, bool has_extra, struct pmb_error *
 					"name and the ending .extra, which is missing");
 	}
 	source->awaits_end = skip(&text, PMB_IOLOG_WITH_END);
+	source->old = source->own && !source->closes_files && !source->awaits_end;
 	if ((source->timed || skip(&text, "fio version 2 iolog")) && !text[strspn(text, BLANKS)])
 		return 0;
 	return pmb_fail(error, "name a file that 'pmbench record' or write_iolog has made",
@@ -245,6 +248,9 @@ static int take_change(struct compiler *c, struct pmb_trace_file *file,
 		     line->length > UINT32_MAX ? 0 : line->length);
 		return 0;
 	case PMB_ACT_FLAGS:
+		/* A recording gives a file's size first, and its flags only when they change. */
+		c->from_job |= !file->sized;
+		c->from_job |= line->offset == file->sync && line->length == file->direct;
 		file->sync = PMB_MIN(line->offset, (uint64_t)PMB_OPEN_DSYNC);
 		file->direct = line->length;
 		return 0;
@@ -326,6 +332,8 @@ static int merge(struct compiler *c, struct source sources[2])
 				 (sources[1].has_line && sources[1].line.us <= sources[0].line.us)];
 		status = take_line(c, &source->line) || advance(source, c);
 	}
+	if (sources[1].old && !c->from_job)
+		c->trace->gaps |= 1U << PMB_LACKS_GAPS;
 	return status ? pmb_fail_in(c->error, "line %zu%s", source->number, source->what) : 0;
 }
 

@@ -25,8 +25,8 @@ const struct pmb_trace_gap_text pmb_trace_gap_texts[] = {
 	[PMB_LACKS_NAMES] = { "much of the application's work is deleting and renaming files and "
 			      "syncing directories, which a replay does not do",
 			      "time the application itself on each mode" },
-	[PMB_LACKS_LINKED] = { "the application uses files to which a symbolic link leads out of "
-			       "the directory",
+	[PMB_LACKS_LINKED] = { "the application uses files to which a link leads out of the "
+			       "directory, or which it has moved out",
 			       "record a directory that holds them all" },
 	[PMB_LACKS_MOUNTS] = { "the application changes its mounts or its root, so its files may "
 			       "not be recognised",
@@ -42,6 +42,10 @@ const struct pmb_trace_gap_text pmb_trace_gap_texts[] = {
 			      "record again as root, with room in TMPDIR" },
 	[PMB_LACKS_SUCCESS] = { "the command failed, so it may not have done all its work",
 				"mend the command, and record again" },
+	[PMB_LACKS_GAPS] = { "the trace is from pmbench 0.2.0, which did not store what a "
+			     "recording had missed",
+			     "record again, or overrule this as the manual's record.md says under "
+			     "Gaps" },
 	[PMB_LACKS_END] = { "a trace's last line is torn, so the rest of it may be lost",
 			    "copy the trace again, or end its last line with a newline" },
 };

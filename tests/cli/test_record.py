@@ -227,6 +227,40 @@ def test_a_gap_is_in_the_job_file_and_the_result(gap):
     assert run(read_iolog="a.1.iolog").facts["recording_gaps"] == gap
 
 
+WAYS_OUT = {
+    "a new link": "ln -s ../out d/wal; echo >d/wal/w",
+    "an absolute link": "ln -s $PWD/out/ d/wal; echo >d/wal/w",
+    "a link that is gone": "mkdir d/s; ln -s ../../out d/s/l; echo >d/s/l/w; rm -r d/s out",
+    "a link that led nowhere": "mkdir later; echo >d/early/w",
+    "a hard link": "ln d/f out/f; echo >>out/f",
+    "a move": "exec 3>>d/f; mv d/f out/f; echo >&3",
+    "further moves": "exec 3>>d/f; mv d/f out/f; mv out/f out/g; mv out far; echo >&3",
+    "a directory's move": "mkdir d/s; exec 3>d/s/f; mv d/s out; echo >&3",
+}
+
+
+@pytest.mark.parametrize("way", WAYS_OUT)
+def test_io_that_has_left_the_directory_is_a_gap(way):
+    os.mkdir("out")
+    os.symlink("../later", "d/early")
+    record("sh", "-ec", "echo >d/f; " + WAYS_OUT[way])
+    assert gaps() == ["linked-files"]
+
+
+def test_links_and_moves_that_hide_nothing_are_no_gap():
+    script = "mkdir out; ln -s f d/in; echo >d/in; ln -s /dev/null d/null; echo >d/null\n"
+    script += "ln -s ../unused d/l; mv d/f out/f; echo >out/f2; mv out/f2 out/g; echo >out/g"
+    record("sh", "-ec", script)
+    assert lines() == ["f write 0 1"] and not gaps()
+
+
+def test_a_recording_that_is_all_gap_fails_with_the_gaps_remedy():
+    make_file("d/f", MIB)
+    said = record(*fio_command(dict(filename="d/f", ioengine="libaio")), status=FAILED).stderr
+    assert "AIO switched off" in said and "--directory" not in said
+    assert "--directory" in record("true", status=FAILED).stderr
+
+
 def test_aio_is_a_gap():
     make_file("d/f", MIB)
     fio = " ".join(fio_command(dict(filename="d/f", ioengine="libaio")))

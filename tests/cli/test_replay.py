@@ -200,13 +200,37 @@ def test_a_trace_of_pmbenchs_own_that_is_cut_anywhere_is_refused(name):
 def test_the_samples_with_an_end_replay_whole_and_not_otherwise():
     """The first is as release 0.2.0 wrote it, with no end in its .extra file."""
     shutil.copytree(SAMPLES, "in")
-    for name, gaps in ("with-extra", None), ("with-end", "mapping"):
+    for name, gaps in ("with-extra", "old-recording"), ("with-end", "mapping"):
         path = Path(f"in/{name}.iolog")
         outcome = run(read_iolog=path)
         assert outcome.job["write"]["io_bytes"] == 8192
         assert outcome.facts.get("recording_gaps") == gaps
         path.write_text("".join(path.read_text().splitlines(True)[:-2]))
         refused(read_iolog=path).says("cut short")
+
+
+def test_the_manuals_edit_overrules_the_gap_of_an_old_recording():
+    for end in ("", ".extra"):
+        shutil.copy(SAMPLES / f"with-extra.iolog{end}", f"app.1.iolog{end}")
+    run("--min.iops=1", read_iolog="app.1.iolog", status=3)
+    manual = (SAMPLES.parents[2] / "docs/record.md").read_text()
+    execute(["sh", "-c", re.search("^sed .*with end.*", manual, re.M)[0]]).expect(DONE)
+    outcome = run("--min.iops=1", read_iolog="app.1.iolog")
+    assert outcome.job["write"]["io_bytes"] == 8192 and not outcome.facts.get("recording_gaps")
+
+
+@pytest.mark.parametrize(
+    "extra, gaps",
+    [
+        ("3 db size 0 0\n4 db flags 0 0", None),
+        ("3 db flags 2 0", None),
+        ("3 db size 0 0\n4 db flags 2 0\n100 db flags 0 0", "old-recording"),
+    ],
+)
+def test_an_old_trace_that_only_write_iolog_can_have_made_has_no_gap(extra, gaps):
+    shutil.copy(SAMPLES / "with-extra.iolog", "t")
+    Path("t.extra").write_text(f"fio version 3 iolog\n{extra}\n")
+    assert run(read_iolog="t").facts.get("recording_gaps") == gaps
 
 
 @pytest.mark.parametrize("name", ["t", "t.extra"])
