@@ -26,5 +26,7 @@ extern const struct pmb_io_mode_facts pmb_io_modes[PMB_IO_MODE_END];
 
 /* The mode that a stack and a way of doing I/O on it amount to, if any. */
 enum pmb_io_mode pmb_io_mode_of(const char *namespace_mode, bool dax, bool page_cache, bool mapped);
+/* Whether it has a page cache, and does not itself go past it. */
+bool pmb_io_mode_is_cached(enum pmb_io_mode mode);
 
 #endif

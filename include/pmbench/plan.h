@@ -14,6 +14,7 @@ struct pmb_skip {
 	const char *name, *reason, *remedy;
 	unsigned position;
 	const char *checks;
+	enum pmb_io_mode mode;
 };
 
 /* Tasks that run at the same time. It is resolved once, and then serves all its repeats. */
@@ -152,6 +153,7 @@ struct pmb_mode_survey {
 	bool calls;	    /* one of them does its I/O with system calls */
 	bool appends;	    /* some job does */
 	bool small_sectors; /* some job's direct I/O needs sectors of 512 bytes */
+	bool buffered[PMB_IO_MODE_END]; /* some job of that mode does not ask for O_DIRECT */
 };
 
 struct pmb_plan {

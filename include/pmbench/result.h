@@ -228,6 +228,7 @@ void pmb_differ(struct pmb_text_set *differences, const char *where, const char 
 struct pmb_skipped {
 	const char *name, *reason, *remedy;
 	const char *checks; /* that the job had, or NULL */
+	enum pmb_io_mode mode;
 };
 
 /* It owns @entries, and all its texts and other arrays are in its arena. */

@@ -33,14 +33,18 @@ const struct pmb_io_mode_facts pmb_io_modes[] = {
 };
 /* clang-format on */
 
+bool pmb_io_mode_is_cached(enum pmb_io_mode mode)
+{
+	return mode && !pmb_io_modes[mode].dax && !pmb_io_modes[mode].direct;
+}
+
 enum pmb_io_mode pmb_io_mode_of(const char *namespace_mode, bool dax, bool page_cache, bool mapped)
 {
 	for (int mode = PMB_IO_MODE_NONE + 1; mode < PMB_IO_MODE_END; mode++) {
 		const struct pmb_io_mode_facts *facts = &pmb_io_modes[mode];
-		bool cached = !facts->dax && !facts->direct;
 
 		if (pmb_text_same(namespace_mode, facts->namespace_mode) && dax == facts->dax &&
-		    page_cache == cached && mapped == facts->mapped)
+		    page_cache == pmb_io_mode_is_cached(mode) && mapped == facts->mapped)
 			return mode;
 	}
 	return PMB_IO_MODE_NONE;

@@ -100,7 +100,8 @@ static int run_stage(struct pmb_driver *driver, struct pmb_steps *steps, enum st
 
 			if (pmb_result_skip(fresh,
 					    &(struct pmb_skipped){ skip->name, skip->reason,
-								   skip->remedy, skip->checks },
+								   skip->remedy, skip->checks,
+								   skip->mode },
 					    error))
 				return -1;
 		}

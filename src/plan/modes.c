@@ -76,8 +76,35 @@ static enum pmb_answer asks_direct(const struct pmb_job *job)
 										  : PMB_UNKNOWN;
 }
 
+/*
+ * An application that opens only some of its files with O_DIRECT goes on doing so on a mount that
+ * has a page cache. Without that, no row would be what it does unchanged.
+ */
+static bool keeps_own_direct(const struct pmb_job *job, const struct pmb_mode_survey *survey)
+{
+	if (!pmb_io_mode_is_cached(job->mode))
+		return false;
+	if (job->asked_direct == PMB_YES)
+		return survey->buffered[job->mode];
+	/* The trace has a flag for each file. */
+	return job->trace && !pmb_job_setting(job, "direct") && !pmb_job_setting(job, "buffered");
+}
+
+static void choose_direct(struct pmb_job *job, const struct pmb_plan *plan)
+{
+	const bool keeps = keeps_own_direct(job, &plan->modes);
+
+	if (overridden(job, "direct") || overridden(job, "buffered"))
+		return;
+	if (keeps && job->asked_direct != PMB_YES)
+		return;
+	job->direct = keeps || pmb_io_modes[job->mode].direct;
+	drop(job, pmb_job_setting(job, "buffered"));
+	put(job, "direct", job->direct ? "1" : "0");
+}
+
 static void choose_engine(struct pmb_job *job, const struct pmb_io_mode_facts *mode,
-			  struct pmb_arena *arena)
+			  const struct pmb_plan *plan, struct pmb_arena *arena)
 {
 	uint64_t every = durable_every(job);
 	const char *count = pmb_arena_printf(arena, "%" PRIu64, every);
@@ -107,11 +134,7 @@ static void choose_engine(struct pmb_job *job, const struct pmb_io_mode_facts *m
 		job->fdatasync = every;
 		put(job, "fdatasync", count);
 	}
-	if (overridden(job, "direct") || overridden(job, "buffered"))
-		return;
-	job->direct = mode->direct;
-	drop(job, pmb_job_setting(job, "buffered"));
-	put(job, "direct", mode->direct ? "1" : "0");
+	choose_direct(job, plan);
 }
 
 static void choose_stack(struct pmb_job *job, const struct pmb_io_mode_facts *mode,
@@ -182,7 +205,7 @@ int pmb_job_enter_mode(struct pmb_job *job, const struct pmb_plan *plan, struct 
 	for (const char *const *key = chosen_by_mode; *key; key++)
 		whole &= !overridden(job, *key);
 	if (!overridden(job, "ioengine"))
-		choose_engine(job, mode, arena);
+		choose_engine(job, mode, plan, arena);
 	if (job->namespace_name)
 		choose_stack(job, mode, plan);
 	else
@@ -229,6 +252,7 @@ void pmb_task_keep_durability(struct pmb_task *task, struct pmb_job *job,
 
 void pmb_modes_survey(struct pmb_mode_survey *survey, const struct pmb_job *job)
 {
+	const bool direct = asks_direct(job) == PMB_YES;
 	struct pmb_pattern pattern = { 0 };
 	uint64_t align;
 
@@ -238,9 +262,11 @@ void pmb_modes_survey(struct pmb_mode_survey *survey, const struct pmb_job *job)
 	survey->last = job->mode;
 	survey->calls |= !pmb_io_modes[job->mode].mapped;
 	survey->appends |= job->file_append;
+	survey->buffered[job->mode] |= !direct;
 	pmb_plain_shape(&pattern, job, NULL, NULL);
 	align = pmb_pattern_alignment(&pattern) | job->offset.bytes | job->offset_increment.bytes;
-	survey->small_sectors |= job->mode == PMB_SECTOR_DIRECT && align % 4096 && !(align % 512);
+	if (job->mode == PMB_SECTOR_DIRECT || (job->mode == PMB_SECTOR_CACHED && direct))
+		survey->small_sectors |= align % 4096 && !(align % 512);
 }
 
 bool pmb_target_is_in_mode(const struct pmb_target *target, enum pmb_io_mode mode)

@@ -80,7 +80,8 @@ static void outline_skips(struct pmb_plan *plan, const struct pmb_point *point)
 					      pmb_arena_copy(arena, point->skips[i].reason),
 					      pmb_arena_copy(arena, point->skips[i].remedy),
 					      point->skips[i].position,
-					      pmb_arena_copy(arena, point->skips[i].checks) };
+					      pmb_arena_copy(arena, point->skips[i].checks),
+					      point->skips[i].mode };
 	plan->points[point->index].skips = skips;
 	plan->points[point->index].skip_count = point->skip_count;
 }

@@ -29,9 +29,12 @@ static int skip_or_fail(struct pmb_point *point, const struct pmb_plan *plan,
 		name = pmb_arena_printf(&point->arena, "%s on %s", name,
 					pmb_io_mode_names[job->mode]);
 	point->skips[point->skip_count++] =
-		(struct pmb_skip){ name, pmb_arena_copy(&point->arena, error->message),
-				   pmb_arena_copy(&point->arena, error->remedy), task->position,
-				   job->checks };
+		(struct pmb_skip){ name,
+				   pmb_arena_copy(&point->arena, error->message),
+				   pmb_arena_copy(&point->arena, error->remedy),
+				   task->position,
+				   job->checks,
+				   job->mode };
 	return 0;
 }
 

@@ -131,8 +131,9 @@ static const char *cost_of_atomic(const struct pmb_ways *ways, const struct pmb_
 	claim = SAY("%s %s %s, the best mode without atomic sectors", way->name,
 		    pmb_gap_claim(gap).text, other->name);
 	if (certainty == PMB_GAP_NOISY)
-		return SAY(" In these runs %s, but they are too noisy to tell what that costs.",
-			   claim);
+		return SAY(
+			" These runs are too noisy to tell what atomic sectors cost. In them, %s.",
+			claim);
 	if (certainty == PMB_GAP_TIE || (certainty == PMB_GAP_CLEAR && gap.lead > 0))
 		return SAY(" Atomic sectors cost nothing here: %s.", claim);
 	return SAY(" %s%s.", claim, pmb_gap_doubt(gap));
@@ -236,12 +237,20 @@ static void add_setup(struct pmb_choice *choice, const struct pmb_ways *ways,
 {
 	choice->commands = entry->setup;
 	choice->fstab = entry->fstab;
-	choice->setup =
-		entry->setup ? "To build it, unmount the namespace and run this as root. It erases "
-			       "the namespace."
-			     : SAY("It was measured on %s. A run with --namespace also gives the "
-				   "commands that build its mode.",
-				   entry->medium);
+	if (entry->setup)
+		choice->setup =
+			"To build it, unmount the namespace and run this as root. It erases "
+			"the namespace.";
+	else if (pmb_entry_option(entry, "namespace"))
+		choice->setup =
+			SAY("It was measured on %s. The commands that an older pmbench stored "
+			    "could erase another namespace, so they are not shown. Repeat the "
+			    "run to get safe ones.",
+			    entry->medium);
+	else
+		choice->setup = SAY("It was measured on %s. A run with --namespace also gives the "
+				    "commands that build its mode.",
+				    entry->medium);
 }
 
 static void add_caveats(struct pmb_text_set *caveats, const struct pmb_ways *ways,
@@ -255,6 +264,15 @@ static void add_caveats(struct pmb_text_set *caveats, const struct pmb_ways *way
 				pmb_text_set_add(caveats,
 						 SAY("The job did not run as it is written: %s.",
 						     entry->warnings[i].message));
+		/* As in an older result, or in files of different jobs. */
+		if (entry->asked_direct == PMB_YES && entry->page_cache &&
+		    pmb_io_mode_is_cached(entry->mode))
+			pmb_text_set_add(
+				caveats,
+				SAY("The job did not run as it is written: %s lost its "
+				    "O_DIRECT in the cached modes. Repeat the run, with all "
+				    "of the application's jobs in it.",
+				    entry->name));
 		if (pmb_entry_has_warning(entry, PMB_WARNING_NOT_DURABLE))
 			pmb_text_set_add(
 				caveats,
@@ -287,8 +305,9 @@ static void add_caveats(struct pmb_text_set *caveats, const struct pmb_ways *way
 static void add_exclusions(struct pmb_text_set *caveats, const struct pmb_ways *ways,
 			   const struct pmb_app_need *need)
 {
-	const char *why = "the job does not ask for O_DIRECT, and the application would have to "
-			  "change that. If it does open its files so, put direct=1 in the job";
+	const char *why =
+		"the job does not ask for O_DIRECT on every file, and the application would "
+		"have to change that. If it does open them all so, put direct=1 in the job";
 
 	if (ways->direct)
 		why = "the job asks for O_DIRECT, and the application would have to change that";
@@ -296,6 +315,36 @@ static void add_exclusions(struct pmb_text_set *caveats, const struct pmb_ways *
 		if (pmb_way_has_mode_for(way, need) && !pmb_way_meets(ways, way, need))
 			pmb_text_set_add(caveats,
 					 SAY("%s is not ranked, because %s.", way->name, why));
+}
+
+static void add_unranked_replays(struct pmb_text_set *caveats, const struct pmb_ways *ways)
+{
+	for (size_t i = 0; i < ways->rows->count; i++)
+		if (pmb_entry_is_unranked_replay(ways->rows->rows[i].entry))
+			pmb_text_set_add(
+				caveats,
+				SAY("This leaves out %s, since a replay is ranked only if it "
+				    "runs flat out, with no runtime.",
+				    ways->rows->rows[i].entry->name));
+}
+
+/* Why a mode that would fit is not among the ways. */
+static const char *absence_of(const struct pmb_ways *ways, enum pmb_io_mode mode)
+{
+	const struct pmb_rows *rows = ways->rows;
+
+	for (size_t i = 0; i < rows->count; i++)
+		if (rows->rows[i].entry->mode == mode)
+			return "none of its rows can be ranked";
+	for (size_t i = 0; i < rows->result_count; i++) {
+		const struct pmb_result *result = &rows->results[i];
+
+		for (size_t j = 0; j < result->skipped_count; j++)
+			if (result->skipped[j].mode == mode)
+				return SAY("it was skipped: %s", result->skipped[j].reason);
+	}
+	return SAY("it was not in the run. Add it to sweep.mode; it needs %s",
+		   pmb_io_modes[mode].needs);
 }
 
 static void advise(struct pmb_recommendation *advice, const struct pmb_ways *ways,
@@ -308,12 +357,14 @@ static void advise(struct pmb_recommendation *advice, const struct pmb_ways *way
 				       .figures = { ways->arena } };
 	add_exclusions(&advice->caveats, ways, need);
 	if (!way) {
+		const enum pmb_io_mode fit =
+			need->atomic && ways->direct ? PMB_SECTOR_DIRECT : need->plainest;
+
 		/* What is safe does not depend on what was measured. */
 		if (need->atomic)
 			choice->answer = "sector mode (not measured)";
-		choice->verdict = SAY(
-			"This run has no such mode that the job can use. %s, for one, needs %s.",
-			pmb_io_mode_names[need->plainest], pmb_io_modes[need->plainest].needs);
+		choice->verdict = SAY("%s would fit this job, but %s.", pmb_io_mode_names[fit],
+				      absence_of(ways, fit));
 		return;
 	}
 	choice->verdict = SAY("%s%s%s%s", verdict_of(ways, need, way, &choice->answer),
@@ -346,6 +397,7 @@ bool pmb_recommend(struct pmb_recommendation *advice, struct pmb_rows *rows)
 		return false;
 	for (size_t i = 0; i < PMB_COUNT(needs); i++)
 		advise(advice, &ways, &needs[i]);
+	add_unranked_replays(&advice->caveats, &ways);
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		advice->breakdown_count +=
 			pmb_breakdown_make(&advice->breakdowns[advice->breakdown_count], &ways, d);

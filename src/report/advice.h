@@ -23,6 +23,7 @@ struct pmb_way {
 };
 
 struct pmb_ways {
+	const struct pmb_rows *rows;
 	struct pmb_way *items; /* by mode */
 	size_t count;
 	bool overlaid, several_hosts;
@@ -40,7 +41,7 @@ struct pmb_ways {
 	     (trial) < (way)->trials + (way)->trial_count; (trial)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* False unless the rows span modes. */
+/* False unless the rows span modes, and no recording among them has a gap. */
 bool pmb_ways_find(struct pmb_ways *ways, struct pmb_rows *rows);
 /* NULL if it did not do that work. */
 const struct pmb_trial *pmb_way_trial(const struct pmb_way *way, size_t work);
@@ -118,7 +119,7 @@ struct pmb_recommendation {
 	size_t breakdown_count;
 };
 
-/* False unless the rows span modes. */
+/* False where pmb_ways_find is. */
 bool pmb_recommend(struct pmb_recommendation *advice, struct pmb_rows *rows);
 
 /* guarantee.c: what is left after a power cut, on the machine that the entry was measured on */

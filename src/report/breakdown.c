@@ -56,6 +56,9 @@ static const struct pmb_trial *trial_of(const struct pmb_ways *ways, enum pmb_io
 	PMB_EACH_WAY(way, ways) {
 		const struct pmb_trial *trial = way->mode == mode ? pmb_way_trial(way, work) : NULL;
 
+		/* A job that kept its O_DIRECT says nothing about the page cache. */
+		if (trial && pmb_io_mode_is_cached(mode) && !trial->row->entry->page_cache)
+			continue;
 		if (trial && mean_ns(trial->plainest) > 0 &&
 		    !PMB_AMONG(trial->row->entry->engine, "io_uring", "libaio", "posixaio") &&
 		    (!best || mean_ns(trial->plainest) < mean_ns(best->plainest)))

@@ -108,25 +108,39 @@ static void choose(struct pmb_survey *s, struct pmb_findings *findings)
 	}
 }
 
+/* It takes the place of the recommendation, so it comes before any other finding. */
+static void offer_gap(struct pmb_survey *s)
+{
+	const struct pmb_entry *entry = pmb_rows_with_gap(s->rows);
+
+	for (size_t i = 0; entry && i < entry->warning_count; i++)
+		if (pmb_warning_id_of(&entry->warnings[i]) == PMB_WARNING_RECORDING_GAP)
+			pmb_survey_offer(
+				s, "", INFINITY,
+				PMB_SAY(s, "%s: %s.", entry->name, entry->warnings[i].message));
+}
+
 static const char *omissions_of(struct pmb_survey *s)
 {
-	bool null = false, partial = false, untimed = false, replay = false;
+	bool null = false, partial = false, untimed = false, paced = false, cut = false;
 
 	for (const struct pmb_row *row = s->rows->rows; row < s->rows->rows + s->rows->count;
 	     row++) {
 		null |= pmb_text_same(row->entry->engine, "null");
 		partial |= row->entry->partial;
 		untimed |= isnan(pmb_row_speed(row));
-		replay |= pmb_entry_is_unranked_replay(row->entry);
+		if (pmb_entry_is_replay(row->entry)) {
+			paced |= row->entry->paced;
+			cut |= pmb_entry_is_on(row->entry, "runtime");
+		}
 	}
-	if (!null && !partial && !untimed && !replay)
+	if (!null && !partial && !untimed && !paced && !cut)
 		return NULL;
 	return PMB_SAY(
-		s, "Some rows are left out of these findings.%s%s%s%s",
+		s, "Some rows are left out of these findings.%s%s%s%s%s",
 		null ? " The null engine does no I/O." : "",
-		replay ? " A replay is judged only if it runs flat out, with no runtime and no gap "
-			 "in its recording."
-		       : "",
+		paced ? " A replay is judged only if it runs flat out." : "",
+		cut ? " A replay with a runtime may end in the middle of its trace." : "",
 		partial ? " A row that was stopped before its end is not whole." : "",
 		untimed ? " A chase or a paced job is judged by its latency, and one was not timed."
 			: "");
@@ -141,6 +155,7 @@ struct pmb_findings pmb_findings_make(struct pmb_rows *rows)
 
 	for (const struct pmb_row *row = rows->rows; row < end; row++)
 		s.several_files |= row->result != rows->rows->result;
+	offer_gap(&s);
 	pmb_survey_shapes(&s);
 	while (s.end < end) {
 		for (s.first = s.end; s.end < end && s.end->section == s.first->section;)

@@ -104,6 +104,8 @@ void pmb_rows_check(struct pmb_rows *rows);
 
 /* At a set pace every mode takes as long, and within a runtime each gets to another part. */
 bool pmb_entry_is_unranked_replay(const struct pmb_entry *entry);
+/* The first replay whose recording has a gap, or NULL. */
+const struct pmb_entry *pmb_rows_with_gap(const struct pmb_rows *rows);
 /*
  * How it syncs, and whether it appends, allocates or is paced. Rows that differ in these did unlike
  * work. A part that a sweep steps on purpose is left out, unless it is to be @whole.

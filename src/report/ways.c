@@ -217,12 +217,17 @@ static void merge_trial(struct pmb_trial *trial, const struct pmb_trial *other)
 		trial->plainest = other->row;
 }
 
+/* O_DIRECT makes no difference under DAX, so those rows are asked only if there are no others. */
 static bool all_ask_direct(const struct pmb_trial *trials, size_t count)
 {
+	bool only_dax = true;
+
+	for (size_t i = 0; i < count; i++)
+		only_dax &= pmb_io_modes[trials[i].row->entry->mode].dax;
 	for (size_t i = 0; i < count; i++) {
 		const struct pmb_entry *entry = trials[i].row->entry;
 
-		if (!pmb_io_modes[entry->mode].dax && entry->asked_direct != PMB_YES)
+		if (pmb_io_modes[entry->mode].dax == only_dax && entry->asked_direct != PMB_YES)
 			return false;
 	}
 	return true;
@@ -243,11 +248,13 @@ bool pmb_ways_find(struct pmb_ways *ways, struct pmb_rows *rows)
 	struct pmb_trial *trials;
 	size_t count, kept = 0;
 
-	*ways = (struct pmb_ways){ .overlaid = rows->overlaid, .arena = &rows->arena };
+	*ways = (struct pmb_ways){ .rows = rows,
+				   .overlaid = rows->overlaid,
+				   .arena = &rows->arena };
 	for (size_t i = 1; i < rows->result_count; i++)
 		ways->several_hosts |=
 			!pmb_text_same(rows->results->machine.name, rows->results[i].machine.name);
-	if (!spans_modes(rows))
+	if (!spans_modes(rows) || pmb_rows_with_gap(rows))
 		return false;
 	trials = pmb_arena_array(ways->arena, rows->count, sizeof(*trials));
 	ways->items = pmb_arena_array(ways->arena, rows->count, sizeof(*ways->items));

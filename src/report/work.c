@@ -10,6 +10,14 @@ bool pmb_entry_is_unranked_replay(const struct pmb_entry *entry)
 	return pmb_entry_is_replay(entry) && (entry->paced || pmb_entry_is_on(entry, "runtime"));
 }
 
+const struct pmb_entry *pmb_rows_with_gap(const struct pmb_rows *rows)
+{
+	for (size_t i = 0; i < rows->count; i++)
+		if (rows->rows[i].entry->recording_gaps)
+			return rows->rows[i].entry;
+	return NULL;
+}
+
 static struct pmb_text durability_of(const struct pmb_entry *entry)
 {
 	/* The warning also knows of a volatile target, and of a last sync that was missed. */

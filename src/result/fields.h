@@ -31,6 +31,7 @@ void pmb_read_entry(struct pmb_reader *reader, struct json_object *job, struct j
 		    struct pmb_entry *entry);
 /* infer.c: fills in the facts that the job's "pmbench" object is too old to have. */
 void pmb_infer_facts(struct json_object *own, struct pmb_entry *entry, struct pmb_arena *arena);
+void pmb_infer_skipped_mode(struct pmb_skipped *skipped);
 /* Release 0.2.0 named a replay's files after the application's. This keeps only their hashes. */
 void pmb_hide_replayed_names(char *text);
 /* Fills in what the job did, which fio's results lack too. */

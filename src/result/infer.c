@@ -154,6 +154,16 @@ void pmb_hide_replayed_names(char *text)
 	}
 }
 
+/* Older results have it only in the name: "JOB on MODE". */
+void pmb_infer_skipped_mode(struct pmb_skipped *skipped)
+{
+	const char *word = skipped->name ? strrchr(skipped->name, ' ') : NULL;
+
+	for (int mode = PMB_IO_MODE_NONE + 1; word && mode < PMB_IO_MODE_END; mode++)
+		if (!skipped->mode && !strcmp(word + 1, pmb_io_mode_names[mode]))
+			skipped->mode = mode;
+}
+
 static bool lacks(struct json_object *own, const char *key)
 {
 	return !json_object_object_get_ex(own, key, NULL);

@@ -186,8 +186,10 @@ static void read_skips(struct pmb_reader *reader, struct json_object *own, struc
 	head.skipped = pmb_read_list(&own_reader, own, "skipped", pmb_skipped_fields,
 				     sizeof(*head.skipped), &head.skipped_count);
 	reader->bad_key = own_reader.bad_key;
-	for (size_t i = 0; head.skipped && i < head.skipped_count; i++)
+	for (size_t i = 0; head.skipped && i < head.skipped_count; i++) {
 		pmb_hide_replayed_names((char *)head.skipped[i].reason);
+		pmb_infer_skipped_mode(&head.skipped[i]);
+	}
 	if (head.arena.failed || pmb_result_copy_skips(load->result, &head, load->error))
 		reader->arena->failed = true;
 	pmb_result_free(&head);

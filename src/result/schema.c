@@ -195,6 +195,7 @@ const struct pmb_field pmb_found_fields[] = {
 #define OWNER pmb_skipped
 const struct pmb_field pmb_skipped_fields[] = {
 	{ PMB_FIELD("name", TEXT, name) },
+	{ WORD("mode", mode, pmb_io_mode_names) },
 	{ PMB_FIELD("reason", TEXT, reason) },
 	{ PMB_FIELD("remedy", TEXT, remedy) },
 	{ PMB_FIELD("checks", TEXT, checks), .optional = true },

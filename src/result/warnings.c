@@ -42,10 +42,7 @@ static void recording_gap(struct inquiry *q)
 {
 	if (q->evidence->gap_cause)
 		say(q,
-		    TEXT(q,
-			 "the recording has a gap, so this is only a part of the application's "
-			 "I/O, "
-			 "and no mode is recommended from it: %s",
+		    TEXT(q, "no mode is recommended, because the recording has a gap: %s",
 			 q->evidence->gap_cause),
 		    q->evidence->gap_remedy);
 }

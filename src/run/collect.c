@@ -147,6 +147,7 @@ static int skip_unmeasured(const struct group *group, struct pmb_result *result,
 			"shorten its startdelay or ramp_time, let the other job run longer, or "
 			"remove exitall",
 			task->job->checks,
+			task->job->mode,
 		};
 		bool opened = false;
 

@@ -326,8 +326,8 @@ static void complete(struct pmb_task *task)
 {
 	const struct pmb_job *job = task->job;
 	const struct pmb_trace *trace = job->trace;
-	const bool chosen = job->mode || pmb_job_setting(job, "direct") ||
-			    pmb_job_setting(job, "buffered") || task->io.direct;
+	const bool chosen = pmb_job_setting(job, "direct") || pmb_job_setting(job, "buffered") ||
+			    task->io.direct;
 	struct pmb_io_config syncing = task->io;
 	struct pmb_method method = { 0 };
 	bool direct = false, cached = false;

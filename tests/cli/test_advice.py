@@ -2,13 +2,14 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
 from test_formats import bullets, markdown, point, saved, steady
 from test_html import HOSTILE, page
 
-from support import pmbench, run
+from support import job_file, pmbench, run
 
 FACTS = {
     "sector-cached": dict(engine="psync", namespace_mode="sector", dax=False, page_cache=True),
@@ -80,7 +81,8 @@ def test_a_tie_goes_to_the_simpler_mode():
 def test_two_needs_judge_one_pair_of_modes_alike(rates):
     answers, parts = advice(stored({"sector-cached": rates, "sector-direct": None}))
     assert "cost nothing" not in "".join(parts)
-    assert "too noisy to tell" in parts[0] and "too noisy to tell" in answers[1]
+    assert "too noisy to tell what atomic sectors cost" in parts[0]
+    assert "too noisy to tell" in answers[1]
 
 
 def test_too_much_noise_is_said():
@@ -327,3 +329,83 @@ def test_a_stand_in_gets_one_guarantee_from_run_and_from_report():
     job = "--rw=write", "--size=64k", "--fdatasync=1", "--sweep.mode=all", "--emulate=1"
     text = pmbench("run", *job, "--output=r.json").stdout
     assert text == pmbench("report", "r.json").stdout and "stood in for the mode" in text
+
+
+EVERY_MODE = "--sweep.mode=all", "--emulate=1", "--output=r.json"
+
+
+def cached_rows():
+    jobs = json.loads(Path("r.json").read_text())["jobs"]
+    return [job for job in jobs if job["pmbench"]["mode"].endswith("-cached")]
+
+
+def test_sections_that_mix_o_direct_keep_their_own_in_the_cached_modes(disk):
+    text = "[global] size=64k rw=write fdatasync=1 [data] direct=1 bs=16k [log] bs=512 size=4k"
+    pmbench("run", job_file(text), *EVERY_MODE)
+    rows = [(job["jobname"], job["pmbench"]["page_cache"]) for job in cached_rows()]
+    assert rows == [("data", False), ("log", True)] * 2
+    assert advice("r.json")[0][0] == "sector-cached"
+    assert "does not ask for O_DIRECT on every file" in markdown("r.json").replace("\\", "")
+
+
+def test_a_recording_keeps_the_o_direct_of_each_file_in_the_cached_modes(disk):
+    Path("d").mkdir()
+    script = "for f in direct dsync; do dd if=/dev/zero of=d/$f bs=4k count=4 oflag=$f; done"
+    pmbench("record", "--directory=d", "--output=a.fio", "--", "sh", "-c", script)
+    pmbench("run", "a.fio", *EVERY_MODE)
+    rows = [json.dumps(job["pmbench"]) for job in cached_rows()]
+    assert len(rows) == 2 and all("with the recorded O_DIRECT" in each for each in rows)
+
+
+def test_a_stored_row_that_lost_its_o_direct_is_said():
+    logs = [row(mode, steady(10), dict(bs="8k"), asked_direct=False) for mode in FACTS]
+    assert "sector-cached lost its O" in markdown(stored(None, *logs, asked_direct=True))
+
+
+@pytest.mark.parametrize("name", ["normal", "markdown", "html"])
+def test_a_gap_beside_another_section_leaves_no_recommendation(disk, name):
+    Path("d").mkdir()
+    code = "import mmap; f = open('d/f', 'w+b', 0); f.write(bytes(4096)); mmap.mmap(f.fileno(), 0)"
+    pmbench("record", "--directory=d", "--output=map.fio", "--", sys.executable, "-c", code)
+    both = Path("map.fio").read_text() + "[db]\nnew_group\nsize=64k\nrw=write\n"
+    Path("both.fio").write_text(both)
+    pmbench("run", "both.fio", *EVERY_MODE)
+    text = pmbench("report", "r.json", f"--output-format={name}").stdout
+    assert "Recommendation" not in text and "left out" not in text
+    opening = "map: no mode is recommended, because the recording has a gap: the application maps"
+    assert bullets("r.json")[0].lstrip("- ").startswith(opening)
+
+
+def test_a_paced_replay_beside_another_section_is_said_to_be_left_out(disk):
+    Path("t").write_text("fio version 3 iolog\n1 f add\n2 f open\n3 f write 0 4096\n")
+    text = "[slow] read_iolog=t replay_no_stall=0 [db] size=64k rw=write"
+    pmbench("run", job_file(text), *EVERY_MODE)
+    assert "This leaves out slow" in markdown("r.json")
+
+
+@pytest.mark.parametrize(
+    "job, modes, said",
+    [
+        ("--direct=1", "sector-cached,fsdax-dax", "sector-direct .* not in the run"),
+        ("--direct=0", "sector-direct,fsdax-dax", "sector-cached .* not in the run"),
+        ("--direct=1", "fsdax-dax,devdax", "sector-direct .* not in the run"),
+        ("--direct=0", "fsdax-dax,devdax", "sector-cached .* not in the run"),
+        ("--direct=1 --bs=2300", "all", "sector-direct .* skipped: .*direct I/O"),
+    ],
+)
+def test_the_safe_choice_names_the_mode_that_fits_and_why_it_is_missing(disk, job, modes, said):
+    flags = *job.split(), f"--sweep.mode={modes}", "--emulate=1", "--output=r.json"
+    pmbench("run", "--name=j", "--rw=write", "--size=64k", *flags)
+    assert re.search(said, advice("r.json")[1][0])
+    result = json.loads(Path("r.json").read_text())
+    for skip in result["pmbench"]["skipped"]:
+        assert skip.pop("mode") == "sector-direct"
+    Path("older.json").write_text(json.dumps(result))
+    assert re.search(said, advice("older.json")[1][0])
+
+
+def test_withdrawn_commands_ask_for_the_run_to_be_repeated():
+    old = dict(setup="ndctl create-namespace --reconfig=namespace0.0")
+    safe = advice(stored(options=dict(namespace="namespace0.0"), **old))[1][0]
+    assert "Repeat the run" in safe and "--namespace" not in safe
+    assert "A run with --namespace" in advice(stored(setup=None))[1][0]
