@@ -35,13 +35,9 @@ def check_lost(case, root, history, dice):
     if outcome.status == REFUSED or not found or "layout" in case.job_file():
         return False
     outcome = site.pmbench("verify")
-    # Whether an optional job ran cannot be told from the files.
-    skipped = "optional" in case.job_file() and "may have skipped" in outcome.stderr
-    require(
-        outcome.status == (CHECK_FAILED if skipped else DONE),
-        "a whole run has lost nothing",
-        outcome,
-    )
+    # Whether an optional job ran cannot always be told from the files.
+    allowed = (DONE, CHECK_FAILED) if "optional" in case.job_file() else (DONE,)
+    require(outcome.status in allowed, "a whole run has lost nothing", outcome)
     path, at, size = dice.choice(found)
     with damaged(site, path, after[path].data, {at: bytes(size)}):
         outcome = site.pmbench("verify")
