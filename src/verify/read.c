@@ -11,6 +11,7 @@ struct check {
 	uint64_t *sectors;
 	struct pmb_sector_map *map; /* that is being read */
 	uint32_t file_mark;	    /* of its target */
+	bool log_tells;		    /* every job that writes that target is logged */
 };
 
 static uint64_t acked_age(const struct pmb_sector_map *map, uint64_t offset)
@@ -87,9 +88,7 @@ static int check_sector(void *context, struct pmb_thread *thread, uint64_t offse
 
 	if (!is_lost(check, offset, sector))
 		state = pmb_thread_judge(thread, 0, offset, sector, level);
-	/* Where every writer is logged, the log says which sectors were written. */
-	if (state == PMB_SECTOR_UNCHECKED && level == PMB_EXPECT_MAYBE && map->acked &&
-	    !map->unlogged)
+	if (state == PMB_SECTOR_UNCHECKED && level == PMB_EXPECT_MAYBE && check->log_tells)
 		state = PMB_SECTOR_UNTOUCHED;
 	if (state == PMB_SECTOR_GOOD && is_another_files(check, sector)) {
 		state = PMB_SECTOR_MISPLACED;
@@ -135,8 +134,6 @@ static void look_beyond(const struct check *check, const struct pmb_history *his
 	const struct pmb_sector_map *map = check->map;
 	const uint64_t sectors = map->marks[PMB_MARK_LENGTH];
 	const unsigned threads = map->marks[PMB_MARK_THREADS];
-	const bool log_tells =
-		check->expected->plan->verify_log && history->writers && !map->unlogged;
 	struct pmb_error *unseen = &check->expected->unseen;
 
 	if (history->writers && threads > history->most_threads) {
@@ -145,7 +142,7 @@ static void look_beyond(const struct check *check, const struct pmb_history *his
 			      "the writes of the other ranks were not checked",
 			      action->path, threads);
 		pmb_error_remedy(unseen, "give verify --numjobs=%u", threads);
-	} else if (sectors > map->sectors && !log_tells) {
+	} else if (sectors > map->sectors && !check->log_tells) {
 		pmb_error_set(unseen, 0,
 			      "unless an append stopped early, do not trust this target; to check "
 			      "one that may, run it again with verify_log and fdatasync",
@@ -183,6 +180,7 @@ static int read_map(struct check *check, const struct pmb_step *step, const stru
 	/* Once, whatever the number of repeats and of names. */
 	map->point = SIZE_MAX;
 	check->file_mark = history->file_mark;
+	check->log_tells = check->expected->plan->verify_log && history->writers && !map->unlogged;
 	if (pmb_scan_run(&scan, check->control, sectors, error))
 		return -1;
 	if (map->doubted) {

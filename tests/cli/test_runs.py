@@ -44,6 +44,12 @@ def test_an_append_from_an_odd_end_that_later_jobs_overwrite_and_lengthen():
     assert not report and tally["sectors damaged"], report
 
 
+def test_a_logged_mix_that_never_writes_one_of_its_files():
+    need("strace")
+    ((report, tally),) = try_seeds([5482], jobs=1)
+    assert not report and tally["losses found"], report
+
+
 def test_every_option_is_drawn_or_exempt():
     # An option that gains an effect leaves the last heading, and then has to be drawn.
     text, heading, _ = pmbench("help", "options").stdout.partition("\nAccepted from fio")
