@@ -52,7 +52,9 @@ def test_unlike_jobs_move_equal_bytes_on_every_mode(measured):
         done = job["read"]["io_bytes"], job["write"]["io_bytes"], facts["good_sectors"]
         moved.setdefault(job["jobname"], {})[facts["mode"]] = done
         assert facts["namespace_mode"] == facts["mode"].split("-")[0]
-        assert facts["page_cache"] == facts["mode"].endswith("cached")
+        # Beside jobs that use the page cache, the database keeps its O_DIRECT.
+        direct = job["jobname"] in ("pages", "log")
+        assert facts["page_cache"] == (facts["mode"].endswith("cached") and not direct)
     assert list(moved) == ["pages", "log", "files", "save", "load"]
     for name, by_mode in moved.items():
         assert list(by_mode) == MODES and len(set(by_mode.values())) == 1, name
