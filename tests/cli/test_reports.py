@@ -130,7 +130,7 @@ def test_the_skips_that_an_older_journal_repeats_are_listed_once():
     heads = [{**head, "pmbench": {**head["pmbench"], "skipped": skips[:n]}} for n in range(4)]
     Path("j").write_text("".join([*(json.dumps(line) + "\n" for line in heads), *rest]))
     listed = report("j", "--output-format=json").json["pmbench"]["skipped"]
-    assert listed == [dict(skip, checks=None) for skip in skips]
+    assert listed == [dict(skip, checks=None, mode=None) for skip in skips]
 
 
 @pytest.mark.parametrize("bad", [b"\xff", b"\xe2\x82", b"\xc0\xaf", b"\xed\xa0\x80"])
