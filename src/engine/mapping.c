@@ -25,7 +25,7 @@ bool pmb_target_has_eadr(const struct pmb_target *target)
 
 #define BUILD_DAX                                                                                  \
 	"in its place name a spare namespace, with --namespace=NAME --destroy-data, which erases " \
-	"that and builds a DAX mount"
+	"it and builds a DAX mount in fsdax mode"
 
 int pmb_mapping_check_dax(const struct pmb_io_config *config, const struct pmb_file *file,
 			  struct pmb_error *error)
