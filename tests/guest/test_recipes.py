@@ -50,6 +50,16 @@ def destroy(name):
     tool("ndctl", "destroy-namespace", "-f", namespaces()[name]["dev"])
 
 
+def renumber():
+    tool("ndctl", "disable-region", "region1")
+    tool("ndctl", "enable-region", "region1")
+    # Linux 5.10 may leave the region with no spare namespace, until this one is probed again.
+    seed = Path("/sys/bus/nd/devices/region1/namespace_seed").read_text().strip()
+    if int(Path("/sys/bus/nd/devices", seed, "size").read_text()):
+        tool("ndctl", "disable-namespace", seed)
+        tool("ndctl", "enable-namespace", seed)
+
+
 def follow(commands):
     """As a root shell that has pmbench on its PATH would."""
     return execute(["sh", "-ec", f'pmbench() {{ "{PMBENCH}" "$@"; }}\n{commands}'])
@@ -136,8 +146,7 @@ class TestBefore:
     def test_the_commands_find_their_namespaces_under_new_numbers(self):
         before = namespaces()
         destroy("first")
-        tool("ndctl", "disable-region", "region1")
-        tool("ndctl", "enable-region", "region1")
+        renumber()
         assert all(each["dev"] != before[name]["dev"] for name, each in namespaces().items())
         # A change of mind: the same namespace is found a second time.
         follow(printed("fsdax-cached")["setup"]).expect(0)

@@ -375,7 +375,8 @@ STEPS = {
     # The first write to this file only offers the driver the raw namespace.
     "enable": (ON_DEVDAX, "write", f"{DRIVERS}/dax_pmem/bind", 2, "enable devdax mode"),
     "mount": (ON_XFS, "mount", POINT, 1, "mount /dev/pmem0"),
-    "hint": (ON_XFS, "ioctl", POINT, 1, "extent size hint"),
+    # The first such call on a new file only asks what it is.
+    "hint": (ON_XFS, "ioctl", f"{POINT}/job.0.0", 2, "prefill"),
 }
 
 
