@@ -210,6 +210,14 @@ def parse_calls(log, directory):
         yield Call(log.suffix, name, path, int(size or 0), int(offset or 0))
 
 
+def by_birth(logs):
+    """Sorts strace's files by their threads' numbers, which start again at the kernel's limit."""
+    limit = int(Path("/proc/sys/kernel/pid_max").read_text())
+    numbers = {log: int(log.suffix[1:]) for log in logs}
+    middle = min(numbers.values(), default=0)
+    return sorted(numbers, key=lambda log: (numbers[log] - middle + limit // 2) % limit)
+
+
 def strace(command, env=None, arguments=("-e", "trace=pread64,pwrite64,fsync,fdatasync")):
     """Record each thread's calls, in order, on files under the current directory."""
     need("strace")
@@ -217,7 +225,7 @@ def strace(command, env=None, arguments=("-e", "trace=pread64,pwrite64,fsync,fda
     env = {**(env or {}), "ASAN_OPTIONS": "exitcode=99:detect_leaks=0"}
     with tempfile.TemporaryDirectory() as logs:
         outcome = execute(["strace", "-ffy", "-s0", f"-o{logs}/log", *arguments, *command], env)
-        files = sorted(Path(logs).iterdir(), key=lambda log: int(log.suffix[1:]))
+        files = by_birth(Path(logs).iterdir())
         for log in files:
             name_replayed_files(log)
         outcome.calls = [call for log in files for call in parse_calls(log, os.getcwd())]
