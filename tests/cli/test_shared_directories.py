@@ -25,6 +25,7 @@ from support import (
     is_intact,
     job_file,
     make_file,
+    need_mpi,
     pmbench,
     refused,
     run,
@@ -103,6 +104,8 @@ def test_the_quickstart_spares_what_a_link_leads_to():
 @as_root
 @pytest.mark.parametrize("name", ["pmbench-ior", "pmbench-mpi-io-test"])
 def test_a_shipped_config_takes_no_strangers_file(name):
+    if "mpi" in name:
+        need_mpi()
     data = make_file(name, MIB)
     give_away(name)
     refused(name[len("pmbench-") :], size="1m", bs="64k").says("belongs to another user")
