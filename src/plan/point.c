@@ -38,6 +38,14 @@ static int skip_or_fail(struct pmb_point *point, const struct pmb_plan *plan,
 	return 0;
 }
 
+static const struct pmb_skip *skip_at(const struct pmb_outline *outline, unsigned position)
+{
+	for (size_t i = 0; i < outline->skip_count; i++)
+		if (outline->skips[i].position == position)
+			return &outline->skips[i];
+	return NULL;
+}
+
 static int add_task(struct pmb_point *point, const struct pmb_plan *plan, struct pmb_job *job,
 		    unsigned group_id, struct pmb_error *error)
 {
@@ -45,6 +53,7 @@ static int add_task(struct pmb_point *point, const struct pmb_plan *plan, struct
 	const struct pmb_kind *kind = pmb_kind_of(job);
 	bool phased = kind->count_phases && kind->count_phases(job) > 1;
 	struct pmb_task *task = &point->tasks[point->task_count];
+	const struct pmb_skip *skip;
 
 	*task = (struct pmb_task){
 		.job = job,
@@ -54,16 +63,18 @@ static int add_task(struct pmb_point *point, const struct pmb_plan *plan, struct
 		.position = job - point->jobs,
 		.group_id = group_id,
 		.hands_over = phased && outline->phase + 1 < outline->phases,
-		.takes_over = phased && outline->phase && !outline[-1].idle,
+		.takes_over = phased && outline->phase,
 	};
 	/* One process reads what all the ranks wrote. */
 	job->collective &= plan->purpose != PMB_TO_VERIFY;
 	/* What the check skipped stays skipped: no later step was checked with it. */
-	for (size_t i = 0; i < outline->skip_count; i++) {
-		if (outline->skips[i].position == task->position) {
-			point->skips[point->skip_count++] = outline->skips[i];
-			return 0;
-		}
+	skip = skip_at(outline, task->position);
+	/* Without the phase before it, this one would read back bytes that are not the job's. */
+	if (!skip && task->takes_over)
+		skip = skip_at(outline - 1, task->position);
+	if (skip) {
+		point->skips[point->skip_count++] = *skip;
+		return 0;
 	}
 	if (kind->load && kind->load(job, plan, &point->arena, error))
 		return skip_or_fail(point, plan, task, false, error);

@@ -276,13 +276,15 @@ def test_no_rank_faults_a_new_shared_file_in_before_the_clock(memory_directory):
     assert outcome.job["minf"] >= 8 * MIB // os.sysconf("SC_PAGE_SIZE")
 
 
-def test_a_file_stays_if_its_write_phase_was_skipped():
+def test_a_read_phase_is_skipped_with_its_write_phase():
     if "libpmem2" not in pmbench("--version").stdout:
         pytest.skip("this build has no libpmem2")
     before = make_file("f", MIB)
     # libpmem2 cannot be held to one flush instruction, which matters only to the write phase.
     engine = dict(ioengine="fsdax", emulate=1, copy="libpmem2", store="clwb")
-    assert run(layout="ior", filename="f", unlink=1, optional=1, **engine).job["read"]["io_bytes"]
+    job = dict(layout="ior", filename="f", unlink=1, optional=1, **engine)
+    assert run(rw="read", **job).job["read"]["io_bytes"]
+    refused(verify="xxhash", **job).says("every job is skipped")
     assert content("f") == before
 
 
