@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.c engine/kernel/libpmem2*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c kinds/*/*.c engine/kernel/libpmem2*.c)
 list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
 
 foreach(module ${required_modules})
