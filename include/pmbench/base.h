@@ -118,6 +118,12 @@ struct pmb_arena {
 void *pmb_arena_array(struct pmb_arena *arena, size_t count, size_t item_bytes);
 /* Returns @items, or a larger copy, with room for a zeroed item at index @count; or NULL. */
 void *pmb_arena_grow(struct pmb_arena *arena, void *items, size_t count, size_t item_bytes);
+/* Appends @item to such an array, and updates @items and @count. False if memory runs out. */
+#define PMB_PUSH(arena, items, count, item)                                                        \
+	pmb_arena_push(arena, (void *)&(items), &(count), (__typeof__(*(items))[]){ item },        \
+		       sizeof(__typeof__(*(items))[1]))
+bool pmb_arena_push(struct pmb_arena *arena, void *items_at, size_t *count, const void *item,
+		    size_t item_bytes);
 /* A copy of @bytes at @data; NULL if that fails, or if there are none. */
 void *pmb_arena_duplicate(struct pmb_arena *arena, const void *data, size_t bytes);
 /* Never NULL: a failure gives "". */

@@ -40,6 +40,21 @@ void *pmb_arena_grow(struct pmb_arena *arena, void *items, size_t count, size_t 
 	return larger;
 }
 
+bool pmb_arena_push(struct pmb_arena *arena, void *items_at, size_t *count, const void *item,
+		    size_t item_bytes)
+{
+	char *items;
+
+	memcpy(&items, items_at, sizeof(items));
+	items = pmb_arena_grow(arena, items, *count, item_bytes);
+	if (!items)
+		return false;
+	memcpy(items + *count * item_bytes, item, item_bytes);
+	memcpy(items_at, &items, sizeof(items));
+	++*count;
+	return true;
+}
+
 void *pmb_arena_duplicate(struct pmb_arena *arena, const void *data, size_t bytes)
 {
 	void *copy = bytes ? pmb_arena_array(arena, bytes, 1) : NULL;

@@ -99,14 +99,8 @@ const char *pmb_args_value(const struct pmb_args *args, enum pmb_flag_id id)
 static int add(struct pmb_args *args, struct pmb_words *words, const char *word,
 	       struct pmb_error *error)
 {
-	const char **items =
-		pmb_arena_grow(&args->arena, words->items, words->count, sizeof(*items));
-
-	if (!items || args->arena.failed)
-		return pmb_fail_memory(error);
-	items[words->count++] = word;
-	words->items = items;
-	return 0;
+	PMB_PUSH(&args->arena, words->items, words->count, word);
+	return args->arena.failed ? pmb_fail_memory(error) : 0;
 }
 
 /* The command's flag that is at most @edits away from @name, or PMB_FLAGS. */

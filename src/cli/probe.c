@@ -76,9 +76,9 @@ static int follow_namespace(struct pmb_probe *probe, struct pmb_error *error)
 	return 0;
 }
 
-static void ask_engine(const struct pmb_probe *probe, const struct pmb_engine *engine,
-		       struct pmb_verdict *verdict)
+static void ask_engine(struct pmb_probe *probe, const struct pmb_engine *engine)
 {
+	struct pmb_verdict verdict = { engine->name };
 	struct pmb_target target = probe->target;
 	const struct pmb_io_config config = {
 		.host = &probe->host,
@@ -104,24 +104,8 @@ static void ask_engine(const struct pmb_probe *probe, const struct pmb_engine *e
 	file.fresh = !target.exists;
 	file.used.length = target.size_bytes ? pmb_round_down(target.size_bytes, PLAIN_BLOCK_BYTES)
 					     : PLAIN_FILE_BYTES;
-	verdict->engine = engine->name;
-	verdict->runs = !pmb_engine_check(engine, &config, &file, &verdict->refusal);
-}
-
-static int ask_engines(struct pmb_probe *probe, struct pmb_error *error)
-{
-	const struct pmb_engine *engine;
-
-	for (size_t i = 0; (engine = pmb_engine_at(i)); i++) {
-		if (engine->traits & PMB_ENGINE_NO_TARGET)
-			continue;
-		probe->verdicts = pmb_arena_grow(&probe->arena, probe->verdicts,
-						 probe->verdict_count, sizeof(*probe->verdicts));
-		if (!probe->verdicts)
-			return pmb_fail_memory(error);
-		ask_engine(probe, engine, &probe->verdicts[probe->verdict_count++]);
-	}
-	return 0;
+	verdict.runs = !pmb_engine_check(engine, &config, &file, &verdict.refusal);
+	PMB_PUSH(&probe->arena, probe->verdicts, probe->verdict_count, verdict);
 }
 
 static int examine_target(struct pmb_probe *probe, struct pmb_error *error)
@@ -133,6 +117,7 @@ static int examine_target(struct pmb_probe *probe, struct pmb_error *error)
 	};
 	const struct pmb_host *host = &probe->host;
 	struct pmb_target *target = &probe->target;
+	const struct pmb_engine *engine;
 
 	if (!*probe->path)
 		return pmb_fail(error, "name a file, a directory or a device", "the path is empty");
@@ -145,7 +130,10 @@ static int examine_target(struct pmb_probe *probe, struct pmb_error *error)
 	probe->dax_predicted =
 		*host->sysroot || !target->exists || target->kind == PMB_TARGET_DIRECTORY;
 	probe->poison = pmb_target_poison(host, probe->path, target, 0, target->size_bytes);
-	return ask_engines(probe, error);
+	for (size_t i = 0; (engine = pmb_engine_at(i)); i++)
+		if (!(engine->traits & PMB_ENGINE_NO_TARGET))
+			ask_engine(probe, engine);
+	return 0;
 }
 
 /* A capture is unpacked into a temporary directory, which the command removes. */

@@ -326,15 +326,9 @@ static void check_settings(struct auditor *a)
 static bool add_layer(void *context, const struct pmb_device *layer, unsigned depth)
 {
 	struct auditor *a = context;
-	struct pmb_device *devices =
-		pmb_arena_grow(a->arena, a->devices, a->device_count, sizeof(*layer));
 
 	(void)depth;
-	if (devices) {
-		devices[a->device_count++] = *layer;
-		a->devices = devices;
-	}
-	return devices;
+	return PMB_PUSH(a->arena, a->devices, a->device_count, *layer);
 }
 
 int pmb_audit_make(struct pmb_audit *audit, const struct pmb_host *host, const char *path,

@@ -206,18 +206,10 @@ static bool is_pmdks(const char *variable)
 
 static void read_variables(struct pmb_host *host)
 {
-	for (char **entry = environ; entry && *entry; entry++) {
-		const char **grown;
-
-		if (!is_pmdks(*entry))
-			continue;
-		grown = (const char **)pmb_arena_grow(&host->arena, (void *)host->variables,
-						      host->variable_count, sizeof(*grown));
-		if (!grown)
-			return;
-		grown[host->variable_count++] = pmb_arena_copy(&host->arena, *entry);
-		host->variables = grown;
-	}
+	for (char **entry = environ; entry && *entry; entry++)
+		if (is_pmdks(*entry))
+			PMB_PUSH(&host->arena, host->variables, host->variable_count,
+				 pmb_arena_copy(&host->arena, *entry));
 }
 
 static const char *read_line(struct pmb_host *host, const char *name)

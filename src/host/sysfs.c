@@ -160,16 +160,11 @@ static void add_place(struct pmb_host *host, const char *directory)
 	const bool block = strstr(directory + strlen(host->sysroot), "/block/") ||
 			   pmb_sysfs_has(directory, "queue") ||
 			   pmb_sysfs_has(directory, "partition");
-	struct pmb_device_place *places =
-		pmb_arena_grow(&host->arena, host->places, host->place_count, sizeof(*places));
+	const struct pmb_device_place place = { block ? "block" : "char",
+						pmb_sysfs_device_number(directory),
+						pmb_arena_copy(&host->arena, directory) };
 
-	if (!places)
-		return;
-	places[host->place_count++] =
-		(struct pmb_device_place){ block ? "block" : "char",
-					   pmb_sysfs_device_number(directory),
-					   pmb_arena_copy(&host->arena, directory) };
-	host->places = places;
+	PMB_PUSH(&host->arena, host->places, host->place_count, place);
 }
 
 void pmb_sysfs_index_devices(struct pmb_host *host)

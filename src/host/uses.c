@@ -21,15 +21,10 @@ struct stat pmb_node_identify(const char *path)
 
 static void add(struct pmb_uses *uses, struct pmb_use use)
 {
-	struct pmb_use *items = pmb_arena_grow(&uses->arena, uses->items, uses->count, sizeof(use));
-
-	if (!items)
-		return;
 	use.node = pmb_node_identify(use.source);
 	use.source = pmb_arena_copy(&uses->arena, use.source);
 	use.place = pmb_arena_copy(&uses->arena, use.place);
-	items[uses->count++] = use;
-	uses->items = items;
+	PMB_PUSH(&uses->arena, uses->items, uses->count, use);
 }
 
 static void add_table(const struct pmb_host *host, struct pmb_uses *uses, const char *name,

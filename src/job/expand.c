@@ -165,14 +165,14 @@ static void unmix(struct pmb_job *job, const struct part *bs, const struct pmb_l
 				job->sizes[d] = (struct pmb_job_sizes){ 0 };
 }
 
-static int note_ended_sweep(struct pmb_parse *parse, const char *key)
+static void note_ended_sweep(struct pmb_parse *parse, const char *key)
 {
 	const char *note = pmb_arena_printf(parse->arena,
 					    "--%s replaces sweep.%s, so only that one value runs; "
 					    "to try several, use --sweep.%s=A,B",
 					    key, key, key);
 
-	return pmb_parse_note(parse, note);
+	pmb_parse_note(parse, note);
 }
 
 static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *group,
@@ -201,12 +201,12 @@ static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *g
 		    !pmb_line_sets(link->line, PMB_FIELD(checks)))
 			job->settings[job->setting_count - 1].overrides = true;
 		job->numjobs_fitted |= link->line->fitted;
-		if (link->ends_sweep && note_ended_sweep(parse, link->line->key))
-			return -1;
+		if (link->ends_sweep)
+			note_ended_sweep(parse, link->line->key);
 	}
-	if (pmb_job_reconcile(parse))
-		return -1;
-	return section->note ? pmb_parse_note(parse, section->note) : 0;
+	if (section->note)
+		pmb_parse_note(parse, section->note);
+	return pmb_job_reconcile(parse);
 }
 
 int pmb_jobs_expand(const struct pmb_jobs *jobs, size_t group, size_t point,

@@ -8,7 +8,7 @@ int pmb_jobs_add_flag(struct pmb_jobs *jobs, const char *flag, struct pmb_error 
 	size_t key_bytes = strcspn(flag, "=");
 	const char *origin = pmb_arena_printf(&jobs->arena, "--%.*s", (int)key_bytes, flag);
 	char *text = pmb_text_copy(&jobs->arena, flag, strlen(flag), error);
-	struct pmb_line *line, **flags;
+	struct pmb_line *line;
 
 	if (!text)
 		return -1;
@@ -20,12 +20,9 @@ int pmb_jobs_add_flag(struct pmb_jobs *jobs, const char *flag, struct pmb_error 
 		return pmb_fail_in(error, "%s", pmb_text_excerpt(origin).text);
 	if (!line->option)
 		return 0;
-	flags = pmb_arena_grow(&jobs->arena, jobs->flags, jobs->flag_count, sizeof(void *));
-	if (!flags)
-		return pmb_fail_memory(error);
 	line->flag = true;
-	flags[jobs->flag_count++] = line;
-	jobs->flags = flags;
+	if (!PMB_PUSH(&jobs->arena, jobs->flags, jobs->flag_count, line))
+		return pmb_fail_memory(error);
 	return 0;
 }
 

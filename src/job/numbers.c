@@ -66,13 +66,15 @@ static int check_operator(struct scan *scan, char sign, uint64_t left_unit)
 		return 0;
 	if (takes_off_a_part && !parse->swept)
 		return 0;
-	if (divides_numbers && !parse->swept && !scan->share && !scan->rate)
-		return pmb_parse_note(
+	if (divides_numbers && !parse->swept && !scan->share && !scan->rate) {
+		pmb_parse_note(
 			parse,
 			pmb_arena_printf(parse->arena,
 					 "the '/' in the value of %s is read as a division; to "
 					 "try several values, use sweep.%s=a,b",
 					 name, name));
+		return 0;
+	}
 	return pmb_fail(scan->parse->error,
 			"write one value; to try several, list each, as in sweep.KEY=a,b; for "
 			"arithmetic, put "
@@ -246,10 +248,10 @@ static int scan_unit(struct scan *scan, struct fraction *value)
 				scan->bare_ns ? "use ns, us, ms, s, min, h or d"
 					      : "use k, M, G, T or P, or no unit",
 				"'%.*s' is not a unit here", (int)PMB_MIN(bytes, 40), word);
-	if (!scan->bare_ns && parse->job->kb_base == 1024 && listed(word + 1, bytes - 1, "ib") &&
-	    pmb_parse_note(parse, "KiB, MiB and GiB are powers of 1024 here: 4KiB is 4096 bytes, "
-				  "where fio reads 4000"))
-		return -1;
+	if (!scan->bare_ns && parse->job->kb_base == 1024 && listed(word + 1, bytes - 1, "ib"))
+		pmb_parse_note(parse,
+			       "KiB, MiB and GiB are powers of 1024 here: 4KiB is 4096 bytes, "
+			       "where fio reads 4000");
 	scan->unit = unit;
 	return multiply(scan, value, reduce(unit, PMB_MAX(scan->bare_ns, 1)));
 }

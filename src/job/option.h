@@ -54,8 +54,8 @@ int pmb_read_rate(struct pmb_parse *parse, const char *text, double *rate);
 int pmb_read_keyword(struct pmb_parse *parse, const char *words, const char *text, unsigned *index);
 /* 1, 0, or -1 if @text is no word for on or off. */
 int pmb_read_switch(const char *text);
-/* Adds a remark for the user, unless the job has it already. */
-int pmb_parse_note(struct pmb_parse *parse, const char *note);
+/* Adds a remark for the user, unless the job has it already. A failure shows in the arena. */
+void pmb_parse_note(struct pmb_parse *parse, const char *note);
 
 /* What a pair's text says about one direction. It is empty where the earlier value stays. */
 struct pmb_half {

@@ -46,24 +46,18 @@ int pmb_scope_put(struct pmb_jobs *jobs, struct pmb_scope *scope, struct pmb_lin
 struct pmb_section *pmb_section_add(struct pmb_jobs *jobs, const char *name, const char *origin,
 				    const struct pmb_scope *globals, struct pmb_error *error)
 {
-	struct pmb_section *section;
+	struct pmb_section section = { .name = name, .origin = origin };
 
 	if (jobs->section_count == PMB_MAX_SECTIONS) {
 		pmb_error_set(error, 0, "use a sweep, or split the run",
 			      "there are more than %d sections", PMB_MAX_SECTIONS);
 		return NULL;
 	}
-	section =
-		pmb_arena_grow(&jobs->arena, jobs->sections, jobs->section_count, sizeof(*section));
-	if (!section) {
+	if (pmb_scope_init(jobs, &section.scope, globals, error))
+		return NULL;
+	if (!PMB_PUSH(&jobs->arena, jobs->sections, jobs->section_count, section)) {
 		(void)pmb_fail_memory(error);
 		return NULL;
 	}
-	jobs->sections = section;
-	section += jobs->section_count;
-	*section = (struct pmb_section){ .name = name, .origin = origin };
-	if (pmb_scope_init(jobs, &section->scope, globals, error))
-		return NULL;
-	jobs->section_count++;
-	return section;
+	return &jobs->sections[jobs->section_count - 1];
 }

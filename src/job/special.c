@@ -50,8 +50,6 @@ static char *next_path(char **text)
 
 static int add_path(struct pmb_parse *parse, struct pmb_names *names, const char *path)
 {
-	const char **items;
-
 	if (!*path)
 		return pmb_fail(parse->error,
 				"remove the extra colon, or write \\: for one in a name",
@@ -66,11 +64,8 @@ static int add_path(struct pmb_parse *parse, struct pmb_names *names, const char
 	if (names->count == PMB_MAX_FILES)
 		return pmb_fail(parse->error, "list fewer", "there are more than %d names",
 				PMB_MAX_FILES);
-	items = pmb_arena_grow(parse->arena, names->items, names->count, sizeof(*items));
-	if (!items)
+	if (!PMB_PUSH(parse->arena, names->items, names->count, path))
 		return pmb_fail_memory(parse->error);
-	items[names->count++] = path;
-	names->items = items;
 	return 0;
 }
 
@@ -284,10 +279,10 @@ int pmb_value_unheeded(struct pmb_parse *parse, char *text, void *field)
 	if (info->form == PMB_FORM_SWITCH ? pmb_value_flag(parse, text, &on)
 					  : pmb_value_count(parse, text, &count))
 		return -1;
-	if (!on && !count)
-		return 0;
-	return pmb_parse_note(parse, pmb_arena_printf(parse->arena, "%s has no effect. %s",
-						      info->name, info->help));
+	if (on || count)
+		pmb_parse_note(parse, pmb_arena_printf(parse->arena, "%s has no effect. %s",
+						       info->name, info->help));
+	return 0;
 }
 
 int pmb_value_alignment(struct pmb_parse *parse, char *text, void *field)

@@ -109,7 +109,6 @@ static int read_values(struct pmb_jobs *jobs, struct pmb_line *line, struct pmb_
 		return -1;
 	while (text) {
 		const char *step = pmb_text_unquote(next_value(&text), error);
-		const char **items;
 
 		if (!step)
 			return -1;
@@ -119,49 +118,39 @@ static int read_values(struct pmb_jobs *jobs, struct pmb_line *line, struct pmb_
 		if (line->option->info.form != PMB_FORM_VERBATIM && is_digit_group(step))
 			return pmb_fail(error, "write thousands with no separator (4096)",
 					"the comma before %s is ambiguous", step);
-		items = pmb_arena_grow(&jobs->arena, values->items, values->count, sizeof(*items));
-		if (!items)
+		if (!PMB_PUSH(&jobs->arena, values->items, values->count, step))
 			return pmb_fail_memory(error);
-		items[values->count++] = step;
-		values->items = items;
 	}
 	return check_distinct(jobs, line, error);
 }
 
 int pmb_sweep_read(struct pmb_jobs *jobs, struct pmb_line *line, struct pmb_error *error)
 {
-	const char **value;
+	const char *value;
 
 	if (line->values.count)
 		return 0;
 	if (line->sweep)
 		return read_values(jobs, line, error) ? pmb_line_blame(line, line->value, error)
 						      : 0;
-	value = pmb_arena_array(&jobs->arena, 1, sizeof(*value));
+	value = pmb_line_resolve(jobs, line, &jobs->arena, error);
 	if (!value)
-		return pmb_fail_memory(error);
-	*value = pmb_line_resolve(jobs, line, &jobs->arena, error);
-	if (!*value)
 		return -1;
-	line->values = (struct pmb_names){ value, 1 };
+	if (!PMB_PUSH(&jobs->arena, line->values.items, line->values.count, value))
+		return pmb_fail_memory(error);
 	return 0;
 }
 
 static int add_axis(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_line *line,
 		    struct pmb_error *error)
 {
-	const struct pmb_line **axes;
-
 	if (pmb_sweep_read(jobs, line, error))
 		return -1;
 	/* A single value steps nothing, and leaving it out keeps the axes few. */
 	if (line->values.count == 1)
 		return 0;
-	axes = pmb_arena_grow(&jobs->arena, group->axes, group->axis_count, sizeof(void *));
-	if (!axes)
+	if (!PMB_PUSH(&jobs->arena, group->axes, group->axis_count, line))
 		return pmb_fail_memory(error);
-	axes[group->axis_count++] = line;
-	group->axes = axes;
 	group->point_count = pmb_multiply_capped(group->point_count, line->values.count);
 	return 0;
 }

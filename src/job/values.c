@@ -9,20 +9,14 @@
 
 #define DIGITS "0123456789"
 
-int pmb_parse_note(struct pmb_parse *parse, const char *note)
+void pmb_parse_note(struct pmb_parse *parse, const char *note)
 {
 	struct pmb_names *notes = &parse->job->notes;
-	const char **items;
 
 	for (size_t i = 0; i < notes->count; i++)
 		if (!strcmp(notes->items[i], note))
-			return 0;
-	items = pmb_arena_grow(parse->arena, notes->items, notes->count, sizeof(*items));
-	if (!items)
-		return pmb_fail_memory(parse->error);
-	items[notes->count++] = note;
-	notes->items = items;
-	return 0;
+			return;
+	PMB_PUSH(parse->arena, notes->items, notes->count, note);
 }
 
 int pmb_read_switch(const char *text)
@@ -198,11 +192,10 @@ static int value_pair(struct pmb_parse *parse, char *text, uint64_t *pair, pmb_p
 				"there are too many values");
 		if (*slot && parse_one(parse, slot, i < PMB_DIRECTIONS ? &pair[i] : &trim))
 			return -1;
-		if (*slot && i == PMB_DIRECTIONS &&
-		    pmb_parse_note(parse,
-				   "in a value such as bs=4k,8k,16k the parts are for reads, "
-				   "writes and trims; to try each in turn, write sweep.bs="))
-			return -1;
+		if (*slot && i == PMB_DIRECTIONS)
+			pmb_parse_note(parse,
+				       "in a value such as bs=4k,8k,16k the parts are for reads, "
+				       "writes and trims; to try each in turn, write sweep.bs=");
 	}
 	return 0;
 }
@@ -320,9 +313,9 @@ int pmb_value_count_pair(struct pmb_parse *parse, char *text, void *field)
 		return pmb_fail(parse->error, "write thousands with no separator (10000)",
 				"the comma is ambiguous: this may be one number, or one for reads "
 				"and one for writes");
-	if (grouped && !text[digits + 4] &&
-	    pmb_parse_note(parse, "in a value such as rate_iops=2,500 the comma parts reads from "
-				  "writes; for one number, write 2500"))
-		return -1;
+	if (grouped && !text[digits + 4])
+		pmb_parse_note(parse,
+			       "in a value such as rate_iops=2,500 the comma parts reads from "
+			       "writes; for one number, write 2500");
 	return value_pair(parse, text, field, pmb_value_count);
 }

@@ -257,15 +257,12 @@ static void list_region(struct ndctl_region *region, struct pmb_arena *arena,
 	struct ndctl_namespace *ndns;
 
 	ndctl_namespace_foreach(region, ndns) {
-		struct pmb_namespace *grown;
+		struct pmb_namespace item;
 
 		if (!ndctl_namespace_get_size(ndns)) /* a blank, kept ready by the kernel */
 			continue;
-		grown = pmb_arena_grow(arena, *items, *count, sizeof(*grown));
-		if (!grown)
-			return;
-		*items = grown;
-		pmb_namespace_describe(ndns, &grown[(*count)++]);
+		pmb_namespace_describe(ndns, &item);
+		PMB_PUSH(arena, *items, *count, item);
 	}
 }
 

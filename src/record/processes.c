@@ -27,13 +27,13 @@ void *pmb_recorder_widen(struct pmb_recorder *r, void *items, size_t *room, size
 
 struct pmb_tracee *pmb_tracee_find(struct pmb_recorder *r, long id)
 {
-	const size_t count = r->ids.count,
-		     index = pmb_text_set_index(&r->ids, pmb_format_text("%ld", id).text);
+	size_t count = r->ids.count;
+	const size_t index = pmb_text_set_index(&r->ids, pmb_format_text("%ld", id).text);
 
-	if (index == count &&
-	    (r->tracees = pmb_arena_grow(&r->arena, r->tracees, count, sizeof(void *))))
-		r->tracees[index] = pmb_arena_array(&r->arena, 1, sizeof(**r->tracees));
-	return r->arena.failed || !r->tracees ? NULL : r->tracees[index];
+	if (index == count && !r->arena.failed)
+		PMB_PUSH(&r->arena, r->tracees, count,
+			 pmb_arena_array(&r->arena, 1, sizeof(**r->tracees)));
+	return r->arena.failed ? NULL : r->tracees[index];
 }
 
 void pmb_tracee_inherit(struct pmb_recorder *r, struct pmb_tracee *child,

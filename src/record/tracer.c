@@ -19,23 +19,13 @@
 #define NOT_FOUND 127
 #define PROBE_BYTES 4096
 
-struct words {
-	const char **items;
-	size_t count;
-};
-
-static void add(struct words *words, const char *word, struct pmb_arena *arena)
+static void add(struct pmb_names *words, const char *word, struct pmb_arena *arena)
 {
-	const char **items = pmb_arena_grow(arena, words->items, words->count, sizeof(word));
-
-	if (items) {
-		items[words->count++] = word;
-		words->items = items;
-	}
+	PMB_PUSH(arena, words->items, words->count, word);
 }
 
 /* An older strace refuses an option that it does not know. */
-static void add_if_known(struct words *words, const char *option, struct pmb_arena *arena)
+static void add_if_known(struct pmb_names *words, const char *option, struct pmb_arena *arena)
 {
 	const char *const command[] = { "strace", option, "-V", NULL };
 	posix_spawn_file_actions_t quiet;
@@ -53,7 +43,7 @@ static void add_if_known(struct words *words, const char *option, struct pmb_are
 }
 
 /* strace follows the children that are born later, but must be given those that are there. */
-static void add_family(struct pmb_recorder *r, struct words *words)
+static void add_family(struct pmb_recorder *r, struct pmb_names *words)
 {
 	const struct pmb_family family = pmb_family_list(r->recording->pid, &r->arena);
 
@@ -67,7 +57,7 @@ static void add_family(struct pmb_recorder *r, struct words *words)
 }
 
 /* The filter spares it a stop at every other call. It cannot be removed, so strace must stay. */
-static void add_command(struct pmb_recorder *r, struct words *words)
+static void add_command(struct pmb_recorder *r, struct pmb_names *words)
 {
 	add(words, "-I3", &r->arena);
 	add_if_known(words, "--seccomp-bpf", &r->arena);
@@ -77,12 +67,12 @@ static void add_command(struct pmb_recorder *r, struct words *words)
 	r->first = pmb_process_read(r, getpid());
 }
 
-static struct words make_command(struct pmb_recorder *r, int output)
+static struct pmb_names make_command(struct pmb_recorder *r, int output)
 {
 	static const char *const fixed[] = {
 		"strace", "-f", "-q", "-ttt", "-T", "-y", "-x", "-s0"
 	};
-	struct words words = { 0 };
+	struct pmb_names words = { 0 };
 
 	for (size_t i = 0; i < PMB_COUNT(fixed); i++)
 		add(&words, fixed[i], &r->arena);
@@ -97,7 +87,7 @@ static struct words make_command(struct pmb_recorder *r, int output)
 	return words;
 }
 
-static _Noreturn void become_strace(const struct words *words)
+static _Noreturn void become_strace(const struct pmb_names *words)
 {
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_DFL);
@@ -106,7 +96,7 @@ static _Noreturn void become_strace(const struct words *words)
 }
 
 /* Starts strace, or for a command the keeper of both. SIGTERM to either ends the recording. */
-static pid_t start(const struct words *words, const struct pmb_recording *recording)
+static pid_t start(const struct pmb_names *words, const struct pmb_recording *recording)
 {
 	const pid_t parent = getpid();
 	pid_t pid = fork();
@@ -185,7 +175,7 @@ static int watch(struct pmb_recorder *r, pid_t pid, int output)
 static int trace(struct pmb_recorder *r, int output)
 {
 	struct pmb_recording *recording = r->recording;
-	const struct words words = make_command(r, output);
+	const struct pmb_names words = make_command(r, output);
 	pid_t pid;
 	int full;
 

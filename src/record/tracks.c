@@ -14,19 +14,13 @@
 static struct pmb_track *new_track(struct pmb_recorder *r)
 {
 	struct pmb_recording *recording = r->recording;
-	const size_t count = recording->trace_count;
+	size_t count = recording->trace_count;
 	struct pmb_track *track = pmb_arena_array(&r->arena, 1, sizeof(*track));
 	const char *path = pmb_arena_printf(&r->arena, "%s.%zu.iolog", recording->stem, count + 1);
-	struct pmb_track **tracks = pmb_arena_grow(&r->arena, r->tracks, count, sizeof(void *));
-	struct pmb_iolog_writer **traces =
-		pmb_arena_grow(&r->arena, recording->traces, count, sizeof(void *));
 
-	if (r->arena.failed)
+	if (r->arena.failed || !PMB_PUSH(&r->arena, r->tracks, count, track) ||
+	    !PMB_PUSH(&r->arena, recording->traces, recording->trace_count, &track->writer))
 		return NULL;
-	recording->traces = traces;
-	r->tracks = tracks;
-	tracks[count] = track;
-	recording->traces[recording->trace_count++] = &track->writer;
 	r->failed = pmb_iolog_create(&track->writer, path, PMB_RECORDING_DENIED, r->error);
 	return r->failed ? NULL : track;
 }
@@ -73,12 +67,10 @@ static void count_size(struct pmb_recorder *r, enum pmb_direction d, uint64_t by
 		pmb_text_set_index(&r->sizes[d], pmb_format_text("%" PRIu64, bytes).text);
 
 	if (index == recording->size_counts[d])
-		recording->sizes[d] =
-			pmb_arena_grow(&r->arena, recording->sizes[d], recording->size_counts[d]++,
-				       sizeof(**recording->sizes));
+		PMB_PUSH(&r->arena, recording->sizes[d], recording->size_counts[d],
+			 (struct pmb_size_count){ bytes });
 	if (!r->arena.failed)
-		recording->sizes[d][index] =
-			(struct pmb_size_count){ bytes, recording->sizes[d][index].count + 1 };
+		recording->sizes[d][index].count++;
 }
 
 static void count_transfer(struct pmb_recorder *r, const struct pmb_opening *opening,
@@ -113,30 +105,18 @@ static void watch_turns(struct pmb_recorded_file *file, const struct pmb_call *c
 	file->synced_until_us = call->end_us;
 }
 
-static void enlist(struct pmb_recorder *r, struct pmb_recorded_file *file)
-{
-	struct pmb_recording *recording = r->recording;
-	struct pmb_recorded_file **files =
-		pmb_arena_grow(&r->arena, recording->files, recording->file_count, sizeof(void *));
-
-	if (!files)
-		return;
-	recording->files = files;
-	files[recording->file_count] = file;
-	file->number = ++recording->file_count;
-}
-
 void pmb_tracks_put(struct pmb_recorder *r, const struct pmb_call *call,
 		    struct pmb_opening *opening, enum pmb_act act, struct pmb_extent extent)
 {
+	struct pmb_recording *recording = r->recording;
 	struct pmb_recorded_file *file = opening->file;
 	struct pmb_track *track = r->failed ? NULL : choose_track(r, call, opening);
 	const uint8_t state = 1 + pmb_opening_flags(opening);
 	const bool syncs = act == PMB_ACT_SYNC || act == PMB_ACT_DATASYNC;
 	uint64_t us;
 
-	if (!file->number)
-		enlist(r, file);
+	if (!file->number && PMB_PUSH(&r->arena, recording->files, recording->file_count, file))
+		file->number = recording->file_count;
 	if (track)
 		track->states = pmb_recorder_widen(r, track->states, &track->room, file->number, 1);
 	if (!track || r->arena.failed)
@@ -166,7 +146,7 @@ void pmb_tracks_put(struct pmb_recorder *r, const struct pmb_call *call,
 	if (syncs || (act == PMB_ACT_WRITE && opening->sync))
 		watch_turns(file, call, track);
 	file->syncs += syncs;
-	r->recording->syncs += syncs;
+	recording->syncs += syncs;
 }
 
 static void close_file(struct pmb_track *track, const struct pmb_recorded_file *file)
