@@ -155,8 +155,6 @@ struct pmb_cpu_list {
 
 struct pmb_cpu_list pmb_format_cpus(const cpu_set_t *cpus); /* "0-3,8" */
 
-/* Reads a list such as "0-3,8" of CPUs or nodes. An empty text is an empty set. */
-bool pmb_parse_cpus(const char *text, cpu_set_t *cpus);
 /* The @index-th member of a set that is not empty, wrapping around. */
 int pmb_cpus_nth(const cpu_set_t *cpus, unsigned index);
 

@@ -169,20 +169,19 @@ static void find_media(struct pmb_host *host)
 
 static void read_cpuset(struct pmb_host *host)
 {
-	char status[8192];
-	const char *list;
+	static const char key[] = "Mems_allowed_list:";
+	char status[8192], *list;
 	cpu_set_t nodes;
-	bool limited;
 
 	pmb_sysfs_text(host->sysroot, "proc/self/status", status, sizeof(status));
-	list = strstr(status, "Mems_allowed_list:");
-	list = list ? list + strlen("Mems_allowed_list:") : NULL;
-	limited =
-		list && pmb_parse_cpus(pmb_path_format("%.*s", (int)strcspn(list, "\n"), list).text,
-				       &nodes);
+	list = strstr(status, key);
+	if (list) {
+		list += strlen(key);
+		pmb_sysfs_parse_set(list + strspn(list, " \t"), &nodes);
+	}
 	for (const struct pmb_node *node = host->nodes; node < host->nodes + host->node_count;
 	     node++)
-		if (node->memory_bytes && (!limited || CPU_ISSET(node->id, &nodes)))
+		if (node->memory_bytes && (!list || CPU_ISSET(node->id, &nodes)))
 			CPU_SET(node->id, &host->memory_nodes);
 }
 

@@ -86,19 +86,24 @@ uint64_t pmb_number_after(const char *text, const char *key)
 	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
 }
 
-bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set)
+void pmb_sysfs_parse_set(char *text, cpu_set_t *set)
 {
-	char text[8192], *at = text;
-	bool found = pmb_sysfs_text(directory, name, text, sizeof(text));
-
 	CPU_ZERO(set);
-	for (; isdigit((unsigned char)*at); at += *at == ',') {
+	for (char *at = text; isdigit((unsigned char)*at); at += *at == ',') {
 		unsigned long first = strtoul(at, &at, 10);
 		unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
 
 		for (; first <= last && first < CPU_SETSIZE; first++)
 			CPU_SET(first, set);
 	}
+}
+
+bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set)
+{
+	char text[8192];
+	bool found = pmb_sysfs_text(directory, name, text, sizeof(text));
+
+	pmb_sysfs_parse_set(text, set);
 	return found;
 }
 

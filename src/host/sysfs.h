@@ -33,7 +33,9 @@ bool pmb_sysfs_has(const char *directory, const char *name);
 int64_t pmb_sysfs_number(const char *directory, const char *name, int64_t absent);
 /* The decimal number that follows @key in @text, or 0. */
 uint64_t pmb_number_after(const char *text, const char *key);
-/* A list of CPUs or nodes, as far as a set can hold them. On failure @set is empty. */
+/* The list of CPUs or nodes that @text starts with, as far as a set can hold them. */
+void pmb_sysfs_parse_set(char *text, cpu_set_t *set);
+/* The same from a file. On failure @set is empty. */
 bool pmb_sysfs_set(const char *directory, const char *name, cpu_set_t *set);
 /* Whether the link @name ends in the component @expected. */
 bool pmb_sysfs_links_to(const char *directory, const char *name, const char *expected);

@@ -44,8 +44,9 @@ static inline void restart(struct fixture *f)
 {
 	struct pmb_job_machine machine = { 4096, 2 * PMB_GIB, 6 };
 
-	assert_true(pmb_parse_cpus("0", &machine.cpu_nodes));
-	assert_true(pmb_parse_cpus("0,2", &machine.memory_nodes));
+	CPU_SET(0, &machine.cpu_nodes);
+	CPU_SET(0, &machine.memory_nodes);
+	CPU_SET(2, &machine.memory_nodes);
 	pmb_jobs_delete(f->jobs);
 	f->jobs = pmb_jobs_new(&machine);
 	assert_non_null(f->jobs);
