@@ -5,6 +5,8 @@
 #include "pmbench/base.h"
 
 PMB_PRINTF(1, 2) struct pmb_text pmb_format_text(const char *format, ...);
+/* Appends @word in single quotes, for a shell. */
+void pmb_append_in_quotes(char *line, size_t size, const char *word);
 /* NULL is the same as "". */
 bool pmb_text_same(const char *a, const char *b);
 /* @list ends with NULL. */

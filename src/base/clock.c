@@ -16,7 +16,7 @@ uint64_t pmb_clock_monotonic_ns(void)
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * PMB_SECOND_NS + (uint64_t)now.tv_nsec;
+	return pmb_time_ns(now);
 }
 
 /* The tightest of several brackets, since an interrupt can fall inside any one of them. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,20 +12,6 @@ const char *pmb_link_follow(const char *path, struct pmb_arena *arena)
 
 	return readlink(path, real, 1) > 0 && realpath(path, real) ? pmb_arena_copy(arena, real)
 								   : path;
-}
-
-int pmb_sync_name(const char *path)
-{
-	char copy[PATH_MAX];
-	int fd, status;
-
-	PMB_SET_TEXT(copy, path);
-	fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0)
-		return -1;
-	status = fsync(fd);
-	close(fd);
-	return status;
 }
 
 /* Not in /tmp, which is often memory. */

@@ -17,6 +17,17 @@ void pmb_append(char *buffer, size_t size, const char *format, ...)
 	va_end(args);
 }
 
+void pmb_append_in_quotes(char *line, size_t size, const char *word)
+{
+	pmb_append(line, size, "'");
+	for (; *word; word++)
+		if (*word == '\'')
+			pmb_append(line, size, "'\\''");
+		else
+			pmb_append(line, size, "%c", *word);
+	pmb_append(line, size, "'");
+}
+
 struct pmb_text pmb_format_text(const char *format, ...)
 {
 	struct pmb_text out;

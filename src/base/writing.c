@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/xattr.h>
@@ -273,31 +274,38 @@ int pmb_draft_sync(struct pmb_draft *draft, struct pmb_error *error)
 	return 0;
 }
 
-/* A directory that may be written but not read cannot be synced by itself. */
-static int sync_directory(const struct pmb_draft *draft)
+/* One that may be written but not read cannot be synced by itself, but can with a @member. */
+static int sync_directory(int from, const char *name, FILE *member)
 {
-	int fd = openat(draft->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), code;
+	int fd = openat(from, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC), status;
 
 	if (fd < 0)
-		return syncfs(fileno(draft->file)) ? errno : 0;
-	code = fsync(fd) ? errno : 0;
-	close(fd);
+		return member ? syncfs(fileno(member)) : -1;
 	/* Some network filesystems have no such call. */
-	return code == EINVAL ? 0 : code;
+	status = fsync(fd) && errno != EINVAL ? -1 : 0;
+	close(fd);
+	return status;
+}
+
+int pmb_sync_name(const char *path)
+{
+	char copy[PATH_MAX];
+
+	PMB_SET_TEXT(copy, path);
+	return sync_directory(AT_FDCWD, dirname(copy), NULL);
 }
 
 int pmb_draft_keep(struct pmb_draft *draft, struct pmb_error *error)
 {
-	int status = pmb_draft_sync(draft, error), code;
+	int status = pmb_draft_sync(draft, error);
 
 	if (!status && renameat(draft->directory, draft->temporary, draft->directory, draft->name))
 		status = pmb_fail_errno(error, errno, "cannot replace %s", draft->path);
 	if (!status) {
 		draft->linked = false;
-		code = sync_directory(draft);
-		if (code)
-			status =
-				pmb_fail_errno(error, code, "cannot sync the name %s", draft->path);
+		if (sync_directory(draft->directory, ".", draft->file))
+			status = pmb_fail_errno(error, errno, "cannot sync the name %s",
+						draft->path);
 	}
 	pmb_draft_drop(draft);
 	return status;

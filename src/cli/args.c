@@ -208,13 +208,9 @@ void pmb_append_quoted(char *line, size_t size, const char *word)
 
 	for (const char *at = word; *at; at++)
 		plain &= isalnum((unsigned char)*at) || strchr("%+,-./:=@_", *at);
-	pmb_append(line, size, " %s", plain ? "" : "'");
-	for (size_t length; *word; word += length) {
-		length = PMB_MAX(strcspn(word, "'"), 1U);
-		pmb_append(line, size, "%s%.*s%s", *word == '\'' ? "'\\" : "", (int)length, word,
-			   *word == '\'' ? "'" : "");
-	}
-	pmb_append(line, size, "%s", plain ? "" : "'");
+	pmb_append(line, size, " %s", plain ? word : "");
+	if (!plain)
+		pmb_append_in_quotes(line, size, word);
 }
 
 static const char *command_line(const struct pmb_command *command, char **argv,

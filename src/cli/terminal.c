@@ -4,25 +4,23 @@
  */
 #include "cli.h"
 
-#include <unistd.h>
+#include "pmbench/text.h"
 
-#define C1_FIRST_BYTE 0xc2
+#include <unistd.h>
 
 struct terminal {
 	int fd;
-	unsigned char last; /* a character may be split between two writes */
+	char last; /* a character may be split between two writes */
 };
 
-static char harmless(struct terminal *terminal, unsigned char byte)
+static char harmless(struct terminal *terminal, char byte)
 {
-	const bool ends_c1 = terminal->last == C1_FIRST_BYTE && byte >= 0x80 && byte < 0xa0;
+	const char pair[] = { terminal->last, byte, '\0' };
 
 	terminal->last = byte;
-	if (ends_c1)
+	if (pmb_control_at(pair) >= 0x80)
 		return '\xbf'; /* with the byte before it, an inverted question mark */
-	if (byte == '\n' || byte == '\t')
-		return (char)byte;
-	return byte < ' ' || byte == 0x7f ? '?' : (char)byte;
+	return !byte || pmb_control_at(pair + 1) ? '?' : byte;
 }
 
 static ssize_t write_harmless(void *cookie, const char *data, size_t bytes)

@@ -16,20 +16,6 @@ struct xfs_geometry {
 #define XFS_GEOMETRY _IOR('X', 100, struct xfs_geometry)
 #define XFS_HAS_REFLINK (1 << 20)
 
-static void quote(const char *path, char *word, size_t size)
-{
-	snprintf(word, size, "'");
-	for (; *path; path++)
-		if (*path == '\'')
-			pmb_append(word, size, "'\\''");
-		else
-			pmb_append(word, size, "%c", *path);
-	pmb_append(word, size, "'");
-	/* What is left of a path could be another mount's. */
-	if (strlen(word) == size - 1)
-		*word = '\0';
-}
-
 static void ask_filesystem(struct pmb_mount *mount)
 {
 	int fd = open(mount->place, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -72,7 +58,10 @@ static void describe(const struct pmb_host *host, struct libmnt_fs *fs, struct p
 			strtoull(option_of(fs, "stripe").text, NULL, 10) * host->page_bytes;
 	/* A bind mount of one directory cannot be made again from the device. */
 	if (!strcmp(mnt_fs_get_root(fs), "/"))
-		quote(mount->place, mount->word, sizeof(mount->word));
+		pmb_append_in_quotes(mount->word, sizeof(mount->word), mount->place);
+	/* What is left of a path could be another mount's. */
+	if (strlen(mount->word) == sizeof(mount->word) - 1)
+		*mount->word = '\0';
 	if (!*host->sysroot)
 		ask_filesystem(mount);
 }
