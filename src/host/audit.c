@@ -126,10 +126,10 @@ static void check_balance(struct auditor *a)
 
 static void check_modules(struct auditor *a)
 {
-	const struct pmb_module *modules = a->audit->modules;
 	struct pmb_text_set sockets = { a->arena };
 
-	for (const struct pmb_module *m = modules; m < modules + a->audit->module_count; m++) {
+	for (size_t i = 0; i < a->audit->module_count; i++) {
+		const struct pmb_module *m = &a->audit->modules[i];
 		struct pmb_text socket = pmb_format_text("socket %d", m->socket);
 		size_t count = count_on_socket(a->audit, m->socket);
 		bool apart = m->interleave_ways < count;
@@ -162,23 +162,20 @@ static void check_links(struct auditor *a)
 {
 	struct pmb_listing all = pmb_sysfs_list(a->host->sysroot, "sys/bus/cxl/devices");
 
-	for (int i = 0; i < all.count && uses_cxl(a); i++) {
-		const char *name = all.entries[i]->d_name;
-		struct pmb_path function =
-			pmb_path_format("%s/sys/bus/cxl/devices/%s/..", a->host->sysroot, name);
+	while (pmb_listing_next(&all)) {
+		struct pmb_path function = pmb_path_format("%s/..", all.path.text);
 		struct pmb_link_speed now = pmb_link_read(function.text, "current"),
 				      most = pmb_link_read(function.text, "max");
 
-		if (!fnmatch("mem*", name, 0) && now.gigatransfers > 0 && now.lanes)
+		if (!fnmatch("mem*", all.name, 0) && now.gigatransfers > 0 && now.lanes)
 			judge(a, PMB_AUDIT_CXL_LINK,
 			      now.gigatransfers < most.gigatransfers || now.lanes < most.lanes,
-			      name,
+			      all.name,
 			      "check that the slot, its riser and the BIOS's bifurcation offer "
 			      "that much, and reseat the device",
 			      "its link trained at %g GT/s x%d, and the device can do %g GT/s x%d",
 			      now.gigatransfers, now.lanes, most.gigatransfers, most.lanes);
 	}
-	pmb_listing_free(&all);
 }
 
 static void check_poison(struct auditor *a, const char *path, const struct pmb_target *target)
@@ -210,26 +207,26 @@ static void check_pages(struct auditor *a, page_check *check, const struct pmb_d
 /* A volume's offset can make up for that of the partition under it. */
 static bool lies_under_volume(const struct auditor *a, const struct pmb_device *device)
 {
-	struct pmb_listing holders;
 	struct pmb_path own;
-	bool held;
 
 	if (a->target)
 		return device != a->devices;
 	if (!pmb_sysfs_find_device(a->host, "block", device->number, &own))
 		return false;
-	holders = pmb_sysfs_list(own.text, "holders");
-	held = holders.count;
-	pmb_listing_free(&holders);
-	return held;
+	return *pmb_sysfs_first_entry(own.text, "holders").text;
+}
+
+/* Sector mode has no DAX by design. */
+static bool is_plain_block(const struct pmb_device *device)
+{
+	return device->sector_bytes && PMB_AMONG(device->namespace_mode, "fsdax", "raw");
 }
 
 static void check_device(struct auditor *a, const struct pmb_device *device)
 {
 	const struct pmb_medium *medium = &device->medium;
 
-	if (device->sector_bytes && PMB_AMONG(device->namespace_mode, "fsdax", "raw") &&
-	    !lies_under_volume(a, device))
+	if (is_plain_block(device) && !lies_under_volume(a, device))
 		check_pages(a, pmb_device_check_offset, device, device->name);
 	if (strcmp(device->name, device->disk) != 0 ||
 	    (device->sector_bytes && !*device->namespace_mode))
@@ -270,14 +267,6 @@ static void check_mount(struct auditor *a, const struct pmb_device *device)
 	      why.message);
 	if (dax)
 		check_pages(a, pmb_mount_check_stripe, device, mount.place);
-}
-
-static void check_mounts(struct auditor *a)
-{
-	/* Sector mode has no DAX by design. */
-	for (const struct pmb_device *d = a->devices; d < a->devices + a->device_count; d++)
-		if (d->sector_bytes && PMB_AMONG(d->namespace_mode, "fsdax", "raw"))
-			check_mount(a, d);
 }
 
 /* HBM before DRAM, or DRAM before CXL memory, shows as such a cache too. */
@@ -338,9 +327,7 @@ int pmb_audit_make(struct pmb_audit *audit, const struct pmb_host *host, const c
 	struct auditor a = { audit, host, path, target, arena };
 
 	*audit = (struct pmb_audit){ 0 };
-	audit->modules = pmb_modules_list(host, arena, &audit->module_count);
-	if (!audit->modules)
-		return pmb_fail_memory(error);
+	pmb_modules_list(host, arena, audit);
 	if (target) {
 		pmb_device_walk(host, &target->device, add_layer, &a);
 		check_poison(&a, path, target);
@@ -348,10 +335,13 @@ int pmb_audit_make(struct pmb_audit *audit, const struct pmb_host *host, const c
 		return -1;
 	}
 	check_modules(&a);
-	check_links(&a);
+	if (uses_cxl(&a))
+		check_links(&a);
 	for (size_t i = 0; i < a.device_count; i++)
 		check_device(&a, &a.devices[i]);
-	check_mounts(&a);
+	for (size_t i = 0; i < a.device_count; i++)
+		if (is_plain_block(&a.devices[i]))
+			check_mount(&a, &a.devices[i]);
 	check_settings(&a);
 	return arena->failed ? pmb_fail_memory(error) : 0;
 }

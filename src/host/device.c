@@ -18,15 +18,14 @@ static int read_node(struct pmb_path directory)
 	do {
 		if (pmb_sysfs_has(directory.text, "numa_node"))
 			return (int)pmb_sysfs_number(directory.text, "numa_node", PMB_NO_NODE);
-	} while (pmb_path_ascend(&directory) &&
-		 strcmp(pmb_path_name(directory.text), "devices") != 0);
+	} while (pmb_path_ascend(&directory) && strcmp(basename(directory.text), "devices") != 0);
 	return PMB_NO_NODE;
 }
 
 /* ndctl's name for the mode, or NULL if @owner is not an nvdimm device. */
 static const char *namespace_mode(const char *owner)
 {
-	const char *name = pmb_path_name(owner);
+	const char *name = basename(owner);
 
 	if (!pmb_sysfs_links_to(owner, "subsystem", "nd"))
 		return NULL;
@@ -51,7 +50,7 @@ static void read_namespace(const struct pmb_host *host, const char *owner,
 	PMB_SET_TEXT(device->namespace_mode, mode);
 	if (!pmb_sysfs_text(owner, "namespace", device->namespace_name,
 			    sizeof(device->namespace_name)))
-		PMB_SET_TEXT(device->namespace_name, pmb_path_name(owner));
+		PMB_SET_TEXT(device->namespace_name, basename(owner));
 	device->align_bytes = (uint64_t)pmb_sysfs_number(owner, "align", 0);
 	pmb_region_read_nd(host, pmb_path_format("%s/..", owner).text, device);
 }
@@ -61,7 +60,7 @@ static void read_bottom(const struct pmb_host *host, const struct pmb_path *disk
 {
 	struct pmb_path owner;
 
-	PMB_SET_TEXT(device->disk, pmb_path_name(disk->text));
+	PMB_SET_TEXT(device->disk, basename(disk->text));
 	if (!realpath(pmb_path_format("%s/device", disk->text).text, owner.text))
 		return;
 	device->node = device->socket_node = read_node(owner);
@@ -92,22 +91,20 @@ static void read_stack(const struct pmb_host *host, const struct pmb_path *disk,
 	clear(device);
 	if (!slaves.count)
 		read_bottom(host, disk, device);
-	for (int i = 0; i < slaves.count && depth < PMB_MAX_STACK_DEPTH; i++) {
-		const char *name = slaves.entries[i]->d_name;
+	while (pmb_listing_next(&slaves)) {
 		struct pmb_device part;
 		struct pmb_path slave;
 
 		clear(&part);
-		if (realpath(pmb_path_format("%s/slaves/%s", disk->text, name).text, slave.text)) {
+		if (depth < PMB_MAX_STACK_DEPTH && realpath(slaves.path.text, slave.text)) {
 			pmb_sysfs_ascend_to_disk(&slave);
 			read_stack(host, &slave, depth + 1, &part);
 		}
-		if (i)
+		if (slaves.taken > 1)
 			merge(device, &part);
 		else
 			*device = part;
 	}
-	pmb_listing_free(&slaves);
 }
 
 static uint64_t read_sectors_as_bytes(const char *directory, const char *name)
@@ -126,7 +123,7 @@ void pmb_device_read_block(const struct pmb_host *host, dev_t number, struct pmb
 	pmb_sysfs_ascend_to_disk(&disk);
 	read_stack(host, &disk, 0, device);
 	device->number = number;
-	PMB_SET_TEXT(device->name, pmb_path_name(own.text));
+	PMB_SET_TEXT(device->name, basename(own.text));
 	device->start_bytes = read_sectors_as_bytes(own.text, "start");
 	device->size_bytes = read_sectors_as_bytes(own.text, "size");
 	device->read_only = pmb_sysfs_number(own.text, "ro", 0);
@@ -205,7 +202,7 @@ bool pmb_device_read_dax(const struct pmb_host *host, dev_t number, struct pmb_d
 	if (!*device->namespace_mode && device->target_node != PMB_NO_NODE)
 		device->node = device->target_node;
 	device->number = number;
-	PMB_SET_TEXT(device->name, pmb_path_name(own.text));
+	PMB_SET_TEXT(device->name, basename(own.text));
 	PMB_SET_TEXT(device->disk, device->name);
 	device->supports_dax = true;
 	device->size_bytes = (uint64_t)pmb_sysfs_number(own.text, "size", 0);

@@ -32,9 +32,8 @@ void pmb_region_read_dax(const struct pmb_host *host, const char *region,
 void pmb_module_read(const char *directory, struct pmb_module *module);
 /* How many Optane modules of the @bus, which is a directory, are on this socket. */
 uint64_t pmb_modules_on_socket(const char *bus, int socket);
-/* NULL if memory runs out. */
-struct pmb_module *pmb_modules_list(const struct pmb_host *host, struct pmb_arena *arena,
-				    size_t *count);
+void pmb_modules_list(const struct pmb_host *host, struct pmb_arena *arena,
+		      struct pmb_audit *audit);
 
 struct pmb_link_speed {
 	double gigatransfers; /* a second; 0 if unknown */

@@ -22,7 +22,7 @@ void pmb_module_read(const char *directory, struct pmb_module *module)
 		.optane = pmb_sysfs_number(directory, "nfit/vendor", 0) == INTEL,
 		.dirty_shutdowns = pmb_sysfs_number(directory, "nfit/dirty_shutdown", -1),
 	};
-	PMB_SET_TEXT(module->name, pmb_path_name(directory));
+	PMB_SET_TEXT(module->name, basename(directory));
 	module->has_flags =
 		pmb_sysfs_text(directory, "nfit/flags", module->flags, sizeof(module->flags));
 }
@@ -32,16 +32,14 @@ uint64_t pmb_modules_on_socket(const char *bus, int socket)
 	struct pmb_listing all = pmb_sysfs_list(bus, ".");
 	uint64_t count = 0;
 
-	for (int i = 0; socket >= 0 && i < all.count; i++) {
+	while (pmb_listing_next(&all)) {
 		struct pmb_module module;
 
-		if (fnmatch("nmem*", all.entries[i]->d_name, 0))
+		if (socket < 0 || fnmatch("nmem*", all.name, 0))
 			continue;
-		pmb_module_read(pmb_path_format("%s/%s", bus, all.entries[i]->d_name).text,
-				&module);
+		pmb_module_read(all.path.text, &module);
 		count += module.socket == socket && module.optane;
 	}
-	pmb_listing_free(&all);
 	return count;
 }
 
@@ -56,32 +54,26 @@ static void map_modules(const char *region, struct pmb_module *modules, size_t c
 		for (struct pmb_module *module = modules; module < modules + count; module++) {
 			if (strcmp(module->name, name.text) != 0)
 				continue;
-			PMB_SET_TEXT(module->region, pmb_path_name(region));
+			PMB_SET_TEXT(module->region, basename(region));
 			module->interleave_ways = ways;
 		}
 	}
 }
 
-struct pmb_module *pmb_modules_list(const struct pmb_host *host, struct pmb_arena *arena,
-				    size_t *count)
+void pmb_modules_list(const struct pmb_host *host, struct pmb_arena *arena, struct pmb_audit *audit)
 {
-	struct pmb_path bus = pmb_path_format("%s/sys/bus/nd/devices", host->sysroot);
-	struct pmb_listing all = pmb_sysfs_list(bus.text, ".");
-	struct pmb_module *modules = pmb_arena_array(arena, all.count + 1, sizeof(*modules));
+	struct pmb_listing all = pmb_sysfs_list(host->sysroot, "sys/bus/nd/devices");
+	struct pmb_module module;
 
-	*count = 0;
 	/* In the listing's order, every nmem comes before every region. */
-	for (int i = 0; modules && i < all.count; i++) {
-		const char *name = all.entries[i]->d_name;
-		struct pmb_path own = pmb_path_format("%s/%s", bus.text, name);
-
-		if (!fnmatch("nmem*", name, 0))
-			pmb_module_read(own.text, &modules[(*count)++]);
-		else if (!fnmatch("region*", name, 0))
-			map_modules(own.text, modules, *count);
+	while (pmb_listing_next(&all)) {
+		if (!fnmatch("nmem*", all.name, 0)) {
+			pmb_module_read(all.path.text, &module);
+			PMB_PUSH(arena, audit->modules, audit->module_count, module);
+		} else if (audit->modules && !fnmatch("region*", all.name, 0)) {
+			map_modules(all.path.text, audit->modules, audit->module_count);
+		}
 	}
-	pmb_listing_free(&all);
-	return modules;
 }
 
 struct pmb_link_speed pmb_link_read(const char *function, const char *which)

@@ -94,7 +94,7 @@ static struct hold identify(const struct pmb_host *host, const struct stat *node
 	PMB_SET_TEXT(hold.within, device.namespace_name);
 	pmb_sysfs_find_device(host, S_ISBLK(node->st_mode) ? "block" : "char", node->st_rdev, disk);
 	pmb_sysfs_ascend_to_disk(disk);
-	PMB_SET_TEXT(hold.disk, pmb_path_name(disk->text));
+	PMB_SET_TEXT(hold.disk, basename(disk->text));
 	return hold;
 }
 

@@ -34,7 +34,7 @@ static void add_member(struct family *family, const char *directory)
 		return;
 	member = &family->members[family->count++];
 	member->number = pmb_sysfs_device_number(directory);
-	snprintf(member->name, sizeof(member->name), "%s", pmb_path_name(directory));
+	snprintf(member->name, sizeof(member->name), "%s", basename(directory));
 }
 
 static void add_relatives(struct family *family)
@@ -49,14 +49,9 @@ static void add_relatives(struct family *family)
 		return;
 	}
 	children = pmb_sysfs_list(own.text, ".");
-	for (int i = 0; i < children.count; i++) {
-		const struct dirent *entry = children.entries[i];
-		struct pmb_path child = pmb_path_format("%s/%s", own.text, entry->d_name);
-
-		if (entry->d_type != DT_LNK && pmb_sysfs_has(child.text, "partition"))
-			add_member(family, child.text);
-	}
-	pmb_listing_free(&children);
+	while (pmb_listing_next(&children))
+		if (!children.is_link && pmb_sysfs_has(children.path.text, "partition"))
+			add_member(family, children.path.text);
 }
 
 static const struct member *find_number(const struct family *family, dev_t number)
@@ -116,31 +111,23 @@ static int check_mount(const struct family *family, const struct pmb_use *use,
 static int check_holders(const struct family *family, const struct member *member,
 			 struct pmb_error *error)
 {
-	struct pmb_listing holders;
+	struct pmb_text holder;
 	struct pmb_path own;
 	char alias[128];
-	int result = 0;
 
 	if (!pmb_sysfs_find_device(family->host, "block", member->number, &own))
 		return 0;
-	holders = pmb_sysfs_list(own.text, "holders");
-	if (holders.count) {
-		const char *name = holders.entries[0]->d_name;
-		bool mapped =
-			pmb_sysfs_text(own.text, pmb_path_format("holders/%s/dm/name", name).text,
-				       alias, sizeof(alias));
-
-		pmb_error_set(error, 0, "", "is held by %s", name);
-		if (mapped)
-			pmb_error_remedy(error,
-					 "use /dev/mapper/%s, or remove it (dmsetup remove %s)",
-					 alias, alias);
-		else
-			pmb_error_remedy(error, "use /dev/%s, or stop that device", name);
-		result = blame(family, member, error);
-	}
-	pmb_listing_free(&holders);
-	return result;
+	holder = pmb_sysfs_first_entry(own.text, "holders");
+	if (!*holder.text)
+		return 0;
+	pmb_error_set(error, 0, "", "is held by %s", holder.text);
+	if (pmb_sysfs_text(own.text, pmb_path_format("holders/%s/dm/name", holder.text).text, alias,
+			   sizeof(alias)))
+		pmb_error_remedy(error, "use /dev/mapper/%s, or remove it (dmsetup remove %s)",
+				 alias, alias);
+	else
+		pmb_error_remedy(error, "use /dev/%s, or stop that device", holder.text);
+	return blame(family, member, error);
 }
 
 /* @line is "start-end permissions offset major:minor inode path". */
@@ -196,17 +183,13 @@ static int check_process(const struct family *family, const char *pid, struct pm
 
 static int check_processes(const struct family *family, struct pmb_error *error)
 {
-	struct pmb_path proc = pmb_path_format("%s/proc", family->host->sysroot);
-	struct pmb_listing processes = pmb_sysfs_list(proc.text, ".");
+	struct pmb_listing all = pmb_sysfs_list(family->host->sysroot, "proc");
 	int result = 0;
 
-	for (int i = 0; i < processes.count && !result; i++) {
-		const char *pid = processes.entries[i]->d_name;
-
-		if (isdigit((unsigned char)*pid) && !pmb_sysfs_links_to(proc.text, "self", pid))
-			result = check_process(family, pid, error);
-	}
-	pmb_listing_free(&processes);
+	while (pmb_listing_next(&all))
+		if (!result && isdigit((unsigned char)*all.name) &&
+		    !pmb_sysfs_links_to(all.directory.text, "self", all.name))
+			result = check_process(family, all.name, error);
 	return result;
 }
 
@@ -229,7 +212,7 @@ static int check_loop(const struct family *family, const struct pmb_use *use,
 	if (S_ISREG(family->node->st_mode))
 		return 0;
 	/* A loop device is no holder and does not open its backing device exclusively. */
-	pmb_error_set(error, 0, "", "is held by %s", pmb_path_name(use->loop));
+	pmb_error_set(error, 0, "", "is held by %s", basename(use->loop));
 	pmb_error_remedy(error, "detach it (losetup -d %s)", use->loop);
 	return blame(family, member, error);
 }

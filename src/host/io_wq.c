@@ -63,16 +63,13 @@ static void note_named(const char *prefix, size_t length)
 {
 	struct pmb_listing tasks = pmb_sysfs_list("/proc/self", "task");
 
-	for (int i = 0; i < tasks.count; i++) {
-		const char *id = tasks.entries[i]->d_name;
-		struct pmb_path directory = pmb_path_format("/proc/self/task/%s", id);
-		struct thread now = { .id = (pid_t)strtol(id, NULL, 10) };
+	while (pmb_listing_next(&tasks)) {
+		struct thread now = { .id = (pid_t)strtol(tasks.name, NULL, 10) };
 
-		pmb_sysfs_text(directory.text, "comm", now.name, sizeof(now.name));
+		pmb_sysfs_text(tasks.path.text, "comm", now.name, sizeof(now.name));
 		if (!strncmp(now.name, prefix, length))
-			note(directory.text, now);
+			note(tasks.path.text, now);
 	}
-	pmb_listing_free(&tasks);
 }
 
 void pmb_io_wq_follow(const char *name)

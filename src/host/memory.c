@@ -84,10 +84,11 @@ static void read_node(struct pmb_host *host, struct pmb_node *node)
 			host->node_of[cpu] = (short)node->id;
 	node->cache_bytes =
 		(uint64_t)pmb_sysfs_number(directory.text, "memory_side_cache/index1/size", 0);
-	node->medium = (struct pmb_medium){ node->cache_bytes	     ? PMB_MEDIUM_MEMORY_MODE
-					    : CPU_COUNT(&node->cpus) ? PMB_MEDIUM_DRAM
-								     : PMB_MEDIUM_UNKNOWN,
-					    PMB_NO };
+	node->medium.persistent = PMB_NO;
+	if (node->cache_bytes)
+		node->medium.type = PMB_MEDIUM_MEMORY_MODE;
+	else if (CPU_COUNT(&node->cpus))
+		node->medium.type = PMB_MEDIUM_DRAM;
 	pmb_sysfs_text(directory.text, "meminfo", text, sizeof(text));
 	cached = meminfo_bytes(text, " Active(file):") + meminfo_bytes(text, " Inactive(file):");
 	dirty = meminfo_bytes(text, " Dirty:") + meminfo_bytes(text, " Writeback:");
@@ -144,15 +145,14 @@ static void find_media(struct pmb_host *host)
 {
 	struct pmb_listing devices = pmb_sysfs_list(host->sysroot, "sys/bus/dax/devices");
 
-	for (int i = 0; i < devices.count; i++) {
-		struct pmb_path own = pmb_path_format("%s/sys/bus/dax/devices/%s", host->sysroot,
-						      devices.entries[i]->d_name);
+	while (pmb_listing_next(&devices)) {
 		struct pmb_device device;
 		struct pmb_node *node;
 
-		if (!pmb_device_read_dax(host, pmb_sysfs_device_number(own.text), &device) ||
-		    !device.online ||
-		    !(node = (struct pmb_node *)pmb_host_node(host, device.target_node)))
+		if (!pmb_device_read_dax(host, pmb_sysfs_device_number(devices.path.text), &device))
+			continue;
+		node = (struct pmb_node *)pmb_host_node(host, device.target_node);
+		if (!device.online || !node)
 			continue;
 		/* As system RAM it starts empty at each boot, whatever it is made of. */
 		device.medium.persistent = PMB_NO;
@@ -164,7 +164,6 @@ static void find_media(struct pmb_host *host)
 			node->home = pmb_device_home(host, &device);
 		node->has_devices = true;
 	}
-	pmb_listing_free(&devices);
 }
 
 static void read_cpuset(struct pmb_host *host)

@@ -120,7 +120,7 @@ static int check_table(const struct pmb_host *host, const char *directory, dev_t
 			why, "run pmbench as root on that machine, so that it can tell",
 			"the device-mapper table of %s cannot be read, and may not be 2 MiB "
 			"aligned",
-			pmb_path_name(directory));
+			basename(directory));
 	for (uint32_t i = 0, at = 0; !status && i < table->target_count; i++) {
 		struct dm_target_spec *line = (void *)((char *)table + table->data_start + at);
 

@@ -116,7 +116,7 @@ void pmb_region_read_nd(const struct pmb_host *host, const char *region, struct 
 
 void pmb_region_read_dax(const struct pmb_host *host, const char *region, struct pmb_device *device)
 {
-	const char *name = pmb_path_name(region);
+	const char *name = basename(region);
 
 	if (!strncmp(name, "hmem", strlen("hmem"))) {
 		device->medium = (struct pmb_medium){ PMB_MEDIUM_SOFT_RESERVED, PMB_NO };

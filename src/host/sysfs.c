@@ -22,13 +22,6 @@ struct pmb_path pmb_path_format(const char *format, ...)
 	return path;
 }
 
-const char *pmb_path_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 bool pmb_path_ascend(struct pmb_path *path)
 {
 	char *slash = strrchr(path->text, '/');
@@ -116,7 +109,7 @@ bool pmb_sysfs_links_to(const char *directory, const char *name, const char *exp
 	if (length < 0)
 		return false;
 	target[length] = '\0';
-	return !strcmp(pmb_path_name(target), expected);
+	return !strcmp(basename(target), expected);
 }
 
 dev_t pmb_sysfs_parse_device(const char *text)
@@ -144,7 +137,7 @@ void pmb_sysfs_ascend_from_dax(struct pmb_path *directory)
 {
 	pmb_path_ascend(directory);
 	/* A kernel with /sys/class/dax puts the name of the class in between. */
-	if (!strcmp(pmb_path_name(directory->text), "dax"))
+	if (!strcmp(basename(directory->text), "dax"))
 		pmb_path_ascend(directory);
 }
 
@@ -195,20 +188,39 @@ static int is_visible(const struct dirent *entry)
 
 struct pmb_listing pmb_sysfs_list(const char *directory, const char *name)
 {
-	struct pmb_listing listing = { NULL, 0 };
-	int count = scandir(pmb_path_format("%s/%s", directory, name).text, &listing.entries,
-			    is_visible, versionsort);
+	struct pmb_listing listing = { .directory = pmb_path_format("%s/%s", directory, name) };
+	int count = scandir(listing.directory.text, &listing.entries, is_visible, versionsort);
 
 	listing.count = PMB_MAX(count, 0);
 	return listing;
 }
 
-void pmb_listing_free(struct pmb_listing *listing)
+bool pmb_listing_next(struct pmb_listing *listing)
 {
-	while (listing->count)
-		free(listing->entries[--listing->count]);
-	free((void *)listing->entries);
-	listing->entries = NULL;
+	const struct dirent *entry;
+
+	if (listing->taken)
+		free(listing->entries[listing->taken - 1]);
+	if (listing->taken == listing->count) {
+		free((void *)listing->entries);
+		return false;
+	}
+	entry = listing->entries[listing->taken++];
+	listing->name = entry->d_name;
+	listing->path = pmb_path_format("%s/%s", listing->directory.text, entry->d_name);
+	listing->is_link = entry->d_type == DT_LNK;
+	return true;
+}
+
+struct pmb_text pmb_sysfs_first_entry(const char *directory, const char *name)
+{
+	struct pmb_listing all = pmb_sysfs_list(directory, name);
+	struct pmb_text first = { "" };
+
+	while (pmb_listing_next(&all))
+		if (!*first.text)
+			PMB_SET_TEXT(first.text, all.name);
+	return first;
 }
 
 struct pmb_path pmb_sysfs_first_item(const char *directory, const char *name)

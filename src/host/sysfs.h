@@ -3,6 +3,7 @@
 #define PMBENCH_HOST_SYSFS_H
 
 #include "pmbench/host.h"
+#include "pmbench/text.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -18,8 +19,6 @@ struct pmb_path {
 
 /* A path that does not fit is "", which names nothing. */
 PMB_PRINTF(1, 2) struct pmb_path pmb_path_format(const char *format, ...);
-/* The last component. */
-const char *pmb_path_name(const char *path);
 /* Drops the last component; false if there is only one. */
 bool pmb_path_ascend(struct pmb_path *path);
 
@@ -55,11 +54,18 @@ void pmb_sysfs_index_devices(struct pmb_host *host);
 
 /* A directory's entries in natural order, without hidden ones. An unreadable one is empty. */
 struct pmb_listing {
+	const char *name;     /* of the entry in hand */
+	struct pmb_path path; /* likewise */
+	bool is_link;
+	struct pmb_path directory;
 	struct dirent **entries;
-	int count;
+	int count, taken;
 };
 
 struct pmb_listing pmb_sysfs_list(const char *directory, const char *name);
-void pmb_listing_free(struct pmb_listing *listing);
+/* Moves on to the next entry. Call it until it is false, which frees the listing. */
+bool pmb_listing_next(struct pmb_listing *listing);
+/* The name of such a listing's first entry, or "". */
+struct pmb_text pmb_sysfs_first_entry(const char *directory, const char *name);
 
 #endif

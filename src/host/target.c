@@ -77,7 +77,8 @@ static int probe_missing(const struct pmb_host *host, const char *path,
 			 struct pmb_error *error)
 {
 	struct pmb_path copy = pmb_path_format("%s", path);
-	const char *directory = *pmb_path_name(path) ? dirname(copy.text) : path;
+	const bool names_a_file = *path && path[strlen(path) - 1] != '/';
+	const char *directory = names_a_file ? dirname(copy.text) : path;
 	struct stat status;
 
 	if (!lstat(path, &status))

@@ -54,20 +54,18 @@ int pmb_uses_read(const struct pmb_host *host, struct pmb_uses *uses, struct pmb
 	*uses = (struct pmb_uses){ 0 };
 	add_table(host, uses, "proc/self/mountinfo", mnt_table_parse_file);
 	add_table(host, uses, "proc/swaps", mnt_table_parse_swaps);
-	for (int i = 0; i < disks.count; i++) {
-		const char *name = disks.entries[i]->d_name;
-		struct pmb_path disk = pmb_path_format("%s/sys/block/%s", host->sysroot, name);
+	while (pmb_listing_next(&disks)) {
+		const char *disk = disks.path.text;
 		struct pmb_use use = { backing };
 
-		if (!pmb_sysfs_text(disk.text, "loop/backing_file", backing, sizeof(backing)))
+		if (!pmb_sysfs_text(disk, "loop/backing_file", backing, sizeof(backing)))
 			continue;
-		use.loop = pmb_arena_printf(&uses->arena, "/dev/%s", name);
-		use.number = pmb_sysfs_device_number(disk.text);
-		use.start_bytes = pmb_sysfs_number(disk.text, "loop/offset", 0);
+		use.loop = pmb_arena_printf(&uses->arena, "/dev/%s", disks.name);
+		use.number = pmb_sysfs_device_number(disk);
+		use.start_bytes = pmb_sysfs_number(disk, "loop/offset", 0);
 		use.end_bytes = use.start_bytes +
-				pmb_sysfs_number(disk.text, "size", 0) * PMB_SYSFS_SECTOR_BYTES;
+				pmb_sysfs_number(disk, "size", 0) * PMB_SYSFS_SECTOR_BYTES;
 		add(uses, use);
 	}
-	pmb_listing_free(&disks);
 	return uses->arena.failed ? pmb_fail_memory(error) : 0;
 }
