@@ -1,6 +1,5 @@
 /* The rules of the audit. A new one is an id in check.h and a rule here. */
 #include "facts.h"
-#include "mounts.h"
 
 #include "pmbench/recipe.h"
 

@@ -48,6 +48,24 @@ uint64_t pmb_link_bytes(const char *function);
 void pmb_rating_read(const char *owner, const char *part, struct pmb_rating *rated);
 void pmb_hmat_read(const struct pmb_host *host, int node, struct pmb_medium *medium);
 
+/* mounts.c */
+
+/* Its type is "" if the mount table does not list it, as in a chroot. */
+struct pmb_mount {
+	char type[16], flags[96]; /* "xfs", "rw,nosuid,relatime" */
+	char place[PATH_MAX];
+	char word[200]; /* @place for a shell; "" if no command can name the filesystem by it */
+	dev_t source;	/* the block device named as its source, or 0 */
+	bool xfs, reflink, journals_data;
+	bool dax, dax_never;		    /* the first is dax=always */
+	uint64_t stripe_bytes, block_bytes; /* 0 if unknown */
+};
+
+/* The first, if there are several. */
+struct pmb_mount pmb_mount_find(const struct pmb_host *host, const struct pmb_device *device);
+/* The last, for a file whose st_dev is @id. It lacks @reflink and @block_bytes. */
+struct pmb_mount pmb_mount_under(const struct pmb_host *host, const char *path, dev_t id);
+
 /* filesystem.c */
 
 /*

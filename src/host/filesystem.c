@@ -3,67 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libmount/libmount.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-
-/* What the mount table says; all empty for a mount that it does not list, as in a chroot. */
-struct mount_facts {
-	char type[16];
-	dev_t source; /* the block device named as its source, or 0 */
-	bool dax_always, dax_never, journals_data;
-};
-
-static bool has_option(struct libmnt_fs *fs, const char *name, const char *expected)
-{
-	char *value = NULL;
-	size_t length = 0;
-
-	return !mnt_fs_get_option(fs, name, &value, &length) && length == strlen(expected) &&
-	       (!length || !memcmp(value, expected, length));
-}
-
-static void describe_mount(struct libmnt_fs *fs, struct mount_facts *facts)
-{
-	const char *type = mnt_fs_get_fstype(fs), *source = mnt_fs_get_srcpath(fs);
-	struct stat status;
-
-	if (type)
-		snprintf(facts->type, sizeof(facts->type), "%s",
-			 strcmp(type, "nfs4") ? type : "nfs");
-	if (source && *source == '/' && !stat(source, &status) && S_ISBLK(status.st_mode))
-		facts->source = status.st_rdev;
-	facts->dax_always = has_option(fs, "dax", "") || has_option(fs, "dax", "always");
-	facts->dax_never = has_option(fs, "dax", "never");
-	facts->journals_data = has_option(fs, "data", "journal");
-}
-
-static struct mount_facts read_mount(const struct pmb_host *host, const char *path, dev_t id)
-{
-	struct libmnt_table *table = mnt_new_table_from_file(
-		pmb_path_format("%s/proc/self/mountinfo", host->sysroot).text);
-	struct mount_facts facts = { "" };
-	struct libmnt_fs *fs;
-	char real[PATH_MAX];
-
-	if (!table)
-		return facts;
-	fs = mnt_table_find_devno(table, id, MNT_ITER_BACKWARD);
-	/* On btrfs and overlayfs a file's device number is not the mount's. */
-	if (!fs && realpath(path, real))
-		fs = mnt_table_find_mountpoint(table, real, MNT_ITER_BACKWARD);
-	if (fs)
-		describe_mount(fs, &facts);
-	mnt_unref_table(table);
-	return facts;
-}
 
 static bool is_remote(const char *type)
 {
@@ -99,7 +45,7 @@ static uint64_t free_bytes(const struct pmb_host *host, const struct statfs *sta
 }
 
 static uint32_t predict_direct_align(const struct pmb_target *target, const struct statfs *status,
-				     const struct mount_facts *mount)
+				     const struct pmb_mount *mount)
 {
 	/* These may accept O_DIRECT, but they go through the page cache all the same. */
 	if (target->in_memory || mount->journals_data)
@@ -128,12 +74,12 @@ static bool has_dax_flag(const char *directory)
 
 static bool predict_dax(const struct pmb_host *host, const char *directory,
 			const struct pmb_device *device, const struct statfs *status,
-			const struct mount_facts *mount)
+			const struct pmb_mount *mount)
 {
 	if (!device->supports_dax || device->asynchronous || mount->dax_never ||
 	    mount->journals_data || (uint64_t)status->f_bsize != host->page_bytes)
 		return false;
-	return mount->dax_always || has_dax_flag(directory);
+	return mount->dax || has_dax_flag(directory);
 }
 
 static bool is_existing_file(const struct pmb_target *target)
@@ -163,7 +109,7 @@ int pmb_filesystem_probe(const struct pmb_host *host, const char *path,
 {
 	bool shared = shares_filesystem(sibling, target);
 	dev_t id = target->filesystem_id;
-	struct mount_facts mount;
+	struct pmb_mount mount;
 	struct statfs status;
 
 	if (statfs(path, &status))
@@ -179,7 +125,7 @@ int pmb_filesystem_probe(const struct pmb_host *host, const char *path,
 		if (sibling_suffices(sibling, target))
 			return 0;
 	}
-	mount = read_mount(host, path, id);
+	mount = pmb_mount_under(host, path, id);
 	memcpy(target->filesystem, mount.type, sizeof(target->filesystem));
 	target->remote = is_remote(mount.type);
 	if (!shared)

@@ -1,5 +1,5 @@
-/* The mount of a block device, as the audit and the remedies need it. */
-#include "mounts.h"
+/* What the mount table says of one filesystem. */
+#include "facts.h"
 
 #include <fcntl.h>
 #include <libmount/libmount.h>
@@ -44,11 +44,19 @@ static struct pmb_text option_of(struct libmnt_fs *fs, const char *name)
 
 static void describe(const struct pmb_host *host, struct libmnt_fs *fs, struct pmb_mount *mount)
 {
-	PMB_SET_TEXT(mount->type, mnt_fs_get_fstype(fs));
+	const char *type = mnt_fs_get_fstype(fs), *source = mnt_fs_get_srcpath(fs);
+	struct stat status;
+
+	if (type)
+		PMB_SET_TEXT(mount->type, strcmp(type, "nfs4") ? type : "nfs");
+	if (source && *source == '/' && !stat(source, &status) && S_ISBLK(status.st_mode))
+		mount->source = status.st_rdev;
 	PMB_SET_TEXT(mount->flags, mnt_fs_get_vfs_options(fs));
 	PMB_SET_TEXT(mount->place, mnt_fs_get_target(fs));
 	mount->xfs = mnt_fs_match_fstype(fs, "xfs");
 	mount->dax = PMB_AMONG(option_of(fs, "dax").text, "", "always");
+	mount->dax_never = !strcmp(option_of(fs, "dax").text, "never");
+	mount->journals_data = !strcmp(option_of(fs, "data").text, "journal");
 	/* XFS counts sectors, and ext4 blocks, which for DAX are pages. */
 	if (mount->xfs)
 		mount->stripe_bytes =
@@ -62,19 +70,36 @@ static void describe(const struct pmb_host *host, struct libmnt_fs *fs, struct p
 	/* What is left of a path could be another mount's. */
 	if (strlen(mount->word) == sizeof(mount->word) - 1)
 		*mount->word = '\0';
-	if (!*host->sysroot)
-		ask_filesystem(mount);
 }
 
-struct pmb_mount pmb_mount_find(const struct pmb_host *host, const struct pmb_device *device)
+static struct pmb_mount find(const struct pmb_host *host, dev_t number, int direction,
+			     const char *path)
 {
 	struct libmnt_table *table = mnt_new_table_from_file(
 		pmb_path_format("%s/proc/self/mountinfo", host->sysroot).text);
-	struct libmnt_fs *fs = mnt_table_find_devno(table, device->number, MNT_ITER_FORWARD);
+	struct libmnt_fs *fs = mnt_table_find_devno(table, number, direction);
 	struct pmb_mount mount = { "" };
+	char real[PATH_MAX];
 
+	/* On btrfs and overlayfs a file's device number is not the mount's. */
+	if (table && !fs && path && realpath(path, real))
+		fs = mnt_table_find_mountpoint(table, real, direction);
 	if (fs && mnt_fs_get_root(fs))
 		describe(host, fs, &mount);
 	mnt_unref_table(table);
 	return mount;
+}
+
+struct pmb_mount pmb_mount_find(const struct pmb_host *host, const struct pmb_device *device)
+{
+	struct pmb_mount mount = find(host, device->number, MNT_ITER_FORWARD, NULL);
+
+	if (*mount.type && !*host->sysroot)
+		ask_filesystem(&mount);
+	return mount;
+}
+
+struct pmb_mount pmb_mount_under(const struct pmb_host *host, const char *path, dev_t id)
+{
+	return find(host, id, MNT_ITER_BACKWARD, path);
 }

@@ -2,7 +2,7 @@
  * Why a set-up gives no DAX or no 2 MiB pages, and the commands that mend it. A report may be read
  * many boots later, so they name a filesystem by its mount point and a namespace by its identity.
  */
-#include "mounts.h"
+#include "facts.h"
 
 #include "pmbench/recipe.h"
 
