@@ -93,10 +93,10 @@ uint64_t pmb_link_bytes(const char *function)
 {
 	struct pmb_link_speed link = pmb_link_read(function, "current");
 
-	return link.gigatransfers > 0 && link.gigatransfers < 1e4 && link.lanes > 0 &&
-			       link.lanes <= 32
-		       ? (uint64_t)(link.gigatransfers * 1e9 / 8 * link.lanes)
-		       : 0;
+	if (link.gigatransfers > 0 && link.gigatransfers < 1e4 && link.lanes > 0 &&
+	    link.lanes <= 32)
+		return (uint64_t)(link.gigatransfers * 1e9 / 8 * link.lanes);
+	return 0;
 }
 
 /* access1 has the figures from the CPUs. access0 may have those from a device. Both are in MB/s. */

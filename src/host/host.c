@@ -37,16 +37,7 @@ const char *pmb_cpu_feature_name(enum pmb_cpu_feature feature)
 	return "";
 }
 
-static bool has_word(const char *text, const char *word)
-{
-	size_t length = strlen(word);
-
-	for (const char *at = strstr(text, word); at; at = strstr(at + 1, word))
-		if ((at == text || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-			return true;
-	return false;
-}
-
+/* Each of the @flags has a blank on both sides. */
 static unsigned parse_features(const char *flags)
 {
 	unsigned found = 0;
@@ -55,7 +46,8 @@ static unsigned parse_features(const char *flags)
 		bool all = true;
 
 		for (size_t j = 0; j < PMB_COUNT(features[i].flags) && features[i].flags[j]; j++)
-			all = all && has_word(flags, features[i].flags[j]);
+			all = all &&
+			      strstr(flags, pmb_format_text(" %s ", features[i].flags[j]).text);
 		if (all)
 			found |= features[i].bit;
 	}
@@ -84,7 +76,8 @@ static void read_cpuinfo(struct pmb_host *host)
 	const char *part;
 
 	pmb_sysfs_text(host->sysroot, "proc/cpuinfo", text, sizeof(text));
-	host->features = parse_features(cpuinfo_value(arena, text, "flags"));
+	host->features = parse_features(
+		pmb_arena_printf(arena, " %s ", cpuinfo_value(arena, text, "flags")));
 	host->guest = host->features & PMB_CPU_HYPERVISOR ||
 		      pmb_sysfs_equals(host->sysroot, "sys/class/dmi/id/sys_vendor", "QEMU");
 	host->cpu_vendor = cpuinfo_value(arena, text, "vendor_id");
@@ -212,20 +205,14 @@ static void read_variables(struct pmb_host *host)
 				 pmb_arena_copy(&host->arena, *entry));
 }
 
-static const char *read_line(struct pmb_host *host, const char *name)
-{
-	char text[128];
-
-	pmb_sysfs_text(host->sysroot, name, text, sizeof(text));
-	return pmb_arena_copy(&host->arena, text);
-}
-
 int pmb_host_read(struct pmb_host *host, const char *sysroot, struct pmb_error *error)
 {
 	*host = (struct pmb_host){ .uid = geteuid() };
 	host->sysroot = pmb_arena_copy(&host->arena, sysroot);
-	host->name = read_line(host, "proc/sys/kernel/hostname");
-	host->kernel = read_line(host, "proc/sys/kernel/osrelease");
+	host->name = pmb_arena_copy(&host->arena,
+				    pmb_sysfs_word(sysroot, "proc/sys/kernel/hostname").text);
+	host->kernel = pmb_arena_copy(&host->arena,
+				      pmb_sysfs_word(sysroot, "proc/sys/kernel/osrelease").text);
 	read_variables(host);
 	pmb_sysfs_index_devices(host);
 	if (read_cpus(host, error) || pmb_host_read_memory(host, error) ||

@@ -11,18 +11,10 @@
 /* Each gives "" where the machine does not tell. */
 typedef struct pmb_text reader(const struct pmb_host *host, int cpu);
 
-static struct pmb_text read_text(const struct pmb_host *host, const char *name)
-{
-	struct pmb_text out;
-
-	pmb_sysfs_text(host->sysroot, name, out.text, sizeof(out.text));
-	return out;
-}
-
 static struct pmb_text governor(const struct pmb_host *host, int cpu)
 {
-	return read_text(
-		host,
+	return pmb_sysfs_word(
+		host->sysroot,
 		pmb_format_text("sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", cpu).text);
 }
 
@@ -46,7 +38,8 @@ static struct pmb_text numa_balancing(const struct pmb_host *host, int cpu)
 
 static struct pmb_text huge_pages(const struct pmb_host *host, int cpu)
 {
-	struct pmb_text all = read_text(host, "sys/kernel/mm/transparent_hugepage/enabled");
+	struct pmb_text all =
+		pmb_sysfs_word(host->sysroot, "sys/kernel/mm/transparent_hugepage/enabled");
 	const char *chosen = strchrnul(all.text, '[');
 
 	(void)cpu;
@@ -76,8 +69,9 @@ static struct pmb_text prefetchers(const struct pmb_host *host, int cpu)
 	if (bytes != sizeof(value))
 		return (struct pmb_text){ "" };
 	value &= mask;
-	return value && value != mask ? pmb_format_text("some off (0x%" PRIx64 ")", value)
-				      : pmb_format_text(value ? "off" : "on");
+	if (value && value != mask)
+		return pmb_format_text("some off (0x%" PRIx64 ")", value);
+	return pmb_format_text(value ? "off" : "on");
 }
 
 static const struct setting {

@@ -50,11 +50,17 @@ bool pmb_sysfs_text(const char *directory, const char *name, char *text, size_t 
 	return true;
 }
 
+struct pmb_text pmb_sysfs_word(const char *directory, const char *name)
+{
+	struct pmb_text word;
+
+	pmb_sysfs_text(directory, name, word.text, sizeof(word.text));
+	return word;
+}
+
 bool pmb_sysfs_equals(const char *directory, const char *name, const char *expected)
 {
-	char text[64];
-
-	return pmb_sysfs_text(directory, name, text, sizeof(text)) && !strcmp(text, expected);
+	return !strcmp(pmb_sysfs_word(directory, name).text, expected);
 }
 
 bool pmb_sysfs_has(const char *directory, const char *name)
@@ -122,10 +128,7 @@ dev_t pmb_sysfs_parse_device(const char *text)
 
 dev_t pmb_sysfs_device_number(const char *directory)
 {
-	char text[32];
-
-	pmb_sysfs_text(directory, "dev", text, sizeof(text));
-	return pmb_sysfs_parse_device(text);
+	return pmb_sysfs_parse_device(pmb_sysfs_word(directory, "dev").text);
 }
 
 bool pmb_sysfs_ascend_to_disk(struct pmb_path *directory)

@@ -24,6 +24,8 @@ bool pmb_path_ascend(struct pmb_path *path);
 
 /* The start of a file, without trailing white space. On failure @text is "". */
 bool pmb_sysfs_text(const char *directory, const char *name, char *text, size_t size);
+/* The same for a short text. */
+struct pmb_text pmb_sysfs_word(const char *directory, const char *name);
 /* The first item of a list with commas, such as "nmem0,0,1073741824,0". */
 struct pmb_path pmb_sysfs_first_item(const char *directory, const char *name);
 bool pmb_sysfs_equals(const char *directory, const char *name, const char *expected);

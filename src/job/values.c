@@ -50,10 +50,7 @@ int pmb_value_inverse(struct pmb_parse *parse, char *text, void *field)
 
 static struct pmb_text show_count(double count)
 {
-	struct pmb_text out;
-
-	snprintf(out.text, sizeof(out.text), "%.0f", count);
-	return out;
+	return pmb_format_text("%.0f", count);
 }
 
 static int check_limits(struct pmb_parse *parse, uint64_t value, struct pmb_text (*show)(double))

@@ -11,10 +11,7 @@
 
 struct pmb_text pmb_mount_point(const struct pmb_stack *stack)
 {
-	struct pmb_text point;
-
-	snprintf(point.text, sizeof(point.text), "/run/pmbench-%s", stack->name);
-	return point;
+	return pmb_format_text("/run/pmbench-%s", stack->name);
 }
 
 int pmb_mount_isolate(struct pmb_error *error)

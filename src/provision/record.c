@@ -25,10 +25,7 @@ void pmb_namespace_mark_temporary(struct pmb_namespace *wanted)
 
 static struct pmb_text path_of(const struct pmb_namespace *item)
 {
-	struct pmb_text path;
-
-	snprintf(path.text, sizeof(path.text), DIRECTORY "/%s.json", item->identity);
-	return path;
+	return pmb_format_text(DIRECTORY "/%s.json", item->identity);
 }
 
 static int print(const struct pmb_namespace *first, FILE *out, struct pmb_error *error)
