@@ -118,9 +118,7 @@ static int read_fact(struct pmb_parse *parse, enum pmb_fact fact, char *text,
 	}
 	if (words[fact] && pmb_read_keyword(parse, words[fact], text, &unused))
 		return -1;
-	for (char *at = text; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
-	*value = pmb_format_text("%s", text);
+	*value = pmb_format_text("%s", pmb_text_lower(text));
 	if (strpbrk(text, " \t,") || strlen(text) >= sizeof(value->text))
 		return pmb_fail(parse->error, "write one word", "the value is not one word");
 	return 0;

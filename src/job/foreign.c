@@ -1,7 +1,6 @@
 /* fio's options that pmbench refuses. A row in the option table takes precedence over these. */
 #include "option.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const struct pmb_refusal refusals[] = {
@@ -84,19 +83,14 @@ const struct pmb_refusal *pmb_refusal_at(size_t index)
 
 int pmb_foreign_refuse(const char *name, struct pmb_guess *guess, struct pmb_error *error)
 {
-	for (size_t i = 0; i < PMB_COUNT(refusals); i++) {
-		for (const char *at = refusals[i].names; *at; at += !!*at) {
-			size_t bytes = strcspn(at, " ");
-			char known[64];
+	struct pmb_text known = pmb_format_text("%s", name);
 
-			snprintf(known, sizeof(known), "%.*s", (int)bytes, at);
-			if (!strcasecmp(name, known))
-				return pmb_fail(error, refusals[i].remedy,
-						"fio's option %s is not supported: %s", known,
-						refusals[i].reason);
-			pmb_guess_offer(guess, known);
-			at += bytes;
-		}
+	for (size_t i = 0; i < PMB_COUNT(refusals); i++) {
+		if (pmb_words_find(refusals[i].names, name, strlen(name)) >= 0)
+			return pmb_fail(error, refusals[i].remedy,
+					"fio's option %s is not supported: %s",
+					pmb_text_lower(known.text), refusals[i].reason);
+		pmb_guess_offer_words(guess, refusals[i].names);
 	}
 	return 0;
 }

@@ -12,6 +12,7 @@ struct pmb_jobs *pmb_jobs_new(const struct pmb_job_machine *machine)
 	if (!jobs)
 		return NULL;
 	jobs->machine = *machine;
+	jobs->selected.arena = jobs->paths.arena = jobs->problems.arena = &jobs->arena;
 	if (pmb_defaults_init(jobs, &error)) {
 		pmb_jobs_delete(jobs);
 		return NULL;
@@ -21,21 +22,16 @@ struct pmb_jobs *pmb_jobs_new(const struct pmb_job_machine *machine)
 
 void pmb_jobs_delete(struct pmb_jobs *jobs)
 {
-	if (jobs)
-		pmb_arena_free(&jobs->arena);
+	if (!jobs)
+		return;
+	pmb_arena_free(&jobs->arena);
+	free(jobs->transcribed);
 	free(jobs);
 }
 
 int pmb_jobs_select(struct pmb_jobs *jobs, const char *section, struct pmb_error *error)
 {
-	struct pmb_names *names = &jobs->selected;
-	const char **items =
-		pmb_arena_grow(&jobs->arena, names->items, names->count, sizeof(*items));
-
-	if (!items)
-		return pmb_fail_memory(error);
-	items[names->count++] = pmb_arena_copy(&jobs->arena, section);
-	names->items = items;
+	pmb_text_set_add(&jobs->selected, section);
 	return jobs->arena.failed ? pmb_fail_memory(error) : 0;
 }
 
@@ -60,10 +56,9 @@ static int check_selected(const struct pmb_jobs *jobs, const char *name, struct 
 
 static bool is_selected(const struct pmb_jobs *jobs, const struct pmb_section *section)
 {
-	for (size_t i = 0; i < jobs->selected.count; i++)
-		if (!strcmp(jobs->selected.items[i], section->name))
-			return true;
-	return !jobs->selected.count;
+	const size_t count = jobs->selected.count;
+
+	return !count || pmb_text_set_find(&jobs->selected, section->name) < count;
 }
 
 void pmb_jobs_keep_unselected(struct pmb_jobs *jobs)
@@ -212,7 +207,7 @@ int pmb_jobs_finish(struct pmb_jobs *jobs, struct pmb_error *error)
 	if (pmb_flags_make_sections(jobs, error))
 		return -1;
 	for (size_t i = 0; i < jobs->selected.count; i++)
-		if (check_selected(jobs, jobs->selected.items[i], error))
+		if (check_selected(jobs, jobs->selected.texts[i], error))
 			return -1;
 	if (form_groups(jobs, error) || pmb_problems_report(jobs, error))
 		return -1;

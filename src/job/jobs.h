@@ -59,12 +59,12 @@ struct pmb_jobs {
 	size_t section_count;
 	struct pmb_line **flags;
 	size_t flag_count;
-	struct pmb_names selected;
-	struct pmb_names paths; /* that were opened */
+	struct pmb_text_set selected;
+	struct pmb_text_set paths; /* that were opened */
 	struct pmb_group *groups;
 	size_t group_count;
 	struct pmb_transcript transcript;
-	size_t transcript_room;
+	char *transcribed; /* from malloc: the transcript's text, unless another rank sent that */
 	struct pmb_text_set problems; /* each line that cannot be honoured, in a few words */
 	struct pmb_error first_problem;
 	bool fits_threads, keeps_unselected;

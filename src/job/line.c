@@ -1,7 +1,6 @@
 /* Single settings: a line of a file, or a flag. */
 #include "jobs.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define SWEEP_PREFIX "sweep."
@@ -52,8 +51,7 @@ static int read_key(struct pmb_jobs *jobs, struct pmb_line *line, const char *te
 		return 0;
 	}
 	line->key = strchr(line->option->info.name, '.') ? key : line->option->info.name;
-	for (char *at = key; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
+	pmb_text_lower(key);
 	if (line->sweep && pmb_line_sets(line, PMB_FIELD(checks)))
 		return pmb_fail(error, "give each point that needs its own limit a section",
 				"a check cannot be swept");

@@ -8,7 +8,6 @@ void pmb_problem_add(struct pmb_jobs *jobs, const char *what, const char *origin
 {
 	const bool flag = *origin == '-';
 
-	jobs->problems.arena = &jobs->arena;
 	if (!jobs->problems.count)
 		jobs->first_problem = *error;
 	pmb_text_set_add(&jobs->problems,

@@ -1,6 +1,7 @@
 /* The lines of a job file: comments, headers, includes and options. */
 #include "jobs.h"
 
+#include <argz.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,19 +55,11 @@ static int transcribe(struct reader *reader)
 	const struct source *source = &reader->stack[reader->open_count - 1];
 	struct pmb_jobs *jobs = reader->jobs;
 	struct pmb_transcript *transcript = &jobs->transcript;
-	size_t bytes = transcript->bytes + strlen(source->name) + strlen(source->rest) + 2;
-	char *text = (char *)transcript->text;
 
-	if (bytes > jobs->transcript_room) {
-		text = pmb_arena_array(&jobs->arena, 2, bytes);
-		if (!text)
-			return pmb_fail_memory(reader->error);
-		if (transcript->bytes)
-			memcpy(text, transcript->text, transcript->bytes);
-		jobs->transcript_room = 2 * bytes;
-	}
-	stpcpy(stpcpy(text + transcript->bytes, source->name) + 1, source->rest);
-	*transcript = (struct pmb_transcript){ text, bytes };
+	if (argz_add(&jobs->transcribed, &transcript->bytes, source->name) ||
+	    argz_add(&jobs->transcribed, &transcript->bytes, source->rest))
+		return pmb_fail_memory(reader->error);
+	transcript->text = jobs->transcribed;
 	return 0;
 }
 
@@ -119,23 +112,7 @@ static int push_stream(struct reader *reader, const char *name, FILE *file)
 
 struct pmb_names pmb_jobs_paths(const struct pmb_jobs *jobs)
 {
-	return jobs->paths;
-}
-
-static int note_path(struct pmb_jobs *jobs, const char *path, struct pmb_error *error)
-{
-	struct pmb_names *paths = &jobs->paths;
-	const char **items;
-
-	for (size_t i = 0; i < paths->count; i++)
-		if (!strcmp(paths->items[i], path))
-			return 0;
-	items = pmb_arena_grow(&jobs->arena, paths->items, paths->count, sizeof(*items));
-	if (!items)
-		return pmb_fail_memory(error);
-	items[paths->count++] = pmb_arena_copy(&jobs->arena, path);
-	paths->items = items;
-	return jobs->arena.failed ? pmb_fail_memory(error) : 0;
+	return (struct pmb_names){ jobs->paths.texts, jobs->paths.count };
 }
 
 static int push_file(struct reader *reader, const char *path)
@@ -150,7 +127,9 @@ static int push_file(struct reader *reader, const char *path)
 		return pmb_fail_errno(reader->error, errno, "cannot open %s", path);
 	status = push_stream(reader, path, file);
 	fclose(file);
-	return status ? -1 : note_path(reader->jobs, path, reader->error);
+	if (!status)
+		pmb_text_set_add(&reader->jobs->paths, path);
+	return status;
 }
 
 /* As in fio, the working directory comes first, and then the including file's. */
@@ -342,10 +321,9 @@ int pmb_jobs_add_text(struct pmb_jobs *jobs, const char *name, const char *text,
 int pmb_jobs_add_file(struct pmb_jobs *jobs, const char *path, struct pmb_error *error)
 {
 	struct reader reader = { .jobs = jobs, .error = error };
+	const bool from_stdin = !strcmp(path, "-") && !jobs->transcript.replay;
 
-	if (strcmp(path, "-") != 0 || jobs->transcript.replay
-		    ? push_file(&reader, path)
-		    : push_stream(&reader, "stdin", stdin))
+	if (from_stdin ? push_stream(&reader, "stdin", stdin) : push_file(&reader, path))
 		return -1;
 	return read_all(&reader);
 }

@@ -137,8 +137,10 @@ int pmb_value_kb_base(struct pmb_parse *parse, char *text, void *field)
 }
 
 /* The ends of a range may be arithmetic in parentheses, as in 0-($ncpus-1). */
-static int read_set(struct pmb_parse *parse, char *text, cpu_set_t *set)
+int pmb_value_cpus(struct pmb_parse *parse, char *text, void *field)
 {
+	cpu_set_t *set = field;
+
 	CPU_ZERO(set);
 	while (text) {
 		char *item = pmb_text_trim(strsep(&text, ","));
@@ -158,14 +160,9 @@ static int read_set(struct pmb_parse *parse, char *text, cpu_set_t *set)
 static int read_nodes(struct pmb_parse *parse, char *text, const cpu_set_t *all, cpu_set_t *nodes)
 {
 	if (strcasecmp(text, "all") != 0)
-		return read_set(parse, text, nodes);
+		return pmb_value_cpus(parse, text, nodes);
 	*nodes = *all;
 	return 0;
-}
-
-int pmb_value_cpus(struct pmb_parse *parse, char *text, void *field)
-{
-	return read_set(parse, text, field);
 }
 
 int pmb_value_cpu_nodes(struct pmb_parse *parse, char *text, void *field)
@@ -219,7 +216,7 @@ int pmb_value_memory_node(struct pmb_parse *parse, char *text, void *field)
 /* Leaves the list without blanks around its parts. */
 int pmb_value_hints(struct pmb_parse *parse, char *text, void *field)
 {
-	char *list = text, *end = text;
+	char *end = text;
 	size_t bytes;
 
 	if (pmb_value_text(parse, text, field))
@@ -239,7 +236,6 @@ int pmb_value_hints(struct pmb_parse *parse, char *text, void *field)
 		end = (char *)memmove(end, value, bytes) + bytes;
 		*end++ = text ? ',' : '\0';
 	}
-	*(const char **)field = list;
 	return 0;
 }
 

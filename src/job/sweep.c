@@ -51,16 +51,11 @@ static bool is_digit_group(const char *step)
 }
 
 /* 1, 2, 4, 8, 12, 16, 24, 32, 48 and so on: persistent memory peaks between powers of two. */
-static char *thread_counts(struct pmb_jobs *jobs, struct pmb_error *error)
+static unsigned next_thread_count(unsigned count)
 {
-	char list[128] = "";
-
-	for (unsigned count = 1; count < jobs->cores;) {
-		pmb_append(list, sizeof(list), "%u,", count);
-		count += count < 8 ? count : count & (count - 1) ? count / 3 : count / 2;
-	}
-	pmb_append(list, sizeof(list), "%u", PMB_MAX(jobs->cores, 1U));
-	return pmb_text_copy(&jobs->arena, list, strlen(list), error);
+	if (count < 8)
+		return 2 * count;
+	return count + (count & (count - 1) ? count / 3 : count / 2);
 }
 
 /* The nodes that "all" stands for in a sweep of this option, or NULL. */
@@ -71,21 +66,29 @@ static const cpu_set_t *all_nodes(const struct pmb_jobs *jobs, const struct pmb_
 	return pmb_line_sets(line, PMB_FIELD(numa_cpu_nodes)) ? &jobs->machine.cpu_nodes : NULL;
 }
 
-static char *node_list(struct pmb_jobs *jobs, const cpu_set_t *nodes, struct pmb_error *error)
+/* The list that "auto" or "all" stands for. Any other @text is returned as it is. */
+static char *spell_out(struct pmb_jobs *jobs, struct pmb_line *line, char *text,
+		       struct pmb_error *error)
 {
+	const cpu_set_t *nodes = all_nodes(jobs, line);
 	char list[5 * CPU_SETSIZE] = "";
 
-	for (int i = 0; i < CPU_COUNT(nodes); i++)
-		pmb_append(list, sizeof(list), "%s%d", i ? "," : "", pmb_cpus_nth(nodes, i));
-	return pmb_text_copy(&jobs->arena, list, strlen(list), error);
-}
-
-static char *mode_list(struct pmb_jobs *jobs, struct pmb_error *error)
-{
-	char list[128] = "";
-
-	for (int mode = PMB_IO_MODE_NONE + 1; mode < PMB_IO_MODE_END; mode++)
-		pmb_append(list, sizeof(list), "%s%s", *list ? "," : "", pmb_io_mode_names[mode]);
+	if (pmb_line_sets(line, PMB_FIELD(numjobs)) && !strcasecmp(text, "auto")) {
+		jobs->fits_threads = line->fitted = true;
+		for (unsigned count = 1; count < jobs->cores; count = next_thread_count(count))
+			pmb_append(list, sizeof(list), "%u,", count);
+		pmb_append(list, sizeof(list), "%u", PMB_MAX(jobs->cores, 1U));
+	} else if (nodes && !strcasecmp(text, "all")) {
+		for (int i = 0; i < CPU_COUNT(nodes); i++)
+			pmb_append(list, sizeof(list), "%s%d", i ? "," : "",
+				   pmb_cpus_nth(nodes, i));
+	} else if (pmb_line_sets(line, PMB_FIELD(mode)) && !strcasecmp(text, "all")) {
+		for (int mode = PMB_IO_MODE_NONE + 1; mode < PMB_IO_MODE_END; mode++)
+			pmb_append(list, sizeof(list), "%s%s", *list ? "," : "",
+				   pmb_io_mode_names[mode]);
+	} else {
+		return text;
+	}
 	return pmb_text_copy(&jobs->arena, list, strlen(list), error);
 }
 
@@ -97,14 +100,8 @@ static int read_values(struct pmb_jobs *jobs, struct pmb_line *line, struct pmb_
 	/* Where no value can hold a comma, quotes around the whole can only enclose the list. */
 	if (text && line->option->info.form <= PMB_FORM_SWITCH)
 		text = pmb_text_unquote(text, error);
-	if (text && pmb_line_sets(line, PMB_FIELD(numjobs)) && !strcasecmp(text, "auto")) {
-		jobs->fits_threads = line->fitted = true;
-		text = thread_counts(jobs, error);
-	}
-	if (text && all_nodes(jobs, line) && !strcasecmp(text, "all"))
-		text = node_list(jobs, all_nodes(jobs, line), error);
-	if (text && pmb_line_sets(line, PMB_FIELD(mode)) && !strcasecmp(text, "all"))
-		text = mode_list(jobs, error);
+	if (text)
+		text = spell_out(jobs, line, text, error);
 	if (!text)
 		return -1;
 	while (text) {

@@ -35,6 +35,13 @@ size_t pmb_text_leading_bytes(const char *text)
 	return at;
 }
 
+char *pmb_text_lower(char *text)
+{
+	for (char *at = text; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return text;
+}
+
 char *pmb_text_trim(char *text)
 {
 	char *end;
@@ -184,7 +191,7 @@ void pmb_guess_offer(struct pmb_guess *guess, const char *candidate)
 /* The length of the first word of @words, which then moves on to the next. */
 static size_t pass_word(const char **words)
 {
-	size_t bytes = strcspn(*words, "|");
+	size_t bytes = strcspn(*words, "| ");
 
 	*words += bytes + !!(*words)[bytes];
 	return bytes;

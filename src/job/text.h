@@ -10,7 +10,8 @@ size_t pmb_text_leading_bytes(const char *text);
 /* If @text opens with a quote that closes, the length up to and with the closing one; or 0. */
 size_t pmb_text_quoted_bytes(const char *text);
 
-/* These three work in place. */
+/* These four work in place. */
+char *pmb_text_lower(char *text);
 char *pmb_text_trim(char *text);
 void pmb_text_plain_blanks(char *text);
 /* Trims, and removes the quotes around the whole. NULL if a quote is left open. */
@@ -35,7 +36,7 @@ struct pmb_guess {
 
 void pmb_guess_offer(struct pmb_guess *guess, const char *candidate);
 
-/* These take "a|b|c". The first gives the position of @bytes of @text, in any case, or -1. */
+/* These take "a|b|c" or "a b c". The first gives the position of @text, in any case, or -1. */
 int pmb_words_find(const char *words, const char *text, size_t bytes);
 void pmb_guess_offer_words(struct pmb_guess *guess, const char *words);
 

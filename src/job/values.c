@@ -21,12 +21,9 @@ void pmb_parse_note(struct pmb_parse *parse, const char *note)
 
 int pmb_read_switch(const char *text)
 {
-	static const char *const words[] = { "0", "1", "false", "true", "no", "yes", "off", "on" };
+	const int found = pmb_words_find("0|1|false|true|no|yes|off|on", text, strlen(text));
 
-	for (size_t i = 0; i < PMB_COUNT(words); i++)
-		if (!strcasecmp(text, words[i]))
-			return (int)(i % 2);
-	return -1;
+	return found < 0 ? -1 : found % 2;
 }
 
 int pmb_value_flag(struct pmb_parse *parse, char *text, void *field)
@@ -294,9 +291,7 @@ int pmb_value_text(struct pmb_parse *parse, char *text, void *field)
 
 int pmb_value_word(struct pmb_parse *parse, char *text, void *field)
 {
-	for (char *at = text; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
-	return pmb_value_text(parse, text, field);
+	return pmb_value_text(parse, pmb_text_lower(text), field);
 }
 
 int pmb_value_count_pair(struct pmb_parse *parse, char *text, void *field)
