@@ -32,6 +32,18 @@ static void sizes_are_read_as_meant(void **state)
 	assert_true(job_with(f, "size=12.5%")->size.percent == 12.5);
 }
 
+static void flags_of_other_commands_take_arithmetic(void **state)
+{
+	struct fixture *f = *state;
+	uint64_t value;
+
+	assert_int_equal(pmb_size_parse("8g/2", &value, &f->error), 0);
+	assert_int_equal(value, 4 * PMB_GIB);
+	assert_int_equal(pmb_time_parse("10/2", &value, &f->error), 0);
+	assert_int_equal(value, 5 * PMB_SECOND_NS);
+	assert_int_equal(pmb_size_parse("8g-1g", &value, &f->error), -1);
+}
+
 static void binary_units_get_one_note(void **state)
 {
 	struct fixture *f = *state;
@@ -387,6 +399,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		JOB_TEST(defaults_are_those_of_fio),
 		JOB_TEST(sizes_are_read_as_meant),
+		JOB_TEST(flags_of_other_commands_take_arithmetic),
 		JOB_TEST(binary_units_get_one_note),
 		JOB_TEST(kb_base_applies_first),
 		JOB_TEST(times_are_read_as_meant),
