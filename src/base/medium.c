@@ -8,10 +8,10 @@ void pmb_medium_merge(struct pmb_medium *whole, const struct pmb_medium *part)
 {
 	if (whole->type != part->type)
 		whole->type = PMB_MEDIUM_UNKNOWN;
-	if (whole->persistent != part->persistent)
-		whole->persistent = whole->persistent == PMB_NO || part->persistent == PMB_NO
-					    ? PMB_NO
-					    : PMB_UNKNOWN;
+	if (part->persistent == PMB_NO)
+		whole->persistent = PMB_NO;
+	else if (whole->persistent != PMB_NO && whole->persistent != part->persistent)
+		whole->persistent = PMB_UNKNOWN;
 	if (whole->interleave_ways != part->interleave_ways)
 		whole->interleave_ways = 0;
 	if (whole->rated.region != part->rated.region)

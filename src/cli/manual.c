@@ -17,13 +17,15 @@ struct markup {
 
 static void put_roff(const char *text)
 {
+	static const char *const escapes[UCHAR_MAX + 1] = {
+		['\\'] = "\\e", ['-'] = "\\-", ['|'] = "|\\:", ['\''] = "\\(aq"
+	};
+
 	for (; *text; text++)
-		fputs(*text == '\\'   ? "\\e"
-		      : *text == '-'  ? "\\-"
-		      : *text == '|'  ? "|\\:"
-		      : *text == '\'' ? "\\(aq"
-				      : (char[]){ *text, 0 },
-		      stdout);
+		if (escapes[(unsigned char)*text])
+			fputs(escapes[(unsigned char)*text], stdout);
+		else
+			putchar(*text);
 }
 
 static void roff_heading(const char *title)

@@ -94,11 +94,14 @@ static bool show_device(void *out, const struct pmb_device *device, unsigned dep
 	if (device->system_ram)
 		ADD(line, ", %s as RAM on node %d", device->online ? "online" : "offline",
 		    device->target_node);
-	ADD(line, "%s%s%s", device->supports_dax ? "" : ", no DAX",
-	    device->medium.emulated	    ? ", emulated"
-	    : device->medium.maybe_emulated ? ", may be emulated"
-					    : "",
-	    device->read_only ? ", read-only" : "");
+	if (!device->supports_dax)
+		ADD(line, ", no DAX");
+	if (device->medium.emulated)
+		ADD(line, ", emulated");
+	else if (device->medium.maybe_emulated)
+		ADD(line, ", may be emulated");
+	if (device->read_only)
+		ADD(line, ", read-only");
 	show(out, label, "%s%s%s", line, *medium.text ? "; " : "", medium.text);
 	return true;
 }

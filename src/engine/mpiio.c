@@ -94,12 +94,23 @@ static MPI_Info make_hints(const char *hints)
 	return info;
 }
 
+static const char *prefix_for(const struct pmb_io_config *config, const char *path)
+{
+	if (config->prefix)
+		return config->prefix;
+	/* MPI takes what comes before a colon for the kind of filesystem. */
+	if (strchr(path, ':'))
+		return "ufs:";
+	/* Open MPI 4.1 cannot open a name of one character. */
+	return path[1] ? "" : "./";
+}
+
 static int start(struct pmb_io *io)
 {
 	const struct pmb_io_config *config = &io->config;
-	int mode = !config->writes ? MPI_MODE_RDONLY
-				   : (config->reads ? MPI_MODE_RDWR : MPI_MODE_WRONLY) |
-					     (config->creates ? MPI_MODE_CREATE : 0);
+	const int write_mode = (config->reads ? MPI_MODE_RDWR : MPI_MODE_WRONLY) |
+			       (config->creates ? MPI_MODE_CREATE : 0);
+	const int mode = config->writes ? write_mode : MPI_MODE_RDONLY;
 	MPI_File *files = io->state = calloc(io->file_count, sizeof(MPI_File));
 	MPI_Info hints;
 
@@ -112,15 +123,7 @@ static int start(struct pmb_io *io)
 		char name[PATH_MAX + 32];
 		int code = 0;
 
-		/*
-		 * MPI takes what comes before a colon for the kind of filesystem, and Open MPI 4.1
-		 * cannot open a name of one character.
-		 */
-		snprintf(name, sizeof(name), "%s%s",
-			 config->prefix			  ? config->prefix
-			 : strchr(io->files[i].path, ':') ? "ufs:"
-			 : !io->files[i].path[1]	  ? "./"
-							  : "",
+		snprintf(name, sizeof(name), "%s%s", prefix_for(config, io->files[i].path),
 			 io->files[i].path);
 		if (!io->failed)
 			code = MPI_File_open(config->collective ? MPI_COMM_WORLD : MPI_COMM_SELF,

@@ -52,9 +52,10 @@ static void do_open(struct pmb_recorder *r, const struct pmb_call *call, const i
 		return;
 	opening->appends = strstr(flags, "O_APPEND");
 	opening->direct = direct && direct[strlen("O_DIRECT")] != 'O';
-	opening->sync = strstr(flags, "O_SYNC")	   ? PMB_OPEN_SYNC
-			: strstr(flags, "O_DSYNC") ? PMB_OPEN_DSYNC
-						   : PMB_OPEN_PLAIN;
+	if (strstr(flags, "O_SYNC"))
+		opening->sync = PMB_OPEN_SYNC;
+	else if (strstr(flags, "O_DSYNC"))
+		opening->sync = PMB_OPEN_DSYNC;
 	if (strstr(flags, "O_TRUNC") || opening->file->removed)
 		resize(r, call, opening, 0);
 	opening->file->removed = strstr(flags, "O_TMPFILE");
@@ -115,9 +116,10 @@ static void transfer(struct pmb_recorder *r, const struct pmb_call *call, enum p
 		opening->position = offset + left;
 	opening->file->size_bytes = PMB_MAX(opening->file->size_bytes, offset + left);
 	sync = opening->sync;
-	opening->sync = strstr(flags, "RWF_SYNC")	      ? PMB_OPEN_SYNC
-			: !sync && strstr(flags, "RWF_DSYNC") ? PMB_OPEN_DSYNC
-							      : sync;
+	if (strstr(flags, "RWF_SYNC"))
+		opening->sync = PMB_OPEN_SYNC;
+	else if (!sync && strstr(flags, "RWF_DSYNC"))
+		opening->sync = PMB_OPEN_DSYNC;
 	for (; left; offset += PIECE_BYTES, left -= PMB_MIN(left, PIECE_BYTES))
 		pmb_tracks_put(r, call, opening, act,
 			       (struct pmb_extent){ offset, PMB_MIN(left, PIECE_BYTES) });

@@ -134,6 +134,20 @@ static const char *read_link(const char *link, struct pmb_arena *arena)
 	return bytes < 0 ? "" : pmb_arena_printf(arena, "%.*s", (int)bytes, target);
 }
 
+static struct pmb_opening *opening_with(struct pmb_recorder *r, struct pmb_recorded_file *file,
+					uint64_t position, long flags)
+{
+	struct pmb_opening *opening = new_opening(r, file);
+
+	if (!opening)
+		return NULL;
+	*opening = (struct pmb_opening){ file, position, flags & O_APPEND, flags & O_DIRECT };
+	if (flags & O_DSYNC)
+		opening->sync = (flags & O_SYNC) == O_SYNC ? PMB_OPEN_SYNC : PMB_OPEN_DSYNC;
+	pmb_opening_publish(opening);
+	return opening;
+}
+
 static void read_opening(struct pmb_recorder *r, struct pmb_process *process, pid_t pid,
 			 const char *link)
 {
@@ -145,26 +159,14 @@ static void read_opening(struct pmb_recorder *r, struct pmb_process *process, pi
 		slot ? fopen(pmb_format_text("/proc/%d/fdinfo/%s", pid, basename(link)).text, "re")
 		     : NULL;
 	char position[64] = "", flags[64] = "";
-	long bits;
 
 	/* A ring that the kernel polls needs no system call. */
 	if (!strcmp(path, "anon_inode:[io_uring]"))
 		pmb_recorder_lack(r, PMB_LACKS_RING);
 	if (!info)
 		return;
-	if (fscanf(info, "pos: %63s flags: %63s", position, flags) == 2) {
-		bits = strtol(flags, NULL, 8);
-		*slot = pmb_arena_duplicate(
-			&r->arena,
-			&(struct pmb_opening){ file, strtoull(position, NULL, 10), bits & O_APPEND,
-					       bits & O_DIRECT,
-					       (bits & O_SYNC) == O_SYNC ? PMB_OPEN_SYNC
-					       : bits & O_DSYNC		 ? PMB_OPEN_DSYNC
-									 : PMB_OPEN_PLAIN },
-			sizeof(**slot));
-		if (*slot)
-			pmb_opening_publish(*slot);
-	}
+	if (fscanf(info, "pos: %63s flags: %63s", position, flags) == 2)
+		*slot = opening_with(r, file, strtoull(position, NULL, 10), strtol(flags, NULL, 8));
 	fclose(info);
 }
 

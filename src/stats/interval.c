@@ -38,7 +38,10 @@ double pmb_student_t(double confidence, double freedom)
 	for (int i = 0; i < 44; i++) {
 		double middle = (low + high) / 2;
 
-		*(coverage(middle, whole) < confidence ? &low : &high) = middle;
+		if (coverage(middle, whole) < confidence)
+			low = middle;
+		else
+			high = middle;
 	}
 	return sqrt(whole) * tan(high);
 }

@@ -167,10 +167,10 @@ static enum pmb_sector_state diagnose(const void *sector, uint32_t bytes, uint64
 	size_t words = bytes / 8;
 	bool one_end, could_be_old;
 
+	if (!origins.foreign && !origins.stamped)
+		return PMB_SECTOR_UNWRITTEN;
 	if (!origins.foreign)
-		return !origins.stamped ? PMB_SECTOR_UNWRITTEN
-		       : origins.mixed	? PMB_SECTOR_TORN
-					: PMB_SECTOR_CORRUPT;
+		return origins.mixed ? PMB_SECTOR_TORN : PMB_SECTOR_CORRUPT;
 
 	/* What a device held before is unknown. A file held filler or, where it had a hole, zeros.
 	 */
