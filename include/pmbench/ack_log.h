@@ -2,12 +2,15 @@
 #ifndef PMBENCH_ACK_LOG_H
 #define PMBENCH_ACK_LOG_H
 
-#include "pmbench/task.h"
+#include "pmbench/files.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #define PMB_ACK_LOG_MAGIC "pmbench-verify-log"
 #define PMB_ACK_LOG_FORMAT 1
+
+extern const struct pmb_file_rules pmb_verify_log_rules;
 
 /* The first letter of a line, and the numbers that follow it. */
 enum pmb_ack_line {
@@ -45,7 +48,5 @@ int pmb_ack_log_add(struct pmb_ack_log *log, struct pmb_ack_text *text, enum pmb
 int pmb_ack_log_send(struct pmb_ack_log *log, struct pmb_ack_text *text, struct pmb_error *error);
 /* False unless @line is whole, and is a header or belongs to @run. */
 bool pmb_ack_line_parse(const char *line, uint32_t run, uint64_t numbers[PMB_ACK_MOST_NUMBERS]);
-/* Tells a task from the others of its run, also once its devices have other names. */
-uint64_t pmb_ack_key(const struct pmb_task *task);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef PMBENCH_DRIVER_H
 #define PMBENCH_DRIVER_H
 
+#include "pmbench/plan.h"
 #include "pmbench/run.h"
 
 struct pmb_journal {

@@ -197,12 +197,20 @@ PMB_INLINE uint64_t pmb_io_due(const struct pmb_io *io, size_t index)
 	       (uint64_t)PMB_MIN((double)(io->paced_ops + index) * io->pace_ticks, 0x1p62);
 }
 
+/* These two add one operation, and one sync, to the histograms. The times are in ticks. */
+void pmb_io_record_one(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end,
+		       uint64_t due);
+void pmb_io_record_sync(struct pmb_io *io, uint64_t start, uint64_t end);
+/* Records that a file's sync failed with this errno. Returns -1. */
+int pmb_io_fail_sync(struct pmb_io *io, unsigned file, int code);
+
 /* What an engine will really do. */
 struct pmb_method {
 	char steps[PMB_DIRECTIONS][160];
 	bool durable;
 	uint64_t
 		durable_every; /* then, the writes that become so together; 0 for all, at the end */
+	bool durable_variously;	       /* or the work itself says which, by no count */
 	const char *durability_remedy; /* if it is not durable */
 	bool page_cache;	       /* reads may be served from it */
 	const char *note;	       /* for the user, or NULL */

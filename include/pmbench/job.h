@@ -129,7 +129,6 @@ struct pmb_job {
 	bool file_append;
 
 	struct pmb_names read_iolog;
-	const struct pmb_trace *trace; /* once the plan has read those */
 	const char *write_iolog;
 	bool replay_no_stall;
 	uint64_t replay_percent;
@@ -286,7 +285,7 @@ int pmb_jobs_expand(const struct pmb_jobs *jobs, size_t group, size_t point,
 		    struct pmb_arena *arena, struct pmb_job **out, size_t *count,
 		    struct pmb_error *error);
 
-/* What a job must be or have for an option to change anything. plan/applies.c has the words. */
+/* What a job must be or have for an option to change anything. resolve/applies.c has the words. */
 enum pmb_need {
 	PMB_NEED_WRITES = 1 << 0,
 	PMB_NEED_MIX = 1 << 1,

@@ -5,7 +5,7 @@
 #ifndef PMBENCH_RANKS_H
 #define PMBENCH_RANKS_H
 
-#include "pmbench/plan.h"
+#include "pmbench/catalog.h"
 
 struct pmb_ranks {
 	struct pmb_world world;

@@ -3,6 +3,7 @@
 #define PMBENCH_RUN_H
 
 #include "pmbench/ack_log.h"
+#include "pmbench/ledger.h"
 #include "pmbench/ranks.h"
 #include "pmbench/result.h"
 
@@ -59,9 +60,15 @@ int pmb_run_step(struct pmb_step *step, const struct pmb_control *control,
 /* Also follows a failure. If @more steps will come, they find no writes of this one waiting. */
 int pmb_run_clean_up(struct pmb_step *step, bool more, struct pmb_error *error);
 
+/* Syncs a target by its name, for when no engine has it open. */
+int pmb_file_sync(const char *path, pmb_identity *identity, struct pmb_error *error);
+
 /* Fills in what is known of a task's entry before it runs. */
 void pmb_entry_foresee(struct pmb_entry *entry, const struct pmb_task *task,
 		       struct pmb_arena *arena);
+
+/* Sections that report together may differ, and then an entry's text names each variant once. */
+void pmb_entry_mention(const char **known, const char *text, struct pmb_arena *arena);
 
 /* Runs a step that only checks sectors, and adds to the count of @sectors in each state. */
 int pmb_run_check(struct pmb_step *step, const struct pmb_control *control,

@@ -2,21 +2,26 @@
 #ifndef PMBENCH_TASK_H
 #define PMBENCH_TASK_H
 
+#include "pmbench/catalog.h"
 #include "pmbench/job.h"
 #include "pmbench/parts.h"
 
-/* This process among the ranks of a run. */
-struct pmb_world {
-	unsigned rank, size;
-	unsigned local_rank, local_size; /* on its host */
-	const unsigned *local_ranks;	 /* those ranks, in order */
-	unsigned shift;			 /* ranks to move on by, to come to another host */
-	bool shift_crosses;		 /* it does so for every rank */
-	unsigned peer_rank, peer_count;	 /* of those there that may use the same CPUs */
-	const char *host_name;
-};
+#include <errno.h>
 
-struct pmb_world pmb_world_alone(const struct pmb_host *host);
+/* The code of an error which says that this kind of target, or this mode, cannot do the job. */
+#define PMB_UNFIT EMEDIUMTYPE
+#define pmb_fail_unfit(error, ...)                                                                 \
+	((void)pmb_fail(error, __VA_ARGS__), (error)->code = PMB_UNFIT, -1)
+
+/* What the jobs that have a mode need of each other. */
+struct pmb_mode_survey {
+	enum pmb_io_mode last;
+	bool several;	    /* the run compares modes, so one that cannot do a job is skipped */
+	bool calls;	    /* one of them does its I/O with system calls */
+	bool appends;	    /* some job does */
+	bool small_sectors; /* some job's direct I/O needs sectors of 512 bytes */
+	bool buffered[PMB_IO_MODE_END]; /* some job of that mode does not ask for O_DIRECT */
+};
 
 struct pmb_placement {
 	short *cpu_of;	/* each of this rank's threads */
@@ -97,16 +102,22 @@ struct pmb_task {
 	const struct pmb_kind *kind;
 	const struct pmb_host *host;
 	const struct pmb_world *world;
+	const struct pmb_request *request;
+	const struct pmb_mode_survey *modes;
 	unsigned position, group_id; /* among the jobs of its point; its reporting group */
+	unsigned phase;		     /* of the job, from 0 */
+	bool hands_over;	     /* its files pass to the job's next phase */
+	bool takes_over;	     /* they came from the last one */
+	bool incidental;	     /* it is skipped, whatever keeps it from being planned */
+	void *state;		     /* the kind's own */
+	const char *note;	     /* from the kind to the user, or NULL */
+	uint64_t digest;	     /* of what the kind has read from outside, or 0 */
 	unsigned threads;	     /* on each rank */
-	bool hands_over,
-		takes_over; /* its files pass to the job's next phase; came from the last */
 	const struct pmb_engine *engine;
 	struct pmb_pattern pattern;
 	double pace_ns; /* from one operation's intended start to the next, or 0 */
 	struct pmb_placement placement;
 	const struct pmb_stack_site *on_stack; /* the stack that it runs on, or NULL */
-	const struct pmb_recipe *recipe;       /* of that stack, in a real walk; or NULL */
 	struct pmb_targets targets;
 	struct pmb_geometry geometry;
 	struct pmb_io_config io;
@@ -134,44 +145,62 @@ struct pmb_task {
 /* The recipe of its stack, if it has one and maps its files; or NULL. */
 static inline const struct pmb_recipe *pmb_task_mapping_recipe(const struct pmb_task *task)
 {
-	return task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_DAX) ? task->recipe : NULL;
+	if (!task->on_stack || !(task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_DAX)))
+		return NULL;
+	return &task->on_stack->site.recipe;
 }
 
 struct pmb_entry;
-struct pmb_plan;
-struct pmb_step;
+struct pmb_evidence;
 struct pmb_thread;
 
-/* A way of planning and running a job. src/plan/kinds.c has the table. */
+/*
+ * A way of planning and running a job. Nothing outside a kind asks which one a job has: whatever
+ * differs between kinds is a hook or a fact here. The hooks are in the order in which they are
+ * called, and only @measure and @work must be there.
+ */
 struct pmb_kind {
 	bool (*takes)(const struct pmb_job *job);
-	/* Optional: reads what the job needs from outside, before its mode or its threads are
-	 * looked at. */
-	int (*load)(struct pmb_job *job, const struct pmb_plan *plan, struct pmb_arena *arena,
-		    struct pmb_error *error);
-	/* These two are optional: how many points the job makes, and its defaults in each. */
+	/* How many points the job makes. */
 	unsigned (*count_phases)(const struct pmb_job *job);
-	int (*adapt)(struct pmb_job *job, unsigned phase, struct pmb_arena *arena,
+	/* Reads what the job needs from outside, before its mode or its threads are looked at. */
+	int (*load)(struct pmb_task *task, struct pmb_job *job, struct pmb_catalog *catalog,
+		    struct pmb_arena *arena, struct pmb_error *error);
+	/* Sets the job's defaults once it is in its mode, and the task's pattern if rw does not. */
+	int (*shape)(struct pmb_task *task, struct pmb_job *job, struct pmb_arena *arena,
 		     struct pmb_error *error);
-	unsigned (*meets)(const struct pmb_job *job); /* its share of enum pmb_need */
-	int (*shape)(struct pmb_pattern *pattern, const struct pmb_job *job,
-		     struct pmb_arena *arena, struct pmb_error *error);
+	/* Its share of enum pmb_need, which says what options it obeys. */
+	unsigned (*meets)(const struct pmb_job *job);
 	/* @geometry comes zeroed, but for the room for its spans. */
 	int (*measure)(struct pmb_geometry *geometry, const struct pmb_task *task,
 		       struct pmb_error *error);
-	/* Optional: changes a step's copy of the task, once it has its files and its method. */
+	/* Changes a step's copy of the task, once it has its files and its method. */
 	void (*complete)(struct pmb_task *task);
 	/* What each thread does, once all are ready. */
 	int (*work)(struct pmb_thread *thread);
-	/* Optional: does up to @most operations in the place of the generator's. It is 0 at the
-	 * end. */
+	/* Does up to @most operations in the place of the generator's. It is 0 at the end. */
 	size_t (*batch)(struct pmb_thread *thread, size_t most, bool timed,
 			struct pmb_tally *tally);
-	/* Optional: adds its own figures to a thread's entry. */
+	/* Adds what only it knows of the task's work, and of what is wrong with that. */
+	void (*describe)(struct pmb_entry *entry, struct pmb_evidence *evidence,
+			 const struct pmb_task *task, struct pmb_arena *arena);
+	/* Adds its own figures to a thread's entry. */
 	void (*report)(struct pmb_entry *entry, const struct pmb_thread *thread);
+
 	/* @work starts the engine itself, and waits for all threads, so the job must run alone. */
 	bool leads;
+	/* Its work says how each file is opened and when it is synced, unless the job does. */
+	bool own_syncs;
+	/* For too little space and too few descriptors, if size and nrfiles would not help. */
+	const char *space_remedy, *files_remedy;
 };
+
+/* For a point or a step. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a declarator */
+#define PMB_EACH_TASK(task, owner)                                                                 \
+	for (struct pmb_task *task = (owner)->tasks;                                               \
+	     (task) < (owner)->tasks + (owner)->task_count; (task)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool pmb_task_has_targets(const struct pmb_task *task)
 {
@@ -209,17 +238,65 @@ uint64_t pmb_task_thread_seed(const struct pmb_task *task, unsigned thread);
 /* Whether a thread that has written @bytes under @quota has left no block of its range out. */
 bool pmb_task_fills(const struct pmb_task *task, unsigned thread, const struct pmb_quota *quota,
 		    uint64_t bytes);
-/* Gives a task that stamps its @marks, once the step has all its actions. */
-int pmb_task_mark(struct pmb_task *task, struct pmb_step *step, struct pmb_error *error);
-/* The PMB_MARK_FILE of a target, while its step is the current one. */
-uint32_t pmb_task_file_mark(const struct pmb_task *task, size_t target);
 /* What each thread needs in one direction, which may be 0. */
 uint64_t pmb_task_buffer_bytes(const struct pmb_task *task, enum pmb_direction direction);
-/* Whether group_reporting puts two neighbours in one result. */
-bool pmb_tasks_report_together(const struct pmb_task *a, const struct pmb_task *b);
 
-/* "xfs on pmem0 (fsdax, DAX)", "memory on node 1". */
-struct pmb_text pmb_target_describe(const struct pmb_target *target);
+/* Whether group_reporting puts two neighbours in one result. */
+static inline bool pmb_tasks_report_together(const struct pmb_task *a, const struct pmb_task *b)
+{
+	return a->job->group_reporting && b->job->group_reporting && a->group_id == b->group_id;
+}
+
+/* Whether the user chose the files' names. */
+static inline bool pmb_job_names_files(const struct pmb_job *job)
+{
+	return job->filename.count || pmb_job_setting(job, "filename_format");
+}
+
+/* Whether it has a stack without a filesystem. */
+static inline bool pmb_task_on_bare_stack(const struct pmb_task *task)
+{
+	return task->on_stack && task->on_stack->stack.filesystem == PMB_FILESYSTEM_NONE;
+}
+
+static inline bool pmb_job_asks_allocation(const struct pmb_job *job)
+{
+	return !job->overwrite && (pmb_job_setting(job, "overwrite") ||
+				   pmb_job_setting(job, "fallocate") || job->create_on_open);
+}
+
+/* In these, a @thread is one of this host's, of which this rank's are a stretch. */
+unsigned pmb_host_threads(const struct pmb_task *task);
+/* The threads that divide a shared range between them: every rank's, if those can see it. */
+unsigned pmb_sharers(const struct pmb_task *task);
+/* The thread's place among those, which decides its offsets and its files' names. */
+unsigned pmb_thread_place(const struct pmb_task *task, unsigned thread);
+struct pmb_extent pmb_span_extent(const struct pmb_task *task, const struct pmb_span *span,
+				  unsigned place);
+void pmb_span_shift(struct pmb_span *span, uint64_t bytes);
+/* All the extents of one thread, whose own spans these are. */
+uint64_t pmb_pass_bytes(const struct pmb_task *task, const struct pmb_span *spans, unsigned place);
+/* The most that a thread transfers in one loop. */
+uint64_t pmb_quota_loop_bytes(const struct pmb_quota *quota, const struct pmb_pattern *pattern,
+			      uint64_t pass_bytes);
+/* The bytes that the threads cover, on this host or on @all. It fails only for lack of memory. */
+int pmb_geometry_cover(const struct pmb_geometry *geometry, const struct pmb_task *task, bool all,
+		       uint64_t *bytes);
+
+/* The logs of enum pmb_log_kind come first. There is one latency here, so clat is lat again. */
+enum {
+	PMB_LOG_CLAT = PMB_LOG_KINDS,
+	PMB_LOG_SLAT,
+	PMB_LOG_FILES,
+};
+
+extern const struct pmb_file_rules pmb_log_rules;
+
+/* Where a thread writes one of those. It is empty if the job does not ask for that log. */
+struct pmb_path pmb_task_log_path(const struct pmb_task *task, unsigned thread, int log);
+/* The same for the trace of a job that has write_iolog. */
+struct pmb_path pmb_task_trace_path(const struct pmb_task *task, unsigned thread);
+
 /* What follows MPI-IO's prefix, as in pvfs2:/mnt, unless a file has that whole name. */
 const char *pmb_path_without_prefix(const char *path);
 

@@ -117,7 +117,6 @@ struct pmb_lane {
 
 /* The operations are in a file without a name, so that a long trace needs no memory. */
 struct pmb_trace {
-	struct pmb_script script;
 	FILE *ops;
 	struct pmb_lane *lanes;
 	size_t lane_count;
@@ -130,9 +129,6 @@ struct pmb_trace {
 	uint32_t least_bytes, most_bytes;
 	uint64_t paced_ns; /* when its last operation is due, if it is paced */
 	unsigned gaps;
-	const char *gaps_note; /* for the user, or NULL */
-	const char *key;
-	struct pmb_trace *next;
 	struct pmb_text_set names;
 	struct pmb_arena arena;
 };

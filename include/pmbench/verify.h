@@ -2,6 +2,7 @@
 #ifndef PMBENCH_VERIFY_H
 #define PMBENCH_VERIFY_H
 
+#include "pmbench/plan.h"
 #include "pmbench/run.h"
 
 /* What each sector of each target should hold. */
@@ -30,7 +31,9 @@ struct pmb_expected {
 int pmb_verify_begin_step(struct pmb_step *step, const struct pmb_control *control,
 			  struct pmb_error *error);
 
-/* Fills a zeroed struct from a plan that was made PMB_TO_VERIFY. Free it even after a failure. */
+/* The @admit of a plan that is made PMB_TO_RETRACE. */
+int pmb_verify_admit(struct pmb_task *task, struct pmb_job *job, struct pmb_error *error);
+/* Fills a zeroed struct from such a plan. Free it even after a failure. */
 int pmb_expected_make(struct pmb_expected *expected, struct pmb_plan *plan,
 		      struct pmb_error *error);
 void pmb_expected_free(struct pmb_expected *expected);

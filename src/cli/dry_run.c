@@ -18,8 +18,7 @@ struct totals {
 
 static void add_up(struct totals *totals, const struct pmb_step *step)
 {
-	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
-	     task++) {
+	PMB_EACH_TASK(task, step) {
 		uint64_t bytes = task->geometry.expected_bytes;
 
 		if (!pmb_task_has_targets(task) || !task->io.writes)
@@ -38,6 +37,26 @@ static void add_up(struct totals *totals, const struct pmb_step *step)
 	totals->steps++;
 }
 
+static const char *treatment_of(const struct pmb_action *action, const struct pmb_task *task)
+{
+	if (action->origin == PMB_ORIGIN_REMOVED)
+		return "deleted and created again";
+	if (action->preparation == PMB_ALLOCATE)
+		return "created, but not prefilled";
+	if (pmb_action_is_fresh(action))
+		return "created";
+	if (action->preparation != PMB_KEEP)
+		return "extended";
+	return task->io.writes ? "overwritten" : "only read";
+}
+
+static const char *ending_of(const struct pmb_action *action)
+{
+	if (action->fate == PMB_DELETED_AFTER)
+		return ", then deleted";
+	return action->claim->scratch ? ", deleted when the run ends" : "";
+}
+
 static void print_files(const struct pmb_task *task)
 {
 	for (size_t i = 0; i < PMB_MIN(task->targets.count, SHOWN_FILES); i++) {
@@ -49,18 +68,12 @@ static void print_files(const struct pmb_task *task)
 			printf(" from offset %s", pmb_format_bytes(used.offset).text);
 		if (action->target->kind != PMB_TARGET_MEMORY)
 			printf(", %s, %s%s", pmb_target_describe(action->target).text,
-			       action->remove_first		     ? "deleted and created again"
-			       : action->preparation == PMB_ALLOCATE ? "created, but not prefilled"
-			       : action->fresh			     ? "created"
-			       : action->preparation		     ? "extended"
-			       : task->io.writes		     ? "overwritten"
-								     : "only read",
-			       action->delete_after ? ", then deleted"
-			       : action->scratch    ? ", deleted when the run ends"
-						    : "");
-		printf("%s\n", task->targets.emulation		     ? ", emulated"
-			       : task->targets.medium.maybe_emulated ? ", may be emulated"
-								     : "");
+			       treatment_of(action, task), ending_of(action));
+		if (task->targets.emulation)
+			printf(", emulated");
+		else if (task->targets.medium.maybe_emulated)
+			printf(", may be emulated");
+		printf("\n");
 	}
 	if (task->targets.count > SHOWN_FILES)
 		printf("    and %zu more files\n", task->targets.count - SHOWN_FILES);
@@ -135,20 +148,20 @@ static int print_text(struct pmb_plan *plan, struct totals *totals, struct pmb_e
 	totals->shown = pmb_arena_array(&plan->arena, plan->point_count, sizeof(bool));
 	if (!totals->shown)
 		return pmb_fail_memory(error);
-	totals->rehearsal =
-		pmb_provisioner_new(plan->host, true, (struct pmb_announcer){ print_change });
+	totals->rehearsal = pmb_provisioner_new(plan->request.host, true,
+						(struct pmb_announcer){ print_change });
 	if (!totals->rehearsal)
 		return pmb_fail_memory(error);
-	if (plan->resumed)
+	if (plan->request.resumed)
 		printf("The journal has the first %" PRIu64 " steps. These are left:\n",
-		       plan->resumed->steps_done);
+		       plan->request.resumed->steps_done);
 	failed = pmb_plan_walk(plan, print_step, totals, error) ||
 		 pmb_provisioner_apply(totals->rehearsal, NULL, 0, error);
 	pmb_provisioner_delete(totals->rehearsal);
 	if (failed)
 		return -1;
 	printf("\nTo be written%s: %s to prefill new files",
-	       plan->world->size > plan->world->local_size ? " from this host" : "",
+	       plan->request.world->size > plan->request.world->local_size ? " from this host" : "",
 	       pmb_format_bytes(totals->prefill_bytes).text);
 	if (totals->written_bytes || !totals->writes_on_time)
 		printf(", and %s%s by the jobs", totals->inexact ? "about " : "",
@@ -198,13 +211,13 @@ static void list_action(struct pmb_json target, const struct pmb_action *action)
 	static const char *const preparations[] = PMB_NAMES(PMB_PREPARATIONS);
 
 	pmb_json_text(target, "path", action->path);
-	pmb_json_flag(target, "remove_first", action->remove_first);
+	pmb_json_flag(target, "remove_first", action->origin == PMB_ORIGIN_REMOVED);
 	pmb_json_text(target, "action", preparations[action->preparation]);
 	pmb_json_count(target, "size_before", action->from_bytes);
 	pmb_json_count(target, "size_after", action->to_bytes);
 	pmb_json_count(target, "prefill_bytes", action->prefill_bytes);
-	pmb_json_flag(target, "delete_after", action->delete_after);
-	pmb_json_flag(target, "scratch", action->scratch);
+	pmb_json_flag(target, "delete_after", action->fate == PMB_DELETED_AFTER);
+	pmb_json_flag(target, "scratch", action->claim->scratch);
 }
 
 /* One step a line, so that a long list needs no memory. */

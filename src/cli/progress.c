@@ -58,8 +58,7 @@ static double share_done(const struct pmb_progress *progress)
 	}
 	if (point->duration_ns)
 		share = fmin(share, elapsed_ns / (double)point->duration_ns);
-	for (const struct pmb_task *task = point->tasks; task < point->tasks + point->task_count;
-	     task++)
+	PMB_EACH_TASK(task, point)
 		ceiling_ns =
 			fmax(ceiling_ns, task->job->runtime_ns ? (double)(task->job->startdelay_ns +
 									  task->job->ramp_time_ns +
@@ -104,7 +103,7 @@ void pmb_progress_show(void *context, const struct pmb_progress *progress)
 	struct winsize terminal = { 0 };
 	char line[256] = "";
 
-	if (driver->plan->world->rank ||
+	if (driver->plan->request.world->rank ||
 	    (!keep && (asked.never || ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal))))
 		return;
 	if (driver->step_count)
@@ -143,7 +142,7 @@ void pmb_progress_tell(const struct pmb_driver *driver, const struct pmb_step *s
 	double iops = 0, bandwidth = 0;
 	char line[512] = "";
 
-	if (driver->plan->world->rank || driver->step_count < 2 || !fresh->entry_count ||
+	if (driver->plan->request.world->rank || driver->step_count < 2 || !fresh->entry_count ||
 	    asked.never || isatty(STDERR_FILENO))
 		return;
 	for (size_t i = 0; i < task->option_count; i++)

@@ -72,7 +72,7 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args, st
 		driver.control.profile = pmb_perf_switch;
 		driver.control.profiler = perf;
 	}
-	if ((session->plan.resumed && pmb_driver_check_machine(&driver, result, &error)) ||
+	if ((session->plan.request.resumed && pmb_driver_check_machine(&driver, result, &error)) ||
 	    (session->plan.logs_writes &&
 	     pmb_ack_log_open(&session->ack_log, session->plan.verify_log, driver.control.signal,
 			      &error)) ||
@@ -124,7 +124,7 @@ int pmb_run_command(const struct pmb_args *args)
 	int status;
 
 	if (pmb_progress_configure(args, &error) || pmb_session_open(&session, args, &error) ||
-	    (dry && session.plan.ledger && !session.ranks.world.rank &&
+	    (dry && session.plan.points && !session.ranks.world.rank &&
 	     pmb_dry_run(&session.plan, !strcmp(dry, "json"), &error)))
 		status = pmb_session_complain(&session, &error, PMB_EXIT_REFUSED);
 	else

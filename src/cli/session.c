@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include "pmbench/job.h"
+#include "pmbench/kinds.h"
 
 #include <string.h>
 #include <strings.h>
@@ -163,7 +164,7 @@ static int make_plan(struct pmb_session *session, const struct pmb_args *args,
 		status = pmb_fail_memory(error);
 	else if (first && pmb_output_check(args, error))
 		status = -1;
-	else if (plan->purpose == PMB_TO_VERIFY)
+	else if (plan->request.purpose == PMB_TO_RETRACE)
 		pmb_jobs_keep_unselected(plan->jobs);
 	if (pmb_ranks_agree(ranks, status, error))
 		return -1;
@@ -192,18 +193,19 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 {
 	struct pmb_plan *plan = &session->plan;
 
-	plan->host = &session->host;
-	plan->world = &session->ranks.world;
-	plan->destroy_data = pmb_args_value(args, PMB_FLAG_DESTROY_DATA) != NULL;
-	plan->readonly = pmb_args_value(args, PMB_FLAG_READONLY) != NULL;
-	plan->as_fio = args->as_fio;
+	plan->kind_of = pmb_kind_of;
+	plan->request.host = &session->host;
+	plan->request.world = &session->ranks.world;
+	plan->request.destroy_data = pmb_args_value(args, PMB_FLAG_DESTROY_DATA) != NULL;
+	plan->request.readonly = pmb_args_value(args, PMB_FLAG_READONLY) != NULL;
+	plan->request.as_fio = args->as_fio;
 	if (pmb_args_value(args, PMB_FLAG_DRY_RUN))
-		plan->purpose = PMB_TO_SHOW;
+		plan->request.purpose = PMB_TO_SHOW;
 	if (pmb_host_read(&session->host, "", error) || pmb_engines_init(error) ||
 	    pmb_ranks_open(&session->ranks, &session->host, error))
 		return -1;
-	if (plan->world->size > 1 &&
-	    (plan->purpose == PMB_TO_VERIFY || pmb_args_value(args, PMB_FLAG_PERF)))
+	if (plan->request.world->size > 1 &&
+	    (plan->request.purpose == PMB_TO_RETRACE || pmb_args_value(args, PMB_FLAG_PERF)))
 		return pmb_fail(error, "leave mpirun out; --numjobs=N covers what N ranks would",
 				"'pmbench verify' and --perf work in one process");
 	if (pmb_args_value(args, PMB_FLAG_RESUME) &&
@@ -213,15 +215,16 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 	session->result.title = title_of(args, &session->arena);
 	session->result.surveys = surveys(args);
 	if (session->result.bookmark.plan)
-		plan->resumed = &session->result.bookmark;
-	if (make_plan(session, args, error) || (plan->needs_mpi && plan->purpose != PMB_TO_SHOW &&
-						pmb_ranks_need_mpi(&session->ranks, error)))
+		plan->request.resumed = &session->result.bookmark;
+	if (make_plan(session, args, error) ||
+	    (plan->needs_mpi && plan->request.purpose != PMB_TO_SHOW &&
+	     pmb_ranks_need_mpi(&session->ranks, error)))
 		return -1;
-	if (plan->resumed && plan->ledger &&
+	if (plan->request.resumed && plan->points &&
 	    (pmb_driver_check_steps(plan, &session->result, error) || pmb_plan_resume(plan, error)))
 		return -1;
-	for (size_t i = 0; i < plan->note_count && !plan->world->rank; i++)
-		fprintf(stderr, "pmbench: note: %s\n", plan->notes[i]);
+	for (size_t i = 0; i < plan->notes.count && !plan->request.world->rank; i++)
+		fprintf(stderr, "pmbench: note: %s\n", plan->notes.texts[i]);
 	return 0;
 }
 

@@ -200,7 +200,8 @@ static int check(struct pmb_session *session, const struct pmb_args *args,
 
 int pmb_verify_command(const struct pmb_args *args)
 {
-	struct pmb_session session = { .plan.purpose = PMB_TO_VERIFY };
+	struct pmb_session session = { .plan = { .request.purpose = PMB_TO_RETRACE,
+						 .admit = pmb_verify_admit } };
 	struct pmb_expected expected = { 0 };
 	struct findings found = { &expected, .cases = { "verify", &session.arena } };
 	struct pmb_error error;

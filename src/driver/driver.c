@@ -24,7 +24,7 @@ static int sync_journal(const struct pmb_journal *journal, struct pmb_error *err
 /* Ranks have files that rank 0 cannot see, so their run gets no bookmarks. */
 static bool keeps_bookmarks(const struct pmb_driver *driver)
 {
-	return driver->journal.file && driver->plan->world->size == 1;
+	return driver->journal.file && driver->plan->request.world->size == 1;
 }
 
 /* The first has the targets, and the later ones only count the steps. */
@@ -207,7 +207,7 @@ static int run_steps(struct pmb_driver *driver, struct pmb_provisioner *provisio
 static int begin_journal(struct pmb_driver *driver, const struct pmb_result *result,
 			 struct pmb_error *error)
 {
-	const struct pmb_bookmark *resumed = driver->plan->resumed;
+	const struct pmb_bookmark *resumed = driver->plan->request.resumed;
 
 	if (!keeps_bookmarks(driver))
 		return save(driver, result, 0, result, error);
@@ -215,7 +215,7 @@ static int begin_journal(struct pmb_driver *driver, const struct pmb_result *res
 		driver->steps_hash = strtoull(resumed->plan, NULL, 16);
 		driver->steps_done = resumed->steps_done;
 	}
-	if (pmb_plan_bookmark(driver->plan, &driver->bookmark, error))
+	if (pmb_catalog_bookmark(&driver->plan->catalog, &driver->bookmark, error))
 		return -1;
 	return save_bookmark(driver, result, error);
 }
@@ -264,7 +264,6 @@ static int add_scratch(struct scratches *all, const char *file, struct pmb_error
 /* Collective. Puts one random name for the scratch directories into the plan's paths. */
 static int make_scratches(struct scratches *all, struct pmb_driver *driver, struct pmb_error *error)
 {
-	const struct pmb_claim *last = NULL;
 	uint32_t number = 0;
 	const int code = getrandom(&number, sizeof(number), 0) < 0 ? errno : 0;
 	struct pmb_text name;
@@ -273,7 +272,11 @@ static int make_scratches(struct scratches *all, struct pmb_driver *driver, stru
 	if (code)
 		return pmb_fail_errno(error, code, "cannot get a random number");
 	name = pmb_format_text(PMB_SCRATCH_STEM "%08" PRIx32, number);
-	for (char *file; (file = pmb_plan_next_scratch(driver->plan, &last));) {
+	for (struct pmb_claim *claim = driver->plan->catalog.named; claim; claim = claim->next) {
+		char *file = (char *)claim->path;
+
+		if (!claim->scratch)
+			continue;
 		memcpy(strrchr(file, '/') - strlen(name.text), name.text, strlen(name.text));
 		if (add_scratch(all, file, error))
 			return -1;
@@ -285,7 +288,7 @@ static int run_and_restore(struct pmb_driver *driver, struct pmb_result *result,
 			   struct pmb_error *error)
 {
 	struct pmb_provisioner *provisioner =
-		pmb_provisioner_new(driver->plan->host, false, driver->announcer);
+		pmb_provisioner_new(driver->plan->request.host, false, driver->announcer);
 	int status = provisioner && !result->arena.failed ? begin_journal(driver, result, error)
 							  : pmb_fail_memory(error);
 	struct pmb_ranks *ranks = driver->control.ranks;
@@ -317,12 +320,12 @@ int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct 
 	result->version = PMBENCH_VERSION;
 	result->build = pmb_arena_copy(&result->arena, pmb_build_id().text);
 	result->has_checks = driver->plan->has_checks;
-	if (driver->plan->resumed)
+	if (driver->plan->request.resumed)
 		result->resumes++;
 	else
 		result->timestamp_ms =
 			(uint64_t)now.tv_sec * 1000 + now.tv_nsec / PMB_MILLISECOND_NS;
-	pmb_machine_describe(&result->machine, driver->plan->host, &driver->control.clock,
+	pmb_machine_describe(&result->machine, driver->plan->request.host, &driver->control.clock,
 			     &result->arena);
 	status = run_and_restore(driver, result, error);
 	signal = stopped(driver);

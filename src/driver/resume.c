@@ -111,7 +111,7 @@ int pmb_driver_check_machine(const struct pmb_driver *driver, const struct pmb_r
 	struct pmb_machine machine;
 	int status = 0;
 
-	pmb_machine_describe(&machine, driver->plan->host, &driver->control.clock, &arena);
+	pmb_machine_describe(&machine, driver->plan->request.host, &driver->control.clock, &arena);
 	if (!arena.failed)
 		pmb_machines_differ(&result->machine, &machine, &differences);
 	if (arena.failed)

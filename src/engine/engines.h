@@ -33,15 +33,10 @@ extern const struct pmb_engine pmb_psync_engine, pmb_direct_engine, pmb_btt_engi
 
 /* Records the failure of @op: @result is a short count, or a negative errno. Returns -1. */
 int pmb_io_fail(struct pmb_io *io, const struct pmb_op *op, int64_t result);
-int pmb_io_fail_sync(struct pmb_io *io, unsigned file, int code);
 /* Adds the gaps between the stamps of a timed batch to the histograms. */
 void pmb_io_record(struct pmb_io *io, const struct pmb_op *ops, size_t count);
-void pmb_io_record_one(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end,
-		       uint64_t due);
 /* Syncs each file written since the last time, with @sync, which sets errno. */
 int pmb_io_sync(struct pmb_io *io, int (*sync)(const struct pmb_io *, const struct pmb_handle *));
-/* Adds the time of one sync, which began at @start, in ticks. */
-void pmb_io_record_sync(struct pmb_io *io, uint64_t start, uint64_t end);
 /* Appends " + NAME", and " every N" where N is over 1. */
 void pmb_method_add(struct pmb_method *method, const char *name, uint64_t every);
 /* Appends the fence that comes before the timestamp of a write by the CPU. */

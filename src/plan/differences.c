@@ -12,36 +12,44 @@ static bool has_new_file(const struct pmb_task *task, enum pmb_preparation prepa
 	return false;
 }
 
-static void note_new_files(struct pmb_plan *plan, const struct pmb_task *task, bool compares)
+#define NOT_ALLOCATED                                                                              \
+	"the job asks for a file that is only allocated, but it is written in full before the "    \
+	"clock starts, because "
+
+static const char *why_not_allocated(const struct pmb_task *task)
+{
+	if (task->allocates)
+		return NOT_ALLOCATED "it was there before and has to be extended";
+	if (task->pattern.script)
+		return NOT_ALLOCATED "a layout or a trace needs it so";
+	return NOT_ALLOCATED "its engine needs it so";
+}
+
+static void note_new_files(struct pmb_text_set *texts, const struct pmb_task *task, bool compares)
 {
 	const struct pmb_job *job = task->job;
 	const bool prefilled =
 		has_new_file(task, PMB_PREFILL) && !task->io.reads && !job->overwrite;
 
 	if (prefilled && pmb_job_asks_allocation(job))
-		pmb_plan_note(
-			plan,
-			"the job asks for a file that is only allocated, but it is written in "
-			"full before the clock starts, because %s",
-			task->allocates	       ? "it was there before and has to be extended"
-			: task->pattern.script ? "a layout or a trace needs it so"
-					       : "its engine needs it so");
-	else if (prefilled && (!compares || plan->as_fio) &&
+		pmb_text_set_add(texts, why_not_allocated(task));
+	else if (prefilled && (!compares || task->request->as_fio) &&
 		 task->engine->traits & PMB_ENGINE_DESCRIPTORS)
-		pmb_plan_note(plan,
-			      "a new file is written in full before the clock starts, where fio "
-			      "would only allocate it; overwrite=0 does as fio does");
+		pmb_text_set_add(texts,
+				 "a new file is written in full before the clock starts, where fio "
+				 "would only allocate it; overwrite=0 does as fio does");
 	if (has_new_file(task, PMB_ALLOCATE) && compares && !job->unlink)
-		pmb_plan_note(plan,
-			      "only the first step finds its file new, and pays for allocating "
-			      "it; add unlink=1 to make every step alike");
+		pmb_text_set_add(texts,
+				 "only the first step finds its file new, and pays for allocating "
+				 "it; add unlink=1 to make every step alike");
 }
 
-void pmb_note_differences(struct pmb_plan *plan, const struct pmb_step *step,
+void pmb_note_differences(struct pmb_text_set *texts, const struct pmb_step *step,
 			  const struct pmb_task *task)
 {
 	const struct pmb_job *job = task->job;
 	const struct pmb_setting *generator = pmb_job_setting(job, "random_generator");
+	const bool as_fio = task->request->as_fio;
 	const bool compares = pmb_point_compares(step->point);
 	/* A job that uses pmbench's own options was not written for fio. */
 	const bool fios = !compares && !task->pattern.script && pmb_task_has_targets(task);
@@ -56,9 +64,6 @@ void pmb_note_differences(struct pmb_plan *plan, const struct pmb_step *step,
 		  "limit; fio lets each reach its own" },
 		{ job->write_iolog,
 		  "write_iolog saves each operation as the job runs, which lowers IOPS" },
-		{ job->trace && !pmb_job_setting(job, "replay_no_stall") && plan->as_fio,
-		  "the trace is replayed flat out, where fio keeps its pace; replay_no_stall=0 "
-		  "does as fio does" },
 		{ job->wait_for,
 		  "wait_for works as stonewall does: the job also waits for those beside the one "
 		  "that it names, and the sections below it start no earlier than it does" },
@@ -96,13 +101,13 @@ void pmb_note_differences(struct pmb_plan *plan, const struct pmb_step *step,
 		{ job->number_ios && job->time_based && fios,
 		  "number_ios ends the job even though it is time_based, which it does not in "
 		  "fio" },
-		{ task->io.prefault && task->engine->traits & PMB_ENGINE_MAPPED && plan->as_fio,
+		{ task->io.prefault && task->engine->traits & PMB_ENGINE_MAPPED && as_fio,
 		  "the mapping is faulted in before the clock starts, and in fio after it; "
 		  "prefault=0 does as fio does" },
-		{ syncs && plan->as_fio,
+		{ syncs && as_fio,
 		  "a write's latency includes its sync, which in fio it does not; both also time "
 		  "the sync by itself" },
-		{ task->engine->reap && job->timing != PMB_TIMING_OFF && plan->as_fio,
+		{ task->engine->reap && job->timing != PMB_TIMING_OFF && as_fio,
 		  "latency includes submission, like fio's lat and unlike its clat" },
 		{ passes && task->method.page_cache && !task->io.reads && job->invalidate && fios,
 		  "a job that only writes keeps its pages cached from one pass to the next; fio "
@@ -116,27 +121,27 @@ void pmb_note_differences(struct pmb_plan *plan, const struct pmb_step *step,
 		  "buffer_compress_percentage does not apply to zero_buffers, or to what a new "
 		  "file is first filled with" },
 		{ task->io.writes && task->engine->traits & PMB_ENGINE_MAPPED &&
-			  task->io.scrambles && plan->as_fio,
+			  task->io.scrambles && as_fio,
 		  "a mapping is written with one block again and again, where fio's blocks differ; "
 		  "refill_buffers=1 makes them differ" },
 		{ job->unlink == PMB_UNLINK_WRITTEN && !task->io.writes && fios &&
-			  pmb_task_action(task, 0)->older,
+			  pmb_task_action(task, 0)->origin == PMB_ORIGIN_USER,
 		  "unlink=1 keeps a file that was there before if the job only reads, where fio "
 		  "deletes it" },
-		{ job->verify && job->do_verify && plan->as_fio,
+		{ job->verify && job->do_verify && as_fio,
 		  "the reads of verify are not in the figures, as they are in fio" },
-		{ !task->placement.asked && plan->as_fio,
+		{ !task->placement.asked && as_fio,
 		  "each thread stays on one CPU, where fio's may move; cpus_allowed lets them" },
 	};
 
 	for (size_t i = 0; i < PMB_COUNT(notes); i++)
 		if (notes[i].applies)
-			pmb_plan_note(plan, "%s", notes[i].text);
-	for (size_t i = 0; plan->as_fio && i < job->setting_count; i++)
+			pmb_text_set_add(texts, notes[i].text);
+	for (size_t i = 0; as_fio && i < job->setting_count; i++)
 		if (job->settings[i].overrides)
-			pmb_plan_note(
-				plan,
-				"%s overrides the job file, where in fio the job file would win",
-				job->settings[i].origin);
-	note_new_files(plan, task, compares);
+			pmb_text_set_add(texts, pmb_arena_printf(texts->arena,
+								 "%s overrides the job file, where "
+								 "in fio the job file would win",
+								 job->settings[i].origin));
+	note_new_files(texts, task, compares);
 }

@@ -1,15 +1,13 @@
 /* Lists the points, and checks every step before anything runs. */
 #include "planner.h"
 
-#include "pmbench/trace.h"
+/* A set's points stay in memory: about a thousand, or fewer if they have very many files. */
+#define POINT_WEIGHT 1024
+#define MOST_WEIGHT ((size_t)1000 * POINT_WEIGHT)
 
 void pmb_plan_free(struct pmb_plan *plan)
 {
-	for (struct pmb_trace *trace = plan->ledger ? plan->ledger->traces : NULL; trace;
-	     trace = trace->next)
-		pmb_trace_free(trace);
-	if (plan->ledger)
-		pmb_ledger_free(plan->ledger);
+	pmb_catalog_free(&plan->catalog);
 	pmb_arena_free(&plan->arena);
 }
 
@@ -26,11 +24,11 @@ static int add_outlines(struct pmb_plan *plan, struct pmb_outline *next, struct 
 
 	next->phases = 1;
 	for (size_t i = 0; !status && i < count; i++) {
-		const struct pmb_kind *kind = pmb_kind_of(&jobs[i]);
+		const struct pmb_kind *kind = plan->kind_of(&jobs[i]);
 
 		groups += i && jobs[i].new_group;
-		plan->checks_reads |= jobs[i].verify && jobs[i].rw != PMB_RW_WRITE &&
-				      jobs[i].rw != PMB_RW_RANDWRITE;
+		plan->ledger.keeps_writes |= jobs[i].verify && jobs[i].rw != PMB_RW_WRITE &&
+					     jobs[i].rw != PMB_RW_RANDWRITE;
 		plan->has_checks |= jobs[i].checks != NULL;
 		plan->has_logs |= pmb_job_has_logs(&jobs[i]) || jobs[i].write_iolog;
 		status = pmb_plan_take_log(plan, &jobs[i], error);
@@ -114,8 +112,7 @@ static unsigned cores_for(const struct pmb_step *step, const struct pmb_task *ta
 	const short *node_of = task->host->node_of;
 	unsigned sharers = 1;
 
-	for (const struct pmb_task *other = step->tasks; other < step->tasks + step->task_count;
-	     other++)
+	PMB_EACH_TASK(other, step)
 		sharers += other != task && other->job->numjobs_fitted &&
 			   !task->placement.in_order &&
 			   node_of[*other->placement.cpu_of] == node_of[*task->placement.cpu_of];
@@ -124,11 +121,36 @@ static unsigned cores_for(const struct pmb_step *step, const struct pmb_task *ta
 
 struct survey {
 	struct pmb_plan *plan;
-	struct pmb_set set;
+	size_t set, set_weight; /* the first point of the set that is being formed, and its size */
 	struct pmb_notes notes;
 	bool runs, repeats;
 	unsigned cores; /* the most threads that every sweep.numjobs=auto has room for */
 };
+
+/* Points take turns with their repeats where they can, so that a drift favours none of them. */
+static void join_set(struct survey *survey, const struct pmb_step *step)
+{
+	const size_t index = step->point->index;
+	struct pmb_outline *outline = &survey->plan->points[index];
+
+	/* A job's phases stay together, and the first has spoken for them all. */
+	if (outline->phase && !outline[-1].idle) {
+		outline->begins_set = false;
+		return;
+	}
+	outline->begins_set = !index || outline->stacks != outline[-1].stacks ||
+			      survey->set_weight >= MOST_WEIGHT ||
+			      !pmb_step_can_interleave(step, survey->set);
+	if (outline->begins_set) {
+		survey->set = index;
+		survey->set_weight = 0;
+	}
+	if (outline->repeats == 1)
+		return;
+	pmb_step_leave_pending(step, survey->set);
+	PMB_EACH_TASK(task, step)
+		survey->set_weight += POINT_WEIGHT + task->targets.count - 1;
+}
 
 static int check_step(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
@@ -153,9 +175,8 @@ static int survey_step(void *context, const struct pmb_step *step, struct pmb_er
 	pmb_notes_take(&survey->notes, step);
 	if (check_step(survey->plan, step, error))
 		return -1;
-	pmb_set_offer(&survey->set, survey->plan->points, step);
-	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
-	     task++) {
+	join_set(survey, step);
+	PMB_EACH_TASK(task, step) {
 		survey->runs = true;
 		survey->plan->logs_writes |= pmb_task_logs_writes(task);
 		survey->plan->needs_mpi |= task->engine->traits & PMB_ENGINE_MPI;
@@ -168,31 +189,29 @@ static int survey_step(void *context, const struct pmb_step *step, struct pmb_er
 /* In this first walk each point runs all its repeats at once. It finds which may take turns. */
 static int survey_points(struct survey *survey, struct pmb_error *error)
 {
-	survey->set = (struct pmb_set){ 0 };
-	return list_points(survey->plan, error)
-		       ? -1
-		       : pmb_plan_walk(survey->plan, survey_step, survey, error);
+	if (list_points(survey->plan, error))
+		return -1;
+	return pmb_plan_walk(survey->plan, survey_step, survey, error);
 }
 
 int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 {
-	struct survey survey = { plan, .notes.plan = plan,
-				 .cores = CPU_COUNT(&plan->host->allowed) };
+	struct survey survey = { plan, .notes.texts = &plan->notes,
+				 .cores = CPU_COUNT(&plan->request.host->allowed) };
 
-	plan->ledger = pmb_arena_array(&plan->arena, 1, sizeof(*plan->ledger));
-	if (!plan->ledger)
-		return pmb_fail_memory(error);
-	plan->ledger->plan = plan;
+	plan->notes.arena = &plan->arena;
+	plan->catalog.request = &plan->request;
+	plan->ledger.catalog = &plan->catalog;
 	for (size_t i = 0; i < plan->reserved_count; i++) {
 		/* One that cannot be a target, such as a pipe, cannot be a job's target either. */
 		struct pmb_claim *claim =
-			pmb_ledger_find(plan->ledger, NULL, plan->reserved[i], error);
+			pmb_catalog_find(&plan->catalog, NULL, plan->reserved[i], error);
 
 		if (!claim)
 			continue;
 		claim->reserved = true;
 		if (claim->target.kind == PMB_TARGET_FILE && claim->target.exists &&
-		    pmb_file_check_idle(plan->host, claim->path, error))
+		    pmb_file_check_idle(plan->request.host, claim->path, error))
 			return -1;
 	}
 	if (survey_points(&survey, error))
@@ -206,7 +225,6 @@ int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 	if (pmb_plan_check_side_files(plan, error))
 		return -1;
 	pmb_notes_finish(&survey.notes);
-	plan->target_count = plan->ledger->claim_count;
 	if (plan->arena.failed)
 		return pmb_fail_memory(error);
 	if (survey.runs || !plan->points->skip_count)
@@ -214,4 +232,10 @@ int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 	return pmb_fail(error, plan->points->skips->remedy,
 			"nothing can run, since every job is skipped: job '%s': %s",
 			plan->points->skips->name, plan->points->skips->reason);
+}
+
+int pmb_plan_resume(struct pmb_plan *plan, struct pmb_error *error)
+{
+	plan->catalog.resuming = true;
+	return pmb_plan_walk(plan, NULL, NULL, error) ? pmb_fail_in(error, "cannot resume") : 0;
 }

@@ -4,11 +4,11 @@
  */
 #include "planner.h"
 
+#include "pmbench/ack_log.h"
 #include "pmbench/trace.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 struct written {
 	struct pmb_plan *plan;
@@ -16,54 +16,31 @@ struct written {
 	const char **roles; /* of each of them */
 };
 
-const struct pmb_file_rules pmb_log_rules = { "log", "*, *, *, *, *" };
-
-struct pmb_path pmb_task_log_path(const struct pmb_task *task, unsigned thread, int log)
+int pmb_plan_take_log(struct pmb_plan *plan, const struct pmb_job *job, struct pmb_error *error)
 {
-	static const char *const names[PMB_LOG_FILES] = { "bw", "iops", "lat", "clat", "slat" };
-	const struct pmb_job *job = task->job;
-	const char *prefix = job->logs.prefixes[PMB_MIN(log, PMB_LOG_LAT)];
-	const size_t number = task->threads_before + pmb_task_thread_number(task, thread) + 1;
-	struct pmb_path path = { "" };
+	const char *path = job->verify_log;
+	struct pmb_claim *claim;
 
-	if (prefix)
-		snprintf(path.text, sizeof(path), "%s_%s%s.log",
-			 strcmp(prefix, "$jobname") ? prefix : job->name, names[log],
-			 job->logs.per_thread ? pmb_format_text(".%zu", number).text : "");
-	return path;
-}
-
-struct pmb_path pmb_task_trace_path(const struct pmb_task *task, unsigned thread)
-{
-	const size_t number = task->traces_before + pmb_task_thread_number(task, thread) + 1;
-	struct pmb_path path;
-
-	snprintf(path.text, sizeof(path), "%s%s", task->job->write_iolog,
-		 number > 1 ? pmb_format_text(".%zu", number).text : "");
-	return path;
-}
-
-int pmb_task_number_traces(struct pmb_task *task, struct pmb_ledger *ledger,
-			   struct pmb_error *error)
-{
-	struct pmb_trace_name *name = ledger->trace_names;
-
-	if (!task->job->write_iolog)
+	if (!path || pmb_text_same(path, plan->verify_log))
 		return 0;
-	while (name && strcmp(name->text, task->job->write_iolog) != 0)
-		name = name->next;
-	if (!name) {
-		const char *text = pmb_arena_copy(&ledger->arena, task->job->write_iolog);
-
-		name = pmb_arena_array(&ledger->arena, 1, sizeof(*name));
-		if (ledger->arena.failed)
-			return pmb_fail_memory(error);
-		*name = (struct pmb_trace_name){ text, .next = ledger->trace_names };
-		ledger->trace_names = name;
-	}
-	task->traces_before = name->count;
-	name->count += (size_t)task->threads * task->world->size;
-	return 0;
+	if (plan->verify_log)
+		return pmb_fail(error, "give verify_log once, in [global]",
+				"a run has one verify_log, and the jobs name both %s and %s",
+				plan->verify_log, path);
+	plan->verify_log = pmb_arena_copy(&plan->arena, path);
+	if (plan->request.resumed)
+		return pmb_fail(
+			error, "give the command without --resume",
+			"a resumed run would replace the verify_log of the steps that are done");
+	claim = pmb_catalog_find(&plan->catalog, NULL, path, error);
+	if (claim && claim->reserved)
+		return pmb_fail(error, "give one of them another name",
+				"%s is the verify_log, and a job file or the output too", path);
+	if (claim)
+		claim->reserved = true;
+	return plan->request.purpose == PMB_TO_RETRACE
+		       ? 0
+		       : pmb_file_check(path, &pmb_verify_log_rules, error);
 }
 
 /* The same for all the names of one file. It is empty for a pipe or a device, which keeps nothing.
@@ -103,20 +80,10 @@ static int take(struct written *all, const char *path, const char *role, bool sh
 	return 0;
 }
 
-static int check_directory(const char *path, const char *what, struct pmb_error *error)
-{
-	struct pmb_path directory;
-
-	snprintf(directory.text, sizeof(directory), "%.*s.", (int)(basename(path) - path), path);
-	if (access(directory.text, W_OK | X_OK))
-		return pmb_fail_errno(error, errno, "cannot write the %s, such as %s", what, path);
-	return 0;
-}
-
 static int take_thread(struct written *all, const struct pmb_task *task, unsigned thread,
 		       struct pmb_error *error)
 {
-	const bool writes = all->plan->purpose != PMB_TO_VERIFY;
+	const bool writes = all->plan->request.purpose != PMB_TO_RETRACE;
 	struct pmb_path path;
 
 	for (int log = 0; log < PMB_LOG_FILES; log++) {
@@ -125,16 +92,14 @@ static int take_thread(struct written *all, const struct pmb_task *task, unsigne
 			continue;
 		if (take(all, path.text, "a log", true, error))
 			return -1;
-		if (writes && (check_directory(path.text, "logs", error) ||
-			       pmb_draft_check(path.text, &pmb_log_rules, error)))
+		if (writes && pmb_draft_check(path.text, &pmb_log_rules, error))
 			return -1;
 	}
 	if (!task->job->write_iolog)
 		return 0;
 	path = pmb_task_trace_path(task, thread);
 	if (take(all, path.text, "a trace that the run saves", false, error) ||
-	    (writes && (check_directory(path.text, "traces", error) ||
-			pmb_iolog_check_replaceable(path.text, error))))
+	    (writes && pmb_iolog_check_replaceable(path.text, error)))
 		return -1;
 	pmb_append(path.text, sizeof(path), PMB_IOLOG_EXTRA);
 	return take(all, path.text, "a part of a trace that the run saves", false, error);
@@ -142,8 +107,7 @@ static int take_thread(struct written *all, const struct pmb_task *task, unsigne
 
 static int take_step(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
-	for (const struct pmb_task *task = step->tasks; task < step->tasks + step->task_count;
-	     task++)
+	PMB_EACH_TASK(task, step)
 		for (unsigned thread = 0; thread < task->threads; thread++)
 			if (take_thread(context, task, thread, error))
 				return pmb_fail_in(error, "%s: job '%s'", task->job->origin,
@@ -165,15 +129,15 @@ static int spare(const struct written *all, const char *path, const char *role,
 static int spare_inputs(const struct written *all, struct pmb_error *error)
 {
 	const struct pmb_plan *plan = all->plan;
-	const struct pmb_ledger *ledger = plan->ledger;
+	const struct pmb_catalog *catalog = &plan->catalog;
 
 	for (size_t i = 0; i < plan->job_file_count; i++)
 		if (spare(all, plan->reserved[i], "a job file", error))
 			return -1;
-	for (const struct pmb_claim *claim = ledger->named; claim; claim = claim->next)
+	for (const struct pmb_claim *claim = catalog->named; claim; claim = claim->next)
 		if (claim->wanted && spare(all, claim->path, "a job's target", error))
 			return -1;
-	for (const struct pmb_claim *claim = ledger->originals; claim; claim = claim->next)
+	for (const struct pmb_claim *claim = catalog->originals; claim; claim = claim->next)
 		if (claim->target.exists &&
 		    spare(all, claim->path, "a job's own file or trace", error))
 			return -1;

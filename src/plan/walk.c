@@ -2,15 +2,20 @@
 #include "planner.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* A value of write_iolog, and the threads that have had it in this walk. */
+struct pmb_trace_name {
+	const char *text;
+	size_t count;
+	struct pmb_trace_name *next;
+};
 
 struct pmb_steps pmb_steps_start(struct pmb_plan *plan, bool real)
 {
-	struct pmb_ledger *ledger = plan->ledger;
-
-	ledger->walk++;
-	ledger->volumes = NULL;
-	ledger->stacks = NULL;
-	ledger->trace_names = NULL;
+	plan->catalog.walk++;
+	plan->catalog.stacks = NULL;
+	plan->ledger.volumes = NULL;
 	return (struct pmb_steps){ plan, .index = SIZE_MAX, .real = real };
 }
 
@@ -26,7 +31,7 @@ static void finish_step(struct pmb_steps *steps)
 {
 	struct pmb_outline *outline = &steps->plan->points[steps->index];
 
-	pmb_ledger_settle(steps->plan->ledger, &steps->step);
+	pmb_ledger_settle(&steps->plan->ledger, &steps->step);
 	pmb_step_free(&steps->step);
 	steps->number++;
 	steps->unfinished += !steps->repeat;
@@ -36,25 +41,38 @@ static void finish_step(struct pmb_steps *steps)
 	drop_point(outline);
 }
 
+/* The number of the first step after the set that begins now. */
+static size_t end_of_set(const struct pmb_steps *steps)
+{
+	const struct pmb_plan *plan = steps->plan;
+	size_t end = steps->number + plan->points[steps->set].repeats;
+
+	for (size_t i = steps->set + 1; i < plan->point_count && !plan->points[i].begins_set; i++)
+		end += plan->points[i].repeats;
+	return end;
+}
+
 /* The stacks of a set that is done are only predicted, and those of the next are built anew. */
 static void mark_done(struct pmb_steps *steps)
 {
-	const struct pmb_plan *plan = steps->plan;
-	struct pmb_ledger *ledger = plan->ledger;
-	size_t done = ledger->resuming ? plan->resumed->steps_done : 0, end = steps->number;
+	struct pmb_catalog *catalog = &steps->plan->catalog;
+	const size_t done = catalog->resuming ? catalog->request->resumed->steps_done : 0;
 
-	if (steps->index == steps->set && !steps->repeat) {
-		for (size_t i = steps->set; end <= done && i < plan->point_count &&
-					    (i == steps->set || !plan->points[i].begins_set);
-		     i++)
-			end += plan->points[i].repeats;
+	if (catalog->resuming && steps->index == steps->set && !steps->repeat) {
+		const size_t end = end_of_set(steps);
+
 		if (steps->set_done && end > done)
-			ledger->stacks = NULL;
+			catalog->stacks = NULL;
 		steps->set_done = steps->number < done && end <= done;
 	}
-	steps->done = ledger->replaying = steps->number < done;
-	ledger->interrupted = ledger->resuming && steps->number == done;
-	ledger->real = steps->real && !steps->set_done;
+	steps->done = steps->number < done;
+	if (steps->done)
+		catalog->status = PMB_STEP_DONE;
+	else if (catalog->resuming && steps->number == done)
+		catalog->status = PMB_STEP_INTERRUPTED;
+	else
+		catalog->status = PMB_STEP_AHEAD;
+	catalog->real = steps->real && !steps->set_done;
 }
 
 const struct pmb_outline *pmb_steps_next(struct pmb_steps *steps)
@@ -79,35 +97,68 @@ const struct pmb_outline *pmb_steps_next(struct pmb_steps *steps)
 	return &points[steps->index];
 }
 
+/* NULL when memory runs out. */
+static struct pmb_trace_name *find_trace_name(struct pmb_steps *steps, const char *text)
+{
+	struct pmb_arena *arena = &steps->plan->arena;
+	struct pmb_trace_name *name;
+
+	for (name = steps->trace_names; name; name = name->next)
+		if (!strcmp(name->text, text))
+			return name;
+	name = pmb_arena_array(arena, 1, sizeof(*name));
+	text = pmb_arena_copy(arena, text);
+	if (arena->failed)
+		return NULL;
+	*name = (struct pmb_trace_name){ text, .next = steps->trace_names };
+	steps->trace_names = name;
+	return name;
+}
+
+/* Logs and traces are named by the number of their thread in the whole run. */
+static int number_threads(struct pmb_steps *steps, struct pmb_error *error)
+{
+	PMB_EACH_TASK(task, &steps->step) {
+		const size_t threads = (size_t)task->threads * task->world->size;
+		struct pmb_trace_name *name;
+
+		task->threads_before = steps->threads;
+		steps->threads += threads;
+		if (!task->job->write_iolog)
+			continue;
+		name = find_trace_name(steps, task->job->write_iolog);
+		if (!name)
+			return pmb_fail_memory(error);
+		task->traces_before = name->count;
+		name->count += threads;
+	}
+	return 0;
+}
+
 int pmb_steps_build(struct pmb_steps *steps, struct pmb_error *error)
 {
-	struct pmb_outline *outline = &steps->plan->points[steps->index];
-	struct pmb_ledger *ledger = steps->plan->ledger;
+	struct pmb_plan *plan = steps->plan;
+	struct pmb_outline *outline = &plan->points[steps->index];
 	const struct pmb_job *job;
 	size_t culprit;
 
-	ledger->step++;
-	if ((ledger->real && !steps->done) || ledger->interrupted) {
-		ledger->volumes = NULL;
-		ledger->last_probed = NULL;
+	plan->catalog.step++;
+	/* A step that meets the real targets takes nothing from an earlier look at them. */
+	if ((plan->catalog.real && !steps->done) || plan->catalog.status == PMB_STEP_INTERRUPTED) {
+		plan->ledger.volumes = NULL;
+		plan->catalog.last_probed = NULL;
 	}
 	if (!steps->repeat) {
 		outline->point = calloc(1, sizeof(*outline->point));
 		if (!outline->point)
 			return pmb_fail_memory(error);
-		if (pmb_point_resolve(outline->point, steps->plan, steps->index, error))
+		if (pmb_point_make(outline->point, plan, steps->index, error))
 			return -1;
 	}
-	if (!pmb_step_build(&steps->step, outline->point, steps->repeat, ledger, &culprit, error)) {
+	if (!pmb_step_build(&steps->step, outline->point, steps->repeat, &plan->ledger, &culprit,
+			    error)) {
 		steps->step.number = steps->number;
-		for (size_t i = 0; i < steps->step.task_count; i++) {
-			steps->step.tasks[i].threads_before = steps->threads;
-			steps->threads +=
-				(size_t)steps->step.tasks[i].threads * steps->plan->world->size;
-			if (pmb_task_number_traces(&steps->step.tasks[i], ledger, error))
-				return -1;
-		}
-		return 0;
+		return number_threads(steps, error);
 	}
 	job = outline->point->tasks[culprit].job;
 	if (steps->repeat)
@@ -129,10 +180,11 @@ int pmb_plan_walk(struct pmb_plan *plan, pmb_step_visitor *visit, void *context,
 	struct pmb_steps steps = pmb_steps_start(plan, false);
 	int status = 0;
 
-	while (!status && pmb_steps_next(&steps))
-		status = pmb_steps_build(&steps, error) ? -1
-			 : steps.done			? 0
-							: visit(context, &steps.step, error);
+	while (!status && pmb_steps_next(&steps)) {
+		status = pmb_steps_build(&steps, error);
+		if (!status && !steps.done && visit)
+			status = visit(context, &steps.step, error);
+	}
 	pmb_steps_end(&steps);
 	return status;
 }

@@ -3,16 +3,13 @@
 
 #include "pmbench/evidence.h"
 #include "pmbench/recipe.h"
-#include "pmbench/trace.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* Any machine takes a CPU away for a time slice or two now and then. */
 #define LEAST_WAIT_NS (20 * PMB_MILLISECOND_NS)
 
-/* Sections that report together may differ, and then the entry names each variant once. */
-static void mention(const char **known, const char *text, struct pmb_arena *arena)
+void pmb_entry_mention(const char **known, const char *text, struct pmb_arena *arena)
 {
 	size_t length = strlen(text);
 
@@ -38,12 +35,13 @@ static void name_entry(struct pmb_entry *entry, const struct pmb_task *task,
 	entry->device_node = task->files->target->device.node;
 	entry->asked_direct = task->job->asked_direct;
 	entry->sector_bytes = task->files->target->device.sector_bytes;
-	if (task->recipe && *task->recipe->commands) {
-		entry->setup = pmb_arena_printf(
-			arena, "%s%s", task->recipe->commands,
-			pmb_task_mapping_recipe(task) ? task->recipe->for_mapping : "");
-		entry->fstab =
-			pmb_arena_copy(arena, *task->recipe->fstab ? task->recipe->fstab : NULL);
+	if (task->on_stack && *task->on_stack->site.recipe.commands) {
+		const struct pmb_recipe *recipe = &task->on_stack->site.recipe;
+
+		entry->setup =
+			pmb_arena_printf(arena, "%s%s", recipe->commands,
+					 pmb_task_mapping_recipe(task) ? recipe->for_mapping : "");
+		entry->fstab = pmb_arena_copy(arena, *recipe->fstab ? recipe->fstab : NULL);
 	}
 	entry->options = pmb_arena_array(arena, task->option_count, sizeof(*entry->options));
 	entry->percentiles = pmb_arena_array(arena, task->job->percentile_count, sizeof(double));
@@ -67,21 +65,13 @@ static const char *making_of(const struct pmb_task *task, size_t file)
 						   "empty" };
 	const struct pmb_action *action = pmb_task_action(task, pmb_task_target(task, 0, file));
 
-	if (!action || !action->fresh || action->target->kind != PMB_TARGET_FILE)
+	if (!action || !pmb_action_is_fresh(action) || action->target->kind != PMB_TARGET_FILE)
 		return "";
 	if (action->preparation == PMB_ALLOCATE)
 		return allocations[action->task->job->fallocate];
-	return action->preparation < PMB_APPEND	     ? "prefilled"
-	       : action->preparation == PMB_LENGTHEN ? "sparse"
-						     : "empty";
-}
-
-static void describe_trace(struct pmb_entry *entry, const struct pmb_trace *trace,
-			   struct pmb_arena *arena)
-{
-	mention(&entry->trace_digest, pmb_format_text("%016" PRIx64, trace->digest).text, arena);
-	if (trace->gaps)
-		mention(&entry->recording_gaps, pmb_trace_gaps_list(trace->gaps, arena), arena);
+	if (action->preparation < PMB_APPEND)
+		return "prefilled";
+	return action->preparation == PMB_LENGTHEN ? "sparse" : "empty";
 }
 
 static void describe_targets(struct pmb_entry *entry, const struct pmb_task *task,
@@ -90,12 +80,13 @@ static void describe_targets(struct pmb_entry *entry, const struct pmb_task *tas
 	for (size_t i = 0; i < task->file_count; i++) {
 		const struct pmb_target *target = task->files[i].target;
 
-		mention(&entry->medium, pmb_target_describe(target).text, arena);
-		mention(&entry->filesystem, target->filesystem, arena);
-		mention(&entry->namespace_mode, target->device.namespace_mode, arena);
-		mention(&entry->namespace_name, target->device.namespace_name, arena);
-		mention(&entry->persistence_domain, target->device.persistence_domain, arena);
-		mention(&entry->new_file, making_of(task, i), arena);
+		pmb_entry_mention(&entry->medium, pmb_target_describe(target).text, arena);
+		pmb_entry_mention(&entry->filesystem, target->filesystem, arena);
+		pmb_entry_mention(&entry->namespace_mode, target->device.namespace_mode, arena);
+		pmb_entry_mention(&entry->namespace_name, target->device.namespace_name, arena);
+		pmb_entry_mention(&entry->persistence_domain, target->device.persistence_domain,
+				  arena);
+		pmb_entry_mention(&entry->new_file, making_of(task, i), arena);
 		entry->dax &= target->dax;
 		entry->is_volatile |= target->device.medium.persistent == PMB_NO &&
 				      (target->kind == PMB_TARGET_MEMORY ||
@@ -103,8 +94,6 @@ static void describe_targets(struct pmb_entry *entry, const struct pmb_task *tas
 		if (entry->device_node != target->device.node)
 			entry->device_node = PMB_NO_NODE;
 	}
-	if (task->job->trace)
-		describe_trace(entry, task->job->trace, arena);
 	entry->chase &= task->pattern.dependent;
 	entry->page_cache |= task->method.page_cache;
 	pmb_medium_merge(&entry->memory, &task->targets.medium);
@@ -118,7 +107,7 @@ static enum pmb_durability durability_of(const struct pmb_task *task)
 		return PMB_NO_WRITES;
 	if (!task->method.durable)
 		return PMB_DURABLE_NEVER;
-	if (task->job->trace && task->job->trace->syncs)
+	if (task->method.durable_variously)
 		return PMB_DURABLE_VARIOUSLY;
 	return task->method.durable_every ? PMB_DURABLE_BY_COUNT : PMB_DURABLE_AT_END;
 }
@@ -161,7 +150,6 @@ static void describe_work(struct pmb_entry *entry, const struct pmb_task *task, 
 		entry->asked_direct = PMB_UNKNOWN;
 	describe_durability(entry, task);
 	entry->paced |= task->pace_ns > 0 || job->thinktime_ns;
-	entry->paced |= job->trace && !job->replay_no_stall;
 	entry->appends |= job->file_append;
 	for (size_t i = 0; task->allocates && i < task->targets.count; i++) {
 		const struct pmb_action *action = pmb_task_action(task, i);
@@ -359,12 +347,12 @@ void pmb_entry_foresee(struct pmb_entry *entry, const struct pmb_task *task,
 
 	if (first)
 		name_entry(entry, task, arena);
-	mention(&entry->engine, task->engine->name, arena);
-	mention(&entry->pattern, pmb_pattern_describe(&task->pattern, false).text, arena);
-	mention(&entry->workload, pmb_pattern_describe(&task->pattern, true).text, arena);
+	pmb_entry_mention(&entry->engine, task->engine->name, arena);
+	pmb_entry_mention(&entry->pattern, pmb_pattern_describe(&task->pattern, false).text, arena);
+	pmb_entry_mention(&entry->workload, pmb_pattern_describe(&task->pattern, true).text, arena);
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		if (pmb_pattern_has(&task->pattern, d))
-			mention(&entry->methods[d], task->method.steps[d], arena);
+			pmb_entry_mention(&entry->methods[d], task->method.steps[d], arena);
 	describe_targets(entry, task, arena);
 	describe_work(entry, task, first);
 }
@@ -380,12 +368,7 @@ void pmb_entry_describe(struct pmb_entry *entry, struct pmb_thread *const *threa
 	entry->timer_floor_ns = threads[0]->io.clock.floor_ns;
 	if (page_bytes && (!entry->page_bytes || page_bytes < entry->page_bytes))
 		entry->page_bytes = page_bytes;
-	if (task->job->trace) {
-		const struct pmb_trace_gap_text gaps =
-			pmb_trace_gaps_explain(task->job->trace->gaps, arena);
-
-		evidence.gap_cause = gaps.cause;
-		evidence.gap_remedy = gaps.remedy;
-	}
+	if (task->kind->describe)
+		task->kind->describe(entry, &evidence, task, arena);
 	pmb_entry_judge(entry, &evidence, arena);
 }

@@ -100,11 +100,15 @@ int pmb_action_shorten(struct pmb_action *action, uint64_t bytes, struct pmb_err
 int pmb_run_remove(const struct pmb_step *step, struct pmb_error *error)
 {
 	for (struct pmb_action *action = step->actions; action; action = action->next) {
-		if ((action->remove_first || (action->undo_first && action->fresh)) &&
-		    pmb_action_remove(action, error))
-			return -1;
-		if (action->undo_first && !action->fresh &&
-		    pmb_action_shorten(action, action->from_bytes, error))
+		/* What an interrupted attempt at this step added is taken away too. */
+		const bool undo = action->claim->now.unfinished;
+		int status = 0;
+
+		if (action->origin == PMB_ORIGIN_REMOVED || (undo && pmb_action_is_fresh(action)))
+			status = pmb_action_remove(action, error);
+		else if (undo)
+			status = pmb_action_shorten(action, action->from_bytes, error);
+		if (status)
 			return -1;
 	}
 	return 0;
@@ -112,13 +116,16 @@ int pmb_run_remove(const struct pmb_step *step, struct pmb_error *error)
 
 static bool must_delete(const struct pmb_step *step, const struct pmb_action *action)
 {
-	bool made = action->fresh && action->target->kind == PMB_TARGET_FILE;
+	const bool made = pmb_action_is_fresh(action) && action->target->kind == PMB_TARGET_FILE;
+	const bool hands_over = action->task && action->task->hands_over;
 
 	/* A pool that was never filled is of no use, nor a file whose next phase will not come. */
-	if (made && ((action->formatted && !step->ran) ||
-		     (action->task && action->task->hands_over && (step->cut_short || !step->ran))))
+	if (made && action->uses & PMB_USE_POOL && !step->ran)
 		return true;
-	return action->delete_after && (step->ran || !action->older);
+	if (made && hands_over && (step->cut_short || !step->ran))
+		return true;
+	return action->fate == PMB_DELETED_AFTER &&
+	       (step->ran || action->origin != PMB_ORIGIN_USER);
 }
 
 int pmb_run_clean_up(struct pmb_step *step, bool more, struct pmb_error *error)

@@ -7,7 +7,7 @@
 int pmb_file_drop_cache(const struct pmb_file *file, struct pmb_error *error);
 /* Counts a file's unwritten bytes and drops it from the page cache, where the task needs that. */
 int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct pmb_error *error);
-int pmb_file_sync(const char *path, pmb_identity *identity, struct pmb_error *error);
+
 int pmb_action_remove(struct pmb_action *action, struct pmb_error *error);
 int pmb_action_shorten(struct pmb_action *action, uint64_t bytes, struct pmb_error *error);
 

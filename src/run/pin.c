@@ -1,4 +1,4 @@
-#include "pool.h"
+#include "pmbench/pool.h"
 
 #include <errno.h>
 #include <numa.h>

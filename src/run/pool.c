@@ -1,4 +1,4 @@
-#include "pool.h"
+#include "pmbench/pool.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Adds what a step's files lack, with several threads. */
 #include "files.h"
-#include "pool.h"
+#include "pmbench/pool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -92,7 +92,8 @@ static int grow(struct growth *growth, int fd)
 	if (fstat(fd, &status))
 		return -1;
 	growth->from = status.st_size;
-	growth->made = growth->action->fresh && growth->action->memory_fd < 0 && !growth->from;
+	growth->made = pmb_action_is_fresh(growth->action) && growth->action->memory_fd < 0 &&
+		       !growth->from;
 	if (recipe && growth->made && pmb_recipe_hint_extents(recipe, fd))
 		return -1;
 	growth->grown = growth->from < growth->to && growth->action->preparation != PMB_APPEND;
@@ -256,8 +257,13 @@ static bool is_due(const struct pmb_action *action, unsigned turn)
 {
 	const struct pmb_task *task = action->task;
 
-	return task && action->preparation != PMB_KEEP && action->preparation != PMB_CREATE &&
-	       !task->files->anonymous && turn == (!task->world->rank ? 0 : 1U + action->follows);
+	if (!task || task->files->anonymous)
+		return false;
+	if (action->preparation == PMB_KEEP || action->preparation == PMB_CREATE)
+		return false;
+	if (!task->world->rank)
+		return turn == 0;
+	return turn == (action->uses & PMB_USE_LOWER_RANK ? 2 : 1);
 }
 
 static int list_growths(struct prefill *prefill, unsigned turn, struct pmb_error *error)

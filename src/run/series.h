@@ -2,14 +2,7 @@
 #ifndef PMBENCH_RUN_SERIES_H
 #define PMBENCH_RUN_SERIES_H
 
-#include "pmbench/result.h"
-#include "pmbench/workload.h"
-
-/* Slice i covers the i-th run of 2^@doublings seconds. All zero is empty. */
-struct pmb_series {
-	unsigned doublings;
-	struct pmb_tally slices[PMB_MAX_SERIES];
-};
+#include "pmbench/thread.h"
 
 /* Books work that ended @ns into the timed window. */
 void pmb_series_add(struct pmb_series *series, uint64_t ns, const struct pmb_tally *tally);

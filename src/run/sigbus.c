@@ -1,5 +1,5 @@
 /* A mapping reports a media error, a full disk or a shrunken file as SIGBUS. */
-#include "pool.h"
+#include "pmbench/pool.h"
 
 #include <setjmp.h>
 #include <signal.h>

@@ -113,7 +113,7 @@ void pmb_thread_delete(struct pmb_thread *thread)
 			munmap(thread->io.buffers[d], pmb_task_buffer_bytes(thread->task, d));
 	pmb_generator_delete(thread->generator);
 	free(thread->acks.waiting);
-	free(thread->replay);
+	free(thread->state);
 	munmap(thread, thread_bytes(thread->task));
 }
 

@@ -89,7 +89,7 @@ static int compare_ops(const void *a, const void *b)
 				  : (x->offset > y->offset) - (x->offset < y->offset);
 }
 
-/* In a replay, a sector can come up twice. Without memory, it is only reported again. */
+/* In a sequence, a sector can come up twice. Without memory, it is only reported again. */
 static bool was_reported(void **reported, struct pmb_op sector)
 {
 	struct pmb_op *kept;
@@ -139,7 +139,7 @@ static void sweep(struct pmb_thread *thread)
 }
 
 /* The generator gives the same sequence again, so no map of what was written is needed. */
-static void replay(struct pmb_thread *thread, const struct pmb_tally *done, void **reported)
+static void retrace(struct pmb_thread *thread, const struct pmb_tally *done, void **reported)
 {
 	struct pmb_tally unused = { 0 };
 	struct pmb_op op;
@@ -182,9 +182,9 @@ int pmb_thread_verify(struct pmb_thread *thread)
 		sweep(thread);
 	} else {
 		pmb_thread_start_ramp(thread);
-		replay(thread, &thread->ramp, &reported);
+		retrace(thread, &thread->ramp, &reported);
 		pmb_thread_rewind(thread);
-		replay(thread, done, &reported);
+		retrace(thread, done, &reported);
 	}
 	tdestroy(reported, free);
 	return thread->io.failed ? -1 : 0;
