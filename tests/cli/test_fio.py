@@ -179,7 +179,7 @@ def test_averaged_logs_add_up_to_the_result(timing):
 def test_each_step_has_logs_of_its_own_and_a_bare_option_names_them_after_the_job():
     run(job_file("[a] ioengine=null size=8k repeat=2 write_iops_log [b] ioengine=null size=8k"))
     assert sorted(logs("a")) == ["_iops.1.log", "_iops.3.log"]
-    refused(ioengine="null", write_bw_log="missing/x").says("cannot write the logs")
+    refused(ioengine="null", write_bw_log="missing/x").says("cannot write missing/x_bw")
 
 
 @pytest.mark.parametrize("engine_name", ["sync", "mmap", "io_uring", "libaio", "posixaio"])

@@ -66,7 +66,7 @@ def test_two_files_of_the_run_are_not_one(sections, flag):
 
 
 def test_what_would_fail_later_is_refused_at_once():
-    refused("--dry-run", job_file(SAVES), write_iolog="absent/t").says("cannot write the traces")
+    refused("--dry-run", job_file(SAVES), write_iolog="absent/t").says("cannot write absent/t")
     make_file("t.2", KIB)
     refused(job_file(SAVES), write_iolog="t", repeat=2).says("t.2, which is no trace")
     assert not Path("t").exists()
