@@ -59,9 +59,9 @@ static int guard_name(const struct pmb_task *task, const struct pmb_action *acti
 					      .named = task->job->filename.count ||
 						       action->claim->now.ours };
 
-	return task->on_stack || action->claim->scratch
-		       ? 0
-		       : pmb_file_check(action->path, &rules, error);
+	if (task->on_stack || action->claim->scratch)
+		return 0;
+	return pmb_file_check(action->path, &rules, error);
 }
 
 static int guard_file(const struct pmb_task *task, size_t index, struct pmb_error *error)
@@ -192,9 +192,9 @@ int pmb_task_guard_resumed(const struct pmb_task *task, enum pmb_step_status sta
 				"the interrupted step left %s unfinished, and would first %s",
 				action->path, action->target->exists ? "cut it back" : "delete it");
 		/* The interrupted step may well have changed what it writes to. */
-		now->changed &=
-			!(status == PMB_STEP_INTERRUPTED &&
-			  (action->writers || now->unfinished || action->uses & PMB_USE_POOL));
+		if (status == PMB_STEP_INTERRUPTED &&
+		    (action->writers || now->unfinished || action->uses & PMB_USE_POOL))
+			now->changed = false;
 		if (now->changed)
 			return pmb_fail(error, remedy,
 					"the run made %s, but something has changed it since",

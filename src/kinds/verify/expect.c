@@ -92,26 +92,6 @@ static enum pmb_expectation remains_of(const struct pmb_task *task, uint32_t sec
 	return sure ? PMB_EXPECT_GONE : PMB_EXPECT_REMNANT;
 }
 
-static bool uses_pool(const struct pmb_task *task)
-{
-	return task->engine->traits & PMB_ENGINE_OWN_FORMAT;
-}
-
-static bool is_own(const struct pmb_sector_map *map, const struct pmb_task *task)
-{
-	return map->sector_bytes == task->sector_bytes && map->pool == uses_pool(task);
-}
-
-struct pmb_sector_map *pmb_history_map(const struct pmb_history *history,
-				       const struct pmb_task *task)
-{
-	struct pmb_sector_map *map = history->maps;
-
-	while (map && !is_own(map, task))
-		map = map->next;
-	return map;
-}
-
 /* One task of one step, on its way onto the maps. */
 struct marking {
 	struct pmb_expected *expected;
@@ -126,11 +106,12 @@ static void mark(const struct marking *marking, size_t target, struct pmb_extent
 	uint64_t to = bytes.offset + bytes.length;
 
 	for (struct pmb_sector_map *map = history->maps; map; map = map->next) {
-		if (!is_own(map, task) && task->io.writes && !task->job->file_append)
+		if (!pmb_sector_map_is_for(map, task) && task->io.writes && !task->job->file_append)
 			lower(map, bytes.offset, to,
 			      remains_of(task, map->sector_bytes,
-					 sure && map->pool == uses_pool(task)));
-		else if (is_own(map, task) && map->point == marking->step->point->index &&
+					 sure && map->pool == pmb_task_uses_pool(task)));
+		else if (pmb_sector_map_is_for(map, task) &&
+			 map->point == marking->step->point->index &&
 			 map->position == task->position && (sure || map->pool || !history->pool))
 			raise_to(map, bytes.offset, to, sure ? PMB_EXPECT_STAMP : history->most);
 	}
@@ -315,8 +296,8 @@ static int take_map(const struct marking *marking, size_t target, struct pmb_cer
 		map = pmb_arena_array(&expected->arena, 1, sizeof(*map));
 		if (!map)
 			return pmb_fail_memory(error);
-		*map = (struct pmb_sector_map){ task->sector_bytes, uses_pool(task), UINT64_MAX,
-						.next = history->maps };
+		*map = (struct pmb_sector_map){ task->sector_bytes, pmb_task_uses_pool(task),
+						UINT64_MAX, .next = history->maps };
 		map->sectors =
 			pmb_task_action(task, target)->target->size_bytes / map->sector_bytes;
 		map->bits = calloc(map->sectors / 2 + 1, 1);
@@ -366,7 +347,7 @@ static int mark_task(const struct marking *marking, struct pmb_error *error)
 	for (size_t i = 0; i < task->targets.count; i++) {
 		struct pmb_history *history = pmb_history_of(marking->expected, task, i);
 
-		if (uses_pool(task) && !is_pool_now(task, i, history))
+		if (pmb_task_uses_pool(task) && !is_pool_now(task, i, history))
 			known.place = false;
 		/* Where the run has a writer, that tells best what a reader would find. */
 		if (task->io.writes)

@@ -10,6 +10,16 @@ struct pmb_history *pmb_history_of(const struct pmb_expected *expected, const st
 	return &expected->targets[pmb_task_action(task, target)->claim->id];
 }
 
+struct pmb_sector_map *pmb_history_map(const struct pmb_history *history,
+				       const struct pmb_task *task)
+{
+	struct pmb_sector_map *map = history->maps;
+
+	while (map && !pmb_sector_map_is_for(map, task))
+		map = map->next;
+	return map;
+}
+
 struct pmb_certainty pmb_certainty_of(const struct pmb_expected *expected,
 				      const struct pmb_step *step, const struct pmb_task *task)
 {

@@ -83,6 +83,17 @@ static inline void pmb_sector_map_settle(struct pmb_sector_map *map, uint64_t se
 	map->bits[sector / 2] &= ~(15U << sector % 2 * 4);
 }
 
+static inline bool pmb_task_uses_pool(const struct pmb_task *task)
+{
+	return task->engine->traits & PMB_ENGINE_OWN_FORMAT;
+}
+
+static inline bool pmb_sector_map_is_for(const struct pmb_sector_map *map,
+					 const struct pmb_task *task)
+{
+	return map->sector_bytes == task->sector_bytes && map->pool == pmb_task_uses_pool(task);
+}
+
 struct pmb_history *pmb_history_of(const struct pmb_expected *expected, const struct pmb_task *task,
 				   size_t target);
 /* The map of the task's kind of sectors, or NULL. */
