@@ -93,9 +93,10 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 	method->durable = (config->fence_every || config->end_fsync) &&
 			  (config->store != PMB_STORE_CACHED || pmb_target_has_eadr(target));
 	method->durable_every = config->fence_every;
-	method->durability_remedy = !config->fence_every && !config->end_fsync ? "use fence_every=1"
-				    : PMB_HAS_NT_STORES ? "use store=nt or store=clwb"
-							: "use store=nt";
+	method->durability_remedy =
+		PMB_HAS_NT_STORES ? "use store=nt or store=clwb" : "use store=nt";
+	if (!config->fence_every && !config->end_fsync)
+		method->durability_remedy = "use fence_every=1";
 }
 
 static int attach(struct pmb_io *io, struct pmb_file *file)

@@ -47,26 +47,25 @@ static int check(const struct pmb_io_config *config, const struct pmb_file *file
 static void describe(const struct pmb_io_config *config, const struct pmb_target *target,
 		     struct pmb_method *method)
 {
-	bool flushes = pmb_pmdk_flushes(config), nt = config->direct && PMB_HAS_NT_STORES;
+	const uint64_t every = pmb_io_sync_interval(config);
+	const bool flushes = pmb_pmdk_flushes(config), nt = config->direct && PMB_HAS_NT_STORES;
+	const char *cached = flushes ? "cached + flush" : "cached";
 
 	*method = (struct pmb_method){
 		.steps = { "memcpy", "libpmem " },
-		.durable = (pmb_io_sync_interval(config) || config->end_fsync) &&
+		.durable = (every || config->end_fsync) &&
 			   (nt || flushes || pmb_target_has_eadr(target)),
-		.durable_every = pmb_io_sync_interval(config),
-		.durability_remedy = !pmb_io_sync_interval(config)
-					     ? "add sync=1, for a fence after each write"
-				     : PMB_HAS_NT_STORES ? "unset PMEM_NO_FLUSH, or add direct=1"
-							 : "unset PMEM_NO_FLUSH",
+		.durable_every = every,
+		.durability_remedy = PMB_HAS_NT_STORES ? "unset PMEM_NO_FLUSH, or add direct=1"
+						       : "unset PMEM_NO_FLUSH",
 	};
-	pmb_append(method->steps[PMB_WRITE], sizeof(*method->steps), "%s",
-		   nt	     ? "nt"
-		   : flushes ? "cached + flush"
-			     : "cached");
-	if (pmb_io_sync_interval(config))
-		pmb_method_add(method, PMB_STORE_FENCE, pmb_io_sync_interval(config));
+	pmb_append(method->steps[PMB_WRITE], sizeof(*method->steps), "%s", nt ? "nt" : cached);
+	if (every)
+		pmb_method_add(method, PMB_STORE_FENCE, every);
+	else
+		method->durability_remedy = "add sync=1, for a fence after each write";
 	pmb_method_add_drain(method, config);
-	if (config->end_fsync && !pmb_io_sync_interval(config))
+	if (config->end_fsync && !every)
 		pmb_method_add(method, "final " PMB_STORE_FENCE, 1);
 }
 

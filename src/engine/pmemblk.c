@@ -32,13 +32,6 @@ PMB_INLINE int operate(struct pmb_io *io, const struct pmb_op *op, char *buffer)
 
 PMB_DEFINE_LOOPS(pmemblk, operate, PMB_LOOP_STORES)
 
-static int start(struct pmb_io *io)
-{
-	io->untimed = pmemblk_untimed;
-	io->timed = pmemblk_timed;
-	return 0;
-}
-
 static uint64_t block_bytes_of(const struct pmb_io_config *config)
 {
 	return config->pool_block_bytes ? config->pool_block_bytes : config->most_bytes;
@@ -232,5 +225,5 @@ const struct pmb_engine pmb_pmemblk_engine = {
 	.data_bytes = data_room,
 	.attach = attach,
 	.detach = detach,
-	.start = start,
+	.start = pmemblk_start,
 };
