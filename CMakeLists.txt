@@ -10,8 +10,9 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(PMBENCH_WERROR "Treat warnings as errors" OFF)
+option(PMBENCH_LIBPMEM "Build the libpmem engine, if libpmem is there" ON)
 option(PMBENCH_LIBPMEM2 "Build copy=libpmem2, if libpmem2 is there" ON)
-option(PMBENCH_PMEMBLK "Build the pmemblk engine, if libpmemblk is there" ON)
+option(PMBENCH_PMEMBLK "Build the pmemblk engine, if libpmemblk and libpmem are there" ON)
 option(PMBENCH_IO_URING "Build the io_uring engine, if liburing is there" ON)
 option(PMBENCH_LIBAIO "Build the libaio engine, if libaio is there" ON)
 option(PMBENCH_MPI "Build ranks and the mpiio engine, if MPI is there" ON)
@@ -32,8 +33,9 @@ endif()
 # The least versions. EL8 sets most of them; docs/installing.md repeats them.
 set(least_GNU 8)
 set(least_Clang 14)
-set(required_modules libpmem>=1.5 libndctl>=71 libdaxctl>=71 numa>=2.0.12 json-c>=0.13
+set(required_modules libndctl>=71 libdaxctl>=71 numa>=2.0.12 json-c>=0.13
 	mount>=2.32 blkid>=2.32 smartcols>=2.32 uuid>=2.32 libxxhash>=0.8)
+set(least_libpmem 1.5)
 set(least_libpmem2 1.10)
 set(least_libpmemblk 1.5)
 set(least_liburing 0.7)

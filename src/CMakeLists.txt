@@ -28,6 +28,11 @@ function(optional_part name option header library)
 	set(sources ${sources} PARENT_SCOPE)
 endfunction()
 
+optional_part(engine/libpmem PMBENCH_LIBPMEM libpmem.h pmem)
+# Only libpmem can tell whether libpmemblk flushes.
+if(NOT built_with MATCHES "libpmem ")
+	set(PMBENCH_PMEMBLK OFF)
+endif()
 optional_part(engine/kernel/libpmem2 PMBENCH_LIBPMEM2 libpmem2.h pmem2)
 optional_part(engine/pmemblk PMBENCH_PMEMBLK libpmemblk.h pmemblk)
 optional_part(engine/io_uring PMBENCH_IO_URING liburing.h uring)

@@ -180,6 +180,9 @@ void pmb_mapping_probe_pages(const struct pmb_io *io, struct pmb_file *file);
 extern volatile uint64_t pmb_chase_mask;
 pmb_transfer_fn pmb_chase_untimed, pmb_chase_timed;
 
+/* libpmem.c: whether libpmem finds that the platform flushes the CPU caches by itself */
+bool pmb_libpmem_has_auto_flush(void);
+
 /* pmdk.c */
 
 bool pmb_pmdk_variable_is(const struct pmb_io_config *config, const char *name, const char *value);

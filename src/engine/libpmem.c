@@ -69,6 +69,11 @@ static void describe(const struct pmb_io_config *config, const struct pmb_target
 		pmb_method_add(method, "final " PMB_STORE_FENCE, 1);
 }
 
+bool pmb_libpmem_has_auto_flush(void)
+{
+	return pmem_has_auto_flush() == 1;
+}
+
 const struct pmb_engine pmb_libpmem_engine = {
 	.name = "libpmem",
 	.summary = "libpmem's copies: direct=1 is non-temporal, and sync=1 fences each write",

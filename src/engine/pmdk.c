@@ -3,7 +3,6 @@
 
 #include "pmbench/text.h"
 
-#include <libpmem.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,6 +80,6 @@ int pmb_pmdk_check_fence(enum pmb_pmdk_library library, struct pmb_error *error)
 int pmb_engines_init(struct pmb_error *error)
 {
 	dl_iterate_phdr(note_release, NULL);
-	auto_flush = pmem_has_auto_flush() == 1;
+	auto_flush = pmb_libpmem_has_auto_flush();
 	return setenv("PMEM_IS_PMEM_FORCE", "1", 1) ? pmb_fail_memory(error) : 0;
 }

@@ -346,6 +346,8 @@ TEST(pmdk_is_asked_to_flush_and_fence_every_line)
 		assert_durable("fsdax", (struct pmb_io_config){ .copy = PMB_COPY_LIBPMEM2 }, whole,
 			       UNTIMED);
 #endif
+		if (pmb_engine_find("libpmem")->missing_library)
+			continue;
 		assert_durable("libpmem", (struct pmb_io_config){ .direct = true }, whole, UNTIMED);
 		assert_durable("libpmem", (struct pmb_io_config){ .direct = false }, whole,
 			       UNTIMED);
