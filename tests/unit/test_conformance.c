@@ -2,6 +2,7 @@
  */
 #include "unit.h"
 
+#include "pmbench/engine.h"
 #include "pmbench/ranks.h"
 
 #include <errno.h>
