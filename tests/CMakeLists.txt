@@ -14,7 +14,7 @@ if(NOT CMOCKA_FOUND)
 	return()
 endif()
 
-set(environment PMBENCH=$<TARGET_FILE:pmbench> PYTHONDONTWRITEBYTECODE=1)
+set(environment PMBENCH=$<TARGET_FILE:pmbench>)
 if(PMBENCH_SANITIZE)
 	list(APPEND environment PMBENCH_SANITIZE=${PMBENCH_SANITIZE}
 		LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/data/leaks.supp:print_suppressions=0)
@@ -42,37 +42,42 @@ add_executable(pmbench_alone ../src/run/ranks_mpi_absent.c ../src/engine/mpiio_a
 target_link_libraries(pmbench_alone PRIVATE pmbench_cli)
 target_link_options(pmbench_alone PRIVATE LINKER:--as-needed)
 
-# A guest crawls if its two CPUs have to share the host's.
+# One guest runs at a time, and all of them take longer than the other tests, so they go first.
+set(boots RESOURCE_LOCK guest COST 1000 TIMEOUT 1200)
+set_tests_properties(cli/test_power_cut PROPERTIES ${boots})
+
 function(guest_test name label program)
 	add_test(NAME ${label}/${name} COMMAND ${ARGN})
-	set(processors 2)
-	if(name MATCHES "cpus=1|crashes")
-		set(processors 1)
-	endif()
-	set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 900 SKIP_RETURN_CODE 77
-		PROCESSORS ${processors} ENVIRONMENT PMBENCH=$<TARGET_FILE:${program}>)
+	set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 ${boots}
+		ENVIRONMENT PMBENCH=$<TARGET_FILE:${program}>)
 endfunction()
 
-# A guest test's first line lists its guests, after "wide:" those that only scripts/test --wide
-# boots, and "mpi" if it needs that.
+# A guest test's first line lists its guests, and after "wide:" those that only scripts/test --wide
+# boots. Each guest boots once, for all the files that name it.
 file(GLOB guest_tests CONFIGURE_DEPENDS guest/test_*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guest_tests})
 foreach(file ${guest_tests})
-	get_filename_component(name ${file} NAME_WE)
-	set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 	file(STRINGS ${file} line LIMIT_COUNT 1)
-	set(program pmbench_alone)
-	if(line MATCHES "mpi")
-		set(program pmbench)
-	endif()
 	set(label guest)
 	string(REGEX MATCHALL "wide:|(nvdimm|memmap|cxl|hmat)[^ ]*" words "${line}")
 	foreach(word ${words})
 		if(word STREQUAL "wide:")
 			set(label wide)
 		else()
-			guest_test(${name}/${word} ${label} ${program}
-				${CMAKE_CURRENT_SOURCE_DIR}/guest/run ${word} ${file})
+			list(APPEND ${label}_guests ${word})
+			list(APPEND files_${label}_${word} ${file})
 		endif()
+	endforeach()
+endforeach()
+foreach(label guest wide)
+	list(REMOVE_DUPLICATES ${label}_guests)
+	foreach(guest ${${label}_guests})
+		set(program pmbench_alone)
+		if(guest MATCHES ",mpi")
+			set(program pmbench)
+		endif()
+		set(files files_${label}_${guest})
+		guest_test(${guest} ${label} ${program} ${CMAKE_CURRENT_SOURCE_DIR}/guest/run ${guest} ${${files}})
 	endforeach()
 endforeach()
 foreach(how kill power)

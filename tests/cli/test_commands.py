@@ -132,7 +132,7 @@ def test_the_quickstart_compares_engines_and_leaves_nothing(disk):
     def in_memory():
         # Other tests, and MPI, use this directory at the same time.
         names = os.listdir("/dev/shm")
-        return {name for name in names if "pmbench" in name and "-test-" not in name}
+        return {name for name in names if re.search("pmbench(?!-test-|-power-cut)", name)}
 
     before = in_memory()
     jobs = run(*BRIEFLY).jobs

@@ -1,4 +1,4 @@
-# guests: nvdimm wide: memmap
+# guests: nvdimm memmap
 """A job runs on every mode, and the report's commands build the mode that it names."""
 
 import json

@@ -1,4 +1,4 @@
-# guests: nvdimm with mpi
+# guests: nvdimm,mpi
 """A run keeps others off the devices and namespaces that it uses, and never itself."""
 
 import contextlib

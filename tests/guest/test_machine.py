@@ -64,11 +64,3 @@ def test_a_partition_that_starts_at_one_mebibyte(namespace, filesystem):
     assert "partition starts at sector 2048," in outcome.warnings["small-pages"]["message"]
     assert_on_node(outcome, node_of(0))
     refused(DESTROY, filename=device, rw="write", size="1m").says("mounted")
-
-
-# Last, because the memory cannot be relied on to go offline again.
-def test_a_dax_device_that_is_online_as_ram(namespace):
-    device = namespace("devdax", 1)
-    tool("daxctl", "reconfigure-device", "--mode=system-ram", Path(device).name)
-    outcome = refused(DESTROY, ioengine="devdax", filename=device, rw="write", size="2m")
-    outcome.says("RAM", f"memory_node={node_of(1)}")

@@ -1,4 +1,4 @@
-# guests: memmap with mpi
+# guests: memmap,mpi
 """The HPC configs on two ranks over NFS 4.2, with the server on the guest's own loopback."""
 
 import os

@@ -428,13 +428,3 @@ def test_sigkill_leaves_no_mount():
     # An exclusive open fails while the device is mounted in any mount namespace.
     os.close(os.open(device_of(entry), os.O_RDONLY | os.O_EXCL))
     run(DESTROY, namespace=FIRST, ioengine="fsdax", filesystem="ext4", **SMALL)
-
-
-# Last, because the memory cannot be relied on to go offline again.
-@two_sockets
-def test_a_namespace_that_is_online_as_ram_is_refused():
-    device = Path(reconfigure(SECOND, "--mode=devdax", "--map=mem")).name
-    tool("daxctl", "reconfigure-device", "--mode=system-ram", device)
-    before = listing(), tool("daxctl", "list")
-    refused(SMOKE, DESTROY, namespace=SECOND).says("RAM")
-    assert (listing(), tool("daxctl", "list")) == before

@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -99,7 +100,7 @@ def kill_in_sector_mode():
     command = run_command([DESTROY], dict(BRIEF, namespace=NAME, ioengine="btt", startdelay=100))
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
         while child.poll() is None and not os.path.exists("/dev/pmem0s"):
-            pass
+            time.sleep(0.01)
         child.send_signal(signal.SIGKILL)
         return child.stderr.read()
 
