@@ -26,14 +26,14 @@ EXEMPT = {
 
 def test_generated_runs_pass_every_check():
     need("strace")
-    seconds, least = (15, 5) if "PMBENCH_SANITIZE" in os.environ else (60, 40)
+    seeds = range(20 if "PMBENCH_SANITIZE" in os.environ else 120)
     total, reports = Counter(), []
-    for report, tally in try_seeds(range(2000), jobs=2, seconds=seconds):
+    for report, tally in try_seeds(seeds, jobs=2):
         total.update(tally)
         reports += [report] if report else []
     assert not reports, "\n\n".join([*reports[:3], summary(total)])
-    assert total["ran"] >= least and not shortfalls(total), summary(total)
-    assert total["losses found"] and total["replayed"] or "PMBENCH_SANITIZE" in os.environ
+    assert total["tried"] == len(seeds) and not shortfalls(total), summary(total)
+    assert total["losses found"] and total["replayed"] and total["moved"], summary(total)
     assert total["calls traced"] and total["sectors damaged"] and total["orders compared"]
     assert total["verify passed"] >= total["verify could not tell"], summary(total)
 

@@ -10,7 +10,6 @@ import os
 import resource
 import shlex
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -35,9 +34,7 @@ def describe(seed, case, broken, history):
     return "\n".join(lines)
 
 
-def try_seed(usable, shrinks, deadline, seed):
-    if time.monotonic() > deadline:
-        return None, Counter()
+def try_seed(usable, shrinks, seed):
     case = generate(seed, usable)
     broken, history, tally = found = trial(case, seed)
     tally.update(["tried", *(f"BROKEN: {check}" for check, *_ in broken)], failed=bool(broken))
@@ -51,9 +48,9 @@ def limit_files():
     resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 30, 1 << 30))
 
 
-def try_seeds(seeds, jobs, shrinks=False, seconds=float("inf")):
+def try_seeds(seeds, jobs, shrinks=False):
     """Yields a report of each seed, which is empty if it passed, and its counts."""
-    work = functools.partial(try_seed, engines(), shrinks, time.monotonic() + seconds)
+    work = functools.partial(try_seed, engines(), shrinks)
     with multiprocessing.Pool(jobs, limit_files) as pool:
         yield from pool.imap(work, seeds)
 
