@@ -33,7 +33,9 @@ endforeach()
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file ${cli_tests})
 	get_filename_component(name ${file} NAME_WE)
-	add_test(NAME cli/${name} COMMAND /usr/bin/python3 -m pytest -q -p no:cacheprovider ${file})
+	# Two builds may be under test at once, and a file's tests must not meet themselves.
+	add_test(NAME cli/${name}
+		COMMAND flock --close ${file} /usr/bin/python3 -m pytest -q -p no:cacheprovider ${file})
 	set_tests_properties(cli/${name} PROPERTIES LABELS cli TIMEOUT 600 ENVIRONMENT "${environment}")
 endforeach()
 

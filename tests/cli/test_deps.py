@@ -13,7 +13,7 @@ def deps(script="scripts/deps build", **mocks):
     """Run it with nothing installed, and with no real package manager on PATH."""
     programs = Path("bin").resolve()
     programs.mkdir()
-    plain = "awk cat chmod dirname env flock grep mkdir mv nproc readlink rm sed tr uname"
+    plain = "awk cat chmod dirname env flock grep mkdir mv nproc readlink rm sed tail tr uname"
     for name in plain.split():
         (programs / name).symlink_to(shutil.which(name))
     for name, text in {"id": "echo 0", **mocks}.items():
@@ -92,14 +92,39 @@ def test_a_missing_tool_fails_in_ci_and_is_a_skip_elsewhere(ci, status, word):
     assert word in outcome.stdout and "no-such-tool is not installed" in outcome.stdout
 
 
-def test_ci_fails_without_the_toolchain_of_el8():
-    """Every other step is a mock that passes."""
+def ci(**scripts):
+    """Runs .ci/run with these scripts, and a mock that passes for every other step but EL8's."""
     shutil.copytree(ROOT / ".ci", "clone/.ci")
     shutil.copytree(ROOT / "scripts", "clone/scripts")
     for name in ("build", "build-asan", "build-tsan", "build-clang"):
         Path("clone", name).mkdir()
-    for name in ("scripts/test", "scripts/lint", "build/pmbench"):
-        Path("clone", name).write_text("#!/bin/sh\necho libpmem2 libpmemblk liburing libaio MPI")
+    passing = "echo libpmem2 libpmemblk liburing libaio MPI"
+    texts = {f"scripts/{name}": passing for name in ("deps", "test", "lint")}
+    texts |= {f"scripts/{name.replace('_', '-')}": text for name, text in scripts.items()}
+    for name, text in {**texts, "build/pmbench": passing}.items():
+        Path("clone", name).write_text(f"#!/bin/sh\n{text}")
         Path("clone", name).chmod(0o755)
-    outcome = deps(f"{Path.cwd()}/clone/.ci/run", cmake="", ctest="")
-    assert outcome.says("NOT CHECKED").status != 0
+    return deps(f"{Path.cwd()}/clone/.ci/run", cmake="", ctest="", chrt="", renice="")
+
+
+def test_ci_fails_without_the_toolchain_of_el8():
+    assert "NOT CHECKED" in ci().expect(77).stdout
+
+
+def test_ci_passes_when_every_step_does():
+    ci(check_el8="").expect(0)
+
+
+def test_ci_fails_with_the_words_of_a_linter_in_the_background():
+    assert ci(check_el8="", lint="echo untidy; exit 1").expect(1).stdout.endswith("untidy\n")
+
+
+def test_ci_fails_with_a_test_in_the_background():
+    outcome = ci(check_el8='[ "$1" = --show-only ]').expect(1)
+    assert outcome.stdout.endswith("failed in build-el8\n")
+
+
+def test_ci_ends_with_the_cases_that_failed():
+    test = "mkdir -p build/Testing/Temporary; echo FAILED it >build/Testing/Temporary/LastTest.log"
+    outcome = ci(check_el8="", test=f"{test}; exit 8").expect(1).says("failed in build\n$")
+    assert outcome.stdout.endswith("FAILED it\n")
