@@ -13,7 +13,7 @@
 #define PMB_CHECK_OFF "any"
 
 /* clang-format off */
-/* In the order in which they are shown. Each has its row in src/result/warnings.c. */
+/* In the order in which they are shown. Most have a rule in src/result/warnings.c. */
 #define PMB_WARNINGS(X) X(PMB_WARNING_UNOPTIMISED, "unoptimised") \
 	X(PMB_WARNING_RECORDING_GAP, "recording-gap") \
 	X(PMB_WARNING_EMULATED, "emulated") X(PMB_WARNING_SUBSTITUTE, "substitute") \

@@ -47,8 +47,9 @@ struct pmb_evidence {
 /* These three add only warnings that the entry lacks, and none that follows from its numbers. */
 void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,
 		     struct pmb_arena *arena);
-/* For a warning that has a fixed text and no rule. */
-void pmb_entry_warn(struct pmb_entry *entry, enum pmb_warning_id id, struct pmb_arena *arena);
+/* For a warning that needs no rule, because its cause is known where it is raised. */
+void pmb_entry_warn(struct pmb_entry *entry, enum pmb_warning_id id, const char *message,
+		    const char *remedy, struct pmb_arena *arena);
 /* Copies one that was raised earlier, perhaps by another release. */
 void pmb_entry_keep_warning(struct pmb_entry *entry, const struct pmb_warning *warning,
 			    struct pmb_arena *arena);

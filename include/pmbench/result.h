@@ -83,12 +83,45 @@ struct pmb_entry_option {
 	X(PMB_DURABLE_BY_COUNT, "counted")	/* after every so many writes */ \
 	X(PMB_DURABLE_AT_END, "at-end") \
 	X(PMB_DURABLE_VARIOUSLY, "various")	/* as a trace says, or as each section of a group does */
+#define PMB_ENGINE_CLASSES(X) \
+	X(PMB_CLASS_OTHER, "other") \
+	X(PMB_CLASS_NO_IO, "no-io") \
+	X(PMB_CLASS_QUEUE, "queue") \
+	X(PMB_CLASS_STORES, "stores")		/* pmbench's own loads and stores, on a mapping */
+#define PMB_SOURCES(X) X(PMB_FROM_GENERATOR, "generated") X(PMB_FROM_LAYOUT, "layout") \
+	X(PMB_FROM_REPLAY, "replay")
+#define PMB_ACCESS_ORDERS(X) X(PMB_OTHER_ORDER, "other") X(PMB_SEQUENTIAL_ORDER, "sequential") \
+	X(PMB_RANDOM_ORDER, "random")
 /* clang-format on */
 PMB_ENUM(pmb_durability, PMB_DURABILITIES);
+PMB_ENUM(pmb_engine_class, PMB_ENGINE_CLASSES);
+PMB_ENUM(pmb_source, PMB_SOURCES);
+PMB_ENUM(pmb_access_order, PMB_ACCESS_ORDERS);
+
+/*
+ * What a job did. The run sets it from the task, and the loader for older results and fio's. Code
+ * decides by these facts, and never by an option's text or an engine's name.
+ */
+struct pmb_work {
+	enum pmb_engine_class engine;
+	enum pmb_source source;
+	enum pmb_access_order order;
+	bool from_fio;
+	bool uniform; /* its blocks have one size, are aligned to it, and are equally likely */
+	bool time_limited, time_based, thinks;
+	bool invalidates, prefaults, verifies;
+	bool cached_stores;	/* its stores are not non-temporal */
+	bool built_stack;	/* pmbench was given a namespace to set up */
+	bool lists_percentiles; /* the user chose them */
+	uint64_t loops;		/* 0 if it is not known */
+	uint64_t iodepth;	/* that it asked for; 0 if that is not known */
+	uint64_t block_bytes;	/* that fio was given, if that was one size; otherwise 0 */
+};
 
 /*
  * One element of fio's "jobs": a thread or, with group_reporting, a reporting group. A new number,
- * flag or text needs a row in src/result/schema.c, which saves, loads, copies and merges it.
+ * flag, text or latency needs a row in src/result/schema.c, which saves, loads, copies and merges
+ * it.
  */
 struct pmb_entry {
 	const char *name;
@@ -105,6 +138,7 @@ struct pmb_entry {
 	size_t percentile_count;
 
 	const char *engine;
+	struct pmb_work work;
 	enum pmb_timing timing;
 	enum pmb_io_mode mode; /* that it was given, or that its stack and its engine amount to */
 	enum pmb_durability durability;
@@ -175,6 +209,8 @@ enum pmb_repeat_figure {
 struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,
 				   enum pmb_repeat_figure figure, bool logarithm);
 
+/* The mean of the repeats, or the rate of a single run. */
+double pmb_entry_bandwidth(const struct pmb_entry *entry, enum pmb_direction direction);
 /* The mean latency, with a write's share of every sync. NAN if any of that was not timed. */
 double pmb_entry_mean_ns(const struct pmb_entry *entry, enum pmb_direction direction);
 /* The size of an operation: their mean, but bs where fio has miscounted a few. NAN if none. */
@@ -185,16 +221,19 @@ double pmb_entry_durable_rate(const struct pmb_entry *entry);
 /* Whether a direction ran for long enough in a slice of the series to have a rate there. */
 bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,
 			    enum pmb_direction direction);
-/* The value in force as it was spelt, or NULL. */
-const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
 bool pmb_entry_is_replay(const struct pmb_entry *entry);
+/* Whether emulate=1 let it run on a target that is not in its mode. */
+bool pmb_entry_pretends(const struct pmb_entry *entry);
+/* For work.iodepth, which a mode takes out of the job, although its option stays. */
+uint64_t pmb_entry_asked_depth(const struct pmb_entry *entry);
+
+/* Options are labels, to show and to tell apart. This is a value as it was spelt, or NULL. */
+const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);
+bool pmb_entry_sweeps(const struct pmb_entry *entry, const char *key);
 /* The same in one spelling for each value: "4K" is "4096", and "yes" is "1". It may be in @room. */
 const char *pmb_entry_value(const struct pmb_entry *entry, const char *key, struct pmb_text *room);
 bool pmb_entries_agree(const struct pmb_entry *a, const struct pmb_entry *b, const char *key);
-/* @otherwise if it is not set, and NAN if it is not one number. */
-double pmb_entry_number(const struct pmb_entry *entry, const char *key, double otherwise);
-/* Whether it is set, and to neither a zero nor a word for off. */
-bool pmb_entry_is_on(const struct pmb_entry *entry, const char *key);
+
 /* The entries of one job as one. Without memory it fails @arena, and gives the first. */
 const struct pmb_entry *pmb_entries_merge_threads(const struct pmb_entry *parts, size_t count,
 						  struct pmb_arena *arena);
@@ -272,6 +311,8 @@ int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped
 		    struct pmb_error *error);
 int pmb_result_copy_skips(struct pmb_result *result, const struct pmb_result *from,
 			  struct pmb_error *error);
+/* When it began, or "". For programs it is in ISO 8601. */
+struct pmb_text pmb_result_date(const struct pmb_result *result, bool for_people);
 void pmb_result_free(struct pmb_result *result);
 
 /* Fills a zeroed result from pmbench's JSON, its journal or fio's JSON. Free it even on failure. */

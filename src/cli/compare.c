@@ -41,44 +41,35 @@ static int deliver(const struct pmb_args *args, const struct pmb_plain *plain,
 }
 
 static int compare_two(const struct pmb_args *args, const struct pmb_result *results,
-		       double threshold)
+		       double threshold, struct pmb_arena *arena)
 {
+	struct pmb_comparison comparison;
+	const struct pmb_plain plain = { &comparison, pmb_comparison_write_table,
+					 pmb_comparison_write_json, &comparison.cases };
 	struct pmb_error error;
-	struct pmb_comparison *comparison = pmb_comparison_new(results, threshold, &error);
-	int status;
 
-	if (!comparison)
+	if (pmb_comparison_make(&comparison, results, threshold, arena, &error))
 		return pmb_complain(&error, PMB_EXIT_REFUSED);
-	status = deliver(args,
-			 &(struct pmb_plain){ comparison, pmb_comparison_write_table,
-					      pmb_comparison_write_json,
-					      pmb_comparison_cases(comparison) },
-			 results[1].complete ? NULL : results[1].label);
-	pmb_comparison_delete(comparison);
-	return status;
+	return deliver(args, &plain, results[1].complete ? NULL : results[1].label);
 }
 
 static int compare_many(const struct pmb_args *args, const struct pmb_result *results,
-			double threshold)
+			double threshold, struct pmb_arena *arena)
 {
+	struct pmb_fleet fleet;
+	const struct pmb_plain plain = { &fleet,       pmb_fleet_write_table, pmb_fleet_write_json,
+					 &fleet.cases, pmb_fleet_write_html,  pmb_fleet_write_csv };
 	struct pmb_error error;
-	struct pmb_fleet *fleet = pmb_fleet_new(results, args->operands.count, threshold, &error);
-	int status;
 
-	if (!fleet)
+	if (pmb_fleet_make(&fleet, results, args->operands.count, threshold, arena, &error))
 		return pmb_complain(&error, PMB_EXIT_REFUSED);
-	status = deliver(args,
-			 &(struct pmb_plain){ fleet, pmb_fleet_write_table, pmb_fleet_write_json,
-					      pmb_fleet_cases(fleet), pmb_fleet_write_html,
-					      pmb_fleet_write_csv },
-			 NULL);
-	pmb_fleet_delete(fleet);
-	return status;
+	return deliver(args, &plain, NULL);
 }
 
 int pmb_compare_command(const struct pmb_args *args)
 {
 	struct pmb_error error;
+	struct pmb_arena arena = { 0 };
 	double threshold;
 	bool failed;
 	struct pmb_result *results = pmb_results_load(args, &failed, &error);
@@ -89,9 +80,11 @@ int pmb_compare_command(const struct pmb_args *args)
 				  "compare takes two results, or more");
 	if (failed || read_threshold(args, &threshold, &error))
 		status = pmb_complain(&error, PMB_EXIT_REFUSED);
+	else if (args->operands.count == 2)
+		status = compare_two(args, results, threshold, &arena);
 	else
-		status = (args->operands.count == 2 ? compare_two : compare_many)(args, results,
-										  threshold);
+		status = compare_many(args, results, threshold, &arena);
+	pmb_arena_free(&arena);
 	pmb_results_unload(results, args->operands.count);
 	return status;
 }

@@ -3,10 +3,9 @@
 
 #include "pmbench/json.h"
 #include "pmbench/provision.h"
+#include "pmbench/render.h"
 
 #include <errno.h>
-#include <libsmartcols/libsmartcols.h>
-#include <stdlib.h>
 #include <uuid/uuid.h>
 
 struct listing {
@@ -76,51 +75,42 @@ static int write_json(const void *subject, FILE *out, struct pmb_error *error)
 	return pmb_json_print(document, PMB_JSON_DOCUMENT, out, error);
 }
 
-static bool add_line(struct libscols_table *table, const struct pmb_namespace *item,
-		     const char *user)
+static void add_cell(struct pmb_cells *line, const char *title, const char *text,
+		     const char *otherwise)
 {
-	struct pmb_text size = pmb_format_bytes((double)item->size_bytes), node;
-	struct libscols_line *line = scols_table_new_line(table, NULL);
-	const char *cells[] = {
-		item->name,
-		item->region,
-		item->node == PMB_NO_NODE ? NULL : node.text,
-		item->enabled ? pmb_mode_name(item->config.mode) : "disabled",
-		size.text,
-		or_null(item->device),
-		*item->persistence_domain ? item->persistence_domain : "unknown",
-		user,
-	};
-	bool good = line;
+	pmb_cells_add(line, PMB_CELL_WORDS, title, text && *text ? text : otherwise);
+}
 
-	snprintf(node.text, sizeof(node.text), "%d", item->node);
-	for (size_t i = 0; good && i < PMB_COUNT(cells); i++)
-		good = !scols_line_set_data(line, i, cells[i] ? cells[i] : "-");
-	return good;
+static void fill_line(struct pmb_cells *line, const void *subject, size_t index)
+{
+	const struct listing *listing = subject;
+	const struct pmb_namespace *item = &listing->items[index];
+	const struct pmb_text node = pmb_format_text("%d", item->node);
+
+	add_cell(line, "namespace", item->name, "-");
+	add_cell(line, "region", item->region, "-");
+	add_cell(line, "node", item->node == PMB_NO_NODE ? NULL : node.text, "-");
+	add_cell(line, "mode", item->enabled ? pmb_mode_name(item->config.mode) : NULL, "disabled");
+	add_cell(line, "size", pmb_format_bytes((double)item->size_bytes).text, "-");
+	add_cell(line, "device", item->device, "-");
+	add_cell(line, "persistence", item->persistence_domain, "unknown");
+	add_cell(line, "use", listing->users[index], "-");
 }
 
 static int write_table(const void *subject, FILE *out, struct pmb_error *error)
 {
-	static const char *const titles[] = { "namespace", "region", "node",	    "mode",
-					      "size",	   "device", "persistence", "use" };
 	const struct listing *listing = subject;
-	struct libscols_table *table = scols_new_table();
-	bool good = table && !scols_table_set_column_separator(table, "  ") &&
-		    !scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-	char *text = NULL;
+	const struct pmb_table table = { fill_line, listing, listing->count };
+	struct pmb_document document = { PMB_AS_TEXT, out, listing->advice.arena };
 
-	for (size_t i = 0; good && i < PMB_COUNT(titles); i++)
-		good = scols_table_new_column(table, titles[i], 0, 0);
-	for (size_t i = 0; good && i < listing->count; i++)
-		good = add_line(table, &listing->items[i], listing->users[i]);
-	good = good && (!listing->count || !scols_print_table_to_string(table, &text));
-	if (good)
-		fprintf(out, "%s\n", text ? text : "There are no namespaces.");
-	for (size_t i = 0; good && i < listing->advice.count; i++)
+	if (listing->count)
+		PMB_ADD(&document, PMB_TABLE, .table = &table);
+	else
+		PMB_ADD(&document, PMB_SENTENCES, "There are no namespaces.");
+	/* These hold commands, which must not be broken across lines. */
+	for (size_t i = 0; i < listing->advice.count; i++)
 		fprintf(out, "%s.\n", listing->advice.texts[i]);
-	free(text);
-	scols_unref_table(table);
-	return good ? 0 : pmb_fail_memory(error);
+	return document.arena->failed ? pmb_fail_memory(error) : 0;
 }
 
 static int keep_region(struct listing *listing, const char *region, struct pmb_error *error)

@@ -271,9 +271,9 @@ int pmb_output_write(const struct pmb_args *args, const struct pmb_result *resul
 		}
 	}
 	rendering.formats = bit_of(pmb_format_at(0));
-	return table_too && !pmb_output_shown(args)
-		       ? status | pmb_output_save("-", render, &rendering)
-		       : status;
+	if (table_too && !pmb_output_shown(args))
+		status |= pmb_output_save("-", render, &rendering);
+	return status;
 }
 
 struct verdict {
@@ -354,8 +354,10 @@ void pmb_output_withdraw_verdicts(const struct pmb_args *args, const char *comma
 
 static pmb_writer *writer_of(const struct pmb_plain *plain, const struct pmb_format *format)
 {
-	if (format->is_json || format == pmb_format_at(0))
-		return format->is_json ? plain->json : plain->table;
+	if (format->is_json)
+		return plain->json;
+	if (format == pmb_format_at(0))
+		return plain->table;
 	if (!strcmp(format->name, "html"))
 		return plain->html;
 	return !strcmp(format->name, "csv") ? plain->csv : NULL;

@@ -1,182 +1,91 @@
-/* Where an operation's time goes. Each mode adds one layer to a simpler one, and so shows its cost.
- */
-#include "advice.h"
+/* Where the time of an operation goes, as bars and in words. */
+#include "page.h"
 
 #include <math.h>
 
-#define BAR_COLUMNS 64
-
-const char *const pmb_part_names[] = PMB_NAMES(PMB_PARTS);
-
-const char pmb_breakdown_method[] =
-	"Each bar is the mean latency of one operation. A call of fsync or fdatasync is timed "
-	"directly, and the copy is all of a mapped operation, with its fence. The other parts are "
-	"estimates, from the difference between a mode and the one that lacks that layer. BTT is "
-	"the Block Translation Table, which makes sectors atomic; its part includes the block "
-	"layer.";
-
-/* A parent comes before the modes that build on it. */
-static const struct step {
-	enum pmb_io_mode mode, parent;
-	enum pmb_part layer;
-} steps[] = {
-	{ PMB_DEVDAX, PMB_IO_MODE_NONE, PMB_PART_COPY },
-	{ PMB_FSDAX_MAPPED, PMB_IO_MODE_NONE, PMB_PART_COPY },
-	{ PMB_FSDAX_DAX, PMB_FSDAX_MAPPED, PMB_PART_CALL },
-	{ PMB_FSDAX_CACHED, PMB_FSDAX_DAX, PMB_PART_CACHE },
-	{ PMB_SECTOR_DIRECT, PMB_FSDAX_DAX, PMB_PART_BTT },
-	{ PMB_SECTOR_CACHED, PMB_FSDAX_CACHED, PMB_PART_BTT },
+static const struct {
+	const char *name;
+	char letter;
+} parts[PMB_PART_COUNT] = {
+	[PMB_PART_COPY] = { "copy", 'c' },
+	[PMB_PART_CALL] = { "system call and filesystem", 'f' },
+	[PMB_PART_CACHE] = { "page cache", 'p' },
+	[PMB_PART_BTT] = { "BTT", 'b' },
+	[PMB_PART_SYNC] = { "sync", 's' },
+	[PMB_PART_REST] = { "not separated", '?' },
 };
 
-/* For each write: the syncs of a replay that are in no write's latency. */
-static double apart_ns(const struct pmb_row *row)
+static void add_bar_in_words(struct pmb_page *page, const struct pmb_bar *bar)
 {
-	const struct pmb_entry *entry = row->entry;
+	const char *text = SAY("%s takes %s", pmb_io_mode_names[bar->mode],
+			       pmb_format_ns(round(bar->total_ns)).text);
+	const char *link = ":";
 
-	if (row->direction != PMB_WRITE || !pmb_entry_is_replay(entry))
-		return 0;
-	return fmax(entry->sync.moments.sum_ns - (double)entry->timed_sync_ns, 0) /
-	       (double)entry->latency[PMB_WRITE].moments.count;
-}
-
-/* It is 0 where a bar would leave out a sync at the end, which can be most of the time. */
-static double mean_ns(const struct pmb_row *row)
-{
-	if (row->direction == PMB_WRITE && row->entry->durability == PMB_DURABLE_AT_END)
-		return 0;
-	return pmb_moments_mean_ns(&row->entry->latency[row->direction].moments) + apart_ns(row);
-}
-
-/* A queue adds waiting to the latency, and times no sync. */
-static const struct pmb_trial *trial_of(const struct pmb_ways *ways, enum pmb_io_mode mode,
-					size_t work)
-{
-	const struct pmb_trial *best = NULL;
-
-	PMB_EACH_WAY(way, ways) {
-		const struct pmb_trial *trial = way->mode == mode ? pmb_way_trial(way, work) : NULL;
-
-		/* A job that kept its O_DIRECT says nothing about the page cache. */
-		if (trial && pmb_io_mode_is_cached(mode) && !trial->row->entry->page_cache)
-			continue;
-		if (trial && mean_ns(trial->plainest) > 0 &&
-		    !PMB_AMONG(trial->row->entry->engine, "io_uring", "libaio", "posixaio") &&
-		    (!best || mean_ns(trial->plainest) < mean_ns(best->plainest)))
-			best = trial;
-	}
-	return best;
-}
-
-/* Otherwise a mapped operation also faults pages in, or allocates them. */
-static bool only_copies(const struct pmb_entry *entry)
-{
-	return !entry->appends && !pmb_entry_is_on(entry, "layout") &&
-	       pmb_entry_number(entry, "prefault", 1) > 0;
-}
-
-static void divide(struct pmb_bar *bar, const struct pmb_row *row, const struct step *step,
-		   const struct pmb_bar *parent)
-{
-	const struct pmb_entry *entry = row->entry;
-	double left, inherited = 0;
-
-	bar->total_ns = mean_ns(row);
-	if (row->direction == PMB_WRITE)
-		bar->ns[PMB_PART_SYNC] =
-			fmin((double)entry->timed_sync_ns /
-					     (double)entry->latency[PMB_WRITE].moments.count +
-				     apart_ns(row),
-			     bar->total_ns);
-	/* Under the page cache, it is the sync that writes through the BTT. */
-	if (parent && step->mode == PMB_SECTOR_CACHED)
-		bar->ns[PMB_PART_SYNC] = fmin(bar->ns[PMB_PART_SYNC], parent->ns[PMB_PART_SYNC]);
-	left = bar->total_ns - bar->ns[PMB_PART_SYNC];
-	if (parent)
-		inherited = parent->total_ns - parent->ns[PMB_PART_SYNC];
-	/* A layer can also save time, as a cache does. The parts under it then shrink to fit. */
-	for (int part = 0; parent && inherited > 0 && part < PMB_PART_COUNT; part++)
-		if (part != PMB_PART_SYNC)
-			bar->ns[part] = parent->ns[part] * fmin(left / inherited, 1);
-	bar->ns[parent || (!step->parent && only_copies(entry)) ? step->layer : PMB_PART_REST] +=
-		fmax(left - inherited, 0);
-}
-
-static const char *describe(const struct pmb_bar *bar, struct pmb_arena *arena)
-{
-	char parts[256] = "";
-
-	for (int part = 0; part < PMB_PART_COUNT; part++)
-		if (bar->ns[part] >= 0.5)
-			pmb_append(parts, sizeof(parts), "%s%s %s", *parts ? ", " : "",
-				   pmb_part_names[part], pmb_format_ns(round(bar->ns[part])).text);
-	return pmb_arena_printf(arena, "%s takes %s: %s.", bar->name,
-				pmb_format_ns(round(bar->total_ns)).text, parts);
-}
-
-bool pmb_breakdown_make(struct pmb_breakdown *breakdown, const struct pmb_ways *ways,
-			enum pmb_direction direction)
-{
-	const struct pmb_bar *bars[PMB_IO_MODE_END] = { NULL };
-	const struct pmb_trial *chosen = NULL;
-
-	PMB_EACH_WAY(way, ways)
-		PMB_EACH_TRIAL(trial, way)
-			if (trial->row->direction == direction && mean_ns(trial->plainest) > 0 &&
-			    (!chosen || ways->takers[trial->work] > ways->takers[chosen->work]))
-				chosen = trial;
-	if (!chosen || pmb_entry_pretends(chosen->row->entry))
-		return false;
-	*breakdown = (struct pmb_breakdown){ pmb_arena_printf(
-		ways->arena, "%s, with %s", pmb_trial_title(chosen, ways->arena),
-		pmb_row_threads_phrase(chosen->plainest).text) };
-	for (const struct step *step = steps; step < steps + PMB_COUNT(steps); step++) {
-		const struct pmb_trial *trial = trial_of(ways, step->mode, chosen->work);
-		struct pmb_bar *bar = &breakdown->bars[breakdown->count];
-
-		if (!trial ||
-		    trial->plainest->entry->thread_count != chosen->plainest->entry->thread_count)
-			continue;
-		bar->name = pmb_io_mode_names[step->mode];
-		divide(bar, trial->plainest, step, bars[step->parent]);
-		bar->text = describe(bar, ways->arena);
-		/* Either mapped mode can show the copy. */
-		if (step->parent || only_copies(trial->row->entry))
-			bars[step->parent ? step->mode : PMB_FSDAX_MAPPED] = bar;
-		breakdown->count++;
-	}
-	return breakdown->count > 1;
-}
-
-void pmb_breakdown_print(const struct pmb_breakdown *breakdown, FILE *out)
-{
-	static const char letters[PMB_PART_COUNT] = { 'c', 'f', 'p', 'b', 's', '?' };
-	const struct pmb_bar *end = breakdown->bars + breakdown->count;
-	bool shown[PMB_PART_COUNT] = { false };
-	const char *lead = "  ";
-	double longest = 0;
-
-	for (const struct pmb_bar *bar = breakdown->bars; bar < end; bar++)
-		longest = fmax(longest, bar->total_ns);
-	for (const struct pmb_bar *bar = breakdown->bars; bar < end; bar++) {
-		double sum = 0;
-		long column = 0;
-
-		fprintf(out, "  %-13s %8s  ", bar->name, pmb_format_ns(round(bar->total_ns)).text);
-		for (int part = 0; part < PMB_PART_COUNT; part++) {
-			sum += bar->ns[part];
-			for (; sum > 0 && column < PMB_MAX(lround(BAR_COLUMNS * sum / longest), 1L);
-			     column++) {
-				fputc(letters[part], out);
-				shown[part] = true;
-			}
-		}
-		fputc('\n', out);
-	}
 	for (int part = 0; part < PMB_PART_COUNT; part++) {
-		if (shown[part]) {
-			fprintf(out, "%s%c: %s", lead, letters[part], pmb_part_names[part]);
-			lead = "; ";
-		}
+		if (bar->ns[part] < 0.5)
+			continue;
+		text = SAY("%s%s %s %s", text, link, parts[part].name,
+			   pmb_format_ns(round(bar->ns[part])).text);
+		link = ",";
 	}
-	fputc('\n', out);
+	ADD(PMB_ITEM, SAY("%s.", text), .name = "parts", .tone = PMB_TONE_MINOR);
+}
+
+static void add_breakdown(struct pmb_page *page, const struct pmb_breakdown *breakdown)
+{
+	const struct pmb_bar *bars = breakdown->bars, *end = bars + breakdown->count;
+	struct pmb_chart chart = { PMB_CHART_BARS, .y = { .unit = PMB_UNIT_NS } };
+
+	chart.title = SAY("%s, with %s", pmb_work_text(page, breakdown->trial->row),
+			  pmb_threads_text(breakdown->trial->plainest).text);
+	if (page->brief)
+		chart.title = SAY("Where the time goes: %s", chart.title);
+	for (int part = 0; part < PMB_PART_COUNT; part++) {
+		double sum = 0;
+
+		for (const struct pmb_bar *bar = bars; bar < end; bar++)
+			sum += bar->ns[part];
+		if (sum <= 0)
+			continue;
+		pmb_chart_add_series(&chart,
+				     (struct pmb_chart_series){ parts[part].name, part,
+								.letter = parts[part].letter },
+				     page->arena);
+		for (const struct pmb_bar *bar = bars; bar < end; bar++)
+			pmb_chart_add_point(
+				&chart,
+				(struct pmb_chart_point){ .y = bar->ns[part],
+							  .label = pmb_io_mode_names[bar->mode] },
+				page->arena);
+	}
+	ADD(PMB_PANEL);
+	ADD(PMB_CHART, .chart = &chart);
+	for (const struct pmb_bar *bar = bars; !page->brief && bar < end; bar++)
+		add_bar_in_words(page, bar);
+	ADD(PMB_END);
+}
+
+void pmb_page_add_breakdowns(struct pmb_page *page, const struct pmb_ways *ways)
+{
+	struct pmb_breakdown breakdowns[PMB_DIRECTIONS];
+	size_t count = 0;
+
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		count += pmb_breakdown_make(&breakdowns[count], ways, d);
+	if (!count)
+		return;
+	if (!page->brief)
+		ADD(PMB_SUBHEADING, "Why: where the time of an operation goes");
+	ADD(PMB_COLUMNS, .name = "why");
+	for (size_t i = 0; i < count; i++)
+		add_breakdown(page, &breakdowns[i]);
+	ADD(PMB_END);
+	if (!page->brief)
+		ADD(PMB_SENTENCES,
+		    "Each bar is the mean latency of one operation. A call of fsync or fdatasync "
+		    "is timed directly, and the copy is all of a mapped operation, with its fence. "
+		    "The other parts are estimates, from the difference between a mode and the one "
+		    "that lacks that layer. BTT is the Block Translation Table, which makes "
+		    "sectors atomic; its part includes the block layer.",
+		    .tone = PMB_TONE_MINOR);
 }

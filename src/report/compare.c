@@ -1,177 +1,116 @@
-/* What changed between two results, beyond the noise. docs/reports.md explains the test. */
-#include "compare.h"
+/* A comparison of two results as a document, and as JSON. */
+#include "page.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-const struct pmb_measure pmb_measures[PMB_MEASURES] = {
-	{ "throughput", PMB_METRIC_BANDWIDTH, PMB_REPEAT_BANDWIDTH, 1, PMB_DRIFT },
-	{ "p99", PMB_METRIC_P99, PMB_REPEAT_P99, -1, 0.25 },
-};
-
-static const struct pmb_doubt
-	stopped = { "it was cut short", "let the run finish" },
-	lacking = { "it replays a recording that has a gap (recording-gap)",
-		    "follow the remedy that 'pmbench report' gives for that warning" },
-	busy = { "other work took its CPU (cpu-busy)",
-		 "stop the other work, or choose idle CPUs with cpus_allowed, and run it again" },
-	paused = { "the process was stopped while it ran (paused)", "run it again" },
-	skewed = { "its reads and writes share one runtime (shared-runtime)", "run it again" },
-	single = { "a result has no repeats, so the noise is not known",
-		   "run both with pmbench and --repeat=5" },
-	untimed = { "only one result has a p99 for its repeats", "run both with the same timing" },
-	absent = { "the new result does not have it",
-		   "run the same jobs again, or make a new baseline without this one" };
-
-const struct pmb_doubt *pmb_entry_doubt(const struct pmb_entry *entry)
+static void fill_line(struct pmb_cells *line, const void *subject, size_t index)
 {
-	if (entry->partial)
-		return &stopped;
-	if (entry->recording_gaps)
-		return &lacking;
-	if (pmb_entry_has_warning(entry, PMB_WARNING_CPU_BUSY))
-		return &busy;
-	if (pmb_entry_has_warning(entry, PMB_WARNING_PAUSED))
-		return &paused;
-	if (pmb_entry_has_warning(entry, PMB_WARNING_SHARED_RUNTIME))
-		return &skewed;
-	return NULL;
-}
+	static const char *const words[] = { "unjudged", "no clear change", "better",
+					     "REGRESSION" };
+	const struct pmb_match *match = ((const struct pmb_match *const *)subject)[index];
 
-/* One stall can take most of a run of under a second, and one lost time slice any share of 20 ms.
- */
-static bool is_beyond_noise(const struct pmb_pair *pair, double share)
-{
-	const uint64_t ns = PMB_MAX(pair->before->entry->total.runtime_ns,
-				    pair->after->entry->total.runtime_ns);
-	const double factor = ns >= 900 * PMB_MILLISECOND_NS ? PMB_BEYOND_NOISE : 10;
+	pmb_cells_add(line, PMB_CELL_WORDS, "point", match->title);
+	for (size_t m = 0; m < PMB_MEASURES; m++) {
+		const struct pmb_metric *metric = &pmb_metrics[pmb_measures[m].metric];
+		const struct pmb_shift *change = &match->changes[m];
 
-	return ns >= 20 * PMB_MILLISECOND_NS && fabs(log1p(share)) >= log(factor);
-}
-
-static struct pmb_change judge(const struct pmb_pair *pair, const struct pmb_measure *measure,
-			       double confidence, double threshold)
-{
-	const struct pmb_row *a = pair->before, *b = pair->after;
-	struct pmb_sample before = pmb_entry_sample(a->entry, a->direction, measure->figure, true);
-	struct pmb_sample after = pmb_entry_sample(b->entry, b->direction, measure->figure, true);
-	struct pmb_change change = { pmb_metric_value(measure->metric, a),
-				     pmb_metric_value(measure->metric, b), .low = NAN,
-				     .high = NAN };
-	double step = after.mean - before.mean,
-	       margin = pmb_samples_margin(&before, &after, confidence, measure->drift);
-
-	change.share = change.after / change.before - 1;
-	if (before.count > 1 && b->entry->repeat_count > 1 && measure->better > 0 &&
-	    change.after <= 0)
-		return (struct pmb_change){ change.before, 0, -1, -1, -1, PMB_VERDICT_WORSE };
-	if (pmb_entry_doubt(a->entry) || pmb_entry_doubt(b->entry))
-		return change;
-	if (isnan(margin)) {
-		if (measure->better > 0 && is_beyond_noise(pair, change.share) &&
-		    fabs(change.share) > threshold)
-			change.verdict = change.share > 0 ? PMB_VERDICT_BETTER : PMB_VERDICT_WORSE;
-		return change;
+		pmb_cells_add(line, PMB_CELL_NUMBER, metric->title,
+			      isnan(change->after) ? "-" : metric->format(change->after).text);
+		pmb_cells_add(line, PMB_CELL_NUMBER, "change", pmb_shift_text(change).text);
 	}
-	/* Logarithms make a halving and a doubling equally large, and tame a slow outlier. */
-	change =
-		(struct pmb_change){ exp(before.mean),	   exp(after.mean),	 expm1(step),
-				     expm1(step - margin), expm1(step + margin), PMB_VERDICT_SAME };
-	if (fabs(step) > margin && fabs(change.share) > threshold)
-		change.verdict =
-			step * measure->better > 0 ? PMB_VERDICT_BETTER : PMB_VERDICT_WORSE;
-	return change;
+	pmb_cells_add(line, PMB_CELL_WORDS, "verdict", words[match->trend]);
 }
 
-static const struct pmb_doubt *doubt_of(const struct pmb_pair *pair)
+static void add_comparison(struct pmb_page *page, const struct pmb_comparison *c)
 {
-	const struct pmb_entry *before = pair->before->entry, *after = pair->after->entry;
-	const struct pmb_change *rate = &pair->changes[0], *tail = &pair->changes[1];
+	static const char *const unmatched[] = { "Unmatched, only in NEW:",
+						 "Unmatched, only in OLD:" };
+	const struct pmb_match *first = c->matches.items, *end = first + c->matches.count;
+	const struct pmb_match **shared =
+		pmb_arena_array(page->arena, c->matches.shared, sizeof(void *));
+	struct pmb_table table = { fill_line, shared };
+	size_t doubts[PMB_DOUBTS] = { 0 };
 
-	if (pmb_entry_doubt(after))
-		return pmb_entry_doubt(after);
-	if (pmb_entry_doubt(before))
-		return pmb_entry_doubt(before);
-	if (isnan(rate->low))
-		return &single;
-	/* Where neither run timed anything, the bandwidth is all that there is to judge. */
-	if (!tail->verdict && !(isnan(tail->before) && isnan(tail->after)))
-		return &untimed;
-	return NULL;
-}
-
-/* One measure is enough for a regression, but a pass needs both. */
-static void conclude(struct pmb_pair *pair)
-{
-	pair->verdict = PMB_MAX(pair->changes[0].verdict, pair->changes[1].verdict);
-	if (pair->verdict != PMB_VERDICT_WORSE)
-		pair->doubt = doubt_of(pair);
-	if (pair->doubt)
-		pair->verdict = PMB_VERDICT_UNJUDGED;
-}
-
-/* A result that came from no file has no label. */
-const char *pmb_side_name(const struct pmb_result results[2], int side)
-{
-	if (results[side].label)
-		return results[side].label;
-	return side ? "NEW" : "OLD";
-}
-
-static int judge_pairs(struct pmb_comparison *c, struct pmb_error *error)
-{
-	struct pmb_pair *end = c->pairs + c->count;
-
-	for (const struct pmb_pair *pair = c->pairs; pair < end; pair++)
-		c->matched += pair->before && pair->after;
-	if (!c->matched)
-		return pmb_fail(error,
-				"compare two runs of one job file; 'pmbench report OLD NEW' shows "
-				"any two side by side",
-				"no point of %s has the name and the swept values of one of %s",
-				pmb_side_name(c->results, 0), pmb_side_name(c->results, 1));
-	for (struct pmb_pair *pair = c->pairs; pair < end; pair++) {
-		if (!pair->after)
-			pair->doubt = &absent;
-		if (!pair->before || !pair->after)
-			continue;
-		/* Each of the two measures errs for the worse in 2.5% of whole comparisons. */
-		for (size_t m = 0; m < PMB_MEASURES; m++)
-			pair->changes[m] = judge(pair, &pmb_measures[m],
-						 1 - 0.05 / (double)c->matched, c->threshold);
-		conclude(pair);
-		c->judged += !pair->doubt;
-		c->regressions += pair->verdict == PMB_VERDICT_WORSE;
+	for (const struct pmb_match *match = first; shared && match < end; match++)
+		if (match->count == 2)
+			shared[table.count++] = match;
+	ADD(PMB_TABLE, .table = &table);
+	pmb_document_add_each(&page->document, &c->differences,
+			      (struct pmb_block){ PMB_ITEM, .label = "Set-up differs:" });
+	for (int side = 0; side < 2; side++) {
+		if (!c->results[side].complete)
+			ADD(PMB_ITEM, c->names[side], "Incomplete run:");
+		if (c->results[side].resumes)
+			ADD(PMB_ITEM, c->names[side], "Resumed run:");
 	}
-	pmb_comparison_list_cases(c);
-	return c->arena.failed ? pmb_fail_memory(error) : 0;
-}
-
-struct pmb_comparison *pmb_comparison_new(const struct pmb_result results[2], double threshold,
-					  struct pmb_error *error)
-{
-	struct pmb_comparison *c = malloc(sizeof(*c));
-
-	if (c)
-		*c = (struct pmb_comparison){ results, threshold };
-	if (c ? pmb_comparison_match(c, error) || judge_pairs(c, error) : pmb_fail_memory(error)) {
-		pmb_comparison_delete(c);
-		return NULL;
+	for (const struct pmb_match *match = first; match < end; match++) {
+		doubts[match->doubt]++;
+		if (match->count < 2)
+			ADD(PMB_ITEM, match->title, unmatched[match->rows[0] != NULL]);
+		if (match->trend == PMB_TREND_WORSE && isnan(match->changes[PMB_MEASURE_RATE].low))
+			ADD(PMB_ITEM, match->title, "FAR BEYOND ANY NOISE, even without repeats:");
 	}
-	return c;
+	for (int doubt = PMB_NO_DOUBT + 1; doubt < PMB_DOUBTS; doubt++)
+		if (doubts[doubt])
+			ADD(PMB_SENTENCES,
+			    SAY("%zu of %zu points could not be judged: %s. Remedy: %s.",
+				doubts[doubt], c->matches.count, pmb_doubts[doubt].cause,
+				pmb_doubts[doubt].remedy));
+	if (c->judged)
+		ADD(PMB_SENTENCES, SAY("%zu of %zu points regressed beyond both %g%% and the "
+				       "noise. The intervals hold together at 95%%.",
+				       c->regressions, c->judged, 100 * c->threshold));
 }
 
-void pmb_comparison_delete(struct pmb_comparison *comparison)
+int pmb_comparison_write_table(const void *subject, FILE *out, struct pmb_error *error)
 {
-	if (!comparison)
-		return;
-	pmb_arena_free(&comparison->rows[0].arena);
-	pmb_arena_free(&comparison->rows[1].arena);
-	pmb_arena_free(&comparison->arena);
-	free(comparison);
+	const struct pmb_comparison *comparison = subject;
+	struct pmb_page page = pmb_page_new(PMB_AS_TEXT, out, NULL, comparison->cases.arena);
+
+	add_comparison(&page, comparison);
+	return page.arena->failed ? pmb_fail_memory(error) : 0;
 }
 
-const struct pmb_cases *pmb_comparison_cases(const struct pmb_comparison *comparison)
+static void put_point(struct pmb_json point, const struct pmb_match *match)
 {
-	return &comparison->cases;
+	static const char *const trends[] = { "unjudged", "same", "better", "regression" };
+
+	pmb_json_text(point, "point", match->title);
+	pmb_json_text(point, "verdict", trends[match->trend]);
+	pmb_json_text(point, "cause", pmb_doubts[match->doubt].cause);
+	for (size_t m = 0; m < PMB_MEASURES; m++) {
+		const struct pmb_shift *change = &match->changes[m];
+		struct pmb_json measure = pmb_json_object(point, pmb_measures[m].key);
+
+		pmb_json_real(measure, "old", change->before);
+		pmb_json_real(measure, "new", change->after);
+		pmb_json_real(measure, "change", change->share);
+		pmb_json_real(measure, "low", change->low);
+		pmb_json_real(measure, "high", change->high);
+		pmb_json_text(measure, "verdict", trends[change->trend]);
+	}
+}
+
+int pmb_comparison_write_json(const void *subject, FILE *out, struct pmb_error *error)
+{
+	const struct pmb_comparison *c = subject;
+	bool failed;
+	struct pmb_json top = pmb_json_new(&failed), points = pmb_json_array(top, "points");
+	struct pmb_json only_old = pmb_json_array(top, "only_old");
+	struct pmb_json only_new = pmb_json_array(top, "only_new");
+	struct pmb_json differences = pmb_json_array(top, "differences");
+
+	pmb_json_real(top, "threshold", c->threshold);
+	pmb_json_count(top, "regressions", c->regressions);
+	for (size_t i = 0; i < c->matches.count; i++) {
+		const struct pmb_match *match = &c->matches.items[i];
+
+		if (match->count == 2)
+			put_point(pmb_json_object(points, NULL), match);
+		else
+			pmb_json_text(match->rows[0] ? only_old : only_new, NULL, match->title);
+	}
+	for (size_t i = 0; i < c->differences.count; i++)
+		pmb_json_text(differences, NULL, c->differences.texts[i]);
+	return pmb_json_print(top, PMB_JSON_DOCUMENT, out, error);
 }

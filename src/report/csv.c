@@ -1,48 +1,23 @@
-/* RFC 4180, with plain numbers in the units that the header names. */
-#include "formats.h"
+/* A line for each row, with plain numbers in the units that the header names. */
+#include "page.h"
 
 #include <math.h>
-#include <string.h>
 
-/* The same calls make the header and each row, so the two cannot disagree. */
-struct line {
-	FILE *out;
-	bool header, begun;
-};
-
-static void put_field(struct line *line, const char *prefix, const char *text)
+static void put_text(struct pmb_cells *line, const char *title, const char *text)
 {
-	char first = text[strspn(text, " \t\r\n")];
-	/* A spreadsheet runs such a cell as a formula, quoted or not, unless an apostrophe leads.
-	 */
-	bool formula = !*prefix && first && strchr("=+-@", first);
-	bool quoted = formula || strpbrk(text, ",;\"\t\r\n");
-
-	fprintf(line->out, "%s%s%s", line->begun ? "," : "", quoted ? "\"" : "",
-		formula ? "'" : prefix);
-	for (; *text; text += pmb_put_character(line->out, text))
-		if (*text == '"')
-			fputc('"', line->out);
-	if (quoted)
-		fputc('"', line->out);
-	line->begun = true;
-}
-
-static void put_text(struct line *line, const char *title, const char *text)
-{
-	put_field(line, "", line->header ? title : text ? text : "");
+	pmb_cells_add(line, PMB_CELL_WORDS, title, text);
 }
 
 /* What was not measured is an empty field. */
-static void put_number(struct line *line, const char *title, double value)
+static void put_number(struct pmb_cells *line, const char *title, double value)
 {
 	put_text(line, title, isfinite(value) ? pmb_format_text("%.15g", value).text : "");
 }
 
-static void put_warnings(struct line *line, const struct pmb_entry *entry)
+static void put_warnings(struct pmb_cells *line, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
-	size_t count = line->header ? 0 : pmb_entry_warnings(entry, PMB_TOP_PERCENT, warnings);
+	size_t count = pmb_entry_warnings(entry, PMB_TOP_PERCENT, warnings);
 	char ids[1024] = "";
 
 	for (size_t i = 0; i < count; i++)
@@ -50,7 +25,7 @@ static void put_warnings(struct line *line, const struct pmb_entry *entry)
 	put_text(line, "warnings", ids);
 }
 
-static void put_metrics(struct line *line, const struct pmb_row *row, bool in_tools_unit)
+static void put_metrics(struct pmb_cells *line, const struct pmb_row *row, bool in_tools_unit)
 {
 	for (size_t id = 0; pmb_metrics[id].title; id++) {
 		if (!pmb_metrics[id].key || pmb_metrics[id].in_tools_unit != in_tools_unit)
@@ -61,20 +36,24 @@ static void put_metrics(struct line *line, const struct pmb_row *row, bool in_to
 	}
 }
 
-static void put_line(struct line *line, const struct pmb_text_set *keys, const struct pmb_row *row)
+static void fill_line(struct pmb_cells *line, const void *subject, size_t index)
 {
+	static const struct pmb_result no_result;
+	static const struct pmb_entry no_entry;
+	static const struct pmb_row blank = { &no_result, &no_entry };
+	const struct pmb_rows *rows = subject;
+	const struct pmb_row *row = rows->all.count ? rows->all.rows[index] : &blank;
 	const struct pmb_entry *entry = row->entry;
 	enum pmb_io_mode mode = entry->mode;
+	char title[512];
 
 	put_text(line, "file", row->result->label);
 	put_text(line, "job", entry->name);
 	put_text(line, "workload", entry->workload);
 	put_text(line, "direction", pmb_direction_names[row->direction]);
-	for (size_t i = 0; i < keys->count; i++) {
-		if (line->header)
-			put_field(line, "sweep.", keys->texts[i]);
-		else
-			put_text(line, "", pmb_entry_option(entry, keys->texts[i]));
+	for (size_t i = 0; i < rows->swept.count; i++) {
+		snprintf(title, sizeof(title), "sweep.%s", rows->swept.texts[i]);
+		put_text(line, title, pmb_entry_option(entry, rows->swept.texts[i]));
 	}
 	put_number(line, "block_bytes", pmb_entry_block_bytes(entry, row->direction));
 	put_number(line, "threads", pmb_row_threads(row));
@@ -103,17 +82,11 @@ static void put_line(struct line *line, const struct pmb_text_set *keys, const s
 	put_number(line, "commit_p50_ns", pmb_metric_value(PMB_METRIC_COMMIT_P50, row));
 	put_number(line, "commit_p99_ns", pmb_metric_value(PMB_METRIC_COMMIT_P99, row));
 	put_number(line, "trace_ns", pmb_metric_value(PMB_METRIC_TRACE, row));
-	fputs("\r\n", line->out);
 }
 
-void pmb_csv_write(struct pmb_rows *rows, FILE *out)
+void pmb_csv_write(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out)
 {
-	const struct pmb_row blank = { .result = &(struct pmb_result){ 0 },
-				       .entry = &(struct pmb_entry){ 0 } };
-	struct pmb_text_set keys = { &rows->arena };
-
-	pmb_rows_list_swept(rows, &keys);
-	put_line(&(struct line){ .out = out, .header = true }, &keys, &blank);
-	for (size_t i = 0; i < rows->count; i++)
-		put_line(&(struct line){ .out = out }, &keys, &rows->rows[i]);
+	(void)cases;
+	pmb_table_write_csv(&(struct pmb_table){ fill_line, rows, rows->all.count }, rows->arena,
+			    out);
 }

@@ -1,167 +1,316 @@
-/* Gathers all that a result could say, and keeps the few findings with the largest effects. */
-#include "formats.h"
-#include "survey.h"
+/* What the rows show of the memory itself, and whether its speed is normal. */
+#include "page.h"
 
+#include "pmbench/findings.h"
+#include "pmbench/yardstick.h"
+
+#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
-/* Whether no two files have a row with the same number of tasks, as in a study of scaling. */
-static bool files_scale(const struct pmb_survey *s)
+#define MOST_FINDINGS 10
+
+#define BYTES(value) pmb_format_bytes((double)(value)).text
+#define NS(value) pmb_format_ns((double)(value)).text
+#define RATE(value) pmb_metrics[PMB_METRIC_BANDWIDTH].format(value).text
+
+static const char *doubt_of(const struct pmb_spot *a, const struct pmb_spot *b)
 {
-	struct pmb_text_set counts = { s->arena }, pairs = { s->arena };
-
-	for (const struct pmb_row *row = s->first; row < s->end; row++) {
-		size_t threads = row->entry->thread_count;
-
-		if (!threads)
-			return false;
-		pmb_text_set_add(&counts, pmb_format_text("%zu", threads).text);
-		pmb_text_set_add(&pairs,
-				 pmb_format_text("%zu %p", threads, (void *)row->result).text);
-	}
-	return counts.count > 1 && counts.count == pairs.count;
+	if (pmb_gap_certainty(pmb_gap_between(a->row, b->row)) == PMB_GAP_SINGLE)
+		return " (single runs: the noise is unknown)";
+	return "";
 }
 
-/* With nothing to compare, there is still the figure. */
-static void offer_best(struct pmb_survey *s)
+/* Only that the sizes agree: a rise does not show its cause. */
+static const char *caches_near(struct pmb_page *page, const struct pmb_spot *from,
+			       const struct pmb_spot *to)
 {
-	const struct pmb_row *top = NULL;
+	const struct pmb_machine *machine = &from->row->result->machine;
+	const char *text = "", *link = "";
+	double largest = 0;
 
-	for (const struct pmb_row *row = s->first; row < s->end; row++)
-		if (pmb_survey_counts(s, row) && (!top || pmb_row_speed(row) > pmb_row_speed(top)))
-			top = row;
-	if (top && !s->covered.count)
-		pmb_survey_offer(s, "", 0,
-				 PMB_SAY(s, "%s: %s reached %s.%s", s->title,
-					 pmb_survey_name_of(s, top), pmb_survey_figure_of(s, top),
-					 pmb_survey_caveats(s, top)));
-}
+	for (size_t i = 0; i < PMB_COUNT(machine->cache_bytes); i++) {
+		const double bytes = (double)machine->cache_bytes[i];
 
-static void survey_section(struct pmb_survey *s)
-{
-	bool mixed = false;
-
-	for (const struct pmb_row *row = s->first; row < s->end; row++)
-		mixed |= row->entry->timing != s->first->entry->timing;
-	s->scales = s->several_files && files_scale(s);
-	for (s->timing = 0; s->timing < PMB_TIMINGS; s->timing++) {
-		size_t before = s->candidate_count;
-
-		s->title = mixed ? PMB_SAY(s, "%s, timing=%s", s->first->workload,
-					   pmb_timing_names[s->timing])
-				 : s->first->workload;
-		pmb_survey_factors(s);
-		pmb_survey_costs(s);
-		if (s->candidate_count == before)
-			offer_best(s);
-		pmb_survey_unevenness(s);
-	}
-}
-
-static int by_effect(const void *a, const void *b)
-{
-	const struct pmb_candidate *x = a, *y = b;
-
-	return x->effect != y->effect ? PMB_ORDER(y->effect, x->effect)
-				      : PMB_ORDER(x->order, y->order);
-}
-
-static int by_kind_then_effect(const void *a, const void *b)
-{
-	const struct pmb_candidate *x = a, *y = b;
-
-	return x->first_of_kind != y->first_of_kind ? y->first_of_kind - x->first_of_kind
-						    : by_effect(a, b);
-}
-
-/* Each thing that was varied has its turn before any has a second. */
-static void choose(struct pmb_survey *s, struct pmb_findings *findings)
-{
-	struct pmb_text_set kinds = { s->arena }, subjects = { s->arena };
-	size_t kept = 0;
-
-	if (!s->candidate_count)
-		return;
-	qsort(s->candidates, s->candidate_count, sizeof(*s->candidates), by_effect);
-	for (size_t i = 0; i < s->candidate_count; i++) {
-		struct pmb_candidate candidate = s->candidates[i];
-		const struct pmb_entry *entry = candidate.entry;
-
-		/* The reads and the writes of a mix tell the same story. */
-		if (entry && entry->methods[PMB_READ] && entry->methods[PMB_WRITE] &&
-		    *candidate.kind &&
-		    !pmb_text_set_add(&subjects,
-				      PMB_SAY(s, "%p %s", (const void *)entry, candidate.kind)))
+		largest = fmax(largest, bytes);
+		if (bytes < from->x / 2 || bytes > 2 * to->x)
 			continue;
-		candidate.first_of_kind = pmb_text_set_add(&kinds, candidate.kind);
-		/* One finding that says "no difference" is enough for each kind. */
-		if (candidate.first_of_kind || !*candidate.kind || candidate.effect >= log(PMB_TIE))
-			s->candidates[kept++] = candidate;
+		text = SAY("%s%s%s the size of L%zu (%s)", text, link,
+			   bytes >= from->x && bytes <= to->x ? "at" : "near", i + 1, BYTES(bytes));
+		link = " and ";
 	}
-	s->candidate_count = kept;
-	qsort(s->candidates, s->candidate_count, sizeof(*s->candidates), by_kind_then_effect);
-	findings->count = PMB_MIN(s->candidate_count, PMB_COUNT(findings->texts));
-	qsort(s->candidates, findings->count, sizeof(*s->candidates), by_effect);
-	for (size_t i = 0; i < findings->count; i++) {
-		findings->texts[i] = s->candidates[i].text;
-		findings->compare |= *s->candidates[i].kind != 0;
+	if (*text)
+		return text;
+	if (largest == 0)
+		return "on a machine whose cache sizes are unknown";
+	if (from->x > largest)
+		return "beyond every CPU cache, where TLB misses can be the cause";
+	return "which is not the size of any CPU cache, although one that others share runs out "
+	       "early";
+}
+
+static const char *tell_knees(struct pmb_page *page, const struct pmb_observation *found)
+{
+	const char *text = SAY("the median latency is %s at %s and %s at %s", NS(found->first.y),
+			       BYTES(found->first.x), NS(found->last.y), BYTES(found->last.x));
+
+	for (size_t i = 0; i < found->knee_count; i++) {
+		const struct pmb_knee *knee = &found->knees[i];
+
+		text = SAY("%s. %s between %s and %s, from %s to %s", text,
+			   knee->clear ? "There is a knee"
+				       : "Noise leaves open whether there is a knee",
+			   BYTES(knee->from->x), BYTES(knee->to->x), NS(knee->from->y),
+			   NS(knee->to->y));
+		if (knee->to - knee->from > 1)
+			text = SAY("%s. It is steepest between %s and %s", text,
+				   BYTES(knee->steepest->x), BYTES(knee->steepest[1].x));
+		text = SAY("%s, %s%s", text, caches_near(page, knee->steepest, knee->steepest + 1),
+			   doubt_of(knee->from, knee->to));
 	}
+	if (!found->knee_count)
+		text = SAY("%s. No knee shows%s", text, doubt_of(&found->first, &found->last));
+	return SAY("%s. Reading the clock hides the fastest caches, so a rise of under %s is not "
+		   "counted",
+		   text, NS((double)found->row->entry->timer_floor_ns / 2));
+}
+
+static const char *tell_granule(struct pmb_page *page, const struct pmb_observation *found)
+{
+	const struct pmb_spot *first = &found->first, *mark = &found->mark;
+	const char *text;
+
+	if (found->showing == PMB_SHOWS_TOO_LITTLE)
+		return "too few block sizes remain to tell";
+	if (found->showing == PMB_SHOWS_NOISE)
+		return SAY("noise at %s leaves it open", BYTES(mark->x));
+	if (found->showing == PMB_SHOWS_NO_END)
+		return SAY("left open, as bandwidth still grows in proportion at %s, the largest "
+			   "block",
+			   BYTES(found->last.x));
+	if (found->showing == PMB_SHOWS_NOTHING || found->showing == PMB_SHOWS_A_SLOPE) {
+		text = SAY("none shows between %s and %s; %s blocks reach %.0f%% of the best "
+			   "bandwidth",
+			   BYTES(first->x), BYTES(found->last.x), BYTES(first->x),
+			   100 * first->y / mark->y);
+		if (found->showing == PMB_SHOWS_A_SLOPE)
+			text = SAY("%s, but there is no one size at which a proportional rise "
+				   "reaches it",
+				   text);
+		return SAY("%s%s", text, doubt_of(first, mark));
+	}
+	text = SAY(
+		"Random-write bandwidth falls in proportion below %s, from %s there to %s at %s%s",
+		BYTES(mark->x), RATE(mark->y), RATE(first->y), BYTES(first->x),
+		doubt_of(first, mark));
+	if (found->showing == PMB_SHOWS_IT)
+		return SAY("%s. %s, and more threads do not make up for it", BYTES(mark->x), text);
+	return SAY("left open. %s, but the threads' own cost for each write can do that too; sweep "
+		   "numjobs until more threads gain nothing",
+		   text);
+}
+
+static const char *tell_collapse(struct pmb_page *page, const struct pmb_observation *found)
+{
+	const struct pmb_spot *peak = &found->mark, *last = &found->last;
+	const char *verdict = "no collapse shows";
+
+	if (found->showing == PMB_SHOWS_TOO_LITTLE)
+		return "too few thread counts remain to tell";
+	if (found->showing == PMB_SHOWS_IT)
+		verdict = "writes collapse";
+	if (found->showing == PMB_SHOWS_NOISE)
+		verdict = "noise leaves open whether writes collapse";
+	return SAY("%s. With %s, the most tried, bandwidth is %.0f%% of the best with fewer, which "
+		   "is %s with %s%s",
+		   verdict, pmb_threads_text(last->row).text, 100 * last->y / peak->y,
+		   RATE(peak->y), pmb_threads_text(peak->row).text, doubt_of(peak, last));
+}
+
+static const char *cause_of_jump(struct pmb_page *page, const struct pmb_observation *found)
+{
+	if (found->showing == PMB_SHOWS_NO_END)
+		return "Interrupts can do that too; the same writes over more than 64 MiB would "
+		       "tell the two apart";
+	if (found->showing == PMB_SHOWS_DISTURBANCE)
+		return "The writer did not always have its CPU, which leaves the cause open";
+	if (found->showing == PMB_SHOWS_IT)
+		return SAY("Stalls of %s or more are at least %d times as frequent as in the same "
+			   "writes over %s, so they come with the hot spot",
+			   NS(found->tail.stall_ns), PMB_JUMP, BYTES(found->last.x));
+	return SAY("The same writes over %s are not clearly spared such stalls, so they cannot be "
+		   "put down to the hot spot",
+		   BYTES(found->last.x));
+}
+
+static const char *tell_tail(struct pmb_page *page, const struct pmb_observation *found)
+{
+	const double *ns = found->tail.ns, *percents = pmb_tail_percents;
+	const size_t jump = found->tail.jump, top = found->tail.known - 1;
+	const char *text;
+
+	if (found->showing == PMB_SHOWS_TOO_LITTLE)
+		return "too few samples to tell whether the tail jumps";
+	if (jump)
+		text = SAY("the tail jumps from %s at p%g to %s at p%g. %s", NS(ns[jump - 1]),
+			   percents[jump - 1], NS(ns[jump]), percents[jump],
+			   cause_of_jump(page, found));
+	else
+		text = SAY("no jump shows between %s at p50 and %s at p%g", NS(ns[0]), NS(ns[top]),
+			   percents[top]);
+	if (top + 1 < PMB_TAIL_PERCENTILES)
+		return SAY("%s. Too few samples leave p%g open", text, percents[top + 1]);
+	if (jump && jump < top)
+		return SAY("%s. It reaches %s at p%g", text, NS(ns[top]), percents[top]);
+	return text;
+}
+
+static const char *tell_laggard(struct pmb_page *page, const struct pmb_observation *found)
+{
+	return SAY("with %s and %s blocks, %s ran at %.0f%% of the rate of the others",
+		   pmb_threads_text(found->row).text, BYTES(pmb_row_block_bytes(found->row)),
+		   found->topic == PMB_TOPIC_STALL ? "it stalled: one slice of time"
+						   : "it has a straggler: one thread",
+		   100 * found->share);
+}
+
+static const char *topic_of(struct pmb_page *page, const struct pmb_observation *found)
+{
+	switch (found->topic) {
+	case PMB_TOPIC_KNEES:
+		return "Working set";
+	case PMB_TOPIC_GRANULE:
+		return "Write granule";
+	case PMB_TOPIC_COLLAPSE:
+		return SAY("Writers, %s", found->row->entry->workload);
+	case PMB_TOPIC_TAIL:
+		return SAY("Hot spot of %s", BYTES(found->first.x));
+	default:
+		return pmb_section_text(page, found->row);
+	}
+}
+
+static const char *sentence_of(struct pmb_page *page, const struct pmb_observation *found)
+{
+	static const struct {
+		const char *(*tell)(struct pmb_page *page, const struct pmb_observation *found);
+		const char *along[3]; /* the sweeps that its curve runs through */
+	} topics[] = {
+		[PMB_TOPIC_KNEES] = { tell_knees, { "size" } },
+		[PMB_TOPIC_GRANULE] = { tell_granule, { "bs", "numjobs" } },
+		[PMB_TOPIC_COLLAPSE] = { tell_collapse, { "bs", "numjobs" } },
+		[PMB_TOPIC_TAIL] = { tell_tail, { "size" } },
+		[PMB_TOPIC_STRAGGLER] = { tell_laggard, { "bs", "numjobs" } },
+		[PMB_TOPIC_STALL] = { tell_laggard, { "bs", "numjobs" } },
+	};
+	const struct pmb_row *row = found->row;
+	const char *job =
+		pmb_row_add_sweeps(row, row->entry->name, topics[found->topic].along, page->arena);
+	const char *text =
+		SAY("%s (%s): %s.", topic_of(page, found), pmb_in_file(page, job, row->result),
+		    topics[found->topic].tell(page, found));
+
+	if (!found->disturbed)
+		return text;
+	return SAY("%s %zu of %zu rows are left out, because their warnings show that the CPUs or "
+		   "the caches may have set their speed.",
+		   text, found->disturbed, found->rows);
 }
 
 /* It takes the place of the recommendation, so it comes before any other finding. */
-static void offer_gap(struct pmb_survey *s)
+static void note_gap(struct pmb_page *page, struct pmb_text_set *texts)
 {
-	const struct pmb_entry *entry = pmb_rows_with_gap(s->rows);
-
-	for (size_t i = 0; entry && i < entry->warning_count; i++)
-		if (pmb_warning_id_of(&entry->warnings[i]) == PMB_WARNING_RECORDING_GAP)
-			pmb_survey_offer(
-				s, "", INFINITY,
-				PMB_SAY(s, "%s: %s.", entry->name, entry->warnings[i].message));
+	PMB_EACH_ROW(row, page->rows->all)
+		for (size_t i = 0; !texts->count && i < row->entry->warning_count; i++)
+			if (pmb_warning_id_of(&row->entry->warnings[i]) ==
+			    PMB_WARNING_RECORDING_GAP)
+				pmb_text_set_add(texts, SAY("%s: %s.", row->entry->name,
+							    row->entry->warnings[i].message));
 }
 
-static const char *omissions_of(struct pmb_survey *s)
+void pmb_page_add_findings(struct pmb_page *page)
 {
-	bool null = false, partial = false, untimed = false, paced = false, cut = false;
+	struct pmb_text_set texts = { page->arena };
+	struct pmb_findings findings = { 0 };
 
-	for (const struct pmb_row *row = s->rows->rows; row < s->rows->rows + s->rows->count;
-	     row++) {
-		null |= pmb_text_same(row->entry->engine, "null");
-		partial |= row->entry->partial;
-		untimed |= isnan(pmb_row_speed(row));
-		if (pmb_entry_is_replay(row->entry)) {
-			paced |= row->entry->paced;
-			cut |= pmb_entry_is_on(row->entry, "runtime");
-		}
-	}
-	if (!null && !partial && !untimed && !paced && !cut)
-		return NULL;
-	return PMB_SAY(
-		s, "Some rows are left out of these findings.%s%s%s%s%s",
-		null ? " The null engine does no I/O." : "",
-		paced ? " A replay is judged only if it runs flat out." : "",
-		cut ? " A replay with a runtime may end in the middle of its trace." : "",
-		partial ? " A row that was stopped before its end is not whole." : "",
-		untimed ? " A chase or a paced job is judged by its latency, and one was not timed."
-			: "");
+	if (!page->brief)
+		note_gap(page, &texts);
+	pmb_find_shapes(&findings, page->rows);
+	pmb_find_laggards(&findings, page->rows);
+	/* What was found comes before what was only looked for. */
+	for (int shown = 1; shown >= 0; shown--)
+		for (size_t i = 0; i < findings.count; i++)
+			if ((findings.items[i].showing == PMB_SHOWS_IT) == shown)
+				pmb_text_set_add(&texts, sentence_of(page, &findings.items[i]));
+	if (texts.count)
+		ADD(PMB_HEADING, "Findings");
+	for (size_t i = 0; i < PMB_MIN(texts.count, (size_t)MOST_FINDINGS); i++)
+		ADD(PMB_ITEM, texts.texts[i], .name = "findings");
+	if (texts.count > MOST_FINDINGS)
+		ADD(PMB_SENTENCES,
+		    SAY("These are the first %d of %zu findings.", MOST_FINDINGS, texts.count),
+		    .tone = PMB_TONE_MINOR);
 }
 
-struct pmb_findings pmb_findings_make(struct pmb_rows *rows)
+static const char *standing_of(const struct pmb_yardstick *y)
 {
-	struct pmb_survey s = { rows, &rows->arena, .covered = { &rows->arena },
-				.end = rows->rows };
-	const struct pmb_row *end = rows->rows + rows->count;
-	struct pmb_findings findings = { .omissions = omissions_of(&s) };
+	if (y->below)
+		return "under half of";
+	if (y->measured > 2 * y->high)
+		return "over twice";
+	if (y->measured < y->low)
+		return "below, but over half of,";
+	return y->measured > y->high ? "above" : "in line with";
+}
 
-	for (const struct pmb_row *row = rows->rows; row < end; row++)
-		s.several_files |= row->result != rows->rows->result;
-	offer_gap(&s);
-	pmb_survey_shapes(&s);
-	while (s.end < end) {
-		for (s.first = s.end; s.end < end && s.end->section == s.first->section;)
-			s.end++;
-		survey_section(&s);
+static const char *tell_yardstick(struct pmb_page *page, const struct pmb_row *row)
+{
+	const struct pmb_entry *entry = row->entry;
+	struct pmb_yardstick y;
+	const char *text;
+
+	pmb_entry_yardstick(entry, row->direction, &y);
+	text = SAY("%s, %s, %s on %s: %s", entry->name, pmb_section_text(page, row),
+		   pmb_threads_text(row).text, entry->medium, RATE(y.measured));
+	if (y.low > 0) {
+		text = SAY("%s is %s the %s", text, standing_of(&y), RATE(y.low));
+		if (y.high > y.low)
+			text = SAY("%s to %s", text, RATE(y.high));
+		text = SAY("%s %s.", text, y.source.text);
 	}
-	choose(&s, &findings);
-	return findings;
+	if (y.below && y.normal_for_modules)
+		text = SAY("%s It is normal for %" PRIu64 " module%s; this socket has %" PRIu64
+			   ", which are not interleaved.",
+			   text, y.normal_for_modules, y.normal_for_modules > 1 ? "s" : "",
+			   entry->memory.rated.socket_modules);
+	if (y.ceiling > 0)
+		text = SAY("%s%s is %.0f%% of the %s that the CXL link can carry at its speed and "
+			   "width.",
+			   text, y.low > 0 ? " It" : "", 100 * y.measured / y.ceiling,
+			   RATE(y.ceiling));
+	return text;
+}
+
+static bool has_yardstick(const struct pmb_row *row)
+{
+	return pmb_entry_yardstick(row->entry, row->direction, &(struct pmb_yardstick){ 0 });
+}
+
+/* Sets the fastest row of each workload on each medium beside what that medium should give. */
+void pmb_page_add_yardsticks(struct pmb_page *page)
+{
+	const struct pmb_likeness alike = { PMB_SAME_FILE | PMB_SAME_SECTION | PMB_SAME_TARGET,
+					    .wants = has_yardstick };
+	const struct pmb_groups groups = pmb_rows_group(page->rows->all, &alike, page->arena);
+
+	if (groups.count)
+		ADD(PMB_HEADING, "Is it normal?");
+	for (size_t i = 0; i < groups.count; i++) {
+		const struct pmb_row *best = groups.items[i].rows[0];
+
+		PMB_EACH_ROW(row, groups.items[i])
+			if (pmb_metric_value(PMB_METRIC_BANDWIDTH, row) >=
+			    pmb_metric_value(PMB_METRIC_BANDWIDTH, best))
+				best = row;
+		ADD(PMB_ITEM, tell_yardstick(page, best), .name = "normal");
+	}
 }

@@ -1,17 +1,16 @@
-#include "pmbench/report.h"
-
-#include "formats.h"
+/* The table of output formats. */
+#include "page.h"
 
 #include <string.h>
 #include <strings.h>
 
 static const struct pmb_format formats[] = {
-	{ "normal", { ".txt" }, pmb_table_write },
+	{ "normal", { ".txt" }, pmb_report_write_text },
 	{ "json", { ".json" }, .is_json = true },
 	{ "json+", { ".json+" }, .is_json = true, .has_bins = true },
 	{ "csv", { ".csv" }, pmb_csv_write },
-	{ "markdown", { ".md", ".markdown" }, pmb_markdown_write },
-	{ "html", { ".html", ".htm" }, pmb_html_write },
+	{ "markdown", { ".md", ".markdown" }, pmb_report_write_markdown },
+	{ "html", { ".html", ".htm" }, pmb_report_write_html },
 	{ "junit",
 	  { ".xml" },
 	  NULL,
@@ -26,33 +25,6 @@ static const struct pmb_format formats[] = {
 	  .is_polled = true },
 	{ "terse", { ".terse" }, .is_terse = true },
 };
-
-static bool have_checks(const struct pmb_result *results, size_t count)
-{
-	bool asked = false;
-
-	for (size_t i = 0; i < count; i++) {
-		asked |= results[i].has_checks;
-		for (size_t e = 0; e < results[i].entry_count; e++)
-			asked |= results[i].entries[e].good_sectors ||
-				 results[i].entries[e].unchecked_sectors;
-	}
-	return asked;
-}
-
-struct pmb_cases pmb_results_check(const struct pmb_result *results, size_t count,
-				   struct pmb_arena *arena)
-{
-	struct pmb_rows rows = { 0 };
-	struct pmb_error unused;
-
-	if (have_checks(results, count) && !pmb_rows_make(&rows, results, count, &unused))
-		pmb_rows_check(&rows);
-	arena->failed |= rows.arena.failed;
-	pmb_arena_adopt(arena, &rows.arena);
-	rows.cases.arena = arena;
-	return rows.cases;
-}
 
 /* The figures are worth saving even if there is no memory left to judge them. */
 static int write_json(struct pmb_result result, bool bins, FILE *out, struct pmb_error *error)
@@ -70,6 +42,8 @@ static int write_json(struct pmb_result result, bool bins, FILE *out, struct pmb
 int pmb_format_write(const struct pmb_format *format, const struct pmb_result *results,
 		     size_t count, const char *output, FILE *out, struct pmb_error *error)
 {
+	struct pmb_arena arena = { 0 };
+	struct pmb_cases cases = { "run", &arena };
 	struct pmb_rows rows;
 	int status;
 
@@ -79,18 +53,16 @@ int pmb_format_write(const struct pmb_format *format, const struct pmb_result *r
 		pmb_result_write_terse(results, out);
 		return 0;
 	}
-	if (!pmb_rows_make(&rows, results, count, error)) {
-		rows.cases.arena = &rows.arena;
-		if (format->write_cases || have_checks(results, count))
-			pmb_rows_check(&rows);
-		rows.cases.output = output;
-		if (format->render)
-			format->render(&rows, out);
-		else if (format->write_cases)
-			format->write_cases(&rows.cases, out);
-	}
-	status = rows.arena.failed ? pmb_fail_memory(error) : 0;
-	pmb_arena_free(&rows.arena);
+	rows = pmb_rows_make(results, count, &arena);
+	if (format->write_cases || pmb_results_have_checks(results, count))
+		cases = pmb_rows_check(&rows);
+	cases.output = output;
+	if (!arena.failed && format->render)
+		format->render(&rows, &cases, out);
+	else if (!arena.failed && format->write_cases)
+		format->write_cases(&cases, out);
+	status = arena.failed ? pmb_fail_memory(error) : 0;
+	pmb_arena_free(&arena);
 	return status;
 }
 

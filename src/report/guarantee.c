@@ -1,5 +1,5 @@
 /* What each mode asks of an application, and what it can still lose. See docs/modes.md. */
-#include "advice.h"
+#include "page.h"
 
 static const char *domain_of(const struct pmb_entry *entry)
 {

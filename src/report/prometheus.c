@@ -1,5 +1,5 @@
 /* Prometheus's text format, for node_exporter's textfile collector. Figures are in base units. */
-#include "formats.h"
+#include "page.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,13 +7,8 @@
 
 static void put_label(FILE *out, const char *key, const char *value)
 {
-	fprintf(out, "%s=\"", key);
-	while (value && *value) {
-		if (strchr("\\\"\n", *value))
-			fputc('\\', out);
-		value += pmb_put_character(out, *value == '\n' ? "n" : value);
-	}
-	fputc('"', out);
+	fprintf(out, "%s=", key);
+	pmb_put_quoted(out, value);
 }
 
 static void put_head(FILE *out, const char *name, const char *help)
@@ -80,11 +75,11 @@ static void put_metric(FILE *out, const struct pmb_rows *rows, const char **labe
 	const double unit = pmb_metrics[id].format == pmb_format_ns ? 1e9 : 1;
 
 	/* A rate from a part of a run would pass for that of the whole. */
-	for (size_t i = 0; i < rows->count; i++)
-		if (!rows->rows[i].entry->partial)
+	for (size_t i = 0; i < rows->all.count; i++)
+		if (!rows->all.rows[i]->entry->partial)
 			put_sample(out, name, labels[i], percent > 0 ? "percentile" : NULL,
 				   pmb_format_text("%g", percent).text,
-				   pmb_metric_value(id, &rows->rows[i]) / unit);
+				   pmb_metric_value(id, rows->all.rows[i]) / unit);
 }
 
 static void put_figures(FILE *out, const struct pmb_rows *rows, const char **labels)
@@ -106,39 +101,39 @@ static void put_figures(FILE *out, const struct pmb_rows *rows, const char **lab
 	put_head(out, "trace_seconds", "The time that a replay took over its whole trace.");
 	put_metric(out, rows, labels, "trace_seconds", PMB_METRIC_TRACE, 0);
 	put_head(out, "warning", "1 for each reason not to believe the figures with these labels.");
-	for (size_t i = 0; i < rows->count; i++) {
+	for (size_t i = 0; i < rows->all.count; i++) {
 		struct pmb_warning warnings[PMB_MAX_WARNINGS];
-		size_t count = pmb_entry_warnings(rows->rows[i].entry, PMB_TOP_PERCENT, warnings);
+		size_t count =
+			pmb_entry_warnings(rows->all.rows[i]->entry, PMB_TOP_PERCENT, warnings);
 
 		for (size_t w = 0; w < count; w++)
 			put_sample(out, "warning", labels[i], "id", warnings[w].id, 1);
 	}
 }
 
-void pmb_prometheus_write(struct pmb_rows *rows, FILE *out)
+void pmb_prometheus_write(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out)
 {
 	const char **labels =
-		pmb_arena_array(&rows->arena, rows->count + rows->result_count, sizeof(*labels));
+		pmb_arena_array(rows->arena, rows->all.count + rows->result_count, sizeof(*labels));
 	const struct pmb_result *results = rows->results;
-	struct pmb_text_set seen = { &rows->arena };
+	struct pmb_text_set seen = { rows->arena };
 
 	if (!labels)
 		return;
-	for (size_t i = 0; i < rows->count; i++) {
-		const struct pmb_row *row = &rows->rows[i];
+	for (size_t i = 0; i < rows->all.count; i++) {
+		const struct pmb_row *row = rows->all.rows[i];
 
-		labels[i] = LABELS(
-			&seen, "output", rows->cases.output, "file",
-			rows->overlaid ? row->result->label : NULL, "section", row->entry->name,
-			"sweep",
-			pmb_row_swept_text(row, "", (const char *const[]){ NULL }, &rows->arena),
-			"direction", pmb_direction_names[row->direction]);
+		labels[i] = LABELS(&seen, "output", cases->output, "file",
+				   rows->overlaid ? row->result->label : NULL, "section",
+				   row->entry->name, "sweep",
+				   pmb_row_add_sweeps(row, "", NULL, rows->arena), "direction",
+				   pmb_direction_names[row->direction]);
 	}
 	put_figures(out, rows, labels);
-	labels += rows->count;
+	labels += rows->all.count;
 	for (size_t i = 0; i < rows->result_count; i++)
 		labels[i] =
-			LABELS(&seen, "output", rows->cases.output, "file",
+			LABELS(&seen, "output", cases->output, "file",
 			       rows->overlaid ? results[i].label : NULL, "title", results[i].title);
 	put_head(out, "run_complete", "1 if the run came to its end.");
 	for (size_t i = 0; i < rows->result_count; i++)
@@ -147,5 +142,5 @@ void pmb_prometheus_write(struct pmb_rows *rows, FILE *out)
 	for (size_t i = 0; i < rows->result_count; i++)
 		put_sample(out, "run_timestamp_seconds", labels[i], NULL, NULL,
 			   (double)results[i].timestamp_ms / 1000);
-	pmb_prometheus_write_cases(&rows->cases, out);
+	pmb_prometheus_write_cases(cases, out);
 }

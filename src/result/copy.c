@@ -15,6 +15,14 @@ static void share_text(struct pmb_result *owner, const char **text)
 		*text = share(owner, *text, strlen(*text) + 1);
 }
 
+static void copy_latency(struct pmb_latency *latency, struct pmb_result *owner)
+{
+	latency->bins = pmb_arena_duplicate(&owner->arena, latency->bins,
+					    latency->bin_count * sizeof(*latency->bins));
+	latency->marks = pmb_arena_duplicate(&owner->arena, latency->marks,
+					     latency->mark_count * sizeof(*latency->marks));
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as the tables nest */
 static void share_fields(struct pmb_result *owner, const struct pmb_field *field, void *item)
 {
@@ -23,7 +31,9 @@ static void share_fields(struct pmb_result *owner, const struct pmb_field *field
 
 		if (field->kind == PMB_FIELD_TEXT) {
 			share_text(owner, value);
-		} else if (field->kind == PMB_FIELD_INLINE) {
+		} else if (field->kind == PMB_FIELD_LATENCY) {
+			copy_latency(value, owner);
+		} else if (field->fields && field->kind != PMB_FIELD_LIST) {
 			share_fields(owner, field->fields, value);
 		} else if (field->kind == PMB_FIELD_LIST) {
 			size_t count = *pmb_list_count(field, item);
@@ -47,14 +57,6 @@ static void share_warnings(struct pmb_entry *entry, struct pmb_result *owner)
 	entry->warnings = share(owner, warnings, entry->warning_count * sizeof(*warnings));
 }
 
-static void copy_latency(struct pmb_latency *latency, struct pmb_result *owner)
-{
-	latency->bins = pmb_arena_duplicate(&owner->arena, latency->bins,
-					    latency->bin_count * sizeof(*latency->bins));
-	latency->marks = pmb_arena_duplicate(&owner->arena, latency->marks,
-					     latency->mark_count * sizeof(*latency->marks));
-}
-
 void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struct pmb_result *owner)
 {
 	*copy = *entry;
@@ -76,7 +78,6 @@ void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struc
 		copy_latency(&copy->intended[d], owner);
 	}
 	copy_latency(&copy->sync, owner);
-	copy_latency(&copy->commit, owner);
 }
 
 int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,

@@ -31,9 +31,10 @@ static void read_moments(struct pmb_reader *reader, struct json_object *object, 
 	double deviation = pmb_read_number(reader, object, "stddev") * (double)unit_ns(reader);
 
 	/* fio before 3.17 has no N. */
-	moments->count = json_object_object_get(object, "N") ? pmb_read_whole(reader, object, "N")
-			 : mean > 0			     ? ops
-							     : 0;
+	if (json_object_object_get(object, "N"))
+		moments->count = pmb_read_whole(reader, object, "N");
+	else if (mean > 0)
+		moments->count = ops;
 	moments->min_ns =
 		pmb_multiply_capped(pmb_read_whole(reader, object, "min"), unit_ns(reader));
 	moments->max_ns =
@@ -95,9 +96,8 @@ static void read_marks(struct pmb_reader *reader, struct json_object *marks,
 	}
 }
 
-/* One of pmbench's own, which has its bins with it. @object may be NULL. */
-static void read_whole_latency(struct pmb_reader *reader, struct json_object *object,
-			       struct pmb_latency *latency)
+void pmb_read_latency(struct pmb_reader *reader, struct json_object *object,
+		      struct pmb_latency *latency)
 {
 	struct json_object *bins = object ? child(reader, object, "bins") : NULL;
 
@@ -124,12 +124,13 @@ static void read_direction(struct pmb_reader *reader, struct json_object *job,
 		child_if_any(reader, child_if_any(reader, own, "intended_ns"), name);
 	struct pmb_latency *latency = &entry->latency[direction];
 
-	entry->total.ops[direction] =
-		reader->fio_2 && !json_object_object_get(side, "total_ios")
-			? (uint64_t)PMB_MIN(pmb_read_number(reader, side, "iops") *
-						    pmb_read_number(reader, side, "runtime") / 1000,
-					    0x1p62)
-			: pmb_read_whole(reader, side, "total_ios");
+	if (reader->fio_2 && !json_object_object_get(side, "total_ios"))
+		entry->total.ops[direction] =
+			(uint64_t)PMB_MIN(pmb_read_number(reader, side, "iops") *
+						  pmb_read_number(reader, side, "runtime") / 1000,
+					  0x1p62);
+	else
+		entry->total.ops[direction] = pmb_read_whole(reader, side, "total_ios");
 	entry->total.bytes[direction] = pmb_multiply_capped(
 		pmb_read_whole(reader, side, "io_bytes"), reader->fio_2 ? PMB_KIB : 1);
 	read_moments(reader, timed, entry->total.ops[direction], &latency->moments);
@@ -137,7 +138,7 @@ static void read_direction(struct pmb_reader *reader, struct json_object *job,
 		read_marks(reader, marks, entry, latency);
 	if (bins && !reader->fio_2)
 		read_bins(reader, bins, own != NULL, latency);
-	read_whole_latency(reader, intended, &entry->intended[direction]);
+	pmb_read_latency(reader, intended, &entry->intended[direction]);
 }
 
 static void read_syncs(struct pmb_reader *reader, struct json_object *job, struct json_object *own,
@@ -176,7 +177,6 @@ static void read_own(struct pmb_reader *reader, struct json_object *own, struct 
 	size_t count;
 
 	pmb_read_fields(reader, own, pmb_entry_fields, entry);
-	read_whole_latency(reader, child_if_any(reader, own, "commit_ns"), &entry->commit);
 	mark_swept(reader, own, entry);
 	warnings = pmb_read_list(reader, own, "warnings", pmb_warning_fields, sizeof(*warnings),
 				 &count);

@@ -52,33 +52,31 @@ const char *pmb_read_text(struct pmb_reader *reader, struct json_object *object,
 	return value ? pmb_arena_copy(reader->arena, json_object_get_string(value)) : "";
 }
 
-static enum pmb_timing read_timing(struct pmb_reader *reader, struct json_object *object,
-				   const char *key)
+/* A word that only a later release knows is the first here, unless the field must be there. */
+static unsigned read_word(struct pmb_reader *reader, struct json_object *object,
+			  const struct pmb_field *field)
 {
-	const char *name = json_object_get_string(json_object_object_get(object, key));
+	const char *name = json_object_get_string(
+		pmb_read_member(reader, object, field->key, json_type_string, false));
 
-	for (int timing = 0; timing < PMB_TIMINGS; timing++)
-		if (pmb_text_same(name, pmb_timing_names[timing]))
-			return timing;
-	reject(reader, key);
-	return PMB_TIMING_OFF;
-}
-
-/* One that only a later release knows is unknown here. */
-static enum pmb_medium_type medium_named(const char *name)
-{
-	for (int type = 0; pmb_medium_type_names[type]; type++)
-		if (!strcmp(name, pmb_medium_type_names[type]))
-			return type;
-	return PMB_MEDIUM_UNKNOWN;
-}
-
-static unsigned word_named(const struct pmb_field *field, const char *name)
-{
 	for (unsigned word = 0; word < field->word_count; word++)
-		if (!strcmp(name, field->words[word]))
+		if (pmb_text_same(name, field->words[word]))
 			return word;
+	if (!field->optional)
+		reject(reader, field->key);
 	return 0;
+}
+
+static bool read_flag(struct pmb_reader *reader, struct json_object *object, const char *key)
+{
+	return json_object_get_boolean(
+		pmb_read_member(reader, object, key, json_type_boolean, false));
+}
+
+static struct json_object *read_object(struct pmb_reader *reader, struct json_object *object,
+				       const char *key)
+{
+	return pmb_read_member(reader, object, key, json_type_object, false);
 }
 
 /* NOLINTBEGIN(misc-no-recursion): it goes only as deep as the tables nest */
@@ -99,25 +97,20 @@ void pmb_read_fields(struct pmb_reader *reader, struct json_object *object,
 		} else if (field->kind == PMB_FIELD_COUNT) {
 			*(uint64_t *)to = pmb_read_whole(reader, object, key);
 		} else if (field->kind == PMB_FIELD_FLAG) {
-			*(bool *)to = json_object_get_boolean(
-				pmb_read_member(reader, object, key, json_type_boolean, false));
+			*(bool *)to = read_flag(reader, object, key);
 		} else if (field->kind == PMB_FIELD_TEXT) {
 			*(const char **)to = pmb_read_text(reader, object, key);
-		} else if (field->kind == PMB_FIELD_TIMING) {
-			*(enum pmb_timing *)to = read_timing(reader, object, key);
-		} else if (field->kind == PMB_FIELD_MEDIUM) {
-			*(enum pmb_medium_type *)to =
-				medium_named(pmb_read_text(reader, object, key));
 		} else if (field->kind == PMB_FIELD_WORD) {
-			*(unsigned *)to = word_named(field, pmb_read_text(reader, object, key));
+			*(unsigned *)to = read_word(reader, object, field);
 		} else if (field->kind == PMB_FIELD_ANSWER) {
-			*(enum pmb_answer *)to =
-				json_object_get_boolean(pmb_read_member(reader, object, key,
-									json_type_boolean, false))
-					? PMB_YES
-					: PMB_NO;
+			*(enum pmb_answer *)to = read_flag(reader, object, key) ? PMB_YES : PMB_NO;
+		} else if (field->kind == PMB_FIELD_LATENCY) {
+			pmb_read_latency(reader, read_object(reader, object, key), to);
 		} else if (field->kind == PMB_FIELD_INLINE) {
 			pmb_read_fields(reader, object, field->fields, to);
+		} else if (field->kind == PMB_FIELD_OBJECT) {
+			pmb_read_fields(reader, read_object(reader, object, key), field->fields,
+					to);
 		} else if (field->kind == PMB_FIELD_LIST) {
 			*(void **)to =
 				pmb_read_list(reader, object, key, field->fields, field->item_bytes,

@@ -59,8 +59,7 @@ double pmb_entry_depth_share(const struct pmb_entry *entry, size_t level)
 		all += (double)entry->depths[i];
 	if (all > 0)
 		return pmb_percent_of((double)entry->depths[level], all);
-	if (PMB_AMONG(entry->engine, "io_uring", "libaio") &&
-	    pmb_entry_number(entry, "iodepth", 1) > 1)
+	if (entry->work.engine == PMB_CLASS_QUEUE && entry->work.iodepth > 1)
 		return NAN;
 	return level ? 0 : 100;
 }

@@ -11,7 +11,8 @@ static const char *option_or(const struct pmb_entry *entry, const char *key, con
 {
 	const char *value = pmb_entry_option(entry, key);
 
-	value = value || !alias ? value : pmb_entry_option(entry, alias);
+	if (!value && alias)
+		value = pmb_entry_option(entry, alias);
 	return value ? value : otherwise;
 }
 
@@ -30,7 +31,7 @@ static bool writes_then_verifies(const struct pmb_entry *entry)
 {
 	const char *rw = option_or(entry, "rw", "readwrite", "read");
 
-	return strstr(rw, "write") && !strstr(rw, "readwrite") && pmb_entry_is_on(entry, "verify");
+	return strstr(rw, "write") && !strstr(rw, "readwrite") && entry->work.verifies;
 }
 
 /* Its runtimes are in whole milliseconds, so its own IOPS give the times that it divided by. */
@@ -57,19 +58,6 @@ static void read_times(struct pmb_reader *reader, struct json_object *job, struc
 	thread_ns = (double)(usage->thread_ns ? usage->thread_ns : total->runtime_ns);
 	usage->user_ns = to_whole(thread_ns * pmb_read_number(reader, job, "usr_cpu") / 100);
 	usage->system_ns = to_whole(thread_ns * pmb_read_number(reader, job, "sys_cpu") / 100);
-}
-
-/* With a ramp, fio counts the bytes of what was in flight at its end, but not the operations. */
-double pmb_entry_block_bytes(const struct pmb_entry *entry, enum pmb_direction direction)
-{
-	const double mean = pmb_figures_block_bytes(&entry->total, direction);
-	double given;
-
-	if (entry->repeat_count || pmb_entry_option(entry, "bssplit") ||
-	    pmb_entry_option(entry, "bsrange"))
-		return mean;
-	given = pmb_entry_number(entry, "bs", pmb_entry_number(entry, "blocksize", 4096));
-	return fabs(mean / given - 1) < 0.25 ? given : mean;
 }
 
 static struct pmb_text mean_size(const struct pmb_entry *entry, int direction)
@@ -128,17 +116,33 @@ static void warn_of_differences(struct json_object *job, struct pmb_entry *entry
 
 		if (json_object_get_double(at(side, "slat_ns", "mean")) > 0 &&
 		    !at(side, "lat_ns", "percentile"))
-			pmb_entry_warn(entry, PMB_WARNING_FIO_SUBMISSION, arena);
+			pmb_entry_warn(entry, PMB_WARNING_FIO_SUBMISSION,
+				       "fio's percentiles leave out the time that submission took",
+				       "run fio with lat_percentiles=1", arena);
 		for (size_t i = 0; i < entry->latency[d].mark_count; i++)
 			if (entry->latency[d].marks[i].ns == TOP_BUCKET_NS)
-				pmb_entry_warn(entry, PMB_WARNING_FIO_TOP_BUCKET, arena);
+				pmb_entry_warn(entry, PMB_WARNING_FIO_TOP_BUCKET,
+					       "a percentile of 17.1 s is only the top bucket of "
+					       "fio's histogram, and not a measured time",
+					       "go by the mean, or run the job with pmbench",
+					       arena);
 	}
 	if (json_object_get_double(at(job, "trim", "io_bytes")) > 0)
-		pmb_entry_warn(entry, PMB_WARNING_FIO_TRIMS, arena);
+		pmb_entry_warn(entry, PMB_WARNING_FIO_TRIMS,
+			       "the job also did trims, which are left out here",
+			       "read their figures in fio's own output", arena);
 	if (entry->error || json_object_get_double(json_object_object_get(job, "total_err")) > 0)
-		pmb_entry_warn(entry, PMB_WARNING_FIO_ERROR, arena);
+		pmb_entry_warn(
+			entry, PMB_WARNING_FIO_ERROR,
+			"fio's job met an error, so its figures may be of only a part of it",
+			"see 'error' in fio's output, which is an errno, and run the job again",
+			arena);
 	if (entry->sync.moments.count)
-		pmb_entry_warn(entry, PMB_WARNING_FIO_SYNC, arena);
+		pmb_entry_warn(entry, PMB_WARNING_FIO_SYNC,
+			       "fio's write latency leaves out the syncs",
+			       "run the job with pmbench, or with sync=dsync in place of fsync or "
+			       "fdatasync",
+			       arena);
 }
 
 void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
@@ -146,9 +150,11 @@ void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 {
 	struct pmb_arena *arena = reader->arena;
 
+	entry->engine = option_or(entry, "ioengine", NULL, "psync");
+	entry->work.from_fio = true;
+	pmb_infer_work(entry);
 	read_times(reader, job, entry);
 	name_workload(job, entry, arena);
-	entry->engine = option_or(entry, "ioengine", NULL, "psync");
 	entry->medium = "a target that fio does not describe";
 	if (json_object_object_get(job, "hostname"))
 		entry->name = pmb_arena_printf(arena, "%s on %s", entry->name,
@@ -165,6 +171,6 @@ void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 	for (size_t i = 0; i < entry->option_count; i++)
 		entry->options[i].swept =
 			PMB_AMONG(entry->options[i].key, "bs", "numjobs", "iodepth");
-	pmb_infer_work(entry);
+	pmb_infer_manner(entry);
 	warn_of_differences(job, entry, arena);
 }

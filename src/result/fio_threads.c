@@ -75,19 +75,14 @@ static void give_threads(struct pmb_entry *entry, size_t count, struct pmb_arena
 	}
 }
 
-/* pmbench's own have threads, and at least one repeat. */
-static bool is_fios(const struct pmb_entry *entry)
-{
-	return !entry->thread_count && !entry->repeat_count;
-}
-
 /* A job's entries follow each other, under one name. */
 static size_t count_entries(const struct pmb_entry *first, size_t most)
 {
 	double claimed = pmb_entry_number(first, "numjobs", 1);
 	size_t count = 1;
 
-	while (count < most && is_fios(&first[count]) && first[count].group_id == first->group_id &&
+	while (count < most && first[count].work.from_fio &&
+	       first[count].group_id == first->group_id &&
 	       !strcmp(first[count].name, first->name) &&
 	       (isnan(claimed) || (double)count < claimed))
 		count++;
@@ -101,7 +96,7 @@ int pmb_count_fio_threads(struct pmb_result *result, struct pmb_error *error)
 		size_t threads;
 
 		count = 1;
-		if (!is_fios(entries))
+		if (!entries->work.from_fio)
 			continue;
 		count = count_entries(entries, result->entry_count - first);
 		threads = threads_in_each(entries, count);

@@ -37,7 +37,12 @@ static void recover_idle_times(struct pmb_entry *entry, struct pmb_arena *arena)
 			idle_late_slices(entry, d);
 		}
 	} else if (PMB_MAX(sum.idle_ns[PMB_READ], sum.idle_ns[PMB_WRITE]) > sum.runtime_ns / 100) {
-		pmb_entry_warn(entry, PMB_WARNING_SHARED_RUNTIME, arena);
+		pmb_entry_warn(
+			entry, PMB_WARNING_SHARED_RUNTIME,
+			"the group's reads and writes ended at different times, and the rate of "
+			"the earlier is too low, because this result divides both by the longer "
+			"time",
+			"run the job again", arena);
 	}
 }
 
@@ -70,7 +75,7 @@ static void withdraw_commands(struct pmb_entry *entry)
 /* How many writes share one sync or fence: 0 if the options ask for none, NAN for arithmetic. */
 static double writes_per_sync(const struct pmb_entry *entry)
 {
-	if (PMB_AMONG(entry->engine, "fsdax", "devdax"))
+	if (entry->work.engine == PMB_CLASS_STORES)
 		return pmb_entry_number(entry, "fence_every", 1);
 	if (pmb_entry_is_on(entry, "sync") || PMB_AMONG(entry->engine, "pmemblk", "dev-dax"))
 		return 1;
@@ -80,8 +85,6 @@ static double writes_per_sync(const struct pmb_entry *entry)
 /* @every is as writes_per_sync gives it. */
 static enum pmb_durability durability_of(const struct pmb_entry *entry, double every)
 {
-	const bool from_fio = !entry->repeat_count;
-
 	if (pmb_entry_has_warning(entry, PMB_WARNING_NOT_DURABLE))
 		return PMB_DURABLE_NEVER;
 	if (pmb_entry_is_replay(entry) || isnan(every))
@@ -92,7 +95,7 @@ static enum pmb_durability durability_of(const struct pmb_entry *entry, double e
 	    strstr(entry->methods[PMB_WRITE], "final "))
 		return PMB_DURABLE_AT_END;
 	/* Some writes need no sync, and pmbench warned of all the others. */
-	return from_fio ? PMB_DURABLE_NEVER : PMB_DURABLE_BY_COUNT;
+	return entry->work.from_fio ? PMB_DURABLE_NEVER : PMB_DURABLE_BY_COUNT;
 }
 
 static void infer_durability(struct pmb_entry *entry)
@@ -101,7 +104,7 @@ static void infer_durability(struct pmb_entry *entry)
 	double every = writes_per_sync(entry);
 
 	/* pmbench's own method has what the arithmetic came to. */
-	if (isnan(every) && entry->repeat_count)
+	if (isnan(every) && !entry->work.from_fio)
 		every = count ? strtod(count + strlen(" every "), NULL) : 1;
 	entry->durability = durability_of(entry, every);
 	if (entry->durability == PMB_DURABLE_BY_COUNT)
@@ -123,15 +126,81 @@ static void infer_mode(struct pmb_entry *entry)
 		entry->asked_direct = PMB_YES;
 }
 
+/* 0 for arithmetic, which only the job's reader can work out. */
+static uint64_t count_of(const struct pmb_entry *entry, const char *key, double otherwise)
+{
+	return (uint64_t)fmin(fmax(pmb_entry_number(entry, key, otherwise), 0), 0x1p63);
+}
+
+uint64_t pmb_entry_asked_depth(const struct pmb_entry *entry)
+{
+	return count_of(entry, "iodepth", 1);
+}
+
+/* Whether the option has the value @usual, as it has if it is not set. */
+static bool is_usual(const struct pmb_entry *entry, const char *key, const char *usual)
+{
+	struct pmb_text room;
+	const char *value = pmb_entry_value(entry, key, &room);
+
+	return !value || !strcmp(value, usual);
+}
+
+static void infer_pattern(struct pmb_work *work, const struct pmb_entry *entry)
+{
+	const bool one_size =
+		!pmb_entry_option(entry, "bssplit") && !pmb_entry_option(entry, "bsrange");
+	struct pmb_text room;
+	const char *rw = pmb_entry_value(entry, "rw", &room);
+
+	if (pmb_entry_option(entry, "read_iolog"))
+		work->source = PMB_FROM_REPLAY;
+	else if (entry->tool.name || pmb_entry_is_on(entry, "layout"))
+		work->source = PMB_FROM_LAYOUT;
+	else if (PMB_AMONG(rw, "read", "write", "rw"))
+		work->order = PMB_SEQUENTIAL_ORDER;
+	else if (PMB_AMONG(rw, "randread", "randwrite", "randrw"))
+		work->order = PMB_RANDOM_ORDER;
+	work->uniform = one_size && !pmb_entry_option(entry, "blockalign") &&
+			is_usual(entry, "random_distribution", "random");
+	if (work->from_fio && one_size)
+		work->block_bytes =
+			count_of(entry, "bs", pmb_entry_number(entry, "blocksize", 4096));
+}
+
 void pmb_infer_work(struct pmb_entry *entry)
+{
+	struct pmb_work *work = &entry->work;
+
+	if (PMB_AMONG(entry->engine, "null"))
+		work->engine = PMB_CLASS_NO_IO;
+	else if (PMB_AMONG(entry->engine, "io_uring", "libaio", "posixaio"))
+		work->engine = PMB_CLASS_QUEUE;
+	else if (PMB_AMONG(entry->engine, "fsdax", "devdax"))
+		work->engine = PMB_CLASS_STORES;
+	infer_pattern(work, entry);
+	work->time_limited = pmb_entry_is_on(entry, "runtime");
+	work->time_based = pmb_entry_is_on(entry, "time_based");
+	work->thinks = pmb_entry_is_on(entry, "thinktime");
+	work->invalidates = count_of(entry, "invalidate", work->source == PMB_FROM_GENERATOR);
+	work->prefaults = count_of(entry, "prefault", work->source != PMB_FROM_LAYOUT);
+	work->verifies = pmb_entry_is_on(entry, "verify");
+	work->cached_stores = !is_usual(entry, "store", "nt");
+	work->built_stack = pmb_entry_option(entry, "namespace");
+	work->lists_percentiles = pmb_entry_option(entry, "percentile_list");
+	work->loops = count_of(entry, "loops", 1);
+	work->iodepth = pmb_entry_asked_depth(entry);
+}
+
+void pmb_infer_manner(struct pmb_entry *entry)
 {
 	const bool replay = pmb_entry_is_replay(entry);
 
 	infer_mode(entry);
-	if (entry->methods[PMB_WRITE] && !pmb_text_same(entry->engine, "null"))
+	if (entry->methods[PMB_WRITE] && entry->work.engine != PMB_CLASS_NO_IO)
 		infer_durability(entry);
 	entry->paced = pmb_entry_is_on(entry, "rate") || pmb_entry_is_on(entry, "rate_iops") ||
-		       pmb_entry_is_on(entry, "thinktime") ||
+		       entry->work.thinks ||
 		       (replay && pmb_entry_number(entry, "replay_no_stall", 1) < 1);
 	entry->appends = pmb_entry_is_on(entry, "file_append");
 	/* Appends, traces and layouts also make their files without a prefill, in every step. */
@@ -185,8 +254,10 @@ void pmb_infer_facts(struct json_object *own, struct pmb_entry *entry, struct pm
 			pmb_arena_printf(arena, "%.*s", (int)(on - entry->medium), entry->medium);
 	if (lacks(own, "tool_unit_bytes") && entry->tool.unit)
 		entry->tool.unit_bytes = strcmp(entry->tool.unit, "MB/s") ? PMB_MIB : 1000000;
-	if (lacks(own, "durability"))
+	if (lacks(own, "work"))
 		pmb_infer_work(entry);
+	if (lacks(own, "durability"))
+		pmb_infer_manner(entry);
 	/* Older releases passed on what the kernel says of every CXL region. */
 	if (entry->memory.type == PMB_MEDIUM_CXL_PERSISTENT &&
 	    pmb_text_same(entry->persistence_domain, "memory_controller"))

@@ -9,50 +9,6 @@
 #include <string.h>
 #include <time.h>
 
-static void put_word(struct pmb_json object, const struct pmb_field *field, unsigned word)
-{
-	pmb_json_text(object, field->key, word ? field->words[word] : NULL);
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as the tables nest */
-static void put_fields(struct pmb_json object, const struct pmb_field *field, const void *owner)
-{
-	for (; field->key; field++) {
-		const void *value = (const char *)owner + field->offset;
-		struct pmb_json list = { 0 };
-
-		if (field->kind == PMB_FIELD_INDEX)
-			pmb_json_index(object, field->key, *(const int *)value);
-		else if (field->kind == PMB_FIELD_FLAG)
-			pmb_json_flag(object, field->key, *(const bool *)value);
-		else if (field->kind == PMB_FIELD_TEXT)
-			pmb_json_text(object, field->key, *(const char *const *)value);
-		else if (field->kind == PMB_FIELD_TIMING)
-			pmb_json_text(object, field->key,
-				      pmb_timing_names[*(const enum pmb_timing *)value]);
-		else if (field->kind == PMB_FIELD_MEDIUM)
-			pmb_json_text(object, field->key,
-				      pmb_medium_type_names[*(const enum pmb_medium_type *)value]);
-		else if (field->kind == PMB_FIELD_WORD)
-			put_word(object, field, *(const unsigned *)value);
-		else if (field->kind == PMB_FIELD_ANSWER)
-			pmb_json_answer(object, field->key, *(const enum pmb_answer *)value);
-		else if (field->kind == PMB_FIELD_INLINE)
-			put_fields(object, field->fields, value);
-		else if (field->kind == PMB_FIELD_LIST)
-			list = pmb_json_array(object, field->key);
-		else if (field->kind == PMB_FIELD_DERIVED)
-			pmb_json_real(object, field->key, field->derive(owner));
-		else if (!field->optional || *(const uint64_t *)value)
-			pmb_json_count(object, field->key, *(const uint64_t *)value);
-		else
-			pmb_json_null(object, field->key);
-		for (size_t i = 0; list.node && i < *pmb_list_count(field, owner); i++)
-			put_fields(pmb_json_object(list, NULL), field->fields,
-				   pmb_list_item(field, owner, i));
-	}
-}
-
 static void put_options(struct pmb_json object, const struct pmb_entry_option *options,
 			size_t count)
 {
@@ -95,6 +51,67 @@ static void put_latency(struct pmb_json object, const struct pmb_entry *entry,
 		put_bins(pmb_json_object(object, "bins"), latency);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): it goes only as deep as the tables nest */
+static void put_fields(struct pmb_json object, const struct pmb_field *field, const void *owner);
+
+static void put_field(struct pmb_json object, const struct pmb_field *field, const void *owner)
+{
+	const void *value = (const char *)owner + field->offset;
+	const char *key = field->key;
+
+	switch (field->kind) {
+	case PMB_FIELD_COUNT:
+		if (field->optional && !*(const uint64_t *)value)
+			pmb_json_null(object, key);
+		else
+			pmb_json_count(object, key, *(const uint64_t *)value);
+		break;
+	case PMB_FIELD_INDEX:
+		pmb_json_index(object, key, *(const int *)value);
+		break;
+	case PMB_FIELD_FLAG:
+		pmb_json_flag(object, key, *(const bool *)value);
+		break;
+	case PMB_FIELD_TEXT:
+		pmb_json_text(object, key, *(const char *const *)value);
+		break;
+	case PMB_FIELD_ANSWER:
+		pmb_json_answer(object, key, *(const enum pmb_answer *)value);
+		break;
+	case PMB_FIELD_WORD:
+		if (field->first_is_null && !*(const unsigned *)value)
+			pmb_json_null(object, key);
+		else
+			pmb_json_text(object, key, field->words[*(const unsigned *)value]);
+		break;
+	case PMB_FIELD_LATENCY:
+		if (((const struct pmb_latency *)value)->moments.count)
+			put_latency(pmb_json_object(object, key), owner, value, true);
+		break;
+	case PMB_FIELD_INLINE:
+		put_fields(object, field->fields, value);
+		break;
+	case PMB_FIELD_OBJECT:
+		put_fields(pmb_json_object(object, key), field->fields, value);
+		break;
+	case PMB_FIELD_LIST:
+		object = pmb_json_array(object, key);
+		for (size_t i = 0; i < *pmb_list_count(field, owner); i++)
+			put_fields(pmb_json_object(object, NULL), field->fields,
+				   pmb_list_item(field, owner, i));
+		break;
+	case PMB_FIELD_DERIVED:
+		pmb_json_real(object, key, field->derive(owner));
+	}
+}
+
+static void put_fields(struct pmb_json object, const struct pmb_field *field, const void *owner)
+{
+	for (; field->key; field++)
+		put_field(object, field, owner);
+}
+/* NOLINTEND(misc-no-recursion) */
+
 static uint64_t to_count(double rate)
 {
 	return (uint64_t)fmin(rate, 0x1p63);
@@ -122,10 +139,11 @@ static void put_direction(struct pmb_json object, const struct pmb_entry *entry,
 			  const struct pmb_group_rates *group, bool bins)
 {
 	static const struct pmb_entry idle;
-	bool occurs = direction < PMB_DIRECTIONS && entry->total.ops[direction];
-	const struct pmb_figures *total = occurs ? &entry->total : &idle.total;
-	int d = occurs ? direction : PMB_READ;
-	const struct pmb_latency *latency = occurs ? &entry->latency[d] : idle.latency;
+	const bool occurs = direction < PMB_DIRECTIONS && entry->total.ops[direction];
+	const struct pmb_entry *shown = occurs ? entry : &idle;
+	const struct pmb_figures *total = &shown->total;
+	const int d = direction % PMB_DIRECTIONS;
+	const struct pmb_latency *latency = &shown->latency[d];
 
 	pmb_json_count(object, "io_bytes", total->bytes[d]);
 	pmb_json_count(object, "io_kbytes", total->bytes[d] / 1024);
@@ -142,8 +160,8 @@ static void put_direction(struct pmb_json object, const struct pmb_entry *entry,
 	if (group)
 		pmb_json_real(object, "bw_agg",
 			      pmb_percent_of(pmb_figures_bandwidth(total, d), group->bandwidth[d]));
-	put_spread(object, occurs ? entry : &idle, d, true);
-	put_spread(object, occurs ? entry : &idle, d, false);
+	put_spread(object, shown, d, true);
+	put_spread(object, shown, d, false);
 }
 
 static void put_coarse_latency(struct pmb_json job, const struct pmb_entry *entry)
@@ -264,8 +282,6 @@ static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 	histogram = pmb_json_object(own, "histogram");
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		put_bins(pmb_json_object(histogram, pmb_direction_names[d]), &entry->latency[d]);
-	if (entry->commit.moments.count)
-		put_latency(pmb_json_object(own, "commit_ns"), entry, &entry->commit, true);
 	if (entry->sync.moments.count)
 		put_bins(pmb_json_object(own, "sync_histogram"), &entry->sync);
 }
@@ -286,8 +302,7 @@ static void put_depths(struct pmb_json job, const struct pmb_entry *entry)
 				      k ? 100 * (i == 1) : pmb_entry_depth_share(entry, i));
 	}
 	/* No job has a latency target, and this is how fio says so. */
-	pmb_json_count(job, "latency_depth",
-		       to_count(fmax(pmb_entry_number(entry, "iodepth", 1), 1)));
+	pmb_json_count(job, "latency_depth", PMB_MAX(entry->work.iodepth, 1U));
 	pmb_json_count(job, "latency_target", 0);
 	pmb_json_real(job, "latency_percentile", 100);
 	pmb_json_count(job, "latency_window", 0);
@@ -394,12 +409,7 @@ static int write_head(const struct pmb_result *result, size_t first_skip,
 		put_common_options(pmb_json_object(top, "global options"), result);
 	own = pmb_json_object(top, "pmbench");
 	pmb_json_count(own, "format", PMB_RESULT_FORMAT);
-	pmb_json_text(own, "version", result->version);
-	pmb_json_text(own, "build", result->build);
-	pmb_json_text(own, "command", result->command);
-	pmb_json_text(own, "title", result->title);
-	pmb_json_flag(own, "complete", result->complete);
-	pmb_json_text(own, "failure", result->failure);
+	put_fields(own, pmb_head_fields, result);
 	pmb_json_count(own, "resumes", result->resumes);
 	pmb_json_flag(own, "has_checks", result->has_checks);
 	pmb_json_flag(own, "surveys", result->surveys);

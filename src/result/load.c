@@ -153,19 +153,9 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 	struct json_object *host = pmb_read_member(reader, own, "host", json_type_object, false);
 	struct pmb_machine *machine = &result->machine;
 
-	result->version = pmb_read_text(reader, own, "version");
-	result->complete = json_object_get_boolean(
-		pmb_read_member(reader, own, "complete", json_type_boolean, false));
-	if (json_object_object_get(own, "failure")) {
-		result->failure = pmb_read_text(reader, own, "failure");
+	pmb_read_fields(reader, own, pmb_head_fields, result);
+	if (result->failure)
 		pmb_hide_replayed_names((char *)result->failure);
-	}
-	if (json_object_object_get(own, "build"))
-		result->build = pmb_read_text(reader, own, "build");
-	if (json_object_object_get(own, "command"))
-		result->command = pmb_read_text(reader, own, "command");
-	if (json_object_object_get(own, "title"))
-		result->title = pmb_read_text(reader, own, "title");
 	pmb_read_fields(reader, host, pmb_machine_fields, machine);
 	pmb_read_options(reader,
 			 pmb_read_member(reader, host, "variables", json_type_object, false),

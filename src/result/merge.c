@@ -29,6 +29,7 @@ static void merge_fields(const struct pmb_field *field, void *into, const void *
 
 static void add_lists_beside(struct pmb_entry *merged, const struct pmb_entry *part)
 {
+	pmb_figures_add_beside(&merged->total, &part->total);
 	for (size_t i = 0; i < part->thread_count; i++)
 		merged->threads[merged->thread_count++] = part->threads[i];
 	for (size_t i = 0; i < PMB_MIN(merged->repeat_count, part->repeat_count); i++)
@@ -43,6 +44,7 @@ static void add_lists_after(struct pmb_entry *merged, const struct pmb_entry *pa
 	size_t count = merged->series_count + part->series_count;
 	unsigned halves = count > PMB_MAX_SERIES;
 
+	pmb_figures_add_after(&merged->total, &part->total);
 	for (size_t i = 0; i < PMB_MIN(merged->thread_count, part->thread_count); i++)
 		pmb_figures_add_after(&merged->threads[i].figures, &part->threads[i].figures);
 	for (size_t i = 0; i < part->repeat_count; i++)
@@ -87,9 +89,13 @@ static struct pmb_entry merge(const struct pmb_entry *parts, size_t count, bool 
 	size_t threads = all.thread_count, repeats = all.repeat_count, slices = all.series_count;
 
 	for (const struct pmb_entry *part = parts + 1; part < parts + count; part++) {
-		threads += beside ? part->thread_count : 0;
-		repeats += beside ? 0 : part->repeat_count;
-		slices = beside ? PMB_MAX(slices, part->series_count) : slices + part->series_count;
+		if (beside) {
+			threads += part->thread_count;
+			slices = PMB_MAX(slices, part->series_count);
+		} else {
+			repeats += part->repeat_count;
+			slices += part->series_count;
+		}
 	}
 	all.threads = widen(arena, all.threads, all.thread_count, threads, sizeof(*all.threads));
 	all.repeats = widen(arena, all.repeats, all.repeat_count, repeats, sizeof(*all.repeats));
@@ -98,18 +104,26 @@ static struct pmb_entry merge(const struct pmb_entry *parts, size_t count, bool 
 		merge_latency(&all.latency[d], &parts->latency[d], count, arena);
 		merge_latency(&all.intended[d], &parts->intended[d], count, arena);
 	}
-	merge_latency(&all.commit, &parts->commit, count, arena);
+	for (const struct pmb_field *field = pmb_entry_fields; field->key; field++)
+		if (field->kind == PMB_FIELD_LATENCY)
+			merge_latency((void *)((char *)&all + field->offset),
+				      (const void *)((const char *)parts + field->offset), count,
+				      arena);
 	merge_latency(&all.sync, &parts->sync, count, arena);
 	for (const struct pmb_entry *part = parts + 1; !arena->failed && part < parts + count;
 	     part++) {
 		merge_fields(pmb_job_fields, &all, part, beside);
 		merge_fields(pmb_entry_fields, &all, part, beside);
-		(beside ? pmb_figures_add_beside : pmb_figures_add_after)(&all.total, &part->total);
-		(beside ? add_lists_beside : add_lists_after)(&all, part);
+		if (beside)
+			add_lists_beside(&all, part);
+		else
+			add_lists_after(&all, part);
 		for (size_t i = 0; i < part->warning_count; i++)
 			pmb_entry_keep_warning(&all, &part->warnings[i], texts);
-		all.steady = part->steady == PMB_NO ? PMB_NO : all.steady;
-		all.error = all.error ? all.error : part->error;
+		if (part->steady == PMB_NO)
+			all.steady = PMB_NO;
+		if (!all.error)
+			all.error = part->error;
 	}
 	return all;
 }

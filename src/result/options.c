@@ -1,5 +1,5 @@
 /* An entry's options are text, as the user of pmbench or of fio spelt them. */
-#include "pmbench/result.h"
+#include "fields.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -15,9 +15,12 @@ const char *pmb_entry_option(const struct pmb_entry *entry, const char *key)
 	return NULL;
 }
 
-bool pmb_entry_is_replay(const struct pmb_entry *entry)
+bool pmb_entry_sweeps(const struct pmb_entry *entry, const char *key)
 {
-	return pmb_entry_option(entry, "read_iolog");
+	for (size_t i = 0; i < entry->option_count; i++)
+		if (entry->options[i].swept && !strcmp(entry->options[i].key, key))
+			return true;
+	return false;
 }
 
 static const char *without_synonym(const char *key, const char *word)
@@ -68,9 +71,9 @@ static double size_unit(const struct pmb_entry *entry, const char *unit)
 	const char *prefix = strchr(prefixes, tolower((unsigned char)*unit));
 	bool decimal = pmb_text_same(pmb_entry_option(entry, "kb_base"), "1000");
 
-	/* To fio, whose entries have no repeats, KiB is whichever of the two k is not. */
+	/* To fio, KiB is whichever of the two k is not. */
 	if (tolower((unsigned char)unit[1]) == 'i')
-		decimal = !decimal && !entry->repeat_count;
+		decimal = !decimal && entry->work.from_fio;
 	return prefix ? pow(decimal ? 1000 : 1024, (double)(prefix - prefixes)) : 0;
 }
 
@@ -86,10 +89,12 @@ static const char *add_number(const struct pmb_entry *entry, const char *key, co
 
 	unit += strspn(unit, " \t");
 	length = strcspn(unit, ",:/-%*+() \t0123456789.");
-	if (length)
-		scale = time ? time_unit_ns(unit) : size_unit(entry, unit);
+	if (!time)
+		scale = length ? size_unit(entry, unit) : 1;
+	else if (length)
+		scale = time_unit_ns(unit);
 	else
-		scale = !time ? 1 : !strcmp(key, "thinktime") ? 1e3 : 1e9;
+		scale = strcmp(key, "thinktime") ? 1e9 : 1e3;
 	if (scale == 0)
 		return NULL;
 	pmb_append(out->text, sizeof(out->text), "%.20Lg",

@@ -83,6 +83,35 @@ struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direc
 	return sample;
 }
 
+bool pmb_entry_is_replay(const struct pmb_entry *entry)
+{
+	return entry->work.source == PMB_FROM_REPLAY;
+}
+
+bool pmb_entry_pretends(const struct pmb_entry *entry)
+{
+	const struct pmb_io_mode_facts *mode = &pmb_io_modes[entry->mode];
+
+	return mode->engine && (!pmb_text_same(entry->namespace_mode, mode->namespace_mode) ||
+				entry->dax != mode->dax);
+}
+
+/* With a ramp, fio counts the bytes of what was in flight at its end, but not the operations. */
+double pmb_entry_block_bytes(const struct pmb_entry *entry, enum pmb_direction direction)
+{
+	const double mean = pmb_figures_block_bytes(&entry->total, direction);
+	const double given = (double)entry->work.block_bytes;
+
+	return given > 0 && fabs(mean / given - 1) < 0.25 ? given : mean;
+}
+
+double pmb_entry_bandwidth(const struct pmb_entry *entry, enum pmb_direction direction)
+{
+	if (entry->repeat_count > 1)
+		return pmb_entry_sample(entry, direction, PMB_REPEAT_BANDWIDTH, false).mean;
+	return pmb_figures_bandwidth(&entry->total, direction);
+}
+
 double pmb_entry_mean_ns(const struct pmb_entry *entry, enum pmb_direction direction)
 {
 	const struct pmb_moments *timed = &entry->latency[direction].moments;
@@ -95,8 +124,8 @@ double pmb_entry_mean_ns(const struct pmb_entry *entry, enum pmb_direction direc
 	/* Neither fio nor an older release timed the last sync. */
 	if (entry->durability == PMB_DURABLE_AT_END && !entry->last_sync_ns)
 		return NAN;
-	/* fio, whose entries have no repeats, keeps all its syncs out of the writes' latency. */
-	if (!entry->repeat_count)
+	/* fio keeps all its syncs out of the writes' latency. */
+	if (entry->work.from_fio)
 		apart_ns = entry->sync.moments.sum_ns;
 	return pmb_moments_mean_ns(timed) + apart_ns / (double)entry->total.ops[PMB_WRITE];
 }
@@ -133,6 +162,18 @@ int pmb_result_copy_skips(struct pmb_result *result, const struct pmb_result *fr
 		if (pmb_result_skip(result, &from->skipped[i], error))
 			return -1;
 	return 0;
+}
+
+struct pmb_text pmb_result_date(const struct pmb_result *result, bool for_people)
+{
+	time_t seconds = (time_t)(result->timestamp_ms / 1000);
+	struct pmb_text date = { "" };
+	struct tm parts;
+
+	if (seconds && gmtime_r(&seconds, &parts))
+		strftime(date.text, sizeof(date.text), for_people ? "%F %H:%M UTC" : "%FT%TZ",
+			 &parts);
+	return date;
 }
 
 void pmb_result_free(struct pmb_result *result)

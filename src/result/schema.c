@@ -7,13 +7,16 @@
 				      .item_bytes = sizeof(*(struct OWNER){ 0 }.member)
 
 #define WORD(key, member, names)                                                                   \
-	PMB_FIELD(key, WORD, member), .optional = true, .words = (names),                          \
-				      .word_count = PMB_COUNT(names)
+	PMB_FIELD(key, WORD, member), .words = (names), .word_count = PMB_COUNT(names)
 
 static const char *const durabilities[] = PMB_NAMES(PMB_DURABILITIES);
+static const char *const medium_types[] = PMB_NAMES(PMB_MEDIUM_TYPES);
+static const char *const engine_classes[] = PMB_NAMES(PMB_ENGINE_CLASSES);
+static const char *const sources[] = PMB_NAMES(PMB_SOURCES);
+static const char *const orders[] = PMB_NAMES(PMB_ACCESS_ORDERS);
 
 #define OWNER pmb_figures
-static const struct pmb_field work_fields[] = {
+static const struct pmb_field amount_fields[] = {
 	{ PMB_FIELD("runtime_ns", COUNT, runtime_ns) },
 	{ PMB_FIELD("read_ios", COUNT, ops[PMB_READ]) },
 	{ PMB_FIELD("read_bytes", COUNT, bytes[PMB_READ]) },
@@ -23,7 +26,7 @@ static const struct pmb_field work_fields[] = {
 };
 
 const struct pmb_field pmb_figures_fields[] = {
-	{ "", PMB_FIELD_INLINE, .fields = work_fields },
+	{ "", PMB_FIELD_INLINE, .fields = amount_fields },
 	{ PMB_FIELD("read_idle_ns", COUNT, idle_ns[PMB_READ]), .optional = true },
 	{ PMB_FIELD("write_idle_ns", COUNT, idle_ns[PMB_WRITE]), .optional = true },
 	{ NULL },
@@ -37,7 +40,7 @@ static const struct pmb_field thread_fields[] = {
 	{ PMB_FIELD("rank", INDEX, rank), .optional = true },
 	{ PMB_FIELD("job", INDEX, job), .optional = true },
 	{ PMB_FIELD("host", TEXT, host), .optional = true },
-	{ PMB_FIELD("", INLINE, figures), .fields = work_fields },
+	{ PMB_FIELD("", INLINE, figures), .fields = amount_fields },
 	{ NULL },
 };
 #undef OWNER
@@ -55,6 +58,29 @@ static const struct pmb_field repeat_fields[] = {
 };
 #undef OWNER
 
+#define OWNER pmb_work
+static const struct pmb_field work_fields[] = {
+	{ WORD("engine_class", engine, engine_classes), .optional = true },
+	{ WORD("source", source, sources), .optional = true },
+	{ WORD("order", order, orders), .optional = true },
+	{ PMB_FIELD("from_fio", FLAG, from_fio) },
+	{ PMB_FIELD("uniform", FLAG, uniform) },
+	{ PMB_FIELD("time_limited", FLAG, time_limited) },
+	{ PMB_FIELD("time_based", FLAG, time_based) },
+	{ PMB_FIELD("thinks", FLAG, thinks) },
+	{ PMB_FIELD("invalidates", FLAG, invalidates) },
+	{ PMB_FIELD("prefaults", FLAG, prefaults) },
+	{ PMB_FIELD("verifies", FLAG, verifies) },
+	{ PMB_FIELD("cached_stores", FLAG, cached_stores) },
+	{ PMB_FIELD("built_stack", FLAG, built_stack) },
+	{ PMB_FIELD("lists_percentiles", FLAG, lists_percentiles) },
+	{ PMB_FIELD("loops", COUNT, loops), .optional = true },
+	{ PMB_FIELD("iodepth", COUNT, iodepth), .optional = true },
+	{ PMB_FIELD("block_bytes", COUNT, block_bytes), .optional = true },
+	{ NULL },
+};
+#undef OWNER
+
 #define OWNER pmb_entry
 const struct pmb_field pmb_job_fields[] = {
 	{ PMB_FIELD("jobname", TEXT, name) },
@@ -66,7 +92,7 @@ const struct pmb_field pmb_job_fields[] = {
 };
 
 const struct pmb_field pmb_entry_fields[] = {
-	{ WORD("mode", mode, pmb_io_mode_names) },
+	{ WORD("mode", mode, pmb_io_mode_names), .optional = true, .first_is_null = true },
 	{ PMB_FIELD("point", COUNT, point) },
 	{ PMB_FIELD("job", COUNT, job) },
 	{ PMB_FIELD("clone", COUNT, first_thread) },
@@ -75,12 +101,13 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("engine", TEXT, engine) },
 	{ PMB_FIELD("read_method", TEXT, methods[PMB_READ]), .optional = true },
 	{ PMB_FIELD("write_method", TEXT, methods[PMB_WRITE]), .optional = true },
-	{ PMB_FIELD("timing", TIMING, timing) },
+	{ WORD("timing", timing, pmb_timing_names) },
 	{ PMB_FIELD("timer_floor_ns", COUNT, timer_floor_ns) },
 	{ PMB_FIELD("workload", TEXT, workload) },
 	{ PMB_FIELD("pattern", TEXT, pattern) },
+	{ PMB_FIELD("work", OBJECT, work), .fields = work_fields, .optional = true },
 	{ PMB_FIELD("chase", FLAG, chase), .optional = true },
-	{ WORD("durability", durability, durabilities) },
+	{ WORD("durability", durability, durabilities), .optional = true, .first_is_null = true },
 	{ PMB_FIELD("durable_every", COUNT, durable_every), .optional = true },
 	{ PMB_FIELD("paced", FLAG, paced), .optional = true },
 	{ PMB_FIELD("appends", FLAG, appends), .optional = true },
@@ -92,7 +119,7 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("emulated", FLAG, emulated) },
 	{ PMB_FIELD("maybe_emulated", FLAG, memory.maybe_emulated), .optional = true },
 	{ PMB_FIELD("volatile", FLAG, is_volatile) },
-	{ PMB_FIELD("medium_type", MEDIUM, memory.type), .optional = true },
+	{ WORD("medium_type", memory.type, medium_types), .optional = true },
 	{ PMB_FIELD("persistent", ANSWER, memory.persistent), .optional = true },
 	{ PMB_FIELD("interleave_ways", COUNT, memory.interleave_ways), .optional = true },
 	{ PMB_FIELD("socket_modules", COUNT, memory.rated.socket_modules), .optional = true },
@@ -120,6 +147,7 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("timed_syncs", COUNT, timed_syncs), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("timed_sync_ns", COUNT, timed_sync_ns), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("last_sync_ns", COUNT, last_sync_ns), PMB_MERGE_SUM, .optional = true },
+	{ PMB_FIELD("commit_ns", LATENCY, commit), .optional = true },
 	{ PMB_FIELD("new_file", TEXT, new_file), .optional = true },
 	{ PMB_FIELD("trace_digest", TEXT, trace_digest), .optional = true },
 	{ PMB_FIELD("recording_gaps", TEXT, recording_gaps), .optional = true },
@@ -138,7 +166,14 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("bad_sectors", COUNT, bad_sectors), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("unchecked_sectors", COUNT, unchecked_sectors), PMB_MERGE_SUM,
 	  .optional = true },
-	{ "", PMB_FIELD_INLINE, .fields = pmb_tool_fields },
+	{ PMB_FIELD("tool", TEXT, tool.name), .optional = true },
+	{ PMB_FIELD("tool_unit", TEXT, tool.unit), .optional = true },
+	{ PMB_FIELD("tool_unit_bytes", COUNT, tool.unit_bytes), .optional = true },
+	{ PMB_FIELD("tool_bytes", COUNT, tool.bytes), PMB_MERGE_SUM, .optional = true },
+	{ PMB_FIELD("tool_ns", COUNT, tool.ns), PMB_MERGE_ELAPSED, .optional = true },
+	{ PMB_FIELD("sync_ns", COUNT, tool.sync_ns), PMB_MERGE_ELAPSED, .optional = true },
+	{ "tool_rate", PMB_FIELD_DERIVED, .derive = pmb_entry_tool_rate },
+	{ "durable_rate", PMB_FIELD_DERIVED, .derive = pmb_entry_durable_rate },
 	{ LIST("repeats", repeats, repeat_count, repeat_fields) },
 	{ LIST("threads", threads, thread_count, thread_fields) },
 	{ LIST("series", series, series_count, pmb_figures_fields) },
@@ -181,6 +216,18 @@ const struct pmb_field pmb_machine_fields[] = {
 };
 #undef OWNER
 
+#define OWNER pmb_result
+const struct pmb_field pmb_head_fields[] = {
+	{ PMB_FIELD("version", TEXT, version) },
+	{ PMB_FIELD("build", TEXT, build), .optional = true },
+	{ PMB_FIELD("command", TEXT, command), .optional = true },
+	{ PMB_FIELD("title", TEXT, title), .optional = true },
+	{ PMB_FIELD("complete", FLAG, complete) },
+	{ PMB_FIELD("failure", TEXT, failure), .optional = true },
+	{ NULL },
+};
+#undef OWNER
+
 #define OWNER pmb_found
 const struct pmb_field pmb_found_fields[] = {
 	{ PMB_FIELD("path", TEXT, path) },
@@ -195,7 +242,7 @@ const struct pmb_field pmb_found_fields[] = {
 #define OWNER pmb_skipped
 const struct pmb_field pmb_skipped_fields[] = {
 	{ PMB_FIELD("name", TEXT, name) },
-	{ WORD("mode", mode, pmb_io_mode_names) },
+	{ WORD("mode", mode, pmb_io_mode_names), .optional = true, .first_is_null = true },
 	{ PMB_FIELD("reason", TEXT, reason) },
 	{ PMB_FIELD("remedy", TEXT, remedy) },
 	{ PMB_FIELD("checks", TEXT, checks), .optional = true },

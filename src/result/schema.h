@@ -6,15 +6,15 @@
 #include "pmbench/evidence.h"
 
 enum pmb_field_kind {
-	PMB_FIELD_COUNT,   /* uint64_t */
-	PMB_FIELD_INDEX,   /* int; -1 is null */
-	PMB_FIELD_FLAG,	   /* bool */
-	PMB_FIELD_TEXT,	   /* const char * */
-	PMB_FIELD_TIMING,  /* enum pmb_timing */
-	PMB_FIELD_MEDIUM,  /* enum pmb_medium_type */
-	PMB_FIELD_ANSWER,  /* enum pmb_answer; unknown is null */
-	PMB_FIELD_WORD,	   /* any other enum, by its @words; the first is null */
+	PMB_FIELD_COUNT,  /* uint64_t */
+	PMB_FIELD_INDEX,  /* int; -1 is null */
+	PMB_FIELD_FLAG,	  /* bool */
+	PMB_FIELD_TEXT,	  /* const char * */
+	PMB_FIELD_ANSWER, /* enum pmb_answer; unknown is null */
+	PMB_FIELD_WORD, /* any other enum, by its @words; one that is not among them is the first */
+	PMB_FIELD_LATENCY, /* struct pmb_latency, in an entry; it is left out if it is empty */
 	PMB_FIELD_INLINE,  /* a struct, whose keys stand among those of its owner */
+	PMB_FIELD_OBJECT,  /* a struct under its own key */
 	PMB_FIELD_LIST,	   /* a pointer to structs */
 	PMB_FIELD_DERIVED, /* worked out from an entry when it is saved, and never loaded */
 };
@@ -36,10 +36,11 @@ struct pmb_field {
 	/* A file may lack it, as older ones lack any new key. A count of 0 is then saved as null.
 	 */
 	bool optional;
-	const struct pmb_field *fields;	 /* of an inline struct, or of a list's items */
+	const struct pmb_field *fields;	 /* of a struct, or of a list's items */
 	size_t count_offset, item_bytes; /* of a list */
 	const char *const *words;
 	unsigned word_count;
+	bool first_is_null;
 	double (*derive)(const struct pmb_entry *entry);
 };
 
@@ -58,8 +59,8 @@ static inline void *pmb_list_item(const struct pmb_field *list, const void *owne
 
 /* An entry has two tables: the keys that fio has too, and those under "pmbench". */
 extern const struct pmb_field pmb_job_fields[], pmb_entry_fields[];
-extern const struct pmb_field pmb_figures_fields[], pmb_warning_fields[], pmb_machine_fields[],
-	pmb_skipped_fields[], pmb_found_fields[], pmb_tool_fields[];
+extern const struct pmb_field pmb_figures_fields[], pmb_warning_fields[], pmb_head_fields[],
+	pmb_skipped_fields[], pmb_found_fields[], pmb_machine_fields[];
 
 /* Copies an entry and all that it points to into @owner's arena, which shows any failure. */
 void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry,

@@ -1,4 +1,4 @@
-/* The reasons not to believe a number. A new one is an id in check.h, a rule and a row here. */
+/* The reasons not to believe a number. A new one is an id in check.h, and a rule with its row. */
 #include "pmbench/evidence.h"
 #include "pmbench/yardstick.h"
 
@@ -332,8 +332,6 @@ static const struct kind {
 	void (*of_evidence)(struct inquiry *q);
 	/* The numbers change as repeats and threads are merged, so it is asked each time. */
 	void (*of_numbers)(struct inquiry *q);
-	/* The loader raises those that have no rule. */
-	const char *message, *remedy;
 } kinds[PMB_WARNING_IDS] = {
 	[PMB_WARNING_UNOPTIMISED] = { unoptimised },
 	[PMB_WARNING_RECORDING_GAP] = { recording_gap },
@@ -356,37 +354,6 @@ static const struct kind {
 	[PMB_WARNING_FEW_SAMPLES] = { .of_numbers = few_samples },
 	[PMB_WARNING_ABOVE_CEILING] = { .of_numbers = above_ceiling },
 	[PMB_WARNING_BELOW_NORMAL] = { .of_numbers = below_normal },
-	[PMB_WARNING_SHARED_RUNTIME] = {
-		.message = "the group's reads and writes ended at different times, and the rate of "
-			   "the earlier is too low, because this result divides both by the longer "
-			   "time",
-		.remedy = "run the job again",
-	},
-	[PMB_WARNING_NOT_STEADY] = {
-		.message = "the job ended before it reached the steady state that it asks for",
-		.remedy = "raise runtime and add time_based, or widen the limit of steadystate",
-	},
-	[PMB_WARNING_FIO_TOP_BUCKET] = {
-		.message = "a percentile of 17.1 s is only the top bucket of fio's histogram, and not a measured time",
-		.remedy = "go by the mean, or run the job with pmbench",
-	},
-	[PMB_WARNING_FIO_TRIMS] = {
-		.message = "the job also did trims, which are left out here",
-		.remedy = "read their figures in fio's own output",
-	},
-	[PMB_WARNING_FIO_ERROR] = {
-		.message = "fio's job met an error, so its figures may be of only a part of it",
-		.remedy = "see 'error' in fio's output, which is an errno, and run the job again",
-	},
-	[PMB_WARNING_FIO_SUBMISSION] = {
-		.message = "fio's percentiles leave out the time that submission took",
-		.remedy = "run fio with lat_percentiles=1",
-	},
-	[PMB_WARNING_FIO_SYNC] = {
-		.message = "fio's write latency leaves out the syncs",
-		.remedy = "run the job with pmbench, or with sync=dsync in place of fsync or "
-			  "fdatasync",
-	},
 };
 
 _Static_assert(PMB_WARNING_IDS <= PMB_MAX_WARNINGS, "an entry must have room for every warning");
@@ -435,11 +402,11 @@ void pmb_entry_keep_warning(struct pmb_entry *entry, const struct pmb_warning *w
 	entry->warnings = warnings;
 }
 
-void pmb_entry_warn(struct pmb_entry *entry, enum pmb_warning_id id, struct pmb_arena *arena)
+void pmb_entry_warn(struct pmb_entry *entry, enum pmb_warning_id id, const char *message,
+		    const char *remedy, struct pmb_arena *arena)
 {
-	struct pmb_warning warning = { pmb_warning_names[id], kinds[id].message, kinds[id].remedy };
-
-	pmb_entry_keep_warning(entry, &warning, arena);
+	pmb_entry_keep_warning(
+		entry, &(struct pmb_warning){ pmb_warning_names[id], message, remedy }, arena);
 }
 
 void pmb_entry_judge(struct pmb_entry *entry, const struct pmb_evidence *evidence,

@@ -3,7 +3,6 @@
 #include "pmbench/evidence.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define GIB ((double)PMB_GIB)
 
@@ -46,19 +45,20 @@ static const struct published *published_for(uint64_t modules)
 static enum column column_of(const struct pmb_entry *entry, enum pmb_direction direction)
 {
 	double bytes = pmb_figures_block_bytes(&entry->total, direction);
-	struct pmb_text rooms[2];
-	const char *rw = pmb_entry_value(entry, "rw", &rooms[0]);
-	const char *store = pmb_entry_value(entry, "store", &rooms[1]);
+	const struct pmb_work *work = &entry->work;
 
-	if (!PMB_AMONG(entry->engine, "fsdax", "devdax") || entry->page_cache || entry->paced ||
-	    pmb_entry_is_on(entry, "verify") || entry->methods[!direction] || entry->tool.name ||
-	    (store && strcmp(store, "nt") != 0))
+	if (work->engine != PMB_CLASS_STORES || work->cached_stores || work->verifies)
 		return COLUMNS;
-	if (bytes >= 4096 && (pmb_text_same(rw, "read") || pmb_text_same(rw, "write")))
+	if (entry->page_cache || entry->paced || entry->methods[!direction])
+		return COLUMNS;
+	if (work->order == PMB_SEQUENTIAL_ORDER && bytes >= 4096)
 		return direction == PMB_READ ? SEQUENTIAL_READ : SEQUENTIAL_WRITE;
-	if (!pmb_text_same(rw, "randwrite") || entry->timing == PMB_TIMING_EACH)
+	if (work->order != PMB_RANDOM_ORDER || direction == PMB_READ ||
+	    entry->timing == PMB_TIMING_EACH)
 		return COLUMNS;
-	return bytes == 64 ? RANDOM_WRITE_64 : bytes == 256 ? RANDOM_WRITE_256 : COLUMNS;
+	if (bytes == 64)
+		return RANDOM_WRITE_64;
+	return bytes == 256 ? RANDOM_WRITE_256 : COLUMNS;
 }
 
 static void find_range(const struct pmb_entry *entry, enum pmb_direction direction,
@@ -69,10 +69,11 @@ static void find_range(const struct pmb_entry *entry, enum pmb_direction directi
 			       *own = published_for(medium->interleave_ways);
 	double firmware = (double)medium->rated.firmware_bytes[direction];
 	enum column column = column_of(entry, direction);
-	double drive = column < COLUMNS ? (double)entry->thread_count * thread_gives[column] : 0;
+	double drive;
 
 	if (column == COLUMNS)
 		return;
+	drive = (double)entry->thread_count * thread_gives[column];
 	if (medium->type == PMB_MEDIUM_OPTANE && medium->rated.socket_modules) {
 		if (drive < own->low[column])
 			return;
@@ -138,12 +139,8 @@ bool pmb_entry_yardstick(const struct pmb_entry *entry, enum pmb_direction direc
 	    !entry->methods[direction] ||
 	    !(rated->socket_modules || rated->link_bytes || rated->firmware_bytes[direction]))
 		return false;
-	*y = (struct pmb_yardstick){
-		entry->repeat_count > 1
-			? pmb_entry_sample(entry, direction, PMB_REPEAT_BANDWIDTH, false).mean
-			: pmb_figures_bandwidth(&entry->total, direction),
-		(double)rated->link_bytes
-	};
+	*y = (struct pmb_yardstick){ pmb_entry_bandwidth(entry, direction),
+				     (double)rated->link_bytes };
 	find_range(entry, direction, y);
 	y->above = y->ceiling > 0 && y->measured > y->ceiling;
 	y->below = y->measured < y->low / 2;

@@ -77,7 +77,11 @@ static void add_steadiness(struct pmb_entry *entry, const struct pmb_thread *thr
 		entry->steady_bytes = (uint64_t)steady->bandwidth;
 	}
 	if (!steady->attained)
-		pmb_entry_warn(entry, PMB_WARNING_NOT_STEADY, arena);
+		pmb_entry_warn(
+			entry, PMB_WARNING_NOT_STEADY,
+			"the job ended before it reached the steady state that it asks for",
+			"raise runtime and add time_based, or widen the limit of steadystate",
+			arena);
 }
 
 static int add_entry(struct group *group, size_t index, struct pmb_result *result,

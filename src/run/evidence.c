@@ -139,12 +139,87 @@ static enum pmb_io_mode mode_of(const struct pmb_entry *entry, const struct pmb_
 	return pmb_io_mode_of(entry->namespace_mode, entry->dax, task->method.page_cache, mapped);
 }
 
+static enum pmb_engine_class class_of(const struct pmb_engine *engine)
+{
+	if (engine->traits & PMB_ENGINE_NO_TARGET)
+		return PMB_CLASS_NO_IO;
+	if (engine->traits & PMB_ENGINE_KERNELS)
+		return PMB_CLASS_STORES;
+	return engine->reap ? PMB_CLASS_QUEUE : PMB_CLASS_OTHER;
+}
+
+static enum pmb_access_order order_of(const struct pmb_task *task)
+{
+	const struct pmb_pattern *pattern = &task->pattern;
+	bool sequential = true, random = true;
+
+	if (pattern->script || pattern->dependent || task->job->rw_modifier)
+		return PMB_OTHER_ORDER;
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		if (!pmb_pattern_has(pattern, d))
+			continue;
+		sequential &= pattern->random_percent[d] == 0;
+		random &= pattern->random_percent[d] == 100;
+	}
+	if (sequential)
+		return PMB_SEQUENTIAL_ORDER;
+	return random ? PMB_RANDOM_ORDER : PMB_OTHER_ORDER;
+}
+
+static bool is_uniform(const struct pmb_pattern *pattern)
+{
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		const bool one_size = pattern->sizes[d].most_bytes <= pattern->block_bytes[d];
+		const bool aligned = pmb_pattern_align_bytes(pattern, d) == pattern->block_bytes[d];
+
+		if (pmb_pattern_has(pattern, d) && !(one_size && aligned))
+			return false;
+	}
+	return pattern->distribution.kind == PMB_UNIFORM;
+}
+
+static struct pmb_work work_of(const struct pmb_entry *entry, const struct pmb_task *task)
+{
+	const struct pmb_job *job = task->job;
+
+	return (struct pmb_work){
+		.engine = class_of(task->engine),
+		.order = order_of(task),
+		.uniform = is_uniform(&task->pattern),
+		.time_limited = job->runtime_ns,
+		.time_based = job->time_based,
+		.thinks = job->thinktime_ns,
+		.invalidates = job->invalidate,
+		.prefaults = job->prefault,
+		.verifies = job->verify,
+		.cached_stores = job->store != PMB_STORE_NT,
+		.built_stack = job->namespace_name,
+		.lists_percentiles = pmb_job_setting(job, "percentile_list"),
+		.loops = job->loops,
+		.iodepth = pmb_entry_asked_depth(entry),
+	};
+}
+
+/* A group has the facts of its first section, but no class or order that another one lacks. */
+static void join_work(struct pmb_work *work, const struct pmb_work *other)
+{
+	if (other->engine != work->engine)
+		work->engine = PMB_CLASS_OTHER;
+	if (other->order != work->order)
+		work->order = PMB_OTHER_ORDER;
+	work->uniform &= other->uniform;
+}
+
 /* @first is false for the later sections of a group. */
 static void describe_work(struct pmb_entry *entry, const struct pmb_task *task, bool first)
 {
 	const struct pmb_job *job = task->job;
 	const enum pmb_io_mode mode = mode_of(entry, task);
+	const struct pmb_work work = work_of(entry, task);
 
+	if (first)
+		entry->work = work;
+	join_work(&entry->work, &work);
 	entry->mode = first || mode == entry->mode ? mode : PMB_IO_MODE_NONE;
 	if (job->asked_direct != entry->asked_direct)
 		entry->asked_direct = PMB_UNKNOWN;
@@ -363,6 +438,8 @@ void pmb_entry_describe(struct pmb_entry *entry, struct pmb_thread *const *threa
 	const struct pmb_task *task = threads[0]->task;
 	struct pmb_evidence evidence = examine(threads, count, arena);
 	uint64_t page_bytes = page_bytes_of(task);
+	const enum pmb_source source = entry->work.source;
+	const bool first = !entry->name;
 
 	pmb_entry_foresee(entry, task, arena);
 	entry->timer_floor_ns = threads[0]->io.clock.floor_ns;
@@ -370,5 +447,8 @@ void pmb_entry_describe(struct pmb_entry *entry, struct pmb_thread *const *threa
 		entry->page_bytes = page_bytes;
 	if (task->kind->describe)
 		task->kind->describe(entry, &evidence, task, arena);
+	/* A group is a replay only if its first section is, whose options it has. */
+	if (!first)
+		entry->work.source = source;
 	pmb_entry_judge(entry, &evidence, arena);
 }

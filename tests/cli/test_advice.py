@@ -144,6 +144,11 @@ def test_a_mapped_append_is_no_measure_of_the_copy():
     assert "copy" not in why.text and "not separated" in why.text
 
 
+def test_the_null_engine_never_wins():
+    path = stored({"devdax": None}, row("devdax", steady(90000), engine="null"))
+    assert advice(path)[0][2] == "fsdax-mapped"
+
+
 def test_one_mode_gets_no_recommendation():
     assert "Recommendation" not in markdown(saved(row("devdax", [1]), point("other", [2])))
 
@@ -196,8 +201,6 @@ def test_only_jobs_that_ran_together_are_quoted_together(pace):
     Path("r.json").write_text(json.dumps(result))
     quoted = re.findall(r"- (get|put), .* with (\d) thread", advice("r.json")[1][0])
     assert quoted == [("get", "2"), ("put", "2")]
-    for line in bullets("r.json"):
-        assert len(set(re.findall(r"with (\d) thread", line))) == 1 or "get (" not in line
 
 
 @pytest.mark.parametrize("sync", [dict(fdatasync=8), dict(fdatasync=1000), dict(end_fsync=1)])
@@ -268,7 +271,7 @@ def test_the_bars_are_the_differences_between_rows():
         job["pmbench"]["timed_sync_ns"] = syncs[job["jobname"]] * job["write"]["lat_ns"]["N"]
     (why,) = page(result).find("why")
     under = "copy 400 ns, system call and filesystem 1.60 us"
-    assert [item.text for item in why.find("warnings")[0].find("li")] == [
+    assert [item.text for item in why.find("parts")[0].find("li")] == [
         "devdax takes 300 ns: copy 300 ns.",
         "fsdax-mapped takes 400 ns: copy 400 ns.",
         f"fsdax-dax takes 3 us: {under}, sync 1 us.",

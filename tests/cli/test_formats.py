@@ -15,7 +15,7 @@ from support import job_file, pmbench, run, tool
 NULL = dict(ioengine="null", size="4m")
 CHASE = dict(rw="chase", ioengine="fsdax", memory_node="local")
 SECOND_NS = 10**9
-UNKNOWN = "the noise is unknown"
+NEWER_FACTS = "work durability durable_every paced appends allocates last_sync_ns".split()
 
 
 def steady(iops):
@@ -33,7 +33,7 @@ def saved(*points, path="r.json", **job_options):
     """
     result = run(**{**NULL, **job_options}).json
     (model,) = result["jobs"]
-    for key in ("durability", "durable_every", "paced", "appends", "allocates", "last_sync_ns"):
+    for key in NEWER_FACTS:
         model["pmbench"].pop(key, None)
     side = "write" if model["write"]["total_ios"] else "read"
     result["jobs"] = []
@@ -75,11 +75,28 @@ def markdown(*paths):
 
 
 def findings(*paths):
-    return markdown(*paths).split("\n## Findings\n")[1].split("\n## ")[0]
+    return markdown(*paths).partition("\n## Findings\n")[2].split("\n## ")[0]
 
 
 def bullets(*paths):
     return [line[2:] for line in findings(*paths).splitlines() if line.startswith("- ")]
+
+
+def tables(*paths):
+    """The Markdown's tables by their headings, each as a list of its rows."""
+    found = {}
+    for title, lines in re.findall(r"## (.*)\n\n((?:\|.*\n)+)", markdown(*paths)):
+        titles, _, *rows = (line[2:-2].split(" | ") for line in lines.splitlines())
+        found[title] = [dict(zip(titles, row, strict=True)) for row in rows]
+    return found
+
+
+def of_best(*paths):
+    """Each table's jobs, with their speed against its best."""
+    return {
+        title: [(row["job"], row.get("/best")) for row in rows]
+        for title, rows in tables(*paths).items()
+    }
 
 
 def records(*paths):
@@ -95,100 +112,21 @@ def work(ios):
     )
 
 
-def test_the_best_mode_leads_the_next():
-    text = findings(saved(*(point(n, steady(r)) for n, r in dict(a=500, b=1500, c=1000).items())))
-    assert re.search(r"b \(.*\) is 3.0 times as fast as the slowest of the 3, a \(", text)
-    assert "It is 50% faster than the next best, c." in text
-    assert UNKNOWN not in text and "emulated" not in text
-
-
-def test_a_difference_within_the_noise_is_not_claimed():
-    text = findings(saved(point("a", [700, 1100, 1500]), point("b", steady(1000))))
-    assert "10% faster than b" in text and "too noisy to be sure" in text
-
-
-def test_a_large_difference_in_noisy_runs_is_still_told():
-    cached = point("cached", [200, 1000, 1800], page_cache=True)
-    text = findings(saved(cached, point("direct", [1000, 7000, 13000])))
-    assert re.search(r"cache \(.*\) is 7.0 times slower .* in these runs, but .* too noisy", text)
-
-
-def test_at_most_five_findings_and_the_largest_effect_first():
-    effects = dict(store=2, copy=30, load=1.2, prefetch=5, prefault=3, huge_pages=1.5, dax=1.1)
-    usual = dict.fromkeys(effects, "0")
-    points = [point("a", steady(1000 * n), {**usual, key: "1"}) for key, n in effects.items()]
-    told = bullets(saved(point("a", steady(1000), usual), *points))
-    assert [re.search(r": (\w+)=1 \(", line)[1] for line in told] == sorted(
-        effects, key=effects.get, reverse=True
-    )[:5]
-
-
-def test_the_odd_server_of_twenty_is_the_headline():
-    paths = []
-    result = json.loads(Path(saved(point("a", steady(5000)), point("b", steady(1000)))).read_text())
-    for n in range(20):
-        own = copy.deepcopy(result)
-        own["pmbench"]["host"]["name"] = f"web{n}"
-        for repeat in own["jobs"][1]["pmbench"]["repeats"] * (n == 13):
-            repeat["read_bytes"] //= 50
-        paths.append(f"{n}.json")
-        Path(paths[-1]).write_text(json.dumps(own))
-    assert re.search(r"web13 in 13.json .* 50 times slower than the median", bullets(*paths)[0])
-
-
-def test_ranks_give_the_scaling_and_the_cost_of_collective_calls():
-    def ranks(n):
-        def row(name, rate, **options):
-            threads = [dict(work(rate), rank=r, job=0) for r in range(n)]
-            engine = "psync" if name == "posix" else "mpiio"
-            return point(name, steady(rate * n), options=options, engine=engine, threads=threads)
-
-        rows = row("posix", 1100), row("independent", 1000), row("collective", 500, collective="1")
-        return saved(*rows, path=f"{n}.json")
-
-    text = findings(*map(ranks, (1, 2, 4)))
-    assert re.search(r"4 tasks, the most that was tried, is 4.0 times as fast as .* 1 thread", text)
-    assert re.search(r"collective calls .* is 2.0 times slower than MPI-IO with indep", text)
-    assert ".json" not in text
-
-
 def test_writes_that_are_not_durable_are_ranked_apart():
     warned = [dict(id="not-durable", message="m", remedy="r")]
     synced = dict(fdatasync="1")
     rows = point("loose", steady(9000), warnings=warned), point("a", steady(2000), options=synced)
     path = saved(*rows, point("b", steady(1000), options=synced), rw="write")
-    assert re.search(r"each write durable: a \(.*\) is 2.0 times as fast as b", bullets(path)[0])
-    assert "## 4 KiB sequential write, not durable" in markdown(path)
+    assert of_best(path) == {
+        "4 KiB sequential write, not durable": [("loose", None)],
+        "4 KiB sequential write, each write durable": [("a", "1.00"), ("b", "0.50")],
+    }
 
 
 @pytest.mark.parametrize("name", ["normal", "csv", "markdown", "html"])
 def test_a_description_is_in_every_format(name):
     flags = "--ioengine=null", "--size=1m", "--description=the nightly load"
     assert "the nightly load" in pmbench("run", *flags, f"--output-format={name}").stdout
-
-
-def test_single_runs_give_figures_and_doubt():
-    text = findings(saved(point("a", [3000]), point("b", [1000])))
-    assert "3.0 times" in text and UNKNOWN in text
-
-
-def test_files_may_drift_apart():
-    old = saved(point("a", steady(1000)), path="old.json")
-    assert "too noisy" in findings(old, saved(point("a", steady(1080))))
-    assert ": r.json (" in findings(old, saved(point("a", steady(2000)))).split("2.0 times")[0]
-
-
-def test_the_null_engine_never_wins():
-    null = point("floor", steady(9000), engine="null")
-    text = findings(saved(null, point("a", steady(2000)), point("b", steady(1000))))
-    assert re.search(r": a \(.*\) is 2.0 times as fast as b", text)
-    assert "floor" not in text and "null engine" in text
-
-
-def test_a_name_that_all_rows_share_is_left_out():
-    rates = dict(nt=2000, clwb=1000)
-    text = findings(saved(*(point("same", steady(r), dict(store=s)) for s, r in rates.items())))
-    assert ": store=nt (" in text and "same" not in text
 
 
 def test_p99_due_shows_only_with_a_rate():
@@ -207,99 +145,49 @@ def test_p99_due_shows_only_with_a_rate():
             assert row["p99_due_ns"] == ""
 
 
-def test_only_like_is_compared_with_like():
-    text = findings(
-        saved(
-            point("a", steady(1000), dict(bs="4k")),
-            point("b", steady(1000), dict(bs="64k")),
-            point("c", steady(9000), dict(bs="4k"), timing="off"),
-            point("d", steady(9000), dict(bs="4k"), partial=True),
-        )
-    )
-    assert "as fast as" not in text and "timing=off" in text and "left out" in text
-
-
-def test_small_and_large_blocks_have_their_own_winners():
-    rates = {("a", "4k"): 2000, ("b", "4k"): 1000, ("a", "64k"): 200, ("b", "64k"): 300}
-    text = findings(saved(*(point(n, steady(r), dict(bs=bs)) for (n, bs), r in rates.items())))
-    assert "bs=4k: a (" in text and "With bs=64k, b leads instead" in text
-    assert re.search(r"b: bs=64k \(.*\) is 4.8 times as fast as bs=4k", text)
-
-
-@pytest.mark.parametrize(
-    "rates, words",
-    [
-        (
-            [1000, 2000, 1500],
-            "with 2 threads is 2.0 times as fast as 3.91 MiB/s with 1 thread. That is",
-        ),
-        ([1000, 2000, 3000], "with 4 threads, the most that was tried, is 3.0 times"),
-        ([1000, 2004, 2000], "with 4 threads is level with it"),
-        ([3000, 2000, 1000], "with 1 thread is 3.0 times as fast as 3.91 MiB/s with 4 threads"),
-    ],
-)
-def test_the_peak(rates, words):
-    points = [point("a", steady(r), dict(numjobs=n)) for n, r in zip("124", rates)]
-    assert words in findings(saved(*points))
-
-
-@pytest.mark.parametrize("other, alike", [({}, True), ({"fdatasync": "1"}, False)])
-def test_the_costs_of_btt_and_the_page_cache(other, alike):
-    fsdax = dict(engine="psync", namespace_mode="fsdax")
-    text = findings(
-        saved(
-            point("btt", steady(600), engine="btt", namespace_mode="sector", page_cache=False),
-            point("dax", steady(1000), options=other, dax=True, **fsdax),
-            point("cached", steady(250), page_cache=True, **fsdax),
-            point("mapped", steady(5000), engine="fsdax", namespace_mode="fsdax", dax=True),
-            rw="write",
-        )
-    )
-    assert bool(re.search(r"BTT's atomic sectors \(.*\) is 40% slower", text)) == alike
-    assert bool(re.search(r"page cache \(.*\) is 4.0 times slower", text)) == alike
-    assert ("without it" in text) == alike
-
-
 def without_facts(path):
     """Make a result look like one of release 0.2.0."""
     result = json.loads(Path(path).read_text())
     for job in result["jobs"]:
-        for key in ("chase", "page_cache", "filesystem", "tool_unit_bytes"):
+        for key in ("work", "chase", "page_cache", "filesystem", "tool_unit_bytes"):
             del job["pmbench"][key]
     Path("old.json").write_text(json.dumps(result))
     return "old.json"
 
 
-def reworded(path):
-    result = json.loads(Path(path).read_text())
-    for job in result["jobs"]:
-        own = job["pmbench"]
-        own.update(pattern="p", read_method="m", medium=f"medium {own['point']} on top")
-    Path("reworded.json").write_text(json.dumps(result))
-    return "reworded.json"
+FILE = dict(filename="f", size="64k")
 
 
-FACTS = [
-    (dict(filename="f", size="64k", **{"sweep.direct": "0,1"}), "the page cache"),
-    (dict(CHASE, size="1m"), "reached p50"),
-]
+@pytest.mark.parametrize(
+    "options",
+    [
+        dict(FILE, direct=1, invalidate=0, loops=3, percentile_list="50:90"),
+        dict(FILE, rw="randwrite", verify="xxhash"),
+        dict(FILE, rw="randrw", ioengine="libaio", iodepth=4, bsrange="4k-8k"),
+        dict(FILE, rw="read:4k", thinktime=1, runtime=0.01, time_based=1),
+        dict(CHASE, size="1m"),
+        dict(FILE, ioengine="mmap", prefault=0),
+        dict(CHASE, size="1m", rw="randwrite", store="cached", random_distribution="zipf:1.2"),
+        dict(layout="ior", bs="64k", size="64k", rw="write"),
+        NULL,
+    ],
+)
+def test_an_older_result_gets_the_facts_that_a_run_states(disk, options):
+    outcome = run(**options)
+    Path("r.json").write_text(outcome.stdout)
+    older = pmbench("report", without_facts("r.json"), "--output-format=json")
+    for key in ("work", "chase", "page_cache"):
+        assert older.facts[key] == outcome.facts[key]
 
 
-@pytest.mark.parametrize("options, words", FACTS, ids=["page_cache", "chase"])
-def test_findings_follow_facts_and_older_results_get_them(disk, options, words):
-    Path("r.json").write_text(run(**options).stdout)
-    text = findings("r.json")
-    assert words in text
-    assert findings(reworded("r.json")) == text
-    assert findings(without_facts("r.json")) == text
-
-
-def test_the_page_cache_is_judged_only_on_one_filesystem():
-    def text(filesystem):
-        cached = point("cached", steady(250), page_cache=True, filesystem="xfs")
-        return findings(saved(cached, point("direct", steady(1000), filesystem=filesystem)))
-
-    assert "page cache" in text("xfs") and "page cache" not in text("ext4")
+def test_a_report_goes_by_the_facts_and_not_by_the_options():
+    Path("t").write_text("fio version 2 iolog\nf add\nf open\nf write 0 4096\n")
+    result = run(read_iolog="t", loops="(1+1)").json
+    (job,) = result["jobs"]
+    job["job options"] = dict(runtime="5")
+    Path("r.json").write_text(json.dumps(result))
+    (row,) = records("r.json")
+    assert float(row["trace_ns"]) == job["pmbench"]["runtime_ns"] / 2
 
 
 @pytest.mark.parametrize("layout, unit", [("ior", 2**20), ("mpi-io-test", 10**6)])
@@ -312,19 +200,8 @@ def test_an_older_result_keeps_its_tools_unit(layout, unit):
     assert float(row["tool_rate"]) == pytest.approx(rate / unit)
 
 
-def test_reads_from_the_page_cache_do_not_win():
-    warned = dict(page_cache=True, warnings=[dict(id="cache-resident", message="m", remedy="r")])
-    rows = point("ram", steady(90000), **warned), point("a", steady(2000)), point("b", steady(1000))
-    assert re.search(r": a \(.* 2.0 times .* ram is left out", findings(saved(*rows)))
-
-
-def test_the_winners_caveats():
-    warnings = [
-        dict(id=name, message="m", remedy="r") for name in ("not-durable", "cache-resident")
-    ]
-    fast = point("a", steady(2000), warnings=warnings, emulated=True)
-    text = findings(saved(fast, point("b", steady(1000)), rw="write"))
-    assert "a are not durable" in text and "a is cache-resident" in text
+def test_an_emulated_row_among_others_is_said_first():
+    saved(point("a", steady(2000), emulated=True), point("b", steady(1000)), rw="write")
     assert "persistent memory in some of these results" in markdown("r.json").split("## ")[0]
 
 
@@ -341,8 +218,7 @@ def test_stragglers_and_stalls(slow, told):
 def test_sections_of_a_group_need_not_keep_pace(other):
     text = f"[global] filename=f size=1m group_reporting time_based runtime=600ms [a] [b] {other}"
     Path("r.json").write_text(run(job_file(text)).stdout)
-    text = findings("r.json")
-    assert "reached" in text and "straggler" not in text
+    assert tables("r.json") and "straggler" not in findings("r.json")
 
 
 def test_a_straggler_is_found_within_its_section():
@@ -392,16 +268,14 @@ def chases(*points):
 
 
 def test_a_chase_is_judged_by_its_latency():
-    text = findings(chases(("near", 1, 80), ("near", 2, 90), ("far", 4, 100)))
-    assert "near (p50 80 ns with 1 thread) is 25% faster than far (p50 100" in text
-    assert "peak" not in text and "B/s" not in text
-    assert "is level with" in findings(chases(("a", 1, 100), ("b", 4, 101)))
+    (rows,) = of_best(chases(("near", 1, 80), ("near", 2, 90), ("far", 4, 100))).values()
+    assert rows == [("near", "1.00"), ("near", "0.89"), ("far", "0.80")]
 
 
 def test_an_untimed_chase_is_not_judged():
     options = dict(CHASE, timing="off")
-    text = findings(saved(point("a", steady(1000)), **options))
-    assert "was not timed" in text and "reached" not in text
+    path = saved(point("a", steady(1000)), point("b", steady(2000)), **options)
+    assert list(of_best(path).values()) == [[("a", None), ("b", None)]]
 
 
 def test_csv_has_raw_figures():

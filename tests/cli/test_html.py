@@ -15,7 +15,7 @@ NULL = dict(ioengine="null", size="1m")
 HOSTILE = "</title></svg><script>document.body.remove()</script><img src=x>\"'&amp;"
 VOID = {"meta", "img", "link", "br"}
 TAGS = set(
-    "html head meta title style body h1 h2 h3 p b ul ol li section div figure figcaption small "
+    "html head meta title style body h1 h2 h3 p b ul ol li div figure figcaption small "
     "svg g path rect text table thead tbody tr th td span sup dl dt dd pre".split()
 )
 
@@ -117,8 +117,8 @@ def test_a_browser_shows_hostile_names_as_text():
     assert figure.find("title")[0].text.startswith(f"{HOSTILE}, block size 4 KiB: ")
     assert "DRAM stands in" in document.find("alert")[0].text
     assert document.find("shared")[0].text.count("emulated: DRAM") == 1
-    assert not any(row.find("emulated") for row in document.rows())
-    assert document.find("h2")[0].text == "Findings"
+    assert not any(row.find("alarm") for row in document.rows())
+    assert document.find("h2")[0].text == "What the row names mean"
     assert os.uname().release in document.find("machine")[0].text
 
 
@@ -150,7 +150,7 @@ def test_one_point_gets_bars_and_percentiles():
     assert len(document.figures("IOPS")[0].find("rect")) == 1
     assert "p99.99" in document.figures("Latency by percentile")[0].find("point")[-1].text
     assert document.figures("User and system")[0].find("key")[0].text == "usersystem"
-    assert not document.find("emulated")
+    assert not document.find("emulated") and not document.find("alarm")
 
 
 def test_what_was_not_timed_is_not_plotted():
@@ -188,6 +188,7 @@ def test_overlaid_files_get_a_line_each():
 def variant(model, number, rate, swept, **facts):
     """A job of two repeats as point `number`, with `rate` reads of 4 KiB in a second."""
     job = copy.deepcopy(model)
+    del job["pmbench"]["work"]  # so that it follows from the options
     job["job options"].update(swept)
     job["pmbench"].update(point=number, swept=list(swept), **facts)
     set_rates(job, [rate, rate])
@@ -234,7 +235,7 @@ def test_a_heat_map_holds_the_best_of_each_pair(key):
             swept = {"numa_cpu_nodes": node, key: target, "numjobs": threads}
             jobs.append(variant(model, len(jobs), rate, swept))
     (figure,) = page(result).figures("Best bandwidth")
-    cells = dict(zip([(n, t) for n in "01" for t in targets], figure.find("cell"), strict=True))
+    cells = dict(zip([(n, t) for n in "01" for t in targets], figure.find("point"), strict=True))
     assert cells["1", HOSTILE].find("title")[0].text.endswith(f"{HOSTILE}: not measured")
     for pair, mib in best.items():
         assert cells[pair].find("text")[0].text == f"{mib} MiB/s"
@@ -248,7 +249,7 @@ def test_a_heat_map_holds_the_best_of_each_pair(key):
 def test_one_node_gets_a_map_of_one_cell():
     sweeps = "--sweep.numa_cpu_nodes=0", "--sweep.memory_node=0"
     document = page(run(*sweeps, ioengine="fsdax", rw="chase", size="1m").json)
-    (cell,) = document.figures("p50 latency by memory_node")[0].find("cell")
+    (cell,) = document.figures("p50 latency by memory_node")[0].find("point")
     titles = [title.text for title in document.find("th")]
     assert cell.find("text")[0].text == document.rows()[0].find("td")[titles.index("p50")].text
 

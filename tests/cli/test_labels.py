@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pytest
 from test_advice import FACTS
-from test_formats import markdown, point, saved, steady
+from test_formats import NEWER_FACTS, markdown, point, saved, steady
 
 from support import job_file, pmbench, run, tool, trace
 
 WRITES = dict(rw="write", size="128k", filename="f", overwrite=1)
-NEW_KEYS = ("durability", "durable_every", "paced", "appends", "allocates", "last_sync_ns")
 
 
 def titles(*paths):
@@ -20,7 +19,7 @@ def titles(*paths):
 def as_of_0_2_0(path):
     result = json.loads(Path(path).read_text())
     for job in result["jobs"]:
-        job["pmbench"] = {key: job["pmbench"][key] for key in job["pmbench"] if key not in NEW_KEYS}
+        job["pmbench"] = {k: v for k, v in job["pmbench"].items() if k not in NEWER_FACTS}
     Path("old.json").write_text(json.dumps(result))
     return "old.json"
 
@@ -71,9 +70,6 @@ def test_the_section_that_paid_for_a_new_file_is_not_ranked_with_the_next(disk):
     title = "4 KiB sequential write, each write durable"
     for path in ("r.json", as_of_0_2_0("r.json")):
         assert titles(path) == [f"{title}, filling a new file", title]
-        assert not any(
-            "first (" in line and "second (" in line for line in markdown(path).split("\n")
-        )
 
 
 @pytest.mark.parametrize("engine", ["pvsync2", "posixaio"])

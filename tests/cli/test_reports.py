@@ -350,7 +350,7 @@ def test_fios_threads_are_counted_rightly_or_not_at_all(text, threads):
 def test_an_unknown_thread_count_is_shown_as_such():
     through_fio(*"--size=1m --group_reporting --numjobs=2 --name=a --name=b".split())
     assert report("fio.json").stdout.splitlines()[2].split()[:2] == ["a", "?"]
-    assert "an unknown number of threads" in report("fio.json", "--output-format=markdown").stdout
+    assert "| a | ? |" in report("fio.json", "--output-format=markdown").stdout
 
 
 @pytest.mark.parametrize("widest", [0, 300, 599])

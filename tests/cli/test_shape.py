@@ -30,6 +30,7 @@ class Drawn:
         tail = tail or {300: 10**6}
         job = copy.deepcopy(self.models[way])
         facts, ops = job["pmbench"], int(rate / bs)
+        del facts["work"]  # so that it follows from the options
         job["job options"].update(rw=rw, bs=str(bs), size=str(size), numjobs=str(threads))
         job["job options"].update(more.pop("options", {}))
 

@@ -12,13 +12,14 @@ static void compare(const struct pmb_result *result, FILE *out)
 {
 	const struct pmb_result pair[2] = { *result, *result };
 	struct pmb_error error = { 0 };
-	struct pmb_comparison *comparison = pmb_comparison_new(pair, 0.05, &error);
+	struct pmb_arena arena = { 0 };
+	struct pmb_comparison comparison;
 
-	if (!comparison)
-		return;
-	pmb_comparison_write_table(comparison, out, &error);
-	pmb_comparison_write_json(comparison, out, &error);
-	pmb_comparison_delete(comparison);
+	if (!pmb_comparison_make(&comparison, pair, 0.05, &arena, &error)) {
+		pmb_comparison_write_table(&comparison, out, &error);
+		pmb_comparison_write_json(&comparison, out, &error);
+	}
+	pmb_arena_free(&arena);
 }
 
 static void render(const struct pmb_result *result)

@@ -11,7 +11,8 @@ TEST(compare_names_an_incomplete_result_that_came_from_no_file)
 {
 	struct pmb_result pair[2] = { 0 };
 	struct pmb_error error = { 0 };
-	struct pmb_comparison *comparison;
+	struct pmb_comparison comparison;
+	struct pmb_arena arena = { 0 };
 	char *text = NULL;
 	size_t bytes;
 	FILE *out = open_memstream(&text, &bytes);
@@ -22,13 +23,12 @@ TEST(compare_names_an_incomplete_result_that_came_from_no_file)
 	pair[1] = pair[0];
 	pair[0].label = NULL;
 	pair[1].label = "after.json";
-	comparison = pmb_comparison_new(pair, 0.05, &error);
-	assert_non_null(comparison);
-	assert_int_equal(pmb_comparison_write_table(comparison, out, &error), 0);
+	assert_int_equal(pmb_comparison_make(&comparison, pair, 0.05, &arena, &error), 0);
+	assert_int_equal(pmb_comparison_write_table(&comparison, out, &error), 0);
 	assert_int_equal(fclose(out), 0);
 	assert_non_null(strstr(text, "Incomplete run: OLD\nIncomplete run: after.json\n"));
 	free(text);
-	pmb_comparison_delete(comparison);
+	pmb_arena_free(&arena);
 	pmb_result_free(pair);
 }
 

@@ -107,6 +107,7 @@ void pmb_hpc_report(struct pmb_entry *entry, const struct pmb_thread *thread)
 		(const struct pmb_hpc_script *)thread->task->pattern.script;
 	bool sums = thread->task->job->layout == PMB_LAYOUT_MPI_IO_TEST;
 
+	entry->work.source = PMB_FROM_LAYOUT;
 	entry->tool = (struct pmb_tool){ thread->task->pattern.script->name,
 					 sums ? "MB/s" : "MiB/s", sums ? 1000000 : PMB_MIB };
 	if (!window->finished)

@@ -283,6 +283,7 @@ static void describe(struct pmb_entry *entry, struct pmb_evidence *evidence,
 	const struct pmb_trace *trace = pmb_task_trace(task);
 	const struct pmb_trace_gap_text gaps = pmb_trace_gaps_explain(trace->gaps, arena);
 
+	entry->work.source = PMB_FROM_REPLAY;
 	entry->paced |= !task->job->replay_no_stall;
 	pmb_entry_mention(&entry->trace_digest, pmb_format_text("%016" PRIx64, trace->digest).text,
 			  arena);

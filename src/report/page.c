@@ -1,0 +1,227 @@
+/* The report on some results: the order of its parts, and those that are about a run as a whole. */
+#include "page.h"
+
+#include <inttypes.h>
+
+#define MOST_COMMANDS 3
+#define MOST_TARGETS 24
+
+struct pmb_page pmb_page_new(enum pmb_markup form, FILE *out, const struct pmb_rows *rows,
+			     struct pmb_arena *arena)
+{
+	return (struct pmb_page){ { form, out, arena },
+				  arena,
+				  rows,
+				  .brief = form == PMB_AS_TEXT,
+				  .illustrated = form == PMB_AS_HTML,
+				  .lines = { arena } };
+}
+
+static void add_fact(struct pmb_page *page, const char *term, const char *text)
+{
+	if (text && *text)
+		ADD(PMB_FACT, text, term, "machine");
+}
+
+static void add_title(struct pmb_page *page)
+{
+	const struct pmb_rows *rows = page->rows;
+	struct pmb_text_set commands = { page->arena }, targets = { page->arena };
+	struct pmb_block fact = { PMB_FACT, NULL, "Command", "about", PMB_TONE_MINOR };
+	const char *title = rows->results->title;
+
+	for (size_t i = 0; i < rows->result_count; i++) {
+		if (!pmb_text_same(title, rows->results[i].title))
+			title = NULL;
+		if (rows->results[i].command && commands.count < MOST_COMMANDS)
+			pmb_text_set_add(&commands, rows->results[i].command);
+	}
+	PMB_EACH_ROW(row, rows->all) {
+		const char *name = row->entry->namespace_name;
+		const struct pmb_phrase target = pmb_target_text(row);
+
+		if (targets.count < MOST_TARGETS)
+			pmb_text_set_add(&targets,
+					 name ? SAY("%s: %s", name, target.text) : target.text);
+	}
+	ADD(PMB_TITLE, title ? title : "pmbench report");
+	pmb_document_add_each(&page->document, &commands, fact);
+	if (!rows->overlaid && !rows->results->from_fio)
+		ADD(PMB_FACT, rows->results->machine.name, "Host", fact.name, fact.tone);
+	fact.label = "Measured on";
+	pmb_document_add_each(&page->document, &targets, fact);
+}
+
+void pmb_page_add_emulation(struct pmb_page *page)
+{
+	bool pretends = false, may_be_real = false;
+	size_t emulated = 0;
+	const char *share, *text;
+
+	PMB_EACH_ROW(row, page->rows->all) {
+		pretends |= pmb_entry_pretends(row->entry);
+		may_be_real |= row->entry->memory.maybe_emulated;
+		emulated += row->entry->emulated;
+	}
+	share = emulated == page->rows->all.count ? "all" : "some";
+	if (pretends)
+		text = "Emulated: ordinary files stand in for the modes, so these results show no "
+		       "real device's speed, and their ranking is not that of the real modes.";
+	else if (!emulated)
+		return;
+	else if (may_be_real)
+		text = SAY(
+			"May be emulated: in %s of these results, pmbench cannot tell what backs "
+			"the device, so they may show no real device's speed.",
+			share);
+	else
+		text = SAY("Emulated: DRAM stands in for persistent memory in %s of these results, "
+			   "so they show no real device's speed.",
+			   share);
+	ADD(PMB_SENTENCES, text, .name = "emulated", .tone = PMB_TONE_ALARM);
+}
+
+static void add_failures(struct pmb_page *page)
+{
+	for (size_t i = 0; i < page->rows->result_count; i++) {
+		const struct pmb_result *result = &page->rows->results[i];
+
+		if (!result->complete)
+			ADD(PMB_SENTENCES,
+			    result->failure ? result->failure : "the run did not end",
+			    SAY("%s:", pmb_in_file(page, "Incomplete", result)), "incomplete",
+			    PMB_TONE_ALARM);
+	}
+}
+
+static void add_absences(struct pmb_page *page)
+{
+	const struct pmb_result *results = page->rows->results;
+	bool any = false;
+
+	for (size_t i = 0; i < page->rows->result_count; i++)
+		any |= results[i].resumes || results[i].skipped_count;
+	if (any && !page->brief)
+		ADD(PMB_HEADING, "What is missing");
+	for (const struct pmb_result *result = results; result < results + page->rows->result_count;
+	     result++) {
+		for (size_t i = 0; i < result->skipped_count; i++) {
+			const struct pmb_skipped *skip = &result->skipped[i];
+			const char *name = pmb_in_file(page, skip->name, result);
+
+			ADD(PMB_ITEM, pmb_with_remedy(page, name, skip->reason, skip->remedy).text,
+			    "Skipped", "skipped");
+		}
+		if (result->resumes)
+			ADD(PMB_ITEM,
+			    SAY("%s was interrupted and taken up again, so its steps were not all "
+				"measured in one go",
+				pmb_in_file(page, "the run", result)),
+			    "Resumed:");
+	}
+}
+
+static void add_hardware(struct pmb_page *page, const struct pmb_machine *machine)
+{
+	add_fact(page, "Host", machine->name);
+	add_fact(page, "Kernel", machine->kernel);
+	add_fact(page, "CPU", SAY("%s (%" PRIu64 " logical)", machine->cpu, machine->cpu_count));
+	for (size_t i = 0; i < PMB_COUNT(machine->cache_bytes); i++)
+		if (machine->cache_bytes[i])
+			add_fact(page, SAY("L%zu cache", i + 1),
+				 pmb_format_bytes((double)machine->cache_bytes[i]).text);
+	for (size_t i = 0; i < machine->node_count; i++) {
+		const struct pmb_machine_node *node = &machine->nodes[i];
+
+		add_fact(page, SAY("Node %d", node->id),
+			 SAY("%s, CPUs %s", pmb_format_bytes((double)node->memory_bytes).text,
+			     *node->cpus ? node->cpus : "none"));
+	}
+	add_fact(page, "Timer",
+		 SAY("%s; latency includes its floor of %s", machine->timer,
+		     pmb_format_ns((double)machine->timer_floor_ns).text));
+	for (size_t i = 0; i < machine->setting_count; i++)
+		add_fact(page, machine->settings[i].key, machine->settings[i].value);
+	for (size_t i = 0; i < machine->variable_count; i++)
+		ADD(PMB_FACT, machine->variables[i].value, machine->variables[i].key, "machine");
+}
+
+static void add_machine(struct pmb_page *page, const struct pmb_result *result)
+{
+	ADD(PMB_HEADING, "Machine");
+	add_fact(page, "File", result->label);
+	if (page->rows->overlaid)
+		add_fact(page, "Command", result->command);
+	add_fact(page, "Version", result->version);
+	add_fact(page, "Date", pmb_result_date(result, true).text);
+	if (result->from_fio)
+		add_fact(page, "Host", "unknown: fio does not record it");
+	else
+		add_hardware(page, &result->machine);
+}
+
+/* A terminal's reader starts from the bottom, so what went wrong comes last. */
+static void add_brief(struct pmb_page *page, const struct pmb_cases *cases)
+{
+	const bool advised = pmb_page_add_advice(page);
+
+	pmb_page_add_sections(page);
+	pmb_page_add_legend(page);
+	ADD(PMB_FOOTNOTES);
+	add_absences(page);
+	add_failures(page);
+	if (!advised)
+		pmb_page_add_findings(page);
+	pmb_page_add_yardsticks(page);
+	pmb_page_add_checks(page, cases);
+}
+
+static void add_whole(struct pmb_page *page, const struct pmb_cases *cases)
+{
+	add_title(page);
+	pmb_page_add_emulation(page);
+	add_failures(page);
+	if (!page->rows->all.count)
+		ADD(PMB_SENTENCES, "Nothing was measured.", .tone = PMB_TONE_ALARM);
+	pmb_page_add_checks(page, cases);
+	pmb_page_add_yardsticks(page);
+	pmb_page_add_advice(page);
+	pmb_page_add_findings(page);
+	pmb_page_add_legend(page);
+	if (page->illustrated)
+		pmb_page_add_overviews(page);
+	pmb_page_add_sections(page);
+	ADD(PMB_FOOTNOTES);
+	add_absences(page);
+	for (size_t i = 0; i < page->rows->result_count; i++)
+		add_machine(page, &page->rows->results[i]);
+}
+
+static void write_report(enum pmb_markup form, const struct pmb_rows *rows,
+			 const struct pmb_cases *cases, FILE *out)
+{
+	struct pmb_page page = pmb_page_new(form, out, rows, rows->arena);
+
+	page.shared = pmb_page_shared_warnings(&page);
+	if (page.brief)
+		add_brief(&page, cases);
+	else
+		add_whole(&page, cases);
+	pmb_document_end(&page.document);
+}
+
+void pmb_report_write_text(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out)
+{
+	write_report(PMB_AS_TEXT, rows, cases, out);
+}
+
+void pmb_report_write_markdown(const struct pmb_rows *rows, const struct pmb_cases *cases,
+			       FILE *out)
+{
+	write_report(PMB_AS_MARKDOWN, rows, cases, out);
+}
+
+void pmb_report_write_html(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out)
+{
+	write_report(PMB_AS_HTML, rows, cases, out);
+}
