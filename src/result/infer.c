@@ -159,7 +159,8 @@ static void infer_pattern(struct pmb_work *work, const struct pmb_entry *entry)
 		work->source = PMB_FROM_LAYOUT;
 	else if (PMB_AMONG(rw, "read", "write", "rw"))
 		work->order = PMB_SEQUENTIAL_ORDER;
-	else if (PMB_AMONG(rw, "randread", "randwrite", "randrw"))
+	else if (PMB_AMONG(rw, "randread", "randwrite", "randrw") &&
+		 is_usual(entry, "percentage_random", "100"))
 		work->order = PMB_RANDOM_ORDER;
 	work->uniform = one_size && !pmb_entry_option(entry, "blockalign") &&
 			is_usual(entry, "random_distribution", "random");

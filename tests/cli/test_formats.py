@@ -165,6 +165,7 @@ FILE = dict(filename="f", size="64k")
         dict(FILE, rw="randwrite", verify="xxhash"),
         dict(FILE, rw="randrw", ioengine="libaio", iodepth=4, bsrange="4k-8k"),
         dict(FILE, rw="read:4k", thinktime=1, runtime=0.01, time_based=1),
+        dict(FILE, rw="randread", percentage_random=50),
         dict(CHASE, size="1m"),
         dict(FILE, ioengine="mmap", prefault=0),
         dict(CHASE, size="1m", rw="randwrite", store="cached", random_distribution="zipf:1.2"),
