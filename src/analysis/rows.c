@@ -103,7 +103,9 @@ static void form_sections(struct pmb_rows *rows, struct pmb_row *store)
 	workloads = group_by(rows, PMB_SAME_WORKLOAD);
 	rows->sections = group_by(rows, PMB_SAME_SECTION);
 	rows->points = group_by(rows, PMB_SAME_FILE | PMB_SAME_POINT);
-	for (size_t i = 0; !rows->arena->failed && i < rows->all.count; i++) {
+	if (!workloads.places || !rows->sections.places || !rows->points.places)
+		return;
+	for (size_t i = 0; i < rows->all.count; i++) {
 		store[i].parted = rows->sections.items[rows->sections.places[i]].count <
 				  workloads.items[workloads.places[i]].count;
 		store[i].point = &rows->points.items[rows->points.places[i]];

@@ -39,32 +39,49 @@ static uint64_t warm_up_ns(const struct pmb_progress *progress)
 	return ns;
 }
 
+/* Bytes count only once the warm-up is over, so the rest of the time follows from their rate. */
+static double share_of_bytes(const struct pmb_progress *progress)
+{
+	const double elapsed_ns = (double)progress->elapsed_ns;
+	const double warm_ns = (double)warm_up_ns(progress);
+	const double share = (double)progress->bytes / (double)progress->expected_bytes;
+
+	if (warm_ns == 0)
+		return share;
+	if (elapsed_ns <= warm_ns || !progress->bytes)
+		return 0;
+	return elapsed_ns / (warm_ns + (elapsed_ns - warm_ns) / share);
+}
+
+/* When the last runtime ends. It is infinite if any job has none. */
+static double ceiling_ns(const struct pmb_point *point)
+{
+	double ns = 0;
+
+	PMB_EACH_TASK(task, point) {
+		const struct pmb_job *job = task->job;
+
+		if (!job->runtime_ns)
+			return INFINITY;
+		ns = fmax(ns, (double)(job->startdelay_ns + job->ramp_time_ns + job->runtime_ns));
+	}
+	return ns;
+}
+
 /* The share of this stage that is done, by whichever limit will end it. */
 static double share_done(const struct pmb_progress *progress)
 {
 	const struct pmb_point *point = progress->step->point;
-	double elapsed_ns = (double)progress->elapsed_ns, share = 1, ceiling_ns = 0;
+	const double elapsed_ns = (double)progress->elapsed_ns;
+	double share = 1;
 
 	if (progress->expected_bytes)
-		share = (double)progress->bytes / (double)progress->expected_bytes;
+		share = fmin(share_of_bytes(progress), 1);
 	if (progress->stage != PMB_STAGE_RUN)
-		return progress->expected_bytes ? fmin(share, 1) : 0;
-	if (progress->expected_bytes && warm_up_ns(progress)) {
-		double warm_ns = (double)warm_up_ns(progress);
-
-		share = elapsed_ns > warm_ns && share > 0
-				? elapsed_ns / (warm_ns + (elapsed_ns - warm_ns) / share)
-				: 0;
-	}
+		return progress->expected_bytes ? share : 0;
 	if (point->duration_ns)
 		share = fmin(share, elapsed_ns / (double)point->duration_ns);
-	PMB_EACH_TASK(task, point)
-		ceiling_ns =
-			fmax(ceiling_ns, task->job->runtime_ns ? (double)(task->job->startdelay_ns +
-									  task->job->ramp_time_ns +
-									  task->job->runtime_ns)
-							       : INFINITY);
-	return fmin(fmax(share, elapsed_ns / ceiling_ns), 1);
+	return fmin(fmax(share, elapsed_ns / ceiling_ns(point)), 1);
 }
 
 static void append_time(char *line, size_t size, double ns)

@@ -7,7 +7,7 @@
 #define TINY 1e-9
 #define VAST 1e24
 
-static const double digits[] = { 1, 2, 5, 10 };
+static const double digits[] = { 1, 2, 5 };
 
 bool pmb_axis_shows(const struct pmb_axis *axis, double value)
 {
@@ -63,21 +63,21 @@ static bool is_binary(enum pmb_unit unit)
 static double round_up(double value)
 {
 	const double decade = pow(10, floor(log10(value)));
-	const double *digit = digits;
 
-	while (*digit < 10 && *digit < value / decade)
-		digit++;
-	return decade * *digit;
+	for (size_t i = 0; i < PMB_COUNT(digits); i++)
+		if (digits[i] >= value / decade)
+			return decade * digits[i];
+	return decade * 10;
 }
 
 static double round_down(double value)
 {
 	const double decade = pow(10, floor(log10(value)));
-	const double *digit = digits;
 
-	while (*digit < 5 && digit[1] <= value / decade)
-		digit++;
-	return decade * *digit;
+	for (size_t i = PMB_COUNT(digits); i--;)
+		if (digits[i] <= value / decade)
+			return decade * digits[i];
+	return decade;
 }
 
 static void scale_linear(struct pmb_scale *scale)

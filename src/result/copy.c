@@ -33,7 +33,7 @@ static void share_fields(struct pmb_result *owner, const struct pmb_field *field
 			share_text(owner, value);
 		} else if (field->kind == PMB_FIELD_LATENCY) {
 			copy_latency(value, owner);
-		} else if (field->fields && field->kind != PMB_FIELD_LIST) {
+		} else if (field->kind == PMB_FIELD_INLINE || field->kind == PMB_FIELD_OBJECT) {
 			share_fields(owner, field->fields, value);
 		} else if (field->kind == PMB_FIELD_LIST) {
 			size_t count = *pmb_list_count(field, item);

@@ -3,17 +3,21 @@
 
 #include <string.h>
 
+static const char *or_none(const char *text)
+{
+	return text && *text ? text : "none";
+}
+
 void pmb_differ(struct pmb_text_set *differences, const char *where, const char *what,
 		const char *before, const char *after)
 {
-	char text[2048];
+	char text[2048] = "";
 
-	before = before && *before ? before : "none";
-	after = after && *after ? after : "none";
-	if (!strcmp(before, after))
+	if (!strcmp(or_none(before), or_none(after)))
 		return;
-	snprintf(text, sizeof(text), "%s%s%s: %s -> %s", where ? where : "", where ? ", " : "",
-		 what, before, after);
+	if (where)
+		pmb_append(text, sizeof(text), "%s, ", where);
+	pmb_append(text, sizeof(text), "%s: %s -> %s", what, or_none(before), or_none(after));
 	pmb_text_set_add(differences, text);
 }
 

@@ -48,9 +48,9 @@ static void read_times(struct pmb_reader *reader, struct json_object *job, struc
 
 		ns[d] = iops > 0 ? to_whole((double)total->ops[d] * 1e9 / iops) : 0;
 	}
-	total->runtime_ns = writes_then_verifies(entry)
-				    ? pmb_add_capped(ns[PMB_READ], ns[PMB_WRITE])
-				    : PMB_MAX(ns[PMB_READ], ns[PMB_WRITE]);
+	total->runtime_ns = PMB_MAX(ns[PMB_READ], ns[PMB_WRITE]);
+	if (writes_then_verifies(entry))
+		total->runtime_ns = pmb_add_capped(ns[PMB_READ], ns[PMB_WRITE]);
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		total->idle_ns[d] = total->runtime_ns - ns[d];
 	/* Without job_runtime, these are of an average thread until the threads are counted. */
@@ -159,10 +159,8 @@ void pmb_describe_fio_entry(struct pmb_reader *reader, struct json_object *job,
 	if (json_object_object_get(job, "hostname"))
 		entry->name = pmb_arena_printf(arena, "%s on %s", entry->name,
 					       pmb_read_text(reader, job, "hostname"));
-	entry->timing =
-		entry->latency[PMB_READ].moments.count || entry->latency[PMB_WRITE].moments.count
-			? PMB_TIMING_EACH
-			: PMB_TIMING_OFF;
+	if (!entry->latency[PMB_READ].moments.count && !entry->latency[PMB_WRITE].moments.count)
+		entry->timing = PMB_TIMING_OFF;
 	entry->partial = entry->error != 0;
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		if (entry->total.ops[d] || (d == PMB_READ && !entry->total.ops[PMB_WRITE]))

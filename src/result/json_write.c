@@ -227,6 +227,14 @@ static void put_intervals(struct pmb_json intervals, const struct pmb_entry *ent
 	}
 }
 
+static bool are_together(const struct pmb_thread_figures *a, const struct pmb_thread_figures *b,
+			 bool by_host)
+{
+	if (by_host)
+		return b->host && !strcmp(a->host, b->host);
+	return a->rank == b->rank;
+}
+
 /* Threads of one rank are adjacent, but a host's ranks need not be. */
 static void put_totals(struct pmb_json list, const struct pmb_entry *entry, bool by_host)
 {
@@ -240,8 +248,7 @@ static void put_totals(struct pmb_json list, const struct pmb_entry *entry, bool
 
 		for (const struct pmb_thread_figures *other = threads;
 		     !seen && first->host && other < end; other++) {
-			if (by_host ? other->host && !strcmp(other->host, first->host)
-				    : other->rank == first->rank) {
+			if (are_together(first, other, by_host)) {
 				seen = other < first;
 				pmb_figures_add_beside(&total, &other->figures);
 			}

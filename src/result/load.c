@@ -255,8 +255,9 @@ static int replay_line(struct load *load, struct json_object *line)
 
 	if (json_object_object_get(line, "fio version"))
 		return read_head(load, line);
-	status = add_job(load, line, &fresh) ? -1
-					     : pmb_result_absorb(load->result, &fresh, load->error);
+	status = add_job(load, line, &fresh);
+	if (!status)
+		status = pmb_result_absorb(load->result, &fresh, load->error);
 	pmb_result_free(&fresh);
 	return status;
 }
@@ -287,11 +288,11 @@ static bool find_document(struct load *load)
 
 static int walk(struct load *load)
 {
+	if (load->end == load->start)
+		return pmb_fail(load->error, NOT_A_RESULT, "the file is empty");
 	if (!find_document(load))
 		return pmb_fail(load->error, NOT_A_RESULT,
-				load->end == load->start
-					? "the file is empty"
-					: "there is no JSON object in it, or it is not UTF-8");
+				"there is no JSON object in it, or it is not UTF-8");
 	if (walk_top(load) || read_head(load, load->head) ||
 	    (!load->has_jobs && replay_journal(load)))
 		return -1;

@@ -142,12 +142,11 @@ int pmb_result_add(struct pmb_result *result, const struct pmb_entry *entry,
 		   struct pmb_error *error)
 {
 	size_t count = result->entry_count;
-	/* An arena would keep every smaller array too. The room is the next power of two. */
-	struct pmb_entry *entries =
-		count & (count - 1)
-			? result->entries
-			: reallocarray(result->entries, count ? 2 * count : 1, sizeof(*entries));
+	struct pmb_entry *entries = result->entries;
 
+	/* An arena would keep every smaller array too. The room is the next power of two. */
+	if (!(count & (count - 1)))
+		entries = reallocarray(entries, PMB_MAX(2 * count, 1U), sizeof(*entries));
 	if (!entries)
 		return pmb_fail_memory(error);
 	entries[result->entry_count++] = *entry;

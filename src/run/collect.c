@@ -52,12 +52,12 @@ static void add_series(struct pmb_entry *entry, struct group *group, struct pmb_
 {
 	struct pmb_figures window = { .runtime_ns = group->end_ns - group->start_ns };
 
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		if (entry->methods[d])
-			window.idle_ns[d] =
-				window.runtime_ns - (pmb_pattern_has(&thread->task->pattern, d)
-							     ? entry->total.runtime_ns
-							     : 0);
+			window.idle_ns[d] = window.runtime_ns;
+		if (entry->methods[d] && pmb_pattern_has(&thread->task->pattern, d))
+			window.idle_ns[d] -= entry->total.runtime_ns;
+	}
 	entry->series_count = pmb_series_slice(&thread->window.series, &window, group->slices);
 	entry->series = pmb_arena_duplicate(arena, group->slices,
 					    entry->series_count * sizeof(*entry->series));
