@@ -115,37 +115,26 @@ static int read_jobs(struct pmb_jobs *jobs, const struct pmb_args *args, struct 
 	return pmb_jobs_finish(jobs, error);
 }
 
-static int reserve_path(struct pmb_session *session, const char *path, struct pmb_error *error)
-{
-	struct pmb_plan *plan = &session->plan;
-	const char **paths = pmb_arena_grow(&session->arena, plan->reserved, plan->reserved_count,
-					    sizeof(*paths));
-
-	if (!paths)
-		return pmb_fail_memory(error);
-	paths[plan->reserved_count++] = path;
-	plan->reserved = paths;
-	return 0;
-}
-
 /* Only once they have been read is it known which files the job files include. */
 static int reserve_paths(struct pmb_session *session, const struct pmb_args *args,
 			 struct pmb_error *error)
 {
 	const struct pmb_names inputs = pmb_jobs_paths(session->plan.jobs);
 	const struct pmb_words *outputs = &args->flags[PMB_FLAG_OUTPUT];
-	const char *profile = pmb_args_value(args, PMB_FLAG_PERF);
+	struct pmb_plan *plan = &session->plan;
 
-	for (size_t i = 0; i < inputs.count; i++)
-		if (pmb_output_spare(args, inputs.items[i], error) ||
-		    reserve_path(session, inputs.items[i], error))
+	for (size_t i = 0; i < inputs.count; i++) {
+		if (pmb_output_spare(args, inputs.items[i], error))
 			return -1;
-	session->plan.job_file_count = inputs.count;
+		PMB_PUSH(&session->arena, plan->reserved, plan->reserved_count, inputs.items[i]);
+	}
+	plan->job_file_count = inputs.count;
 	for (size_t i = 0; i < outputs->count; i++)
-		if (reserve_path(session, outputs->items[i], error))
-			return -1;
-	session->plan.profile = profile;
-	return profile ? reserve_path(session, profile, error) : 0;
+		PMB_PUSH(&session->arena, plan->reserved, plan->reserved_count, outputs->items[i]);
+	plan->profile = pmb_args_value(args, PMB_FLAG_PERF);
+	if (plan->profile)
+		PMB_PUSH(&session->arena, plan->reserved, plan->reserved_count, plan->profile);
+	return session->arena.failed ? pmb_fail_memory(error) : 0;
 }
 
 static int make_plan(struct pmb_session *session, const struct pmb_args *args,

@@ -231,9 +231,9 @@ static int restore(const struct pmb_plan *plan, struct pmb_provisioner *provisio
 		if (point > plan->points && point->stacks == point[-1].stacks)
 			continue;
 		for (size_t i = 0; !status && i < point->stack_count; i++)
-			status = pmb_provisioner_recall(provisioner, point->stacks[i].name, error)
-					 ? -1
-					 : pmb_provisioner_apply(provisioner, NULL, 0, error);
+			if (pmb_provisioner_recall(provisioner, point->stacks[i].name, error) ||
+			    pmb_provisioner_apply(provisioner, NULL, 0, error))
+				status = -1;
 	}
 	return status;
 }
@@ -247,18 +247,15 @@ struct scratches {
 /* Makes the directory that @file is in, unless that has been done. */
 static int add_scratch(struct scratches *all, const char *file, struct pmb_error *error)
 {
-	struct pmb_scratch made, *items;
+	struct pmb_scratch made;
 
 	snprintf(made.path, sizeof(made.path), "%.*s", (int)(strrchr(file, '/') - file), file);
 	for (size_t i = 0; i < all->count; i++)
 		if (!strcmp(all->items[i].path, made.path))
 			return 0;
-	items = pmb_arena_grow(&all->arena, all->items, all->count, sizeof(made));
-	if (!items)
+	if (!PMB_PUSH(&all->arena, all->items, all->count, made))
 		return pmb_fail_memory(error);
-	all->items = items;
-	items[all->count] = made;
-	return pmb_scratch_make(&items[all->count++], error);
+	return pmb_scratch_make(&all->items[all->count - 1], error);
 }
 
 /* Collective. Puts one random name for the scratch directories into the plan's paths. */

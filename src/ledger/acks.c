@@ -1,5 +1,5 @@
 /* What verify_log needs. A log is of use only if nothing but a fault can take its writes away. */
-#include "parts.h"
+#include "building.h"
 
 static int check_job(const struct pmb_task *task, struct pmb_error *error)
 {

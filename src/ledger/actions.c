@@ -1,5 +1,5 @@
 /* Decides the life of each target in a step: what is removed, made and deleted. */
-#include "parts.h"
+#include "building.h"
 
 uint64_t pmb_task_needed_bytes(const struct pmb_task *task, size_t target, bool exists)
 {

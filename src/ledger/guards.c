@@ -1,5 +1,5 @@
 /* The reasons to refuse what a task would do to its targets. */
-#include "parts.h"
+#include "building.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Supposes that a step has run, so that the next is checked against what it leaves. */
-#include "parts.h"
+#include "building.h"
 
 static void settle_use(const struct pmb_task *task, size_t target, bool retraces)
 {

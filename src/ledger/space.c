@@ -1,5 +1,5 @@
 /* Whether a step fits into the free space of each filesystem, and the memory of each node. */
-#include "parts.h"
+#include "building.h"
 
 /* A filesystem, or a node's memory. */
 struct pmb_volume {

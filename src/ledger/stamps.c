@@ -1,5 +1,5 @@
 /* What verify needs of a task, and what a job that reads can expect the jobs before it to leave. */
-#include "parts.h"
+#include "building.h"
 
 #include <inttypes.h>
 #include <string.h>

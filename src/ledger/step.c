@@ -1,5 +1,5 @@
 /* Builds one repeat of a point, against the targets as that repeat finds them. */
-#include "parts.h"
+#include "building.h"
 
 #include <errno.h>
 #include <sys/random.h>

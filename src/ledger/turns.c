@@ -3,7 +3,7 @@
  * must leave the same files as running them one after another would, so a point begins a new set if
  * it depends on one that still has repeats to come, or changes what that depends on.
  */
-#include "parts.h"
+#include "building.h"
 
 /* What a point does with a target. */
 enum use {

@@ -27,7 +27,7 @@ static void note_setting(struct pmb_notes *notes, const struct pmb_setting *sett
 {
 	bool always;
 	const char *reason = pmb_setting_idle_reason(setting, task, &always);
-	struct pmb_idle_option *idle;
+	const struct pmb_idle_option idle = { setting->option, reason };
 
 	if (always)
 		note(notes->texts, "%s has no effect %s", setting->option->name, reason);
@@ -39,11 +39,7 @@ static void note_setting(struct pmb_notes *notes, const struct pmb_setting *sett
 			return;
 		}
 	}
-	idle = pmb_arena_grow(notes->texts->arena, notes->idle, notes->idle_count, sizeof(*idle));
-	if (!idle)
-		return;
-	idle[notes->idle_count++] = (struct pmb_idle_option){ setting->option, reason };
-	notes->idle = idle;
+	PMB_PUSH(notes->texts->arena, notes->idle, notes->idle_count, idle);
 }
 
 void pmb_notes_finish(struct pmb_notes *notes)

@@ -40,12 +40,9 @@ static int add_outlines(struct pmb_plan *plan, struct pmb_outline *next, struct 
 		pmb_outline_rank(next, jobs, count, keys);
 	pmb_arena_free(&scratch);
 	for (next->phase = 0; !status && next->phase < next->phases; next->phase++) {
-		plan->points = pmb_arena_grow(&plan->arena, plan->points, plan->point_count,
-					      sizeof(*next));
-		if (!plan->points)
-			return pmb_fail_memory(error);
 		next->number = plan->point_count;
-		plan->points[plan->point_count++] = *next;
+		if (!PMB_PUSH(&plan->arena, plan->points, plan->point_count, *next))
+			return pmb_fail_memory(error);
 		next->first_group_id += groups;
 	}
 	return status;

@@ -1,5 +1,5 @@
 /* Where an option applies. Its row in the table says what it needs, and this has the rest. */
-#include "parts.h"
+#include "resolver.h"
 
 /* What becomes of an option whose need the job does not meet. */
 enum consequence {

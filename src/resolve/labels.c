@@ -1,5 +1,5 @@
 /* The options that a task's result lists. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -35,15 +35,12 @@ static const char *sizes_text(const struct pmb_pattern *pattern, const struct pm
 	return text;
 }
 
-static void add(struct pmb_task *task, struct pmb_task_option option, struct pmb_arena *arena)
+static void add(struct pmb_task *task, const char *key, const char *value, bool swept,
+		struct pmb_arena *arena)
 {
-	struct pmb_task_option *options =
-		pmb_arena_grow(arena, task->options, task->option_count, sizeof(option));
+	const struct pmb_task_option option = { key, value, swept };
 
-	if (!options)
-		return;
-	options[task->option_count++] = option;
-	task->options = options;
+	PMB_PUSH(arena, task->options, task->option_count, option);
 }
 
 /* The options that were given, and those that fio's tools look for in any result. */
@@ -58,15 +55,11 @@ static void list_own(struct pmb_task *task, struct pmb_arena *arena)
 
 	for (const struct pmb_setting *given = job->settings;
 	     given < job->settings + job->setting_count; given++)
-		add(task,
-		    (struct pmb_task_option){ given->option->name, given->value, given->swept },
-		    arena);
+		add(task, given->option->name, given->value, given->swept, arena);
 	for (size_t i = 0; i < PMB_COUNT(always); i++)
 		if (!pmb_job_setting(job, always[i]))
-			add(task,
-			    (struct pmb_task_option){
-				    always[i], pmb_option_find(always[i], &unused)->default_text },
-			    arena);
+			add(task, always[i], pmb_option_find(always[i], &unused)->default_text,
+			    false, arena);
 	for (size_t i = 0; i < task->option_count && !bs_as_given; i++)
 		if (!strcmp(task->options[i].key, "bs"))
 			task->options[i].value = sizes_text(&task->pattern, job, arena);
@@ -82,11 +75,8 @@ static void list_sweep(struct pmb_point *point, const struct pmb_job *job,
 		const struct pmb_setting *own = pmb_job_setting(task->job, key);
 
 		if (!own || own->origin != swept->origin)
-			add(task,
-			    (struct pmb_task_option){
-				    pmb_arena_printf(&point->arena, "%s.%s", job->section, key),
-				    swept->value, true },
-			    &point->arena);
+			add(task, pmb_arena_printf(&point->arena, "%s.%s", job->section, key),
+			    swept->value, true, &point->arena);
 	}
 }
 

@@ -1,5 +1,5 @@
 /* Moves a job onto an I/O mode, by rewriting the options for its stack, engine and syncs. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Where threads use the same bytes. A target is known by what it is, not by its name. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <stdlib.h>
 
@@ -22,37 +22,25 @@ enum reach {
 	BY_QUOTA, /* a sequential job may stop before the end of its range */
 };
 
-static void add_piece(struct pieces *pieces, struct piece piece)
-{
-	struct piece *items =
-		pmb_arena_grow(&pieces->arena, pieces->items, pieces->count, sizeof(piece));
-
-	if (!items)
-		return;
-	items[pieces->count++] = piece;
-	pieces->items = items;
-}
-
 /* On a shared target, the threads are those of @all hosts or of this one. */
 static void add_pieces(struct pieces *pieces, const struct pmb_task *task,
 		       const struct pmb_geometry *geometry, enum reach reach, bool all)
 {
 	const struct pmb_pattern *pattern = &task->pattern;
+	const unsigned sharers = all ? pmb_sharers(task) : pmb_host_threads(task);
 	bool in_order =
 		reach == BY_QUOTA && pmb_pattern_is_sequential(pattern) && !pattern->stride_bytes;
 
 	for (size_t i = 0; i < task->targets.count; i++) {
 		const struct pmb_span *span = &geometry->spans[i];
-		unsigned threads = !span->step ? 1
-				   : all       ? pmb_sharers(task)
-					       : pmb_host_threads(task);
+		const unsigned threads = span->step ? sharers : 1;
 		struct piece piece = { task->targets.claims[i], span->used.offset,
 				       span->used.offset + span->used.length,
 				       (struct pmb_task *)task };
 
 		/* The threads of a script interleave, and never meet. */
 		if (pattern->script)
-			add_piece(pieces, piece);
+			PMB_PUSH(&pieces->arena, pieces->items, pieces->count, piece);
 		piece.doubled = task->targets.shared && !span->step && pmb_sharers(task) > 1;
 		for (unsigned thread = 0; !pattern->script && thread < threads; thread++) {
 			struct pmb_extent extent = pmb_span_extent(
@@ -62,7 +50,7 @@ static void add_pieces(struct pieces *pieces, const struct pmb_task *task,
 			piece.from = extent.offset;
 			piece.to = extent.offset +
 				   PMB_MIN(extent.length, in_order ? most : UINT64_MAX);
-			add_piece(pieces, piece);
+			PMB_PUSH(&pieces->arena, pieces->items, pieces->count, piece);
 		}
 	}
 }

@@ -1,5 +1,5 @@
 /* A job's access pattern and its pace, in the workload module's terms. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <math.h>
 

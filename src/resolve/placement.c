@@ -1,5 +1,5 @@
 /* Gives each thread a CPU. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <numaif.h>
 

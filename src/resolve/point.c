@@ -1,5 +1,5 @@
 /* What depends on all the tasks that run together. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>

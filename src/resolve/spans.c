@@ -1,5 +1,5 @@
 /* Which part of which target each thread has. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <stdlib.h>
 

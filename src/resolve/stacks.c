@@ -1,5 +1,5 @@
 /* From a job's stack options to the place where it will run. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Names a task's files as fio does, and finds out what they are. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <inttypes.h>
 #include <limits.h>

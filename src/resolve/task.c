@@ -1,5 +1,5 @@
 /* Takes a job through the parts of planning, from its options to its engine's configuration. */
-#include "parts.h"
+#include "resolver.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -291,7 +291,7 @@ int pmb_run_step(struct pmb_step *step, const struct pmb_control *control,
 {
 	struct run run = { .step = step, .control = control };
 	struct pmb_error second;
-	int status, code;
+	int status, code = 0;
 
 	if (!step->task_count)
 		return 0;
@@ -300,7 +300,8 @@ int pmb_run_step(struct pmb_step *step, const struct pmb_control *control,
 		status = pmb_ranks_agree(control->ranks, verify(&run, error), error);
 	step->ran = measured_anything(&run);
 	step->cut_short = status || pmb_ranks_max(control->ranks, *control->signal, 0);
-	code = !status ? 0 : error->code ? error->code : EIO;
+	if (status)
+		code = error->code ? error->code : EIO;
 	if (step->ran)
 		status |= pmb_collect(step, run.threads, code, result, status ? &second : error);
 	dismiss(&run);

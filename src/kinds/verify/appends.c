@@ -43,11 +43,8 @@ int pmb_appends_note(struct pmb_expected *expected, const struct pmb_step *step,
 	if (task->io.least_bytes == task->io.most_bytes && task->targets.per_thread == 1 &&
 	    pmb_task_action(task, target)->writers == 1 && !task->job->optional)
 		append.block_bytes = task->io.most_bytes;
-	history->appends = pmb_arena_grow(&expected->arena, history->appends, history->append_count,
-					  sizeof(append));
-	if (!history->appends)
+	if (!PMB_PUSH(&expected->arena, history->appends, history->append_count, append))
 		return pmb_fail_memory(error);
-	history->appends[history->append_count++] = append;
 	return 0;
 }
 
@@ -66,18 +63,12 @@ typedef void sector_visitor(struct search *search, const char *sector, uint32_t 
 static void add_to_stretch(struct search *search, const char *sector, uint32_t bytes,
 			   uint64_t offset)
 {
-	const struct stretch found = { pmb_sector_stamp(sector), bytes, offset };
+	const struct stretch found = { pmb_sector_stamp(sector), bytes, offset, offset + bytes };
 
-	if (!search->count || search->stretches[search->count - 1].stamp != found.stamp) {
-		struct stretch *grown = pmb_arena_grow(&search->arena, search->stretches,
-						       search->count, sizeof(found));
-
-		if (!grown)
-			return;
-		search->stretches = grown;
-		search->stretches[search->count++] = found;
-	}
-	search->stretches[search->count - 1].to = offset + bytes;
+	if (search->count && search->stretches[search->count - 1].stamp == found.stamp)
+		search->stretches[search->count - 1].to = found.to;
+	else
+		PMB_PUSH(&search->arena, search->stretches, search->count, found);
 }
 
 /* A sector says which write it is from, but not where in that write it lies. */

@@ -125,11 +125,8 @@ static int take_task(struct reader *reader, const uint64_t *numbers, struct pmb_
 static int take_earlier(struct pmb_expected *expected, uint32_t stamp, struct pmb_error *error)
 {
 	expected->had_other_data |= !stamp;
-	expected->earlier = pmb_arena_grow(&expected->arena, expected->earlier,
-					   expected->earlier_count, sizeof(stamp));
-	if (!expected->earlier)
+	if (!PMB_PUSH(&expected->arena, expected->earlier, expected->earlier_count, stamp))
 		return pmb_fail_memory(error);
-	expected->earlier[expected->earlier_count++] = stamp;
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 /* The parts of resolving, in the order in which a job passes through them. */
-#ifndef PMBENCH_RESOLVE_PARTS_H
-#define PMBENCH_RESOLVE_PARTS_H
+#ifndef PMBENCH_RESOLVE_RESOLVER_H
+#define PMBENCH_RESOLVE_RESOLVER_H
 
 #include "pmbench/resolve.h"
 

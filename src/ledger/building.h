@@ -1,6 +1,6 @@
 /* The parts of building a step. */
-#ifndef PMBENCH_LEDGER_PARTS_H
-#define PMBENCH_LEDGER_PARTS_H
+#ifndef PMBENCH_LEDGER_BUILDING_H
+#define PMBENCH_LEDGER_BUILDING_H
 
 #include "pmbench/ledger.h"
 
