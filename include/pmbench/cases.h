@@ -10,8 +10,6 @@
 /* clang-format on */
 PMB_ENUM(pmb_outcome, PMB_OUTCOMES);
 
-extern const char *const pmb_outcome_names[PMB_SKIPPED + 1];
-
 /* Its texts must last as long as it does. */
 struct pmb_case {
 	const char *subject, *name; /* "db bs=4k (4 KiB random read)", "max.p99" */

@@ -142,8 +142,7 @@ struct pmb_claim *pmb_catalog_find(struct pmb_catalog *catalog,
 struct pmb_claim *pmb_catalog_scratch(struct pmb_catalog *catalog,
 				      const struct pmb_stack_site *on_stack, const char *directory,
 				      const char *name, struct pmb_error *error);
-/* The scratch file that stands in for such a file. Each @variant, which may be NULL, has its own.
- */
+/* The scratch file in the place of such a file. Each @variant, which may be NULL, has its own. */
 struct pmb_claim *pmb_catalog_stand_in(struct pmb_catalog *catalog,
 				       const struct pmb_stack_site *on_stack, const char *directory,
 				       const char *name, const char *variant,
@@ -163,8 +162,7 @@ const struct pmb_stack_site *pmb_catalog_site(struct pmb_catalog *catalog,
 /* Forgets all other stacks, and their files with them. */
 void pmb_catalog_keep_stacks(struct pmb_catalog *catalog, const struct pmb_stack *stacks,
 			     size_t count);
-/* The targets that the journal lacks, for a run that is about to start. It lasts as @catalog does.
- */
+/* The targets that the journal lacks, for a run about to start. It lasts as @catalog does. */
 int pmb_catalog_bookmark(struct pmb_catalog *catalog, struct pmb_bookmark *bookmark,
 			 struct pmb_error *error);
 

@@ -26,7 +26,7 @@ struct pmb_chore {
 struct pmb_driver {
 	struct pmb_plan *plan;
 	struct pmb_control control;
-	struct pmb_announcer announcer;
+	pmb_announcer *announcer;
 	/* Optional: told of each step that ran to its end, with that step's own entries. */
 	void (*finished)(const struct pmb_driver *driver, const struct pmb_step *step,
 			 const struct pmb_result *fresh);

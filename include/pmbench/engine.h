@@ -248,8 +248,7 @@ struct pmb_engine {
 			 struct pmb_method *method);
 	/* The size of a file that holds @data_bytes, where the format adds to it. */
 	uint64_t (*file_bytes)(const struct pmb_io_config *config, uint64_t data_bytes);
-	/* And the data that such a file is sure to have room for. One at @path has its own blocks.
-	 */
+	/* And the data that such a file surely has room for. One at @path has its own blocks. */
 	uint64_t (*data_bytes)(const char *path, uint64_t block_bytes, uint64_t file_bytes);
 
 	/* Once for each file. Detach also follows an attach that failed or never ran. */

@@ -30,8 +30,7 @@ int pmb_file_check(const char *path, const struct pmb_file_rules *rules, struct 
 int pmb_file_open(const char *path, int flags, const struct pmb_file_rules *rules,
 		  struct pmb_error *error);
 
-/* A file that takes its name only once it is whole and synced, with the old one's owner and mode.
- */
+/* A file that takes its name once it is whole and synced, with the old one's owner and mode. */
 struct pmb_draft {
 	FILE *file; /* NULL before it is opened and after it is closed */
 	int directory;

@@ -68,7 +68,5 @@ struct pmb_findings {
 /* Each adds what it finds. */
 void pmb_find_shapes(struct pmb_findings *findings, const struct pmb_rows *rows);
 void pmb_find_laggards(struct pmb_findings *findings, const struct pmb_rows *rows);
-void pmb_findings_add(struct pmb_findings *findings, const struct pmb_observation *finding,
-		      struct pmb_arena *arena);
 
 #endif

@@ -18,6 +18,10 @@ struct pmb_json pmb_json_array(struct pmb_json parent, const char *key);
 void pmb_json_null(struct pmb_json parent, const char *key);
 void pmb_json_flag(struct pmb_json parent, const char *key, bool value);
 void pmb_json_count(struct pmb_json parent, const char *key, uint64_t value);
+/* Null unless it is @known. */
+void pmb_json_count_if(struct pmb_json parent, const char *key, bool known, uint64_t value);
+/* Null if it is 0. */
+void pmb_json_size(struct pmb_json parent, const char *key, uint64_t value);
 /* Null if it is unknown. */
 void pmb_json_answer(struct pmb_json parent, const char *key, enum pmb_answer value);
 /* Null if it is negative. */
@@ -26,6 +30,8 @@ void pmb_json_index(struct pmb_json parent, const char *key, int value);
 void pmb_json_real(struct pmb_json parent, const char *key, double value);
 /* Null if it is NULL. */
 void pmb_json_text(struct pmb_json parent, const char *key, const char *value);
+/* Null if it is empty, too. */
+void pmb_json_words(struct pmb_json parent, const char *key, const char *value);
 
 enum pmb_json_style {
 	PMB_JSON_LINE,

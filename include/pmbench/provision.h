@@ -35,10 +35,7 @@ struct pmb_stack {
 bool pmb_stack_equal(const struct pmb_stack *a, const struct pmb_stack *b);
 
 /* Told of each step before it is taken, as a line for the user: "make XFS on namespace0.0". */
-struct pmb_announcer {
-	void (*announce)(void *context, const char *action);
-	void *context;
-};
+typedef void pmb_announcer(const char *action);
 
 /*
  * Holds the stacks of a run, and remembers how it found each namespace. A rehearsing one announces
@@ -47,7 +44,7 @@ struct pmb_announcer {
 struct pmb_provisioner;
 
 struct pmb_provisioner *pmb_provisioner_new(const struct pmb_host *host, bool rehearse,
-					    struct pmb_announcer announcer);
+					    pmb_announcer *announcer);
 /* Restores nothing: apply no stacks first. */
 void pmb_provisioner_delete(struct pmb_provisioner *provisioner);
 
@@ -157,6 +154,6 @@ int pmb_change_check(const struct pmb_host *host, struct pmb_change *change, boo
 		     bool for_real, struct pmb_error *error);
 /* Makes a checked change, or only announces it. A failure is rolled back. */
 int pmb_change_apply(const struct pmb_host *host, const struct pmb_change *change, bool rehearse,
-		     struct pmb_announcer announcer, struct pmb_error *error);
+		     pmb_announcer *announcer, struct pmb_error *error);
 
 #endif

@@ -70,11 +70,6 @@ struct pmb_warning {
 	const char *id, *message, *remedy;
 };
 
-struct pmb_entry_option {
-	const char *key, *value;
-	bool swept;
-};
-
 /* When a job's syncs or fences make its writes durable. */
 /* clang-format off */
 #define PMB_DURABILITIES(X) \
@@ -132,7 +127,7 @@ struct pmb_entry {
 	uint64_t group_id;
 	int error;    /* errno */
 	bool partial; /* stopped early, by a signal or an error */
-	struct pmb_entry_option *options;
+	struct pmb_key_value *options;
 	size_t option_count;
 	double *percentiles; /* those to save */
 	size_t percentile_count;
@@ -251,9 +246,9 @@ struct pmb_machine {
 	uint64_t timer_floor_ns;
 	struct pmb_machine_node *nodes;
 	size_t node_count;
-	struct pmb_entry_option *variables; /* PMEM* */
+	struct pmb_key_value *variables; /* PMEM* */
 	size_t variable_count;
-	struct pmb_entry_option *settings; /* "governor" and so on; older results have none */
+	struct pmb_key_value *settings; /* "governor" and so on; older results have none */
 	size_t setting_count;
 };
 

@@ -78,8 +78,7 @@ struct pmb_mark {
 	double ns;
 };
 
-/* A histogram at rest: its occupied buckets in order or, from fio's plain JSON, some percentiles.
- */
+/* A histogram at rest: its used buckets in order or, from fio's plain JSON, some percentiles. */
 struct pmb_latency {
 	struct pmb_moments moments;
 	struct pmb_bin *bins;

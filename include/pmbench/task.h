@@ -91,11 +91,6 @@ struct pmb_geometry {
 	const char *note;	 /* for the user, or NULL */
 };
 
-struct pmb_task_option {
-	const char *key, *value;
-	bool swept;
-};
-
 /* Each part is the value of one planning function, which reads only the parts above it. */
 struct pmb_task {
 	const struct pmb_job *job;
@@ -127,7 +122,7 @@ struct pmb_task {
 	uint64_t sample_gap; /* the mean number of operations from one timed one to the next */
 	const char *overlap; /* if two threads have ranges that meet, how to part them */
 	bool allocates;	     /* its new files are not prefilled */
-	struct pmb_task_option *options; /* those in force, as the result lists them */
+	struct pmb_key_value *options; /* those in force, as the result lists them */
 	size_t option_count;
 
 	/* These are set in each step's own copy. */

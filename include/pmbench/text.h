@@ -21,6 +21,12 @@ int pmb_control_at(const char *text);
  */
 size_t pmb_put_character(FILE *out, const char *text);
 
+/* An option of a job, or a setting of a machine, as a result lists it. */
+struct pmb_key_value {
+	const char *key, *value;
+	bool swept;
+};
+
 /* Set @arena and zero the rest. That arena holds the set, and shows whether memory ran out. */
 struct pmb_text_set {
 	struct pmb_arena *arena;

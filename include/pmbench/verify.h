@@ -26,8 +26,7 @@ struct pmb_expected {
 	struct pmb_arena arena;
 };
 
-/* Before a step runs with verify_log: gives its tasks their stamps, and logs those that it finds.
- */
+/* Before a step runs with verify_log: gives its tasks their stamps, and logs those it finds. */
 int pmb_verify_begin_step(struct pmb_step *step, const struct pmb_control *control,
 			  struct pmb_error *error);
 

@@ -64,8 +64,7 @@ struct pmb_distribution {
 struct pmb_script {
 	const char *name;
 	bool hides_sizes; /* they are so mixed that a description leaves them out */
-	/* Up to @most operations from number @first on, of the thread at @extent. A trace has none.
-	 */
+	/* Up to @most operations from number @first, of the thread at @extent. A trace has none. */
 	size_t (*fill)(const struct pmb_script *script, struct pmb_extent extent, uint64_t first,
 		       struct pmb_op *ops, size_t most);
 };

@@ -1,5 +1,4 @@
-/* Where an operation's time goes. Each mode adds a layer to a simpler one, and so shows its cost.
- */
+/* Where an operation's time goes. Each mode adds a layer to a simpler one, and shows its cost. */
 #include "pmbench/ranking.h"
 
 #include <math.h>

@@ -100,8 +100,7 @@ struct pmb_deviation pmb_deviation_of(const struct pmb_match *match, const struc
 	for (int id = 0; id < PMB_MEASURES; id++) {
 		const double share =
 			pmb_metric_value(pmb_measures[id].metric, row) / match->medians[id];
-		/* A server that is much faster is odd too: it may not be making its writes durable.
-		 */
+		/* A much faster server is odd too: it may not be making its writes durable. */
 		const double distance = id == PMB_MEASURE_RATE ? fabs(log(share)) : log(share);
 
 		found.shares[id] = share;

@@ -112,15 +112,15 @@ static void add_work(char *key, const struct pmb_row *row)
 
 static int by_key(const void *a, const void *b)
 {
-	return strcmp(((const struct pmb_entry_option *)a)->key,
-		      ((const struct pmb_entry_option *)b)->key);
+	return strcmp(((const struct pmb_key_value *)a)->key,
+		      ((const struct pmb_key_value *)b)->key);
 }
 
 static void add_options(char *key, const struct pmb_entry *entry,
 			const struct pmb_likeness *likeness, struct pmb_arena *scratch)
 {
-	struct pmb_entry_option *options = pmb_arena_duplicate(
-		scratch, entry->options, entry->option_count * sizeof(*options));
+	struct pmb_key_value *options = pmb_arena_duplicate(scratch, entry->options,
+							    entry->option_count * sizeof(*options));
 
 	if (!options)
 		return;

@@ -32,7 +32,7 @@ const char *pmb_row_add_sweeps(const struct pmb_row *row, const char *text, cons
 			       struct pmb_arena *arena)
 {
 	for (size_t i = 0; i < row->entry->option_count; i++) {
-		const struct pmb_entry_option *option = &row->entry->options[i];
+		const struct pmb_key_value *option = &row->entry->options[i];
 
 		if (option->swept && !pmb_option_is_free(option->key, free))
 			text = pmb_row_add_option(row, text, option->key, arena);

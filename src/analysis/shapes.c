@@ -21,18 +21,6 @@ struct curve {
 	struct pmb_arena *arena;
 };
 
-void pmb_findings_add(struct pmb_findings *findings, const struct pmb_observation *finding,
-		      struct pmb_arena *arena)
-{
-	struct pmb_observation *items =
-		pmb_arena_grow(arena, findings->items, findings->count, sizeof(*items));
-
-	if (!items)
-		return;
-	items[findings->count++] = *finding;
-	findings->items = items;
-}
-
 static double working_set(const struct pmb_row *row)
 {
 	return (double)row->entry->working_set_bytes;
@@ -355,7 +343,7 @@ static void study_curve(struct pmb_findings *findings, enum pmb_topic topic, str
 	found.last = curve.spots[curve.count - 1];
 	found.row = found.first.row;
 	if (studies[topic].find(&found, curve))
-		pmb_findings_add(findings, &found, arena);
+		PMB_PUSH(arena, findings->items, findings->count, found);
 }
 
 void pmb_find_shapes(struct pmb_findings *findings, const struct pmb_rows *rows)

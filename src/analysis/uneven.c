@@ -87,7 +87,7 @@ static void find_worst(struct pmb_findings *findings, struct pmb_group section,
 		worst.row = row;
 	}
 	if (worst.row)
-		pmb_findings_add(findings, &worst, arena);
+		PMB_PUSH(arena, findings->items, findings->count, worst);
 }
 
 void pmb_find_laggards(struct pmb_findings *findings, const struct pmb_rows *rows)

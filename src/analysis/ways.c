@@ -83,11 +83,11 @@ static size_t list_trials(const struct pmb_ways *ways, const struct pmb_rows *ro
 }
 
 /* Setting number @index of those that make a way. Its value is NULL if it has none. */
-static struct pmb_entry_option setting_of(const struct pmb_ways *ways, const struct pmb_way *way,
-					  size_t index, struct pmb_text *room)
+static struct pmb_key_value setting_of(const struct pmb_ways *ways, const struct pmb_way *way,
+				       size_t index, struct pmb_text *room)
 {
 	const struct pmb_entry *entry = way->trials->row->entry;
-	const struct pmb_entry_option facts[] = {
+	const struct pmb_key_value facts[] = {
 		{ "ioengine", entry->engine },
 		{ "filesystem", entry->filesystem },
 		{ "sector_size", entry->sector_bytes ? room->text : NULL },
@@ -96,14 +96,14 @@ static struct pmb_entry_option setting_of(const struct pmb_ways *ways, const str
 
 	*room = pmb_format_text("%" PRIu64, entry->sector_bytes);
 	if (index < PMB_COUNT(facts) && index && ways->several_hosts)
-		return (struct pmb_entry_option){ facts[index].key };
+		return (struct pmb_key_value){ facts[index].key };
 	if (index < PMB_COUNT(facts))
 		return facts[index];
 	index -= PMB_COUNT(facts);
 	if (index == PMB_COUNT(tuning_keys))
-		return (struct pmb_entry_option){ NULL };
-	return (struct pmb_entry_option){ tuning_keys[index],
-					  pmb_entry_value(entry, tuning_keys[index], room) };
+		return (struct pmb_key_value){ NULL };
+	return (struct pmb_key_value){ tuning_keys[index],
+				       pmb_entry_value(entry, tuning_keys[index], room) };
 }
 
 /* The mode's name, and whatever tells this way from the mode's others. */
@@ -111,7 +111,7 @@ static const char *name_of(const struct pmb_ways *ways, const struct pmb_way *wa
 			   struct pmb_arena *arena)
 {
 	const char *name = pmb_io_mode_names[way->mode], *link = "with";
-	struct pmb_entry_option own;
+	struct pmb_key_value own;
 	struct pmb_text rooms[2];
 
 	for (size_t i = 0; (own = setting_of(ways, way, i, rooms)).key; i++) {

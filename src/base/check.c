@@ -26,8 +26,7 @@ bool pmb_limit_read(const char *text, struct pmb_limit *limit)
 	while (strncmp(text, prefixes[i].text, strlen(prefixes[i].text)) != 0)
 		i++;
 	text += strlen(prefixes[i].text);
-	/* Syncs and commits have only latencies, so the search for theirs starts after the rates.
-	 */
+	/* Syncs and commits have only latencies, so their search starts after the rates. */
 	*limit = prefixes[i].limit;
 	for (; limit->quantity < PMB_LIMIT_PERCENTILE; limit->quantity++)
 		if (!strcmp(text, words[limit->quantity]))

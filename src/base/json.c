@@ -67,12 +67,22 @@ void pmb_json_answer(struct pmb_json parent, const char *key, enum pmb_answer va
 		pmb_json_null(parent, key);
 }
 
+void pmb_json_count_if(struct pmb_json parent, const char *key, bool known, uint64_t value)
+{
+	if (known)
+		pmb_json_count(parent, key, value);
+	else
+		pmb_json_null(parent, key);
+}
+
+void pmb_json_size(struct pmb_json parent, const char *key, uint64_t value)
+{
+	pmb_json_count_if(parent, key, value != 0, value);
+}
+
 void pmb_json_index(struct pmb_json parent, const char *key, int value)
 {
-	if (value < 0)
-		pmb_json_null(parent, key);
-	else
-		pmb_json_count(parent, key, value);
+	pmb_json_count_if(parent, key, value >= 0, value);
 }
 
 void pmb_json_real(struct pmb_json parent, const char *key, double value)
@@ -93,6 +103,11 @@ void pmb_json_text(struct pmb_json parent, const char *key, const char *value)
 		add(parent, key, json_object_new_string(value));
 	else
 		pmb_json_null(parent, key);
+}
+
+void pmb_json_words(struct pmb_json parent, const char *key, const char *value)
+{
+	pmb_json_text(parent, key, value && *value ? value : NULL);
 }
 
 /* json-c escapes the control characters below the blank, but not DEL and those after it. */

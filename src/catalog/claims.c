@@ -168,8 +168,7 @@ static struct pmb_claim *meet_on(struct pmb_catalog *catalog, const struct pmb_s
 
 static void start_walk(const struct pmb_catalog *catalog, struct pmb_claim *claim)
 {
-	/* Afterwards nobody knows what was there before the run, so any file may have been its own.
-	 */
+	/* Later nobody knows what was there before the run, so any file may have been its own. */
 	bool retraces = catalog->request->purpose == PMB_TO_RETRACE;
 	bool older = claim->found.exists && !retraces;
 
@@ -184,8 +183,7 @@ static void start_walk(const struct pmb_catalog *catalog, struct pmb_claim *clai
 		claim->target.size_bytes = PMB_GIB;
 }
 
-/* A stack is out of others' reach, and a rank on another host may rightly make or replace a file.
- */
+/* A stack is out of others' reach, and a rank on another host may make or replace a file. */
 static bool was_replaced(const struct pmb_catalog *catalog, const struct pmb_claim *claim,
 			 const struct pmb_target *real)
 {

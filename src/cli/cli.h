@@ -134,9 +134,6 @@ extern const struct pmb_file_rules pmb_output_rules, pmb_profile_rules;
 
 /* output.c */
 
-int pmb_output_check_path(const char *path, struct pmb_error *error);
-/* Returns the exit status. */
-int pmb_output_save(const char *path, pmb_writer *write, const void *subject);
 /* Refuses an output that would replace @input. */
 int pmb_output_spare(const struct pmb_args *args, const char *input, struct pmb_error *error);
 /* Whether --output and --output-format can be obeyed, so that no run is made in vain. */
@@ -203,6 +200,11 @@ struct pmb_config {
 const struct pmb_config *pmb_config_at(size_t index);
 /* By either name, or NULL. */
 const struct pmb_config *pmb_config_find(const char *name);
+
+/* progress.c: a change to a namespace or a mount, as a run and as a dry run announce it */
+
+void pmb_tell_change(const char *action);
+void pmb_tell_rehearsed(const char *action);
 
 /* namespace_list.c */
 

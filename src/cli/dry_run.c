@@ -109,12 +109,6 @@ static void print_task(const struct pmb_task *task)
 	printf("\n");
 }
 
-static void print_change(void *context, const char *change)
-{
-	(void)context;
-	printf("Change: %s\n", change);
-}
-
 static int print_step(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
 	struct totals *totals = context;
@@ -148,8 +142,7 @@ static int print_text(struct pmb_plan *plan, struct totals *totals, struct pmb_e
 	totals->shown = pmb_arena_array(&plan->arena, plan->point_count, sizeof(bool));
 	if (!totals->shown)
 		return pmb_fail_memory(error);
-	totals->rehearsal = pmb_provisioner_new(plan->request.host, true,
-						(struct pmb_announcer){ print_change });
+	totals->rehearsal = pmb_provisioner_new(plan->request.host, true, pmb_tell_rehearsed);
 	if (!totals->rehearsal)
 		return pmb_fail_memory(error);
 	if (plan->request.resumed)
@@ -176,14 +169,6 @@ static int print_text(struct pmb_plan *plan, struct totals *totals, struct pmb_e
 	return 0;
 }
 
-static void count_or_null(struct pmb_json parent, const char *key, uint64_t count, bool known)
-{
-	if (known)
-		pmb_json_count(parent, key, count);
-	else
-		pmb_json_null(parent, key);
-}
-
 static void list_task(struct pmb_json job, const struct pmb_task *task, bool may_stop)
 {
 	struct pmb_json files;
@@ -194,8 +179,8 @@ static void list_task(struct pmb_json job, const struct pmb_task *task, bool may
 	pmb_json_count(job, "threads", (uint64_t)task->threads * task->world->local_size);
 	pmb_json_flag(job, "reads", task->io.reads);
 	pmb_json_flag(job, "writes", task->io.writes);
-	count_or_null(job, "bytes", task->geometry.expected_bytes,
-		      task->geometry.exact && !may_stop);
+	pmb_json_count_if(job, "bytes", task->geometry.exact && !may_stop,
+			  task->geometry.expected_bytes);
 	files = pmb_json_array(job, "files");
 	for (size_t i = 0; pmb_task_has_targets(task) && i < task->targets.count; i++) {
 		struct pmb_json file = pmb_json_object(files, NULL);

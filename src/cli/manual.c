@@ -1,5 +1,4 @@
-/* The manual page, the reference page and bash completion, from the tables that the program runs
- * on. */
+/* The manual page, the reference page and bash completion, made from the program's own tables. */
 #include "cli.h"
 
 #include "pmbench/engine.h"

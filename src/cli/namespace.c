@@ -161,14 +161,6 @@ static int read_change(const struct pmb_args *args, struct pmb_change *change,
 	return read_size(args, PMB_FLAG_SIZE, UINT64_MAX, &change->whole_bytes, error);
 }
 
-static void announce(void *rehearse, const char *action)
-{
-	if (*(bool *)rehearse)
-		printf("Change: %s\n", action);
-	else
-		fprintf(stderr, "pmbench: %s\n", action);
-}
-
 static int change_namespace(const struct pmb_args *args, const struct pmb_host *host,
 			    enum pmb_change_kind kind)
 {
@@ -183,8 +175,8 @@ static int change_namespace(const struct pmb_args *args, const struct pmb_host *
 		return pmb_complain(&error, PMB_EXIT_REFUSED);
 	/* Ctrl-C waits for the change, since half of one leaves no device. */
 	pmb_catch_signals();
-	if (pmb_change_apply(host, &change, rehearse, (struct pmb_announcer){ announce, &rehearse },
-			     &error))
+	if (pmb_change_apply(host, &change, rehearse,
+			     rehearse ? pmb_tell_rehearsed : pmb_tell_change, &error))
 		return pmb_complain(&error, PMB_EXIT_FAILED);
 	if (!rehearse && kind != PMB_CHANGE_DESTROY && pmb_namespaces_show(args, host, change.name))
 		status = PMB_EXIT_FAILED;

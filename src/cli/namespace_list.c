@@ -15,24 +15,11 @@ struct listing {
 	struct pmb_text_set advice; /* on regions with room, and on what a crash has left */
 };
 
-static const char *or_null(const char *text)
-{
-	return *text ? text : NULL;
-}
-
 static const char *map_of(const struct pmb_namespace *item)
 {
 	bool mapped = item->config.mode == PMB_MODE_FSDAX || item->config.mode == PMB_MODE_DEVDAX;
 
 	return mapped ? pmb_map_name(item->config.map) : NULL;
-}
-
-static void add_setting(struct pmb_json entry, const char *key, uint64_t bytes)
-{
-	if (bytes)
-		pmb_json_count(entry, key, bytes);
-	else
-		pmb_json_null(entry, key);
 }
 
 static void add_entry(struct pmb_json entry, const struct pmb_namespace *item, const char *user)
@@ -46,17 +33,17 @@ static void add_entry(struct pmb_json entry, const struct pmb_namespace *item, c
 	pmb_json_flag(entry, "enabled", item->enabled);
 	pmb_json_text(entry, "mode", item->enabled ? pmb_mode_name(item->config.mode) : NULL);
 	pmb_json_text(entry, "map", item->enabled ? map_of(item) : NULL);
-	add_setting(entry, "align_bytes", item->config.align_bytes);
-	add_setting(entry, "sector_bytes", item->config.sector_bytes);
+	pmb_json_size(entry, "align_bytes", item->config.align_bytes);
+	pmb_json_size(entry, "sector_bytes", item->config.sector_bytes);
 	pmb_json_count(entry, "size_bytes", item->size_bytes);
 	pmb_json_count(entry, "whole_bytes", item->whole_bytes);
-	pmb_json_text(entry, "device", or_null(item->device));
-	pmb_json_text(entry, "name", or_null(item->alias));
+	pmb_json_words(entry, "device", item->device);
+	pmb_json_words(entry, "name", item->alias);
 	pmb_json_text(entry, "uuid", uuid_is_null(item->uuid) ? NULL : uuid);
-	pmb_json_text(entry, "identity", or_null(item->identity));
+	pmb_json_words(entry, "identity", item->identity);
 	pmb_json_flag(entry, "labelled", item->labelled);
 	pmb_json_flag(entry, "memmap", item->memmap);
-	pmb_json_text(entry, "persistence_domain", or_null(item->persistence_domain));
+	pmb_json_words(entry, "persistence_domain", item->persistence_domain);
 	pmb_json_text(entry, "use", user);
 }
 

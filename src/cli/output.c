@@ -10,12 +10,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-struct document {
-	pmb_writer *write;
-	const void *subject;
-};
-
-int pmb_output_check_path(const char *path, struct pmb_error *error)
+static int check_path(const char *path, struct pmb_error *error)
 {
 	const int fd = pmb_stream_descriptor(path);
 
@@ -108,8 +103,7 @@ int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
 	if (profile && check_profile(profile, error))
 		return -1;
 	for (size_t i = 0; i < paths->count; i++)
-		if (strcmp(paths->items[i], "-") != 0 &&
-		    pmb_output_check_path(paths->items[i], error))
+		if (strcmp(paths->items[i], "-") != 0 && check_path(paths->items[i], error))
 			return -1;
 	for (size_t i = 0; i < args->operands.count; i++)
 		if (pmb_output_spare(args, args->operands.items[i], error))
@@ -117,7 +111,8 @@ int pmb_output_check(const struct pmb_args *args, struct pmb_error *error)
 	return 0;
 }
 
-static int add_to_stream(const char *path, const struct document *document, struct pmb_error *error)
+static int add_to_stream(const char *path, pmb_writer *write, const void *subject,
+			 struct pmb_error *error)
 {
 	const char *name = strcmp(path, "-") ? path : "standard output";
 	int status = -1;
@@ -126,7 +121,7 @@ static int add_to_stream(const char *path, const struct document *document, stru
 	pmb_flush_output();
 	out = pmb_stream_open(path, error);
 	if (out) {
-		status = document->write(document->subject, out, error);
+		status = write(subject, out, error);
 		if (!status && (fflush(out) || ferror(out)))
 			status = pmb_fail_errno(error, errno, "cannot write to %s", name);
 		if (fclose(out) && !status)
@@ -137,25 +132,26 @@ static int add_to_stream(const char *path, const struct document *document, stru
 	return status;
 }
 
-static int replace_file(const char *path, const struct document *document, struct pmb_error *error)
+static int replace_file(const char *path, pmb_writer *write, const void *subject,
+			struct pmb_error *error)
 {
 	struct pmb_draft draft;
 
 	if (pmb_draft_open(&draft, path, &pmb_output_rules, error))
 		return -1;
-	if (!document->write(document->subject, draft.file, error))
+	if (!write(subject, draft.file, error))
 		return pmb_draft_keep(&draft, error);
 	pmb_draft_drop(&draft);
 	return -1;
 }
 
-int pmb_output_save(const char *path, pmb_writer *write, const void *subject)
+/* Returns the exit status. */
+static int save_to(const char *path, pmb_writer *write, const void *subject)
 {
-	const struct document document = { write, subject };
 	struct pmb_error error;
 
-	if (pmb_is_stream(path) ? add_to_stream(path, &document, &error)
-				: replace_file(path, &document, &error))
+	if (pmb_is_stream(path) ? add_to_stream(path, write, subject, &error)
+				: replace_file(path, write, subject, &error))
 		return pmb_complain(&error, PMB_EXIT_FAILED);
 	return PMB_EXIT_DONE;
 }
@@ -191,7 +187,7 @@ static void erase_verdict(const struct pmb_output *output)
 
 static int save(const struct pmb_output *output, pmb_writer *write, const void *subject)
 {
-	const int status = pmb_output_save(output->path, write, subject);
+	const int status = save_to(output->path, write, subject);
 
 	if (status)
 		erase_verdict(output);
@@ -272,7 +268,7 @@ int pmb_output_write(const struct pmb_args *args, const struct pmb_result *resul
 	}
 	rendering.formats = bit_of(pmb_format_at(0));
 	if (table_too && !pmb_output_shown(args))
-		status |= pmb_output_save("-", render, &rendering);
+		status |= save_to("-", render, &rendering);
 	return status;
 }
 
@@ -403,7 +399,7 @@ int pmb_output_write_plain(const struct pmb_args *args, const struct pmb_plain *
 		pmb_writer *writer = writer_of(plain, output.format);
 
 		if (writer)
-			status = pmb_output_save(output.path, writer, plain->subject);
+			status = save_to(output.path, writer, plain->subject);
 	}
 	return status;
 }

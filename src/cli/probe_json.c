@@ -3,24 +3,6 @@
 
 #include "pmbench/json.h"
 
-static void add_text(struct pmb_json parent, const char *key, const char *text)
-{
-	pmb_json_text(parent, key, text && *text ? text : NULL);
-}
-
-static void add_count_if(struct pmb_json parent, const char *key, bool known, uint64_t count)
-{
-	if (known)
-		pmb_json_count(parent, key, count);
-	else
-		pmb_json_null(parent, key);
-}
-
-static void add_size(struct pmb_json parent, const char *key, uint64_t bytes)
-{
-	add_count_if(parent, key, bytes, bytes);
-}
-
 static void add_cpus(struct pmb_json parent, const char *key, const cpu_set_t *cpus)
 {
 	struct pmb_json list = pmb_json_array(parent, key);
@@ -44,23 +26,23 @@ static void add_medium(struct pmb_json entry, const struct pmb_medium *medium)
 	pmb_json_flag(entry, "maybe_emulated", medium->maybe_emulated);
 	pmb_json_text(entry, "medium_type", pmb_medium_type_names[medium->type]);
 	pmb_json_answer(entry, "persistent", medium->persistent);
-	add_size(entry, "interleave_ways", medium->interleave_ways);
-	add_size(entry, "socket_modules", medium->rated.socket_modules);
-	add_size(entry, "link_bw_bytes", medium->rated.link_bytes);
-	add_size(entry, "firmware_read_bw_bytes", medium->rated.firmware_bytes[PMB_READ]);
-	add_size(entry, "firmware_write_bw_bytes", medium->rated.firmware_bytes[PMB_WRITE]);
+	pmb_json_size(entry, "interleave_ways", medium->interleave_ways);
+	pmb_json_size(entry, "socket_modules", medium->rated.socket_modules);
+	pmb_json_size(entry, "link_bw_bytes", medium->rated.link_bytes);
+	pmb_json_size(entry, "firmware_read_bw_bytes", medium->rated.firmware_bytes[PMB_READ]);
+	pmb_json_size(entry, "firmware_write_bw_bytes", medium->rated.firmware_bytes[PMB_WRITE]);
 }
 
 static void add_device(struct pmb_json entry, const struct pmb_device *device)
 {
-	add_text(entry, "name", device->name);
-	add_text(entry, "namespace", device->namespace_name);
-	add_text(entry, "mode", device->namespace_mode);
+	pmb_json_words(entry, "name", device->name);
+	pmb_json_words(entry, "namespace", device->namespace_name);
+	pmb_json_words(entry, "mode", device->namespace_mode);
 	pmb_json_index(entry, "node", device->node);
-	add_text(entry, "persistence_domain", device->persistence_domain);
+	pmb_json_words(entry, "persistence_domain", device->persistence_domain);
 	pmb_json_count(entry, "size_bytes", device->size_bytes);
-	add_size(entry, "sector_bytes", device->sector_bytes);
-	add_size(entry, "align_bytes", device->align_bytes);
+	pmb_json_size(entry, "sector_bytes", device->sector_bytes);
+	pmb_json_size(entry, "align_bytes", device->align_bytes);
 	pmb_json_count(entry, "start_bytes", device->start_bytes);
 	pmb_json_flag(entry, "supports_dax", device->supports_dax);
 	pmb_json_flag(entry, "emulated", device->medium.emulated || device->medium.maybe_emulated);
@@ -75,13 +57,13 @@ static void add_cpu(struct pmb_json cpu, const struct pmb_probe *probe)
 {
 	const struct pmb_host *host = &probe->host;
 
-	add_text(cpu, "model", host->cpu_model);
+	pmb_json_words(cpu, "model", host->cpu_model);
 	pmb_json_count(cpu, "cores", probe->core_count);
 	add_cpus(cpu, "online", &host->online);
 	add_cpus(cpu, "allowed", &host->allowed);
-	add_size(cpu, "l1d_bytes", host->cache_bytes[0]);
-	add_size(cpu, "l2_bytes", host->cache_bytes[1]);
-	add_size(cpu, "l3_bytes", host->cache_bytes[2]);
+	pmb_json_size(cpu, "l1d_bytes", host->cache_bytes[0]);
+	pmb_json_size(cpu, "l2_bytes", host->cache_bytes[1]);
+	pmb_json_size(cpu, "l3_bytes", host->cache_bytes[2]);
 	add_features(cpu, "flush", host->features & PMB_FLUSH_FEATURES);
 	add_features(cpu, "vectors", host->features & PMB_VECTOR_FEATURES);
 	pmb_json_flag(cpu, "hypervisor", host->features & PMB_CPU_HYPERVISOR);
@@ -92,27 +74,27 @@ static void add_node(struct pmb_json entry, const struct pmb_host *host,
 {
 	pmb_json_index(entry, "id", node->id);
 	add_cpus(entry, "cpus", &node->cpus);
-	add_size(entry, "memory_bytes", node->memory_bytes);
+	pmb_json_size(entry, "memory_bytes", node->memory_bytes);
 	pmb_json_index(entry, "nearest_cpu_node",
 		       CPU_COUNT(&node->home) ? host->node_of[pmb_cpus_nth(&node->home, 0)]
 					      : node->id);
 	add_cpus(entry, "nearest_cpus", &node->home);
-	add_size(entry, "memory_side_cache_bytes", node->cache_bytes);
+	pmb_json_size(entry, "memory_side_cache_bytes", node->cache_bytes);
 	add_medium(entry, &node->medium);
 }
 
 static void add_module(struct pmb_json entry, const struct pmb_module *module)
 {
-	add_text(entry, "name", module->name);
-	add_text(entry, "region", module->region);
+	pmb_json_words(entry, "name", module->name);
+	pmb_json_words(entry, "region", module->region);
 	pmb_json_flag(entry, "optane", module->optane);
 	pmb_json_index(entry, "socket", module->socket);
 	pmb_json_index(entry, "controller", module->socket < 0 ? -1 : module->controller);
 	pmb_json_index(entry, "channel", module->socket < 0 ? -1 : module->channel);
-	add_size(entry, "interleave_ways", module->interleave_ways);
-	add_text(entry, "flags", module->flags);
-	add_count_if(entry, "dirty_shutdowns", module->dirty_shutdowns >= 0,
-		     module->dirty_shutdowns);
+	pmb_json_size(entry, "interleave_ways", module->interleave_ways);
+	pmb_json_words(entry, "flags", module->flags);
+	pmb_json_count_if(entry, "dirty_shutdowns", module->dirty_shutdowns >= 0,
+			  module->dirty_shutdowns);
 }
 
 static void add_audit(struct pmb_json document, const struct pmb_probe *probe)
@@ -138,12 +120,12 @@ int pmb_probe_machine_json(const void *subject, FILE *out, struct pmb_error *err
 	bool failed = false;
 	struct pmb_json document = pmb_json_new(&failed), part;
 
-	add_text(document, "host", host->name);
-	add_text(document, "kernel", host->kernel);
+	pmb_json_words(document, "host", host->name);
+	pmb_json_words(document, "kernel", host->kernel);
 	add_cpu(pmb_json_object(document, "cpu"), probe);
 	part = pmb_json_object(document, "timer");
-	add_text(part, "name", probe->timed ? pmb_clock_name(&probe->clock) : NULL);
-	add_count_if(part, "floor_ns", probe->timed, probe->clock.floor_ns);
+	pmb_json_words(part, "name", probe->timed ? pmb_clock_name(&probe->clock) : NULL);
+	pmb_json_count_if(part, "floor_ns", probe->timed, probe->clock.floor_ns);
 	part = pmb_json_array(document, "nodes");
 	for (size_t i = 0; i < host->node_count; i++)
 		add_node(pmb_json_object(part, NULL), host, &host->nodes[i]);
@@ -187,7 +169,7 @@ static void add_poison(struct pmb_json document, const struct pmb_poison *poison
 	}
 	entry = pmb_json_object(document, "bad_blocks");
 	pmb_json_count(entry, "bytes", poison->bytes);
-	add_count_if(entry, "first_offset", poison->bytes, poison->first_offset);
+	pmb_json_count_if(entry, "first_offset", poison->bytes, poison->first_offset);
 	pmb_json_count(entry, "unplaced_bytes", poison->unplaced_bytes);
 }
 
@@ -196,8 +178,8 @@ static void add_verdict(struct pmb_json engines, const struct pmb_verdict *verdi
 	struct pmb_json entry = pmb_json_object(engines, verdict->engine);
 
 	pmb_json_flag(entry, "runs", verdict->runs);
-	add_text(entry, "reason", verdict->runs ? NULL : verdict->refusal.message);
-	add_text(entry, "remedy", verdict->runs ? NULL : verdict->refusal.remedy);
+	pmb_json_words(entry, "reason", verdict->runs ? NULL : verdict->refusal.message);
+	pmb_json_words(entry, "remedy", verdict->runs ? NULL : verdict->refusal.remedy);
 }
 
 int pmb_probe_target_json(const void *subject, FILE *out, struct pmb_error *error)
@@ -207,16 +189,17 @@ int pmb_probe_target_json(const void *subject, FILE *out, struct pmb_error *erro
 	bool failed = false;
 	struct pmb_json document = pmb_json_new(&failed), part;
 
-	add_text(document, "path", probe->path);
-	add_text(document, "kind", probe->kind);
+	pmb_json_words(document, "path", probe->path);
+	pmb_json_words(document, "kind", probe->kind);
 	pmb_json_flag(document, "exists", target->exists);
 	pmb_json_flag(document, "readable", target->readable);
 	pmb_json_flag(document, "writable", target->writable);
-	add_text(document, "filesystem", target->filesystem);
-	add_count_if(document, "size_bytes", target->exists && target->kind != PMB_TARGET_DIRECTORY,
-		     target->size_bytes);
-	add_count_if(document, "free_bytes", *target->filesystem, target->free_bytes);
-	add_size(document, "direct_align_bytes", target->direct_align_bytes);
+	pmb_json_words(document, "filesystem", target->filesystem);
+	pmb_json_count_if(document, "size_bytes",
+			  target->exists && target->kind != PMB_TARGET_DIRECTORY,
+			  target->size_bytes);
+	pmb_json_count_if(document, "free_bytes", *target->filesystem, target->free_bytes);
+	pmb_json_size(document, "direct_align_bytes", target->direct_align_bytes);
 	part = pmb_json_object(document, "dax");
 	pmb_json_flag(part, "map_sync", target->dax);
 	pmb_json_flag(part, "statx", target->statx_dax);

@@ -190,3 +190,14 @@ void pmb_progress_tell(const struct pmb_driver *driver, const struct pmb_step *s
 	fprintf(stderr, "[%zu/%zu] %.80s%s\n", driver->steps_done, driver->step_count,
 		task->job->name, line);
 }
+
+void pmb_tell_change(const char *action)
+{
+	pmb_progress_clear();
+	fprintf(stderr, "pmbench: %s\n", action);
+}
+
+void pmb_tell_rehearsed(const char *action)
+{
+	printf("Change: %s\n", action);
+}

@@ -3,13 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static void announce(void *context, const char *action)
-{
-	(void)context;
-	pmb_progress_clear();
-	fprintf(stderr, "pmbench: %s\n", action);
-}
-
 /* An empty result is not worth the figures of an earlier run, but their verdict must not stay. */
 static int deliver_nothing(const struct pmb_args *args, const struct pmb_result *result)
 {
@@ -60,7 +53,7 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args, st
 {
 	struct pmb_sector_log log = { stderr };
 	struct pmb_driver driver = { .plan = &session->plan,
-				     .announcer = { announce },
+				     .announcer = pmb_tell_change,
 				     .finished = pmb_progress_tell };
 	struct pmb_result *result = &session->result;
 	struct pmb_error error;

@@ -1,5 +1,4 @@
-/* Gives every rank the job that rank 0 reads: its files, its variables and its machine's keywords.
- */
+/* Gives every rank the job that rank 0 reads, with its files, variables and keywords. */
 #include "session.h"
 
 #include <stdlib.h>

@@ -165,8 +165,7 @@ static int run_step(struct pmb_driver *driver, struct pmb_steps *steps, struct p
 	if (!status && stage == STAGES && !step->cut_short) {
 		pmb_eta_note(driver, step->point->open_ended ? PMB_CHORE_OPEN : PMB_CHORE_STEP,
 			     step->task_count > 0, start_ns, step->point->duration_ns);
-		/* A job's phases are done together or not at all, since each needs the one before.
-		 */
+		/* A job's phases are done together or not at all, as each needs the one before. */
 		if (keeps_bookmarks(driver) && !(step->task_count && step->tasks->hands_over))
 			status = save_bookmark(driver, result, error);
 		if (driver->finished)

@@ -1,5 +1,4 @@
-/* Brings each rank's entries to rank 0. They travel as a journal, so there is one format to keep.
- */
+/* Brings each rank's entries to rank 0. They travel as a journal, so there is only one format. */
 #include "gather.h"
 
 #include <stdlib.h>

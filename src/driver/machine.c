@@ -31,14 +31,14 @@ void pmb_machine_describe(struct pmb_machine *machine, const struct pmb_host *ho
 		struct pmb_host_setting setting = pmb_host_setting(host, machine->setting_count);
 
 		machine->settings[machine->setting_count] =
-			(struct pmb_entry_option){ setting.key,
-						   pmb_arena_copy(arena, setting.value.text) };
+			(struct pmb_key_value){ setting.key,
+						pmb_arena_copy(arena, setting.value.text) };
 	}
 	for (size_t i = 0; i < host->variable_count; i++) {
 		const char *text = host->variables[i];
 		int length = (int)strcspn(text, "=");
 
-		machine->variables[machine->variable_count++] = (struct pmb_entry_option){
+		machine->variables[machine->variable_count++] = (struct pmb_key_value){
 			pmb_arena_printf(arena, "%.*s", length, text),
 			pmb_arena_copy(arena, text + length + (text[length] != 0)),
 		};

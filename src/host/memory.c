@@ -37,8 +37,7 @@ static uint64_t cgroup_room_bytes(const struct pmb_host *host)
 
 		own = own ? own + strlen(limit->line) : "";
 		group = pmb_path_format("%s%.*s", top.text, (int)strcspn(own, "\n"), own);
-		/* A container may see only its own group, at the top, so missing levels are normal.
-		 */
+		/* A container may see only its own group, at the top, so levels can be missing. */
 		do {
 			uint64_t most = pmb_sysfs_number(group.text, limit->most, -1);
 			uint64_t used = pmb_sysfs_number(group.text, limit->used, 0);
@@ -251,8 +250,7 @@ cpu_set_t pmb_device_home(const struct pmb_host *host, const struct pmb_device *
 		return own ? own->home : cpus;
 	if (device->target_node == PMB_NO_NODE)
 		return near->home;
-	/* Memory with a node of its own that is not online has no distances, but it has a socket.
-	 */
+	/* Memory with a node of its own that is offline has no distances, but it has a socket. */
 	for (int cpu = 0, first = pmb_cpus_nth(&near->home, 0); cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET(cpu, &host->online) && host->socket_of[cpu] == host->socket_of[first])
 			CPU_SET(cpu, &cpus);

@@ -70,8 +70,7 @@ static struct dm_ioctl *read_table(const struct pmb_host *host, dev_t number)
 	return table;
 }
 
-/* A linear line is "DEVICE OFFSET". A striped one is "COUNT CHUNK", and then such a pair for each.
- */
+/* A linear line is "DEVICE OFFSET". A striped one is "COUNT CHUNK", then such a pair for each. */
 /* NOLINTNEXTLINE(misc-no-recursion): devices stack, and the depth bounds it */
 static int check_line(const struct pmb_host *host, const char *name, struct dm_target_spec *line,
 		      const struct descent *way, struct pmb_error *why)

@@ -19,8 +19,7 @@ static void add_xfs(const struct pmb_mkfs *mkfs, char *line, size_t size)
 {
 	/* Before Linux 6.0, a filesystem with reflink cannot be mounted with DAX. */
 	ADD("mkfs.xfs -qfK -isize=2048 -mreflink=0 -lsize=%um", xfs_log_mib(mkfs->device_bytes));
-	/* The stripe gives files 2 MiB pages. Left alone, the log would pad each commit to 32 KiB.
-	 */
+	/* The stripe gives files 2 MiB pages. Left alone, the log would pad commits to 32 KiB. */
 	if (mkfs->dax)
 		ADD(",su=4096 -dsu=2m,sw=1");
 	if (mkfs->device_bytes < SMALL_XFS_BYTES)

@@ -86,8 +86,7 @@ int pmb_value_distribution(struct pmb_parse *parse, char *text, void *field)
 	return -1;
 }
 
-/* One value serves both directions, and an empty one keeps the earlier. fio's third is for trims.
- */
+/* One value serves both directions, and an empty one keeps the earlier. A third is for trims. */
 static int read_directions(struct pmb_parse *parse, char *text, struct pmb_job_sizes *sizes,
 			   int (*read_one)(struct pmb_parse *, char *, struct pmb_job_sizes *))
 {

@@ -33,10 +33,9 @@ uint64_t pmb_point_hash(const struct pmb_point *point)
 		hash = pmb_random_derive(hash, task->geometry.working_set_bytes);
 		if (task->digest)
 			hash = pmb_random_derive(hash, task->digest);
-		/* A namespace can have another name after a reboot, and another can have its name.
-		 */
+		/* After a reboot a namespace can have another name, and another its name. */
 		for (size_t i = 0; i < task->option_count; i++) {
-			const struct pmb_task_option *option = &task->options[i];
+			const struct pmb_key_value *option = &task->options[i];
 			bool names_stack = task->on_stack && !strcmp(option->key, "namespace");
 
 			add_text(&hash, option->key);

@@ -43,8 +43,7 @@ int pmb_plan_take_log(struct pmb_plan *plan, const struct pmb_job *job, struct p
 		       : pmb_file_check(path, &pmb_verify_log_rules, error);
 }
 
-/* The same for all the names of one file. It is empty for a pipe or a device, which keeps nothing.
- */
+/* The same for all names of one file. It is empty for a pipe or a device, which keeps nothing. */
 static struct pmb_path identity_of(const char *path)
 {
 	struct pmb_path identity = { "" };

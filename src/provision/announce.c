@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-void pmb_announce(struct pmb_announcer announcer, const char *format, ...)
+void pmb_announce(pmb_announcer *announcer, const char *format, ...)
 {
 	char action[320];
 	va_list args;
@@ -10,11 +10,11 @@ void pmb_announce(struct pmb_announcer announcer, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(action, sizeof(action), format, args);
 	va_end(args);
-	if (announcer.announce)
-		announcer.announce(announcer.context, action);
+	if (announcer)
+		announcer(action);
 }
 
-void pmb_announce_restore(struct pmb_announcer announcer, const struct pmb_namespace *first)
+void pmb_announce_restore(pmb_announcer *announcer, const struct pmb_namespace *first)
 {
 	struct pmb_text state = { "its first mode, disabled" };
 

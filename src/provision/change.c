@@ -222,7 +222,7 @@ static void add_failure(struct pmb_error *error, const struct pmb_error *second)
 }
 
 static int create(const struct pmb_host *host, const struct pmb_namespace *blank,
-		  const struct pmb_namespace *wanted, struct pmb_announcer announcer,
+		  const struct pmb_namespace *wanted, pmb_announcer *announcer,
 		  struct pmb_error *error)
 {
 	struct pmb_error second;
@@ -241,7 +241,7 @@ static int create(const struct pmb_host *host, const struct pmb_namespace *blank
 
 /* A NULL @wanted destroys it. */
 static int replace(const struct pmb_host *host, struct pmb_namespace *first,
-		   const struct pmb_namespace *wanted, struct pmb_announcer announcer,
+		   const struct pmb_namespace *wanted, pmb_announcer *announcer,
 		   struct pmb_error *error)
 {
 	struct pmb_error second;
@@ -249,7 +249,7 @@ static int replace(const struct pmb_host *host, struct pmb_namespace *first,
 	if (pmb_namespace_hold(host, first->name, error))
 		return -1;
 	/* One that cannot be enabled has no mode to go back to, and replacing it is the cure. */
-	(void)pmb_namespace_take_over(first, false, (struct pmb_announcer){ 0 }, &second);
+	(void)pmb_namespace_take_over(first, false, NULL, &second);
 	if (wanted ? !pmb_namespace_rebuild(host, wanted, error)
 		   : !pmb_namespace_remove(host, first->name, error)) {
 		pmb_record_forget(first);
@@ -262,7 +262,7 @@ static int replace(const struct pmb_host *host, struct pmb_namespace *first,
 }
 
 static int restore(const struct pmb_host *host, const struct pmb_namespace *now, bool rehearse,
-		   struct pmb_announcer announcer, struct pmb_error *error)
+		   pmb_announcer *announcer, struct pmb_error *error)
 {
 	struct pmb_namespace first;
 	bool found;
@@ -292,7 +292,7 @@ static int restore(const struct pmb_host *host, const struct pmb_namespace *now,
 }
 
 int pmb_change_apply(const struct pmb_host *host, const struct pmb_change *change, bool rehearse,
-		     struct pmb_announcer announcer, struct pmb_error *error)
+		     pmb_announcer *announcer, struct pmb_error *error)
 {
 	static const char *const verbs[] = { "create", "reconfigure", "destroy" };
 	bool destroy = change->kind == PMB_CHANGE_DESTROY;

@@ -60,13 +60,13 @@ void pmb_namespace_mark_temporary(struct pmb_namespace *wanted);
  * Turns a namespace as it is into its original: the recorded one, or else itself, which this then
  * records. Unless it is to @rehearse, it enables a disabled one to learn its mode.
  */
-int pmb_namespace_take_over(struct pmb_namespace *first, bool rehearse,
-			    struct pmb_announcer announcer, struct pmb_error *error);
+int pmb_namespace_take_over(struct pmb_namespace *first, bool rehearse, pmb_announcer *announcer,
+			    struct pmb_error *error);
 
 /* announce.c */
 
-PMB_PRINTF(2, 3) void pmb_announce(struct pmb_announcer announcer, const char *format, ...);
-void pmb_announce_restore(struct pmb_announcer announcer, const struct pmb_namespace *first);
+PMB_PRINTF(2, 3) void pmb_announce(pmb_announcer *announcer, const char *format, ...);
+void pmb_announce_restore(pmb_announcer *announcer, const struct pmb_namespace *first);
 
 /* 0 where the label selects none, for which the library gives UINT_MAX. */
 static inline uint32_t pmb_label_sector_bytes(struct ndctl_namespace *ndns)

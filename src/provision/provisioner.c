@@ -15,13 +15,13 @@ struct lease {
 
 struct pmb_provisioner {
 	const struct pmb_host *host;
-	struct pmb_announcer announcer;
+	pmb_announcer *announcer;
 	bool rehearse, isolated;
 	struct lease *leases;
 };
 
 struct pmb_provisioner *pmb_provisioner_new(const struct pmb_host *host, bool rehearse,
-					    struct pmb_announcer announcer)
+					    pmb_announcer *announcer)
 {
 	struct pmb_provisioner *provisioner = malloc(sizeof(*provisioner));
 

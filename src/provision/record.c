@@ -81,7 +81,7 @@ static struct pmb_text flags_for(const struct pmb_namespace_config *config)
 }
 
 static void record_original(const struct pmb_namespace *first, bool rehearse,
-			    struct pmb_announcer announcer)
+			    pmb_announcer *announcer)
 {
 	struct pmb_error error;
 
@@ -177,8 +177,8 @@ void pmb_record_forget(const struct pmb_namespace *item)
 		pmb_sync_name(DIRECTORY "/.");
 }
 
-int pmb_namespace_take_over(struct pmb_namespace *first, bool rehearse,
-			    struct pmb_announcer announcer, struct pmb_error *error)
+int pmb_namespace_take_over(struct pmb_namespace *first, bool rehearse, pmb_announcer *announcer,
+			    struct pmb_error *error)
 {
 	struct pmb_error hidden;
 	/* A crash halfway through a change can leave one that cannot be enabled. */

@@ -1,5 +1,4 @@
-/* The files under the directory: what each path leads to now, and how large each was at the start.
- */
+/* The files under the directory: what each path leads to now, and its size at the start. */
 #include "recorder.h"
 
 #include <fts.h>

@@ -9,10 +9,7 @@
 void pmb_chart_add_series(struct pmb_chart *chart, struct pmb_chart_series series,
 			  struct pmb_arena *arena)
 {
-	if (!arena->failed)
-		chart->series = pmb_arena_grow(arena, chart->series, chart->count, sizeof(series));
-	if (!arena->failed)
-		chart->series[chart->count++] = series;
+	PMB_PUSH(arena, chart->series, chart->count, series);
 }
 
 void pmb_chart_add_point(struct pmb_chart *chart, struct pmb_chart_point point,
@@ -23,9 +20,7 @@ void pmb_chart_add_point(struct pmb_chart *chart, struct pmb_chart_point point,
 	if (arena->failed)
 		return;
 	series = &chart->series[chart->count - 1];
-	series->points = pmb_arena_grow(arena, series->points, series->count, sizeof(point));
-	if (series->points)
-		series->points[series->count++] = point;
+	PMB_PUSH(arena, series->points, series->count, point);
 }
 
 double pmb_chart_bar_length(const struct pmb_chart *chart, size_t bar)

@@ -30,19 +30,10 @@ struct sheet {
 	size_t *widths, column_count, gap; /* the last column is for the footnotes' numbers */
 };
 
-static void add_cell(struct cells *cells, struct cell cell, struct pmb_arena *arena)
-{
-	struct cell *items = pmb_arena_grow(arena, cells->items, cells->count, sizeof(cell));
-
-	if (!items)
-		return;
-	items[cells->count++] = cell;
-	cells->items = items;
-}
-
 void pmb_cells_add(struct pmb_cells *line, enum pmb_cell_kind kind, const char *title,
 		   const char *text)
 {
+	struct cells *cells = kind >= PMB_CELL_NOTE ? &line->notes : &line->columns;
 	struct pmb_arena *arena = &line->arena;
 	struct cell cell = { pmb_arena_copy(arena, title), pmb_arena_copy(arena, text ? text : ""),
 			     kind };
@@ -51,7 +42,7 @@ void pmb_cells_add(struct pmb_cells *line, enum pmb_cell_kind kind, const char *
 		cell.kind = PMB_CELL_NOTE;
 		cell.text = pmb_arena_printf(arena, "%s: %s", title, cell.text);
 	}
-	add_cell(cell.kind >= PMB_CELL_NOTE ? &line->notes : &line->columns, cell, arena);
+	PMB_PUSH(arena, cells->items, cells->count, cell);
 }
 
 static int by_number(const void *a, const void *b)

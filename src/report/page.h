@@ -77,8 +77,7 @@ struct pmb_text pmb_manner_text(struct pmb_manner manner);
 struct pmb_phrase pmb_target_text(const struct pmb_row *row);
 /* The title of the row's section. */
 const char *pmb_section_text(struct pmb_page *page, const struct pmb_row *row);
-/* "4 KiB random write, each write durable": all that tells one ranked piece of work from another.
- */
+/* "4 KiB random write, each write durable": all that tells one ranked work from another. */
 const char *pmb_work_text(struct pmb_page *page, const struct pmb_row *row);
 /* @text, and " in FILE" if there are several. */
 const char *pmb_in_file(struct pmb_page *page, const char *text, const struct pmb_result *result);

@@ -85,7 +85,7 @@ const char *pmb_work_text(struct pmb_page *page, const struct pmb_row *row)
 		SAY("%s%s", entry->workload, pmb_manner_text(pmb_entry_manner(entry, true)).text);
 
 	for (size_t i = 0; i < entry->option_count; i++) {
-		const struct pmb_entry_option *option = &entry->options[i];
+		const struct pmb_key_value *option = &entry->options[i];
 
 		if (option->swept && !pmb_option_is_free(option->key, pmb_placing_keys) &&
 		    !PMB_AMONG(option->key, "rw", "bs"))

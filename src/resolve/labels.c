@@ -38,7 +38,7 @@ static const char *sizes_text(const struct pmb_pattern *pattern, const struct pm
 static void add(struct pmb_task *task, const char *key, const char *value, bool swept,
 		struct pmb_arena *arena)
 {
-	const struct pmb_task_option option = { key, value, swept };
+	const struct pmb_key_value option = { key, value, swept };
 
 	PMB_PUSH(arena, task->options, task->option_count, option);
 }

@@ -186,8 +186,7 @@ void pmb_point_place(struct pmb_point *point, const struct pmb_world *world)
 	struct occupancy taken = { 0 };
 	bool all_ranks = false;
 
-	/* Where a job takes CPUs whatever the launcher gave each rank, all those of the host meet.
-	 */
+	/* Where a job takes CPUs whatever the launcher gave a rank, all those of the host meet. */
 	for (const struct pmb_task *task = point->tasks; task < end; task++)
 		all_ranks |= task->placement.outside ||
 			     (task->placement.in_order &&

@@ -1,20 +1,15 @@
 /* Verdicts as plain data. */
 #include "pmbench/cases.h"
 
-const char *const pmb_outcome_names[] = PMB_NAMES(PMB_OUTCOMES);
+static const char *const outcome_names[] = PMB_NAMES(PMB_OUTCOMES);
 
 struct pmb_case *pmb_cases_add(struct pmb_cases *cases, struct pmb_case added)
 {
-	struct pmb_case *items =
-		pmb_arena_grow(cases->arena, cases->items, cases->count, sizeof(added));
-
-	if (!items)
+	if (!PMB_PUSH(cases->arena, cases->items, cases->count, added))
 		return NULL;
-	cases->items = items;
 	cases->asked += added.asked;
 	cases->failures += pmb_case_fails(&added);
-	items[cases->count] = added;
-	return &items[cases->count++];
+	return &cases->items[cases->count - 1];
 }
 
 void pmb_cases_put_json(const struct pmb_cases *cases, struct pmb_json parent)
@@ -30,7 +25,7 @@ void pmb_cases_put_json(const struct pmb_cases *cases, struct pmb_json parent)
 		item = pmb_json_object(list, NULL);
 		pmb_json_text(item, "subject", c->subject);
 		pmb_json_text(item, "check", c->name);
-		pmb_json_text(item, "outcome", pmb_outcome_names[c->outcome]);
+		pmb_json_text(item, "outcome", outcome_names[c->outcome]);
 		pmb_json_text(item, "message", c->message);
 		pmb_json_text(item, "remedy", c->remedy);
 		if (c->has_figures) {

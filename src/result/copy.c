@@ -83,20 +83,13 @@ void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry, struc
 int pmb_result_skip(struct pmb_result *result, const struct pmb_skipped *skipped,
 		    struct pmb_error *error)
 {
-	struct pmb_skipped copy = *skipped, *list;
+	struct pmb_skipped copy = *skipped;
 
 	share_fields(result, pmb_skipped_fields, &copy);
 	result->skip_keys.arena = &result->arena;
 	/* Texts that are shared are equal if their addresses are. */
-	if (pmb_text_set_add(
-		    &result->skip_keys,
-		    pmb_format_text("%p %p %p", copy.name, copy.reason, copy.checks).text)) {
-		list = pmb_arena_grow(&result->arena, result->skipped, result->skipped_count,
-				      sizeof(*list));
-		if (result->arena.failed)
-			return pmb_fail_memory(error);
-		list[result->skipped_count++] = copy;
-		result->skipped = list;
-	}
+	if (pmb_text_set_add(&result->skip_keys,
+			     pmb_format_text("%p %p %p", copy.name, copy.reason, copy.checks).text))
+		PMB_PUSH(&result->arena, result->skipped, result->skipped_count, copy);
 	return result->arena.failed ? pmb_fail_memory(error) : 0;
 }

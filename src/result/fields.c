@@ -134,7 +134,7 @@ void *pmb_read_list(struct pmb_reader *reader, struct json_object *object, const
 /* NOLINTEND(misc-no-recursion) */
 
 void pmb_read_options(struct pmb_reader *reader, struct json_object *object,
-		      struct pmb_entry_option **options, size_t *count)
+		      struct pmb_key_value **options, size_t *count)
 {
 	struct json_object_iter member;
 
@@ -142,7 +142,7 @@ void pmb_read_options(struct pmb_reader *reader, struct json_object *object,
 		return;
 	json_object_object_foreachC(object, member)
 	{
-		struct pmb_entry_option *list = *options;
+		struct pmb_key_value *list = *options;
 		size_t at = 0;
 
 		while (at < *count && strcmp(list[at].key, member.key) != 0)
@@ -155,7 +155,7 @@ void pmb_read_options(struct pmb_reader *reader, struct json_object *object,
 			list = pmb_arena_grow(reader->arena, list, *count, sizeof(*list));
 		if (!list)
 			return;
-		list[at] = (struct pmb_entry_option){
+		list[at] = (struct pmb_key_value){
 			pmb_arena_copy(reader->arena, member.key),
 			pmb_arena_copy(reader->arena, json_object_get_string(member.val))
 		};

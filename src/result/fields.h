@@ -24,7 +24,7 @@ void *pmb_read_list(struct pmb_reader *reader, struct json_object *object, const
 		    const struct pmb_field *fields, size_t item_bytes, size_t *count);
 /* Adds an object's texts to a list, replacing those with the same key. */
 void pmb_read_options(struct pmb_reader *reader, struct json_object *object,
-		      struct pmb_entry_option **options, size_t *count);
+		      struct pmb_key_value **options, size_t *count);
 
 /* options.c. Only the loader reads a meaning into an option. */
 /* @otherwise if it is not set, and NAN if it is not one number. */

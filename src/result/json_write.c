@@ -9,8 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-static void put_options(struct pmb_json object, const struct pmb_entry_option *options,
-			size_t count)
+static void put_options(struct pmb_json object, const struct pmb_key_value *options, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		pmb_json_text(object, options[i].key, options[i].value);
@@ -385,7 +384,7 @@ static void put_common_options(struct pmb_json object, const struct pmb_result *
 	const struct pmb_entry *first = result->entries, *end = first + result->entry_count;
 
 	for (size_t i = 0; i < first->option_count; i++) {
-		const struct pmb_entry_option *option = &first->options[i];
+		const struct pmb_key_value *option = &first->options[i];
 		const struct pmb_entry *other = first;
 
 		while (other < end &&

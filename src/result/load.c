@@ -199,13 +199,8 @@ static void read_bookmark(struct pmb_reader *reader, struct json_object *own,
 		return;
 	targets = pmb_read_list(reader, object, "targets", pmb_found_fields, sizeof(*targets),
 				&count);
-	for (size_t i = 0; i < count; i++) {
-		bookmark->targets = pmb_arena_grow(reader->arena, bookmark->targets,
-						   bookmark->target_count, sizeof(*targets));
-		if (!bookmark->targets)
-			return;
-		bookmark->targets[bookmark->target_count++] = targets[i];
-	}
+	for (size_t i = 0; i < count; i++)
+		PMB_PUSH(reader->arena, bookmark->targets, bookmark->target_count, targets[i]);
 	if (!json_object_object_get(object, "plan"))
 		return;
 	bookmark->plan = pmb_read_text(reader, object, "plan");

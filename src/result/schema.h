@@ -1,5 +1,4 @@
-/* The JSON keys that map straight to fields. One row serves saving, loading, copying and merging.
- */
+/* The JSON keys that map to fields. One row serves saving, loading, copying and merging. */
 #ifndef PMBENCH_RESULT_SCHEMA_H
 #define PMBENCH_RESULT_SCHEMA_H
 
@@ -33,8 +32,7 @@ struct pmb_field {
 	enum pmb_field_kind kind;
 	size_t offset;
 	enum pmb_merge merge;
-	/* A file may lack it, as older ones lack any new key. A count of 0 is then saved as null.
-	 */
+	/* A file may lack it, as older ones lack any new key. A count of 0 is saved as null. */
 	bool optional;
 	const struct pmb_field *fields;	 /* of a struct, or of a list's items */
 	size_t count_offset, item_bytes; /* of a list */

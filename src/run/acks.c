@@ -3,8 +3,7 @@
 
 #include <stdlib.h>
 
-/* A job that syncs only at its end logs so many. If it made more, verify finds that the log lags.
- */
+/* A job that syncs only at its end logs so many. If it made more, verify finds the log lagging. */
 #define MOST_WAITING (1U << 20)
 
 static uint64_t room_of(const struct pmb_thread *thread)

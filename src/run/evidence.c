@@ -47,12 +47,12 @@ static void name_entry(struct pmb_entry *entry, const struct pmb_task *task,
 	entry->percentiles = pmb_arena_array(arena, task->job->percentile_count, sizeof(double));
 	if (arena->failed)
 		return;
-	for (const struct pmb_task_option *option = task->options;
+	for (const struct pmb_key_value *option = task->options;
 	     entry->option_count < task->option_count; option++)
 		entry->options[entry->option_count++] =
-			(struct pmb_entry_option){ pmb_arena_copy(arena, option->key),
-						   pmb_arena_copy(arena, option->value),
-						   option->swept };
+			(struct pmb_key_value){ pmb_arena_copy(arena, option->key),
+						pmb_arena_copy(arena, option->value),
+						option->swept };
 	entry->percentile_count = task->job->percentile_count;
 	memcpy(entry->percentiles, task->job->percentiles,
 	       task->job->percentile_count * sizeof(double));

@@ -62,8 +62,7 @@ static int allocate(int fd, const struct pmb_job *job, uint64_t bytes)
 		if (code != EOPNOTSUPP && (code || !keeps))
 			return code ? -1 : 0;
 	}
-	/* Verify takes a file that is shorter than its job's range for one that has lost its end.
-	 */
+	/* Verify takes a file that is shorter than its job's range for one that lost its end. */
 	return (keeps || job->fallocate == PMB_FALLOCATE_NONE) && !job->verify
 		       ? 0
 		       : ftruncate(fd, bytes);
@@ -278,10 +277,6 @@ static int list_growths(struct prefill *prefill, unsigned turn, struct pmb_error
 			continue;
 		if (action->preparation == PMB_PREFILL)
 			growth.to = action->start_bytes;
-		prefill->growths = pmb_arena_grow(&prefill->arena, prefill->growths, prefill->count,
-						  sizeof(growth));
-		if (!prefill->growths)
-			return pmb_fail_memory(error);
 		if (action->target->kind == PMB_TARGET_MEMORY &&
 		    make_memory_file(step, action, error))
 			return -1;
@@ -291,7 +286,8 @@ static int list_growths(struct prefill *prefill, unsigned turn, struct pmb_error
 				action->touched,
 				(struct pmb_extent){ growth.from, growth.to - growth.from });
 		}
-		prefill->growths[prefill->count++] = growth;
+		if (!PMB_PUSH(&prefill->arena, prefill->growths, prefill->count, growth))
+			return pmb_fail_memory(error);
 		prefill->pieces += growth.pieces;
 	}
 	return 0;

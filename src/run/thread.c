@@ -176,8 +176,7 @@ static void use_engine(struct pmb_thread *thread, void (*use)(void *thread))
 	pmb_window_close(thread);
 	pmb_logs_close(thread);
 	pmb_saver_close(thread);
-	/* Closing is collective too, so the other ranks must first hear that it has come to that.
-	 */
+	/* Closing is collective too, so the other ranks must first hear that it is time. */
 	if (io->config.collective &&
 	    (io->failed || !thread->window.finished || pmb_pool_stopping(thread->pool)) &&
 	    io->state) {

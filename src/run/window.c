@@ -109,8 +109,7 @@ void pmb_window_close(struct pmb_thread *thread)
 	window->device_read_bytes = now.device_read_bytes - window->device_read_bytes;
 	waited_ns = read_waited_ns();
 	window->waited_ns = waited_ns - PMB_MIN(window->waited_ns, waited_ns);
-	/* The scheduler does not see what a hypervisor takes, but a thread that never slept does.
-	 */
+	/* The scheduler cannot see what a hypervisor takes, but a thread that never slept does. */
 	if (now.sleeps == window->sleeps)
 		window->waited_ns =
 			window->usage.thread_ns - window->usage.user_ns - window->usage.system_ns;

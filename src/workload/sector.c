@@ -172,8 +172,7 @@ static enum pmb_sector_state diagnose(const void *sector, uint32_t bytes, uint64
 	if (!origins.foreign)
 		return origins.mixed ? PMB_SECTOR_TORN : PMB_SECTOR_CORRUPT;
 
-	/* What a device held before is unknown. A file held filler or, where it had a hole, zeros.
-	 */
+	/* What a device held before is unknown. A file held filler or, in a hole, zeros. */
 	one_end = origins.last_foreign - origins.first_foreign + 1 == origins.foreign &&
 		  (!origins.first_foreign || origins.last_foreign == words - 1);
 	could_be_old = one_end && (!origins.nonzero || !prefilled);

@@ -56,7 +56,7 @@ static struct pmb_entry *add(struct pmb_result *result, enum pmb_io_mode mode, d
 
 static void sweep(struct pmb_entry *entry, const char *key, const char *value)
 {
-	entry->options[entry->option_count++] = (struct pmb_entry_option){ key, value, true };
+	entry->options[entry->option_count++] = (struct pmb_key_value){ key, value, true };
 }
 
 static struct pmb_entry *add_any(struct pmb_result *result, enum pmb_io_mode mode,

@@ -67,7 +67,7 @@ TEST(results_know_every_alias_of_an_engine)
 		const struct pmb_engine *engine = pmb_engine_at(i);
 
 		for (size_t a = 0; a < PMB_COUNT(engine->aliases) && engine->aliases[a]; a++) {
-			struct pmb_entry_option option = { "ioengine", engine->aliases[a] };
+			struct pmb_key_value option = { "ioengine", engine->aliases[a] };
 			struct pmb_entry entry = { .options = &option, .option_count = 1 };
 			struct pmb_text room;
 

@@ -29,8 +29,7 @@ struct pmb_certainty pmb_certainty_of(const struct pmb_expected *expected,
 	struct pmb_certainty known = { !job->unselected, pmb_job_is_seeded(job),
 				       !job->runtime_ns && !pmb_task_logs_writes(task) };
 
-	/* An optional job has run if its files are there, unless another job could have made them.
-	 */
+	/* An optional job has run if its files are there, unless another could have made them. */
 	for (size_t i = 0; i < task->targets.count; i++) {
 		const struct pmb_history *history = pmb_history_of(expected, task, i);
 

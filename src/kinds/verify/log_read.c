@@ -82,17 +82,15 @@ static int list_writers(void *context, const struct pmb_step *step, struct pmb_e
 		writer.unsynced_writes = method.durable_every;
 		writer.key = pmb_ack_key(task);
 		writer.maps = pmb_arena_array(arena, writer.count, sizeof(struct pmb_sector_map *));
-		reader->writers = pmb_arena_grow(arena, reader->writers, reader->writer_count,
-						 sizeof(writer));
-		if (!writer.maps || !reader->writers)
+		if (!writer.maps)
 			return pmb_fail_memory(error);
 		for (size_t i = 0; i < writer.count && !task->job->unselected; i++)
 			writer.maps[i] =
 				pmb_history_map(pmb_history_of(reader->expected, task, i), task);
 		twin = find_writer(reader, writer.key);
-		if (!twin)
-			reader->writers[reader->writer_count++] = writer;
-		else if (memcmp(twin->maps, writer.maps, writer.count * sizeof(void *)) != 0)
+		if (!twin && !PMB_PUSH(arena, reader->writers, reader->writer_count, writer))
+			return pmb_fail_memory(error);
+		if (twin && memcmp(twin->maps, writer.maps, writer.count * sizeof(void *)) != 0)
 			return pmb_fail(error,
 					"give the sections different names, and run them again",
 					"the log cannot tell the jobs called '%s' apart",
@@ -159,15 +157,13 @@ static int take_write(struct reader *reader, const uint64_t *numbers, struct pmb
 		map->from = PMB_MIN(map->from, sector * map->sector_bytes);
 		map->to = PMB_MAX(map->to, (sector + 1) * map->sector_bytes);
 	}
-	if (sector >= end)
-		return 0;
-	map->cut_off = pmb_arena_grow(&expected->arena, map->cut_off, map->cut_off_count,
-				      sizeof(*map->cut_off));
-	if (!map->cut_off)
-		return pmb_fail_memory(error);
-	map->cut_off[map->cut_off_count++] =
-		(struct pmb_extent){ sector * map->sector_bytes,
-				     (end - sector) * map->sector_bytes };
+	if (sector < end) {
+		const struct pmb_extent rest = { sector * map->sector_bytes,
+						 (end - sector) * map->sector_bytes };
+
+		if (!PMB_PUSH(&expected->arena, map->cut_off, map->cut_off_count, rest))
+			return pmb_fail_memory(error);
+	}
 	return 0;
 }
 
