@@ -223,6 +223,9 @@ def strace(command, env=None, arguments=("-e", "trace=pread64,pwrite64,fsync,fda
     need("strace")
     # The leak checker itself needs ptrace.
     env = {**(env or {}), "ASAN_OPTIONS": "exitcode=99:detect_leaks=0"}
+    # The filter halves the cost of a short run, but not every kind of injection works with it.
+    if not any("inject" in str(word) for word in arguments):
+        arguments = ["--seccomp-bpf", *arguments]
     with tempfile.TemporaryDirectory() as logs:
         outcome = execute(["strace", "-ffy", "-s0", f"-o{logs}/log", *arguments, *command], env)
         files = by_birth(Path(logs).iterdir())
