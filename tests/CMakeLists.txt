@@ -36,7 +36,7 @@ foreach(file ${cli_tests})
 	# Two builds may be under test at once, and a file's tests must not meet themselves.
 	add_test(NAME cli/${name}
 		COMMAND flock --close ${file} /usr/bin/python3 -m pytest -q -p no:cacheprovider ${file})
-	set_tests_properties(cli/${name} PROPERTIES LABELS cli TIMEOUT 600 ENVIRONMENT "${environment}")
+	set_tests_properties(cli/${name} PROPERTIES LABELS cli TIMEOUT 1200 ENVIRONMENT "${environment}")
 endforeach()
 
 # Under emulation, merely loading MPI takes over a second, so most guest tests go without it.

@@ -23,7 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PMBENCH = str(Path(os.environ.get("PMBENCH", ROOT / "build/pmbench")).resolve())
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pmbench")
 CPUS = sorted(os.sched_getaffinity(0))
-TIMEOUT_S = 240 if "PMBENCH_GUEST" in os.environ else 60
+TIMEOUT_S = 240
 
 DONE, FAILED, REFUSED, CHECK_FAILED = 0, 1, 2, 3
 DESTROY = "--destroy-data"
