@@ -104,7 +104,7 @@ def ci(**scripts):
     for name, text in {**texts, "build/pmbench": passing}.items():
         Path("clone", name).write_text(f"#!/bin/sh\n{text}")
         Path("clone", name).chmod(0o755)
-    return deps(f"{Path.cwd()}/clone/.ci/run", cmake="", ctest="", chrt="", renice="")
+    return deps(f"{Path.cwd()}/clone/.ci/run", cmake="", ctest="", chrt="")
 
 
 def test_ci_fails_without_the_toolchain_of_el8():
