@@ -33,7 +33,7 @@ struct sheet {
 void pmb_cells_add(struct pmb_cells *line, enum pmb_cell_kind kind, const char *title,
 		   const char *text)
 {
-	struct cells *cells = kind >= PMB_CELL_NOTE ? &line->notes : &line->columns;
+	struct cells *cells = &line->columns;
 	struct pmb_arena *arena = &line->arena;
 	struct cell cell = { pmb_arena_copy(arena, title), pmb_arena_copy(arena, text ? text : ""),
 			     kind };
@@ -42,6 +42,8 @@ void pmb_cells_add(struct pmb_cells *line, enum pmb_cell_kind kind, const char *
 		cell.kind = PMB_CELL_NOTE;
 		cell.text = pmb_arena_printf(arena, "%s: %s", title, cell.text);
 	}
+	if (cell.kind >= PMB_CELL_NOTE)
+		cells = &line->notes;
 	PMB_PUSH(arena, cells->items, cells->count, cell);
 }
 

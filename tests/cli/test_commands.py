@@ -120,6 +120,14 @@ def test_a_typo_gets_a_suggestion(args, meant):
     assert pmbench(*args, status=REFUSED).says(rf"\b{meant}\b").stdout == ""
 
 
+def test_a_wide_table_moves_the_method_to_a_note():
+    sweeps = "--sweep.invalidate=0,1", "--sweep.numjobs=1,2"
+    job = "--name=a-long-name", "--size=64k", "--rw=write", "--fdatasync=1", "--repeat=2"
+    lines = pmbench("run", *job, *sweeps).stdout.splitlines()
+    assert not any("method" in line for line in lines if line.startswith(("job", "a")))
+    assert any(re.fullmatch(r" *\d+  method: pwrite \+ fdatasync", line) for line in lines)
+
+
 def test_the_table_fits_100_columns_and_pipes_get_no_terminal_codes():
     outcome = pmbench("run", "--name=mine", "--filename=f", "--size=64k", "--rw=randrw")
     for word in ("mine", "iops", "p50", "p99", "p99.9", "cpu", "pwrite"):
