@@ -219,8 +219,6 @@ bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,
 bool pmb_entry_is_replay(const struct pmb_entry *entry);
 /* Whether emulate=1 let it run on a target that is not in its mode. */
 bool pmb_entry_pretends(const struct pmb_entry *entry);
-/* For work.iodepth, which a mode takes out of the job, although its option stays. */
-uint64_t pmb_entry_asked_depth(const struct pmb_entry *entry);
 
 /* Options are labels, to show and to tell apart. This is a value as it was spelt, or NULL. */
 const char *pmb_entry_option(const struct pmb_entry *entry, const char *key);

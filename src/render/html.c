@@ -74,7 +74,6 @@ static void open_element(FILE *out, const char *tag, const struct pmb_block *blo
 static void draw_words(FILE *out, const struct pmb_block *block)
 {
 	const struct element *element = &elements[block->kind];
-	const bool answered = block->kind == PMB_HEADING || block->kind == PMB_SUBHEADING;
 
 	if (block->kind == PMB_FACT)
 		pmb_put_xml(out, "<dt>", block->label, "</dt>");
@@ -82,7 +81,7 @@ static void draw_words(FILE *out, const struct pmb_block *block)
 		fprintf(out, "<%s>", element->tag);
 	else
 		open_element(out, element->tag, block);
-	if (block->label && !answered && block->kind != PMB_FACT)
+	if (block->label && block->kind != PMB_HEADING && block->kind != PMB_FACT)
 		pmb_put_xml(out, "<b>", block->label, "</b> ");
 	if (block->kind == PMB_CODE)
 		pmb_put_xml_lines(out, block->text);
@@ -91,8 +90,6 @@ static void draw_words(FILE *out, const struct pmb_block *block)
 	if (block->label && block->kind == PMB_HEADING)
 		pmb_put_xml(out, " <span class=\"badge alarm\">", block->label, "</span>");
 	fprintf(out, "</%s>\n", element->tag);
-	if (block->label && block->kind == PMB_SUBHEADING)
-		pmb_put_xml(out, "<p class=\"answer\">", block->label, "</p>\n");
 }
 
 static void draw_table(struct pmb_document *document, const struct pmb_table *table)

@@ -338,9 +338,11 @@ static void draw_cell(FILE *out, const struct pmb_chart *chart, size_t row, size
 	const size_t x = HEAT_LEFT + column * width, y = HEAT_TOP + row * CELL_HEIGHT;
 	const double share = fmax(point->y / most, 0);
 	const bool measured = !isnan(point->y);
+	char down[256], along[256];
 
-	open_point(out, chart, point,
-		   (const char *[]){ chart->series[row].name, point->label, NULL });
+	snprintf(down, sizeof(down), "%s %s", chart->y.title, chart->series[row].name);
+	snprintf(along, sizeof(along), "%s %s", chart->x.title, point->label);
+	open_point(out, chart, point, (const char *[]){ down, along, NULL });
 	fprintf(out,
 		"<rect x=\"%zu\" y=\"%zu\" width=\"%zu\" height=\"%d\" "
 		"fill=\"hsl(210,%d%%,%.0f%%)\"/>",

@@ -200,7 +200,9 @@ static void add_figures(struct pmb_page *page, const struct pmb_ways *ways,
 			i + 1 < way->trial_count && way->trials[i + 1].row->entry == entry;
 		const char *text = SAY("%s: %s", pmb_work_text(page, row), figures_of(page, row));
 
-		text = SAY("%s.", pmb_in_file(page, text, row->result));
+		if (page->rows->overlaid)
+			text = SAY("%s, in %s", text, row->result->label);
+		text = SAY("%s.", text);
 		/* The reads and the writes of one section's mix have the same ratios. */
 		if (!one_section || !writes_follow)
 			text = SAY("%s%s", text, ratios_of(page, ways, &way->trials[i]));
@@ -269,8 +271,12 @@ static void add_choice(struct pmb_page *page, const struct pmb_ways *ways,
 {
 	const struct pmb_way *way = choice->way;
 
-	ADD(PMB_SUBHEADING, needs[application].text, answer_of(page, choice));
+	/* A page has room to explain the need before it gives the answer. */
+	ADD(PMB_SUBHEADING, needs[application].text,
+	    page->illustrated ? NULL : answer_of(page, choice));
 	ADD(PMB_SENTENCES, needs[application].example, .tone = PMB_TONE_MINOR);
+	if (page->illustrated)
+		ADD(PMB_SENTENCES, answer_of(page, choice), .name = "answer");
 	if (!way) {
 		ADD(PMB_SENTENCES,
 		    SAY("%s would fit this job, but %s.", pmb_io_mode_names[choice->plainest],

@@ -197,11 +197,14 @@ static void add_footer(struct pmb_page *page, const struct columns *columns)
 	const struct pmb_row *first = page->rows->all.rows[0];
 	const uint64_t shown = pmb_metrics_shown(page->rows->all);
 	char text[4096] = "";
+	bool ranked = false;
 
 	if (!page->brief)
 		ADD(PMB_HEADING, "Notes");
-	PMB_EACH_ROW(row, page->rows->all)
+	PMB_EACH_ROW(row, page->rows->all) {
 		add_percentiles(page, row);
+		ranked |= row->best_speed > 0;
+	}
 	if (!columns->target)
 		pmb_append(text, sizeof(text), " Target: %s.", pmb_target_text(first).text);
 	if (!columns->timing)
@@ -213,10 +216,10 @@ static void add_footer(struct pmb_page *page, const struct columns *columns)
 	for (size_t id = 0; pmb_metrics[id].title; id++)
 		if (pmb_metrics[id].note && shown >> id & 1)
 			pmb_append(text, sizeof(text), " %s", pmb_metrics[id].note);
-	if (!page->brief)
+	if (!page->brief && ranked)
 		pmb_append(text, sizeof(text),
-			   " /best: speed against the best row of its table, by bandwidth, or by "
-			   "latency for a paced job or a chase.");
+			   " /best: speed against the best row of its table, by bandwidth; by "
+			   "latency for a paced job or a chase; and by its time for a replay.");
 	ADD(PMB_SENTENCES, text + 1, .tone = PMB_TONE_MINOR);
 	if (page->illustrated)
 		ADD(PMB_SENTENCES,

@@ -116,9 +116,11 @@ static void choose_engine(struct pmb_job *job, const struct pmb_io_mode_facts *m
 	if (job->iodepth > 1)
 		job->substitute = "the job has a queue (iodepth), but every mode runs it with one "
 				  "operation at a time in each thread";
-	job->iodepth = 1;
 	drop_needing(job, PMB_NEED_QUEUE | PMB_NEED_BATCHES | PMB_NEED_POLLING | PMB_NEED_RING |
 				  PMB_NEED_MPI);
+	/* A swept depth still names its point, although no mode's engine has a queue. */
+	if (!pmb_job_setting(job, "iodepth"))
+		job->iodepth = 1;
 	if (mode->mapped) {
 		if (!pmb_job_setting(job, "fence_every")) {
 			job->fence_every = every;

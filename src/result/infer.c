@@ -132,11 +132,6 @@ static uint64_t count_of(const struct pmb_entry *entry, const char *key, double 
 	return (uint64_t)fmin(fmax(pmb_entry_number(entry, key, otherwise), 0), 0x1p63);
 }
 
-uint64_t pmb_entry_asked_depth(const struct pmb_entry *entry)
-{
-	return count_of(entry, "iodepth", 1);
-}
-
 /* Whether the option has the value @usual, as it has if it is not set. */
 static bool is_usual(const struct pmb_entry *entry, const char *key, const char *usual)
 {
@@ -190,7 +185,7 @@ void pmb_infer_work(struct pmb_entry *entry)
 	work->built_stack = pmb_entry_option(entry, "namespace");
 	work->lists_percentiles = pmb_entry_option(entry, "percentile_list");
 	work->loops = count_of(entry, "loops", 1);
-	work->iodepth = pmb_entry_asked_depth(entry);
+	work->iodepth = count_of(entry, "iodepth", 1);
 }
 
 void pmb_infer_manner(struct pmb_entry *entry)

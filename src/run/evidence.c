@@ -178,7 +178,7 @@ static bool is_uniform(const struct pmb_pattern *pattern)
 	return pattern->distribution.kind == PMB_UNIFORM;
 }
 
-static struct pmb_work work_of(const struct pmb_entry *entry, const struct pmb_task *task)
+static struct pmb_work work_of(const struct pmb_task *task)
 {
 	const struct pmb_job *job = task->job;
 
@@ -196,7 +196,7 @@ static struct pmb_work work_of(const struct pmb_entry *entry, const struct pmb_t
 		.built_stack = job->namespace_name,
 		.lists_percentiles = pmb_job_setting(job, "percentile_list"),
 		.loops = job->loops,
-		.iodepth = pmb_entry_asked_depth(entry),
+		.iodepth = job->iodepth,
 	};
 }
 
@@ -215,7 +215,7 @@ static void describe_work(struct pmb_entry *entry, const struct pmb_task *task, 
 {
 	const struct pmb_job *job = task->job;
 	const enum pmb_io_mode mode = mode_of(entry, task);
-	const struct pmb_work work = work_of(entry, task);
+	const struct pmb_work work = work_of(task);
 
 	if (first)
 		entry->work = work;

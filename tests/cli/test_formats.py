@@ -191,6 +191,19 @@ def test_a_report_goes_by_the_facts_and_not_by_the_options():
     assert float(row["trace_ns"]) == job["pmbench"]["runtime_ns"] / 2
 
 
+def test_a_run_states_the_depth_that_it_asked_for():
+    assert run(**FILE, iodepth="(2*2)").facts["work"]["iodepth"] == 4
+    moved = dict(FILE, mode="fsdax-cached", emulate=1)
+    assert run(**moved, iodepth=4).facts["work"]["iodepth"] == 1
+    jobs = run("--sweep.iodepth=2,4", **moved).jobs
+    assert [job["pmbench"]["work"]["iodepth"] for job in jobs] == [2, 4]
+
+
+def test_only_a_column_that_is_there_is_explained():
+    assert "/best" not in markdown(saved(point("a", steady(1000))))
+    assert "/best: speed" in markdown(saved(point("a", steady(1000)), point("b", steady(500))))
+
+
 @pytest.mark.parametrize("layout, unit", [("ior", 2**20), ("mpi-io-test", 10**6)])
 def test_an_older_result_keeps_its_tools_unit(layout, unit):
     size = dict(size="64k") if layout == "ior" else {}

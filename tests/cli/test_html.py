@@ -236,7 +236,9 @@ def test_a_heat_map_holds_the_best_of_each_pair(key):
             jobs.append(variant(model, len(jobs), rate, swept))
     (figure,) = page(result).figures("Best bandwidth")
     cells = dict(zip([(n, t) for n in "01" for t in targets], figure.find("point"), strict=True))
-    assert cells["1", HOSTILE].find("title")[0].text.endswith(f"{HOSTILE}: not measured")
+    assert cells["1", HOSTILE].find("title")[0].text == (
+        f"CPU node 1, {key} {HOSTILE}: not measured"
+    )
     for pair, mib in best.items():
         assert cells[pair].find("text")[0].text == f"{mib} MiB/s"
 
