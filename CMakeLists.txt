@@ -34,7 +34,7 @@ endif()
 set(least_GNU 8)
 set(least_Clang 14)
 set(required_modules libndctl>=71 libdaxctl>=71 numa>=2.0.12 json-c>=0.13
-	mount>=2.32 blkid>=2.32 smartcols>=2.32 uuid>=2.32 libxxhash>=0.8)
+	mount>=2.32 blkid>=2.32 uuid>=2.32 libxxhash>=0.8)
 set(least_libpmem 1.5)
 set(least_libpmem2 1.10)
 set(least_libpmemblk 1.5)

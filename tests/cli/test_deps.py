@@ -98,7 +98,7 @@ def ci(**scripts):
     shutil.copytree(ROOT / "scripts", "clone/scripts")
     for name in ("build", "build-asan", "build-tsan", "build-clang"):
         Path("clone", name).mkdir()
-    passing = "echo libpmem2 libpmemblk liburing libaio MPI"
+    passing = "echo libpmem libpmem2 libpmemblk liburing libaio MPI"
     texts = {f"scripts/{name}": passing for name in ("deps", "test", "lint")}
     texts |= {f"scripts/{name.replace('_', '-')}": text for name, text in scripts.items()}
     for name, text in {**texts, "build/pmbench": passing}.items():

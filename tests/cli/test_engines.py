@@ -52,6 +52,7 @@ def test_prefaulting_changes_no_byte(engine):
 @pytest.mark.parametrize("ioengine", ["fsdax", "libpmem"])
 @pytest.mark.parametrize("bs", [24, 100, 129, 4097])
 def test_odd_sizes_and_offsets(ioengine, bs):
+    need_engine(ioengine)
     before = make_file("f", 64 * KIB)
     start, end = 3 * bs, 10 * bs
     run(filename="f", ioengine=ioengine, emulate=1, rw="write", bs=bs, offset=start, size=7 * bs)
@@ -100,6 +101,7 @@ def test_null_counts_operations_and_touches_nothing():
 
 @pytest.mark.parametrize("ioengine", ["fsdax", "libpmem"])
 def test_dax_engines_refuse_an_ordinary_filesystem(ioengine):
+    need_engine(ioengine)
     refused(ioengine=ioengine, rw="write", nrfiles=4, size="1m").says("DAX", "mount", "emulate")
     assert not os.listdir()
 
@@ -150,6 +152,7 @@ def test_pmemblk_leaves_a_pool_that_the_library_reads(memory_directory):
     [("psync", 0, 0, 1), ("psync", 1, 0, 1), ("libpmem", 1, 1, 0)],
 )
 def test_a_two_socket_job_file_runs_unchanged(disk, engine_name, direct, sync, fdatasync):
+    need_engine(engine_name)
     env = dict(ENGINE=engine_name, DIRECT=direct, SYNC=sync, FDATASYNC=fdatasync, RWMIX=50)
     env.update(BLOCKSIZE="4k", THREADS=2, RAMP="50ms", RUNTIME="300ms", SIZE="4m")
     env.update(MOUNT0="m0", MOUNT1="m1", CPUS0=CPUS[0], CPUS1=CPUS[-1])
