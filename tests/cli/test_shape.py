@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -184,8 +185,10 @@ def test_the_tail_of_a_hot_spot(drawn, hot, wide, claims):
 def test_the_config_has_every_finding_and_the_whole_tail():
     config = (ROOT / "configs/shape.ini").read_text()
     small = config.replace("size=1g", "size=96m").replace(",128m,256m,512m,1g,2g", "")
-    Path("shape.ini").write_text(small)
-    result = run("shape.ini", runtime=0.01, ramp_time=0, repeat=1).json
+    small = re.sub("(?m)^runtime=.*", "runtime=10ms", small)
+    # A hot spot needs 100 passes, which a busy machine may not make in so short a time.
+    Path("shape.ini").write_text(small.replace("[hot-spot]", "[hot-spot]\nruntime=500ms"))
+    result = run("shape.ini", ramp_time=0, repeat=1).json
     document = page(result)
     for topic in ("Working set (", "Write granule (", "Hot spot of 256 B ("):
         assert topic in document.find("findings")[0].text
