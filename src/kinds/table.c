@@ -11,9 +11,10 @@ static const struct pmb_kind *const kinds[] = { KINDS(LIST) };
 
 const struct pmb_kind *pmb_kind_of(const struct pmb_job *job)
 {
-	const struct pmb_kind *const *kind = kinds;
+	const size_t last = PMB_COUNT(kinds) - 1;
 
-	while ((*kind)->takes && !(*kind)->takes(job))
-		kind++;
-	return *kind;
+	for (size_t i = 0; i < last; i++)
+		if (kinds[i]->takes(job))
+			return kinds[i];
+	return kinds[last];
 }

@@ -16,6 +16,7 @@ from support import (
     content,
     is_intact,
     make_file,
+    need_engine,
     open_flags,
     refused,
     run,
