@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("support")
-from support import CACHE, MIB, execute, make_file, missing, need, tool  # noqa: E402
+from support import CACHE, MIB, execute, make_file, missing, need, need_engine, tool  # noqa: E402
 
 # The last has the programs that scripts/deps unpacks, because their packages would start services.
 os.environ["PATH"] += f":/usr/sbin:/sbin:{CACHE}/bin"
@@ -48,6 +48,7 @@ def disk(directory):
 @pytest.fixture(params=ENGINES)
 def engine(request):
     """The options for each engine that works on an ordinary file."""
+    need_engine(request.param)
     if request.param == "direct":
         request.getfixturevalue("disk")
     return {"ioengine": request.param, **ENGINES[request.param]}
