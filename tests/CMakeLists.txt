@@ -1,6 +1,7 @@
 add_executable(bare bench/bare.c)
 target_link_libraries(bare PRIVATE Threads::Threads)
 add_library(plain_mmap MODULE bench/plain_mmap.c)
+add_library(slow_reads MODULE bench/slow_reads.c)
 add_executable(offsets bench/offsets.c)
 target_link_libraries(offsets PRIVATE pmbench_core)
 

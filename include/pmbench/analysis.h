@@ -142,7 +142,7 @@ struct pmb_metric {
 	struct pmb_text (*format)(double value);
 	double (*value)(const struct pmb_row *row); /* NULL for the latency at @percent */
 	double percent;
-	enum pmb_repeat_figure figure; /* that has its margin, if it has a @margin_key */
+	enum pmb_repeat_figure figure; /* of a repeat, if it has a margin or ranks rows */
 	bool in_tools_unit;
 	bool always;	  /* a table has a column for it even if no row has it */
 	const char *note; /* that explains it, or NULL */
@@ -156,42 +156,60 @@ double pmb_metric_value(size_t id, const struct pmb_row *row);
 double pmb_metric_margin(size_t id, const struct pmb_row *row);
 /* A bit for each metric that gets a column in a table of these rows. */
 uint64_t pmb_metrics_shown(struct pmb_group rows);
-/* What it is judged by: a chase's median latency, a paced job's mean, and otherwise bandwidth. */
+/* What it is judged by. docs/recommendation.md has the table. */
 enum pmb_metric_id pmb_row_metric(const struct pmb_row *row);
 /* More is better: bandwidth, or the inverse of a latency. */
 double pmb_row_speed(const struct pmb_row *row);
-/* At a set pace every mode takes as long, and within a runtime each gets to another part. */
-bool pmb_entry_is_unranked_replay(const struct pmb_entry *entry);
+/* The logarithm of that in one repeat, or of the inverse of another @metric. It may be infinite. */
+double pmb_row_log_speed(const struct pmb_row *row, enum pmb_metric_id metric, size_t repeat);
 /* Whether it did real I/O, to its end, and has the figure that it is judged by. */
 bool pmb_row_can_be_judged(const struct pmb_row *row);
 
-/* Gaps. docs/reports.md states these three numbers. */
+/* Gaps. docs/recommendation.md states these three numbers. */
 
 /* The standard deviation, as a share, allowed between two runs beyond what their repeats show. */
 #define PMB_DRIFT 0.06
 /* Under this factor, a difference is not worth acting on. */
-#define PMB_TIE 1.05
-#define PMB_TIE_NOISE 1.15
+#define PMB_LEAST_LEAD 1.05
+/* In a tie, the whole interval is within this factor. */
+#define PMB_TIE 1.10
 
 /* In logarithms, so that a halving and a doubling are equally large, and gaps can be averaged. */
 struct pmb_gap {
 	double lead;
-	double margin; /* half the width of its interval; NAN if a row ran once */
+	double margin; /* half the width of its interval; NAN if there are too few repeats */
+	size_t rounds; /* in which both ran, or 0 if they did not take turns */
 };
 
 enum pmb_certainty {
 	PMB_GAP_CLEAR,
 	PMB_GAP_TIE,
 	PMB_GAP_NOISY,
-	PMB_GAP_SINGLE,
+	PMB_GAP_UNKNOWN,
 };
 
 /* Welch's test of one figure of the repeats, with a further standard deviation of @drift. */
 struct pmb_gap pmb_gap_test(const struct pmb_row *a, const struct pmb_row *b,
 			    enum pmb_repeat_figure figure, double confidence, double drift);
-/* How much faster @a is than @b, by that test at 95%. */
+
+/* The gaps of several pairs of rows, to be averaged. Set @tests, and zero the rest. */
+struct pmb_gaps {
+	size_t tests; /* how many intervals are to hold together at 95% */
+	size_t count;
+	double lead, squares; /* of Welch's tests */
+	bool unpaired, sequential;
+	size_t rounds;
+	double resolution;
+	double leads[PMB_MOST_REPEATS]; /* in each round */
+};
+
+/* By how much @a is better than @b in this metric. */
+void pmb_gaps_add(struct pmb_gaps *gaps, const struct pmb_row *a, const struct pmb_row *b,
+		  enum pmb_metric_id metric);
+/* Its lead is NAN if there are none. */
+struct pmb_gap pmb_gaps_mean(const struct pmb_gaps *gaps);
+/* How much faster @a is than @b. */
 struct pmb_gap pmb_gap_between(const struct pmb_row *a, const struct pmb_row *b);
-bool pmb_gap_is_level(struct pmb_gap gap);
 enum pmb_certainty pmb_gap_certainty(struct pmb_gap gap);
 
 #endif

@@ -160,6 +160,8 @@ int pmb_cpus_nth(const cpu_set_t *cpus, unsigned index);
 
 /* Prints @lead, then @text within 100 columns, indented as far. Control characters become "?". */
 void pmb_print_wrapped(FILE *out, const char *lead, const char *text);
+/* The same within so many @columns. Returns the lines, and only counts them if @out is NULL. */
+size_t pmb_print_within(FILE *out, size_t columns, const char *lead, const char *text);
 /* Copies a string into an array, cutting it to fit. */
 #define PMB_SET_TEXT(array, value) snprintf(array, sizeof(array), "%s", value)
 /* Appends to the string in @buffer, cutting at @size. */

@@ -61,7 +61,8 @@ struct pmb_claim_state {
 	struct pmb_pending {
 		size_t set;
 		unsigned uses, repeats, sector_bytes;
-	} pending; /* see ledger/turns.c */
+	} pending;    /* see ledger/turns.c */
+	size_t maker; /* see plan/rounds.c */
 };
 
 struct pmb_claim {
@@ -79,6 +80,7 @@ struct pmb_claim {
 	uint64_t mark;		 /* to find a claim twice in a list */
 	const char *alias;	 /* another link to the same file, or NULL */
 	unsigned walk;		 /* that @now belongs to */
+	unsigned stack_walk;	 /* that last met it on a stack */
 	struct pmb_claim_state now;
 };
 
@@ -134,6 +136,8 @@ struct pmb_catalog {
 };
 
 void pmb_catalog_free(struct pmb_catalog *catalog);
+/* Takes every target to be as it was found again, with no stack standing. */
+void pmb_catalog_start_walk(struct pmb_catalog *catalog);
 /* The one claim for whatever @path leads to, or NULL. With @on_stack, a NULL path is its device. */
 struct pmb_claim *pmb_catalog_find(struct pmb_catalog *catalog,
 				   const struct pmb_stack_site *on_stack, const char *path,

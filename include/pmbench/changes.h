@@ -1,6 +1,6 @@
 /*
  * Part of analysis: how results of one job file differ. Two are held against each other, as
- * docs/reports.md explains, and more against their median, as docs/checks.md does.
+ * docs/compare.md explains, and more against their median and in the order of their dates.
  */
 #ifndef PMBENCH_CHANGES_H
 #define PMBENCH_CHANGES_H
@@ -25,6 +25,7 @@ struct pmb_measure {
 	enum pmb_metric_id metric;
 	double better; /* the sign of an improvement */
 	double drift;
+	double least_threshold; /* under this, no change of it counts */
 };
 
 extern const struct pmb_measure pmb_measures[PMB_MEASURES];
@@ -38,6 +39,7 @@ enum pmb_doubt {
 	PMB_DOUBT_PAUSED,
 	PMB_DOUBT_SHARED_RUNTIME,
 	PMB_DOUBT_SINGLE,
+	PMB_DOUBT_NOISE,
 	PMB_DOUBT_ONE_UNTIMED,
 	PMB_DOUBT_ABSENT,
 	PMB_DOUBT_TOO_FEW,
@@ -60,6 +62,7 @@ struct pmb_shift {
 	double before, after;
 	double share, low, high;
 	enum pmb_trend trend;
+	bool in_noise; /* it is a loss beyond the threshold that its own repeats cannot confirm */
 };
 
 /* The rows with one job's name, the same swept values and one direction. */
@@ -80,6 +83,8 @@ struct pmb_matches {
 	struct pmb_match *items;
 	size_t count;
 	size_t shared; /* those that enough results have for a verdict */
+	struct pmb_shift
+		together; /* of two results: the mean change in bandwidth, if several have one */
 };
 
 /* Of the rows that it @wants, which may be NULL. It leaves them unjudged. */
@@ -99,5 +104,26 @@ struct pmb_deviation {
 
 struct pmb_deviation pmb_deviation_of(const struct pmb_match *match, const struct pmb_row *row,
 				      double threshold);
+
+/* The places of the results, from the oldest; or NULL. */
+size_t *pmb_results_by_date(const struct pmb_rows *rows);
+
+/* A loss beyond the threshold, in the course of one host's results. */
+struct pmb_decline {
+	const struct pmb_match *match; /* NULL for the mean of them all */
+	enum pmb_measure_id measure;
+	const struct pmb_result *step; /* the first result after it, or NULL for a slow decline */
+	double share;		       /* from the old level to the new: -0.3 */
+	double drift; /* the standard deviation of the results around those levels */
+	bool clear;   /* it is beyond that drift */
+};
+
+struct pmb_declines {
+	struct pmb_decline *items;
+	size_t count;
+};
+
+struct pmb_declines pmb_declines_find(const struct pmb_rows *rows,
+				      const struct pmb_matches *matches, double threshold);
 
 #endif

@@ -27,6 +27,9 @@ struct pmb_driver {
 	struct pmb_plan *plan;
 	struct pmb_control control;
 	pmb_announcer *announcer;
+	/* For a plan that repeats until it is decided. The second is told how that goes. */
+	uint64_t budget_ns;
+	pmb_announcer *rounds_announcer;
 	/* Optional: told of each step that ran to its end, with that step's own entries. */
 	void (*finished)(const struct pmb_driver *driver, const struct pmb_step *step,
 			 const struct pmb_result *fresh);
@@ -39,6 +42,7 @@ struct pmb_driver {
 	struct pmb_error restore_error;
 	/* For the callbacks to read: what comes after the step that is running. */
 	size_t steps_done, step_count;
+	uint64_t start_ns;   /* of the run, as if no --resume had come between */
 	uint64_t steps_hash; /* of those that are done, and the one that is running */
 	uint64_t later_ns;   /* the part that the jobs state */
 	struct pmb_chore chores[PMB_CHORES];

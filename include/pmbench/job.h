@@ -147,7 +147,8 @@ struct pmb_job {
 	struct pmb_amount size, io_size, offset, offset_increment;
 	uint64_t offset_align_bytes;
 	uint64_t filesize_bytes[2]; /* the least and the most; equal unless it is a range */
-	uint64_t number_ios, loops, repeat;
+	uint64_t number_ios, loops;
+	uint64_t repeat; /* or PMB_UNTIL_DECIDED */
 	enum pmb_sharing range;
 
 	struct pmb_names directory, filename;
@@ -172,6 +173,7 @@ struct pmb_job {
 
 	uint64_t numjobs;
 	bool numjobs_fitted; /* it comes from sweep.numjobs=auto */
+	bool other_threads;  /* a sweep has changed numjobs from what the job would have had */
 	uint64_t runtime_ns, ramp_time_ns, startdelay_ns;
 	uint64_t thinktime_ns, thinktime_blocks; /* thinktime's bare numbers are microseconds */
 	bool time_based, stonewall, new_group, group_reporting, exitall;
@@ -220,6 +222,11 @@ struct pmb_job {
 const struct pmb_setting *pmb_job_setting(const struct pmb_job *job, const char *key);
 
 /* Whether every run of the job takes the same random sequence. */
+static inline unsigned pmb_job_least_repeats(const struct pmb_job *job)
+{
+	return job->repeat == PMB_UNTIL_DECIDED ? PMB_LEAST_ROUNDS : (unsigned)job->repeat;
+}
+
 static inline bool pmb_job_is_seeded(const struct pmb_job *job)
 {
 	return job->randrepeat || pmb_job_setting(job, "randseed");

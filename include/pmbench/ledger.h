@@ -91,6 +91,12 @@ struct pmb_step {
 	struct pmb_arena arena;
 };
 
+/* How many times its point has run before it. */
+static inline unsigned pmb_step_repeat(const struct pmb_step *step)
+{
+	return step->point->round + step->repeat;
+}
+
 /* Set @catalog, and @keeps_writes if a job that reads has verify. */
 struct pmb_ledger {
 	struct pmb_catalog *catalog;

@@ -13,13 +13,17 @@ struct pmb_outline {
 	unsigned ranks[3]; /* see order.c */
 	unsigned phase, phases;
 	unsigned first_group_id, repeats;
-	bool begins_set; /* the points of a set take turns with their repeats */
-	bool idle;	 /* every job is skipped */
+	bool begins_set;  /* the points of a set take turns with their repeats */
+	bool begins_turn; /* the points of a turn need nothing from those of another: rounds.c */
+	unsigned modes;	  /* of its jobs, a bit for each */
+	unsigned rounds;  /* the first so many have this point, each with all its repeats */
+	bool idle;	  /* every job is skipped */
 	const struct pmb_skip *skips;
 	size_t skip_count;
 	const struct pmb_stack *stacks;
 	size_t stack_count;
 	uint64_t duration_ns;
+	double prefill_bytes; /* of all its repeats in one round */
 	bool open_ended;
 	uint64_t hash;		 /* of its jobs */
 	struct pmb_point *point; /* from its first step of a walk to its last */
@@ -39,7 +43,11 @@ struct pmb_plan {
 	size_t point_count;
 	uint64_t digest; /* the same on ranks that will take the same steps */
 	struct pmb_mode_survey modes;
-	double prefill_bytes; /* of all the steps */
+	/* Modes take turns, and each round is a walk along all the points. Else there is one round.
+	 */
+	bool in_rounds;
+	bool until_decided; /* the driver adds rounds for the modes that need them */
+	struct pmb_rounds rounds;
 	bool needs_mpi;
 	bool has_checks;	   /* a job has a limit, an expect. or fail_on */
 	bool has_logs;		   /* a job writes logs or a trace */
@@ -58,12 +66,20 @@ struct pmb_plan {
 int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error);
 /* From now on the steps that @resumed has done are only supposed. It checks the rest anew. */
 int pmb_plan_resume(struct pmb_plan *plan, struct pmb_error *error);
+/* Call it after a change to @plan->rounds. */
+void pmb_plan_deal_rounds(struct pmb_plan *plan);
 void pmb_plan_free(struct pmb_plan *plan);
+
+static inline unsigned pmb_plan_round_count(const struct pmb_plan *plan)
+{
+	return plan->rounds.of_mode[PMB_IO_MODE_NONE];
+}
 
 /* A walk along the list of steps. A plan has one at a time. */
 struct pmb_steps {
 	struct pmb_plan *plan;
-	size_t set;	   /* its first point */
+	unsigned round;
+	size_t turn, set;  /* their first points */
 	size_t index;	   /* of this point */
 	size_t unfinished; /* the points of the set that have repeats left */
 	unsigned repeat;
@@ -77,8 +93,10 @@ struct pmb_steps {
 
 /* If @real, each step is built on the targets as they then are; otherwise as predicted. */
 struct pmb_steps pmb_steps_start(struct pmb_plan *plan, bool real);
-/* Supposes that the last step has run, and moves to the next. NULL at the end. */
+/* Supposes that the last step has run, and moves to the next. NULL at the end of a round. */
 const struct pmb_outline *pmb_steps_next(struct pmb_steps *steps);
+/* False if there is none. A round starts with no stack and no scratch file. */
+bool pmb_steps_next_round(struct pmb_steps *steps);
 /* Builds and checks @step. In a real walk, the outline's stacks must be standing by now. */
 int pmb_steps_build(struct pmb_steps *steps, struct pmb_error *error);
 void pmb_steps_end(struct pmb_steps *steps);

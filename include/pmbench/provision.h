@@ -57,6 +57,8 @@ void pmb_provisioner_delete(struct pmb_provisioner *provisioner);
 int pmb_provisioner_apply(struct pmb_provisioner *provisioner, const struct pmb_stack *stacks,
 			  size_t count, struct pmb_error *error);
 
+/* The next apply builds its stacks anew, even those that stand. */
+void pmb_provisioner_renew(struct pmb_provisioner *provisioner);
 /* If an interrupted run left this namespace changed, the next apply restores it, used or not. */
 int pmb_provisioner_recall(struct pmb_provisioner *provisioner, const char *name,
 			   struct pmb_error *error);

@@ -13,9 +13,10 @@
 enum pmb_cell_kind {
 	PMB_CELL_WORDS,
 	PMB_CELL_NUMBER,
-	PMB_CELL_ASIDE, /* words that become a footnote where a terminal has no room for them */
-	PMB_CELL_NOTE,	/* a footnote, whose title is a word that can stand for it */
-	PMB_CELL_ALARM, /* a footnote that must catch the eye */
+	PMB_CELL_ANSWER, /* words that must catch the eye */
+	PMB_CELL_ASIDE,	 /* words that become a footnote where a terminal has no room for them */
+	PMB_CELL_NOTE,	 /* a footnote, whose title is a word that can stand for it */
+	PMB_CELL_ALARM,	 /* a footnote that must catch the eye */
 };
 
 struct pmb_cells;
@@ -125,11 +126,10 @@ enum pmb_block_kind {
 	PMB_TABLE,
 	PMB_CHART,
 	PMB_FOOTNOTES, /* of the tables so far; a page has them under each table instead */
-	/* Each of these four holds the blocks up to its PMB_END. */
+	/* Each of these three holds the blocks up to its PMB_END. */
 	PMB_COLUMNS,
 	PMB_GALLERY,
 	PMB_PANEL,
-	PMB_CARD,
 	PMB_END,
 };
 
@@ -157,8 +157,9 @@ struct pmb_document {
 	struct pmb_arena *arena;
 	struct pmb_block previous;
 	struct pmb_text_set footnotes;
-	unsigned cards;
-	bool in_card, begun;
+	bool drops_asides, dropped_asides; /* that have no room, where they would be footnotes */
+	size_t lines;			   /* of text so far, other than code */
+	bool begun;
 };
 
 /* A block is drawn at once, so only its name has to outlast the call. */
@@ -168,6 +169,8 @@ void pmb_document_add(struct pmb_document *document, const struct pmb_block *blo
 void pmb_document_add_each(struct pmb_document *document, const struct pmb_text_set *texts,
 			   struct pmb_block model);
 void pmb_document_end(struct pmb_document *document);
+/* How many lines of text a PMB_ITEM with no label takes. */
+size_t pmb_item_lines(const char *text);
 
 /* Escaping, for formats that are no document */
 

@@ -23,6 +23,8 @@ int pmb_format_write(const struct pmb_format *format, const struct pmb_result *r
 /* NULL past the last one. The first is the table. */
 const struct pmb_format *pmb_format_at(size_t index);
 const struct pmb_format *pmb_format_find(const char *name, struct pmb_error *error);
+/* The same with every warning. Only the table leaves any out. */
+const struct pmb_format *pmb_format_verbose(const struct pmb_format *format);
 /* By extension; the table if none matches. */
 const struct pmb_format *pmb_format_for_path(const char *path);
 

@@ -18,6 +18,8 @@ struct pmb_skip {
 struct pmb_point {
 	size_t index, number; /* in the order of running, and in that of the job files */
 	unsigned repeats;
+	unsigned round; /* from 0. In a run of rounds, each resolves the point anew for one repeat.
+			 */
 	const struct pmb_job *jobs; /* the skipped ones too */
 	size_t job_count;
 	struct pmb_task *tasks;

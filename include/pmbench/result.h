@@ -49,6 +49,7 @@ struct pmb_repeat {
 	struct pmb_figures figures;
 	/* Over all the threads of the job, even in one thread's entry; 0 if nothing was timed. */
 	uint64_t p50_ns[PMB_DIRECTIONS], p99_ns[PMB_DIRECTIONS], mean_ns[PMB_DIRECTIONS];
+	uint64_t commit_ns; /* the median */
 };
 
 /* Within the timed window, summed over the threads. */
@@ -108,6 +109,9 @@ struct pmb_work {
 	bool cached_stores;	/* its stores are not non-temporal */
 	bool built_stack;	/* pmbench was given a namespace to set up */
 	bool lists_percentiles; /* the user chose them */
+	bool in_rounds;		/* its Nth repeat ran in the same round as every other point's */
+	bool until_decided;	/* the number of those rounds followed from their figures */
+	bool other_threads;	/* a sweep has changed numjobs from what the job would have had */
 	uint64_t loops;		/* 0 if it is not known */
 	uint64_t iodepth;	/* that it asked for; 0 if that is not known */
 	uint64_t block_bytes;	/* that fio was given, if that was one size; otherwise 0 */
@@ -198,8 +202,12 @@ enum pmb_repeat_figure {
 	PMB_REPEAT_P50,
 	PMB_REPEAT_P99,
 	PMB_REPEAT_MEAN,
+	PMB_REPEAT_COMMIT,
 };
 
+/* 0 if it was not measured. */
+double pmb_repeat_value(const struct pmb_repeat *repeat, enum pmb_direction direction,
+			enum pmb_repeat_figure figure);
 /* One figure over the repeats that measured it, or the @logarithm of it. */
 struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,
 				   enum pmb_repeat_figure figure, bool logarithm);
@@ -274,9 +282,11 @@ struct pmb_result {
 	bool complete;
 	bool has_checks; /* some job has one, though the run may not have reached it */
 	bool surveys; /* it tried whatever works on the target, so nobody asked for a skipped job */
-	const struct pmb_cases *verdict; /* for the JSON to show, or NULL */
-	uint64_t resumes;		 /* how often the run was taken up again */
-	const char *failure;		 /* why it is not complete, or NULL */
+	/* Optional: adds what has been concluded from the result to its JSON's "pmbench" object. */
+	void (*put_conclusions)(const void *conclusions, struct pmb_json own);
+	const void *conclusions;
+	uint64_t resumes;    /* how often the run was taken up again */
+	const char *failure; /* why it is not complete, or NULL */
 	struct pmb_machine machine;
 	struct pmb_bookmark bookmark; /* if it came from a journal */
 	struct pmb_entry *entries;    /* by point, job and thread */

@@ -109,7 +109,18 @@ double pmb_sample_margin(const struct pmb_sample *sample);
 /* The same for the difference of two means, with a further standard deviation of @drift. */
 double pmb_samples_margin(const struct pmb_sample *a, const struct pmb_sample *b, double confidence,
 			  double drift);
+/* The same as pmb_sample_margin, with this @confidence. */
+double pmb_sample_margin_at(const struct pmb_sample *sample, double confidence);
 /* The t that Student's distribution stays within, on both sides, with this @confidence. */
 double pmb_student_t(double confidence, double freedom);
+
+#define PMB_MOST_REPEATS 1000
+/* This is repeat=auto. It looks at its figures after this many rounds, and then after every two. */
+#define PMB_UNTIL_DECIDED 0
+#define PMB_LEAST_ROUNDS 4U
+#define PMB_MOST_ROUNDS 100U
+
+/* The share of a sequential test's error that its look after so many @rounds may spend. */
+double pmb_look_share(size_t rounds);
 
 #endif

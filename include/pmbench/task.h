@@ -99,15 +99,16 @@ struct pmb_task {
 	const struct pmb_world *world;
 	const struct pmb_request *request;
 	const struct pmb_mode_survey *modes;
-	unsigned position, group_id; /* among the jobs of its point; its reporting group */
-	unsigned phase;		     /* of the job, from 0 */
-	bool hands_over;	     /* its files pass to the job's next phase */
-	bool takes_over;	     /* they came from the last one */
-	bool incidental;	     /* it is skipped, whatever keeps it from being planned */
-	void *state;		     /* the kind's own */
-	const char *note;	     /* from the kind to the user, or NULL */
-	uint64_t digest;	     /* of what the kind has read from outside, or 0 */
-	unsigned threads;	     /* on each rank */
+	unsigned position, group_id;   /* among the jobs of its point; its reporting group */
+	unsigned phase;		       /* of the job, from 0 */
+	bool hands_over;	       /* its files pass to the job's next phase */
+	bool takes_over;	       /* they came from the last one */
+	bool in_rounds, until_decided; /* as in struct pmb_plan */
+	bool incidental;	       /* it is skipped, whatever keeps it from being planned */
+	void *state;		       /* the kind's own */
+	const char *note;	       /* from the kind to the user, or NULL */
+	uint64_t digest;	       /* of what the kind has read from outside, or 0 */
+	unsigned threads;	       /* on each rank */
 	const struct pmb_engine *engine;
 	struct pmb_pattern pattern;
 	double pace_ns; /* from one operation's intended start to the next, or 0 */

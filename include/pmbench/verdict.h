@@ -60,10 +60,14 @@ struct pmb_fleet {
 	struct pmb_matches matches;
 	struct pmb_member *members; /* the outliers, the unjudged, and the rest; each by distance */
 	size_t count, outlier_count, unjudged_count;
-	bool history; /* all are of one host */
+	bool history;		      /* all are of one host */
+	struct pmb_declines declines; /* then, in their course */
 	struct pmb_cases cases;
 };
 
+/* "bandwidth fell by 31% in a slow decline, and ..." */
+const char *pmb_decline_text(const struct pmb_fleet *fleet, const struct pmb_decline *decline);
+const char *pmb_decline_subject(const struct pmb_decline *decline);
 int pmb_fleet_make(struct pmb_fleet *fleet, const struct pmb_result *results, size_t count,
 		   double threshold, struct pmb_arena *arena, struct pmb_error *error);
 

@@ -5,7 +5,7 @@
 
 const struct pmb_measure pmb_measures[PMB_MEASURES] = {
 	[PMB_MEASURE_RATE] = { "throughput", PMB_METRIC_BANDWIDTH, 1, PMB_DRIFT },
-	[PMB_MEASURE_TAIL] = { "p99", PMB_METRIC_P99, -1, 0.25 },
+	[PMB_MEASURE_TAIL] = { "p99", PMB_METRIC_P99, -1, 0.25, 0.5 },
 };
 
 enum pmb_doubt pmb_entry_doubt(const struct pmb_entry *entry)
@@ -83,6 +83,7 @@ static struct pmb_shift judge(const struct pmb_match *match, enum pmb_measure_id
 	struct pmb_shift change = { pmb_metric_value(measure->metric, a),
 				    pmb_metric_value(measure->metric, b), .low = NAN, .high = NAN };
 
+	threshold = fmax(threshold, measure->least_threshold);
 	change.share = change.after / change.before - 1;
 	if (id == PMB_MEASURE_RATE && repeated && change.after <= 0)
 		return (struct pmb_shift){ change.before, 0, -1, -1, -1, PMB_TREND_WORSE };
@@ -98,8 +99,12 @@ static struct pmb_shift judge(const struct pmb_match *match, enum pmb_measure_id
 				     .trend = PMB_TREND_SAME };
 	change.low = expm1(gap.lead - gap.margin);
 	change.high = expm1(gap.lead + gap.margin);
-	if (fabs(gap.lead) > gap.margin && fabs(change.share) > threshold)
+	if (fabs(change.share) <= threshold)
+		return change;
+	if (fabs(gap.lead) > gap.margin)
 		change.trend = trend_of(measure, change.share);
+	else
+		change.in_noise = trend_of(measure, change.share) == PMB_TREND_WORSE;
 	return change;
 }
 
@@ -112,19 +117,60 @@ static enum pmb_doubt doubt_of(const struct pmb_match *match)
 			return pmb_entry_doubt(match->rows[side]->entry);
 	if (isnan(match->changes[PMB_MEASURE_RATE].low))
 		return PMB_DOUBT_SINGLE;
+	if (match->changes[PMB_MEASURE_RATE].in_noise || tail->in_noise)
+		return PMB_DOUBT_NOISE;
 	/* Where neither run timed anything, the bandwidth is all that there is to judge. */
 	if (!tail->trend && !(isnan(tail->before) && isnan(tail->after)))
 		return PMB_DOUBT_ONE_UNTIMED;
 	return PMB_NO_DOUBT;
 }
 
-/* One measure is enough for a regression, but a pass needs both. */
-static void conclude(struct pmb_match *match, double confidence, double threshold)
+/*
+ * One test of all the rows needs no allowance for their number, and averages their noise. The drift
+ * is not averaged, since it can move the whole machine.
+ */
+static struct pmb_shift judge_together(const struct pmb_matches *matches)
 {
-	for (int id = 0; id < PMB_MEASURES; id++) {
-		match->changes[id] = judge(match, id, confidence, threshold);
-		match->trend = PMB_MAX(match->trend, match->changes[id].trend);
+	struct pmb_shift change = { NAN, NAN, NAN, NAN, NAN };
+	double lead = 0, squares = 0, count = 0, margin;
+
+	for (const struct pmb_match *match = matches->items;
+	     match < matches->items + matches->count; match++) {
+		struct pmb_gap gap;
+
+		if (match->count < 2 || pmb_entry_doubt(match->rows[0]->entry) ||
+		    pmb_entry_doubt(match->rows[1]->entry))
+			continue;
+		gap = pmb_gap_test(match->rows[1], match->rows[0], PMB_REPEAT_BANDWIDTH, 0.95, 0);
+		if (isnan(gap.margin))
+			continue;
+		lead += gap.lead;
+		squares += gap.margin * gap.margin;
+		count++;
 	}
+	if (count < 2)
+		return change;
+	lead /= count;
+	margin = hypot(sqrt(squares) / count, pmb_student_t(0.95, INFINITY) * PMB_DRIFT);
+	change.share = expm1(lead);
+	change.low = expm1(lead - margin);
+	change.high = expm1(lead + margin);
+	change.trend = change.high < 0 ? PMB_TREND_WORSE : PMB_TREND_SAME;
+	return change;
+}
+
+/* One measure is enough for a regression, but a pass needs both. */
+static void conclude(struct pmb_match *match, const struct pmb_matches *all, double threshold)
+{
+	/* Each of the two measures errs for the worse in 2.5% of whole comparisons. */
+	const double confidence = 1 - 0.05 / (double)all->shared;
+	struct pmb_shift *rate = &match->changes[PMB_MEASURE_RATE];
+
+	for (int id = 0; id < PMB_MEASURES; id++)
+		match->changes[id] = judge(match, id, confidence, threshold);
+	if (rate->in_noise && all->together.trend == PMB_TREND_WORSE)
+		rate->trend = PMB_TREND_WORSE;
+	match->trend = PMB_MAX(rate->trend, match->changes[PMB_MEASURE_TAIL].trend);
 	if (match->trend != PMB_TREND_WORSE)
 		match->doubt = doubt_of(match);
 	if (match->doubt)
@@ -158,12 +204,12 @@ struct pmb_matches pmb_changes_between(const struct pmb_result results[2], doubl
 
 	for (size_t i = 0; i < matches.count; i++)
 		matches.shared += matches.items[i].count == 2;
+	matches.together = judge_together(&matches);
 	for (size_t i = 0; i < matches.count; i++) {
 		struct pmb_match *match = &matches.items[i];
 
-		/* Each of the two measures errs for the worse in 2.5% of whole comparisons. */
 		if (match->count == 2)
-			conclude(match, 1 - 0.05 / (double)matches.shared, threshold);
+			conclude(match, &matches, threshold);
 		else if (match->rows[0])
 			match->doubt = PMB_DOUBT_ABSENT;
 	}

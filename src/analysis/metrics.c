@@ -66,7 +66,7 @@ static double trace_time(const struct pmb_row *row)
 
 static double paced_mean(const struct pmb_row *row)
 {
-	if (pmb_row_metric(row) != PMB_METRIC_MEAN || pmb_entry_is_replay(row->entry))
+	if (pmb_row_metric(row) != PMB_METRIC_MEAN)
 		return NAN;
 	return pmb_entry_mean_ns(row->entry, row->direction);
 }
@@ -144,6 +144,7 @@ const struct pmb_metric pmb_metrics[] = {
 	[PMB_METRIC_SYNC] = { "sync p99", NULL, NULL, pmb_format_ns, sync_p99,
 			      .note = "sync p99: the syncs by themselves." },
 	[PMB_METRIC_COMMIT_P50] = { "commit", NULL, NULL, pmb_format_ns, commit_p50,
+				    .figure = PMB_REPEAT_COMMIT,
 				    .note = "commit: the median time of a sync and the writes that "
 					    "it makes durable." },
 	[PMB_METRIC_COMMIT_P99] = { "commit p99", NULL, NULL, pmb_format_ns, commit_p99,

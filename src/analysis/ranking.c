@@ -16,25 +16,15 @@ const struct pmb_trial *pmb_way_trial(const struct pmb_way *way, size_t work)
 
 struct pmb_gap pmb_ways_gap(const struct pmb_way *a, const struct pmb_way *b)
 {
-	double lead = 0, squares = 0, count = 0;
+	struct pmb_gaps gaps = { 1 };
 
 	PMB_EACH_TRIAL(own, a) {
 		const struct pmb_trial *other = pmb_way_trial(b, own->work);
-		struct pmb_gap gap;
 
-		if (!other)
-			continue;
-		gap = pmb_gap_between(own->row, other->row);
-		lead += gap.lead;
-		squares += gap.margin * gap.margin;
-		/* The reads and the writes of one job rise and fall together. */
-		if (pmb_row_is_mixed(own->row) && !pmb_entry_is_replay(own->row->entry))
-			squares += gap.margin * gap.margin;
-		count++;
+		if (other)
+			pmb_gaps_add(&gaps, own->row, other->row, pmb_row_metric(own->row));
 	}
-	if (count == 0)
-		return (struct pmb_gap){ NAN, NAN };
-	return (struct pmb_gap){ lead / count, sqrt(squares) / count };
+	return pmb_gaps_mean(&gaps);
 }
 
 static bool suits(enum pmb_io_mode mode, enum pmb_application application)
@@ -87,12 +77,17 @@ static const struct pmb_way *reference_of(const struct pmb_ways *ways, unsigned 
 static bool did_work_of(const struct pmb_ways *ways, const struct pmb_way *way,
 			const struct pmb_way *reference)
 {
+	bool shares = false;
+
 	if (!way || !reference)
 		return false;
-	PMB_EACH_TRIAL(trial, reference)
-		if (ways->takers[trial->work] > 1 && !pmb_way_trial(way, trial->work))
+	PMB_EACH_TRIAL(trial, reference) {
+		if (pmb_way_trial(way, trial->work))
+			shares = true;
+		else if (ways->takers[trial->work] > 1)
 			return false;
-	return !isnan(pmb_ways_gap(way, reference).lead);
+	}
+	return shares;
 }
 
 enum pmb_standing pmb_way_standing(const struct pmb_ways *ways, const struct pmb_way *way,
@@ -123,42 +118,87 @@ static const struct pmb_way *fastest(const struct pmb_ways *ways, unsigned modes
 	return best;
 }
 
-/* Within one mode, only a lead that is beyond the noise is worth another engine or option. */
-static bool is_as_good(const struct pmb_way *way, const struct pmb_way *best)
+static bool is_beaten(const struct pmb_way *way, const struct pmb_way *const *contenders)
 {
-	struct pmb_gap gap = pmb_ways_gap(best, way);
-
-	return gap.lead < log(PMB_TIE) ||
-	       (way->mode == best->mode && pmb_gap_certainty(gap) == PMB_GAP_NOISY);
-}
-
-/* The ways go from the safest and simplest, so the first that is level with the best wins. */
-static const struct pmb_way *winner_of(const struct pmb_ways *ways, unsigned modes)
-{
-	const struct pmb_way *best = fastest(ways, modes, reference_of(ways, modes), NULL);
-
-	PMB_EACH_WAY(way, ways)
-		if (best && is_in(way, modes) && did_work_of(ways, way, best) &&
-		    is_as_good(way, best))
-			return way;
-	return best;
-}
-
-/* A mean can hide that the other way wins a part. */
-static size_t count_lost(const struct pmb_way *way, const struct pmb_way *other)
-{
-	size_t lost = 0;
-
-	PMB_EACH_TRIAL(trial, way) {
-		const struct pmb_trial *rival = pmb_way_trial(other, trial->work);
+	for (int mode = 0; mode < PMB_IO_MODE_END; mode++) {
 		struct pmb_gap gap;
 
-		if (!rival)
+		if (!contenders[mode])
 			continue;
-		gap = pmb_gap_between(rival->row, trial->row);
-		lost += gap.lead >= log(PMB_TIE) && pmb_gap_certainty(gap) != PMB_GAP_NOISY;
+		gap = pmb_ways_gap(way, contenders[mode]);
+		if (gap.lead < 0 && pmb_gap_certainty(gap) == PMB_GAP_CLEAR)
+			return true;
 	}
-	return lost;
+	return false;
+}
+
+/* The ways go from the safest and simplest, and only evidence is worth leaving one for the next. */
+static const struct pmb_way *first_unbeaten(const struct pmb_ways *ways, unsigned modes,
+					    const struct pmb_way *const *contenders)
+{
+	const struct pmb_way *reference = reference_of(ways, modes);
+
+	PMB_EACH_WAY(way, ways)
+		if (is_in(way, modes) && did_work_of(ways, way, reference) &&
+		    !is_beaten(way, contenders))
+			return way;
+	return fastest(ways, modes, reference, NULL);
+}
+
+static enum pmb_decision decision_of(struct pmb_gap gap)
+{
+	const enum pmb_certainty certainty = pmb_gap_certainty(gap);
+
+	if (certainty == PMB_GAP_CLEAR && gap.lead > 0)
+		return PMB_FASTER;
+	return certainty == PMB_GAP_TIE ? PMB_TIED : PMB_UNDECIDED;
+}
+
+/* The outcome is the weakest of those against each contender. */
+static void conclude(struct pmb_choice *choice)
+{
+	choice->outcome = PMB_FASTER;
+	for (int mode = 0; mode < PMB_IO_MODE_END; mode++) {
+		const struct pmb_way *other = choice->contenders[mode];
+		enum pmb_decision outcome;
+		struct pmb_gap gap;
+
+		if (!other)
+			continue;
+		gap = pmb_ways_gap(choice->way, other);
+		outcome = decision_of(gap);
+		if (choice->next && outcome < choice->outcome)
+			continue;
+		if (choice->next && outcome == choice->outcome && gap.lead >= choice->gap.lead)
+			continue;
+		choice->next = other;
+		choice->gap = gap;
+		choice->outcome = outcome;
+	}
+}
+
+/* A mode is done once it is settled against every other, or only against those that have not lost.
+ */
+static unsigned open_modes_of(const struct pmb_way *const *field)
+{
+	unsigned modes = 0;
+
+	for (int a = 0; a < PMB_IO_MODE_END; a++) {
+		if (!field[a] || is_beaten(field[a], field))
+			continue;
+		for (int b = 0; b < PMB_IO_MODE_END; b++) {
+			enum pmb_certainty certainty;
+
+			if (b == a || !field[b] ||
+			    field[a]->trials->row->entry->repeat_count !=
+				    field[b]->trials->row->entry->repeat_count)
+				continue;
+			certainty = pmb_gap_certainty(pmb_ways_gap(field[a], field[b]));
+			if (certainty != PMB_GAP_CLEAR && certainty != PMB_GAP_TIE)
+				modes |= 1U << a | 1U << b;
+		}
+	}
+	return modes;
 }
 
 struct pmb_choice pmb_ways_choose(const struct pmb_ways *ways, enum pmb_application application)
@@ -166,21 +206,98 @@ struct pmb_choice pmb_ways_choose(const struct pmb_ways *ways, enum pmb_applicat
 	static const enum pmb_io_mode plainest[] = { PMB_SECTOR_CACHED, PMB_FSDAX_DAX,
 						     PMB_FSDAX_MAPPED };
 	const unsigned modes = modes_for(ways, application);
-	const unsigned unmapped = modes_for(ways, PMB_SURVIVES_TEARS);
-	const struct pmb_way *way = winner_of(ways, modes);
-	struct pmb_choice choice = { way, .plainest = plainest[application] };
+	const struct pmb_way *reference = reference_of(ways, modes), *way;
+	struct pmb_choice choice = { .gap = { NAN, NAN },
+				     PMB_UNDECIDED,
+				     .plainest = plainest[application] };
+	unsigned open_modes;
 
 	if (application == PMB_NEEDS_ATOMIC_SECTORS && ways->direct)
 		choice.plainest = PMB_SECTOR_DIRECT;
+	for (int mode = 0; mode < PMB_IO_MODE_END; mode++)
+		choice.contenders[mode] = fastest(ways, modes & 1U << mode, reference, NULL);
+	way = first_unbeaten(ways, modes, choice.contenders);
 	if (!way)
 		return choice;
-	choice.next = fastest(ways, modes & ~(1U << way->mode), reference_of(ways, modes), NULL);
-	if (choice.next)
-		choice.lost = count_lost(way, choice.next);
+	choice.way = way;
+	choice.contenders[way->mode] = way;
+	open_modes = open_modes_of(choice.contenders);
+	choice.contenders[way->mode] = NULL;
+	conclude(&choice);
+	if (choice.outcome == PMB_UNDECIDED)
+		choice.open_modes = open_modes;
 	choice.sibling = fastest(ways, 1U << way->mode, way, way);
 	if (application == PMB_NEEDS_ATOMIC_SECTORS)
-		choice.rival = fastest(ways, unmapped & ~modes, way, NULL);
-	if (application == PMB_MAPS_MEMORY && did_work_of(ways, way, winner_of(ways, unmapped)))
-		choice.rival = winner_of(ways, unmapped);
+		choice.rival =
+			fastest(ways, modes_for(ways, PMB_SURVIVES_TEARS) & ~modes, way, NULL);
 	return choice;
+}
+
+static struct pmb_level level_of(const struct pmb_ways *ways, const struct pmb_way *way,
+				 const struct pmb_way *reference)
+{
+	double logs[PMB_MOST_REPEATS] = { 0 }, sum = 0, works = 0;
+	size_t repeats = PMB_COUNT(logs);
+	struct pmb_sample sample = { 0 };
+
+	PMB_EACH_TRIAL(shared, reference) {
+		const struct pmb_trial *trial = pmb_way_trial(way, shared->work);
+
+		if (!trial || ways->takers[shared->work] < 2)
+			continue;
+		works++;
+		sum += log(pmb_row_speed(trial->row));
+		repeats = PMB_MIN(repeats, trial->row->entry->repeat_count);
+		for (size_t i = 0; i < repeats; i++)
+			logs[i] += pmb_row_log_speed(trial->row, pmb_row_metric(trial->row), i);
+	}
+	for (size_t i = 0; i < repeats; i++)
+		pmb_sample_add(&sample, exp((logs[i] - sum) / works));
+	return (struct pmb_level){ way, exp(sum / works), pmb_sample_margin(&sample) };
+}
+
+struct pmb_levels pmb_ways_levels(const struct pmb_ways *ways,
+				  const struct pmb_choice choices[PMB_APPLICATIONS])
+{
+	const struct pmb_way *reference = reference_of(ways, ~0U);
+	struct pmb_levels levels = { .in_bytes = true };
+
+	if (!reference)
+		return levels;
+	PMB_EACH_TRIAL(trial, reference) {
+		if (ways->takers[trial->work] < 2)
+			continue;
+		levels.works++;
+		levels.row = trial->row;
+		levels.in_bytes &= pmb_row_metric(trial->row) == PMB_METRIC_BANDWIDTH;
+	}
+	for (int mode = 0; levels.works && mode < PMB_IO_MODE_END; mode++) {
+		const struct pmb_way *way = fastest(ways, 1U << mode, reference, NULL);
+
+		for (int need = 0; need < PMB_APPLICATIONS; need++)
+			if (did_work_of(ways, choices[need].way, reference) &&
+			    is_in(choices[need].way, 1U << mode))
+				way = choices[need].way;
+		if (way)
+			levels.items[levels.count++] = level_of(ways, way, reference);
+	}
+	return levels;
+}
+
+bool pmb_recommend(struct pmb_recommendation *advice, const struct pmb_rows *rows)
+{
+	*advice = (struct pmb_recommendation){ 0 };
+	if (!pmb_ways_find(&advice->ways, rows, PMB_BEST_THREADS))
+		return false;
+	PMB_EACH_ROW(row, rows->all)
+		advice->sweeps_threads |= row->entry->work.other_threads;
+	if (advice->sweeps_threads)
+		pmb_ways_find(&advice->own_ways, rows, PMB_OWN_THREADS);
+	for (int need = 0; need < PMB_APPLICATIONS; need++) {
+		advice->choices[need] = pmb_ways_choose(&advice->ways, need);
+		advice->own_choices[need] = pmb_ways_choose(&advice->own_ways, need);
+		advice->exceptions[need] =
+			pmb_choice_exceptions(&advice->choices[need], rows->arena);
+	}
+	return !rows->arena->failed;
 }

@@ -28,6 +28,14 @@ static bool is_ranked(const struct pmb_row *row)
 	return entry->mode && pmb_row_can_be_judged(row);
 }
 
+static bool is_ranked_at_own_threads(const struct pmb_row *row)
+{
+	PMB_EACH_ROW(other, *row->point)
+		if (other->entry->work.other_threads)
+			return false;
+	return is_ranked(row);
+}
+
 /*
  * Which of the files that have this way at this work the trial is from, counted from 1. Each file's
  * is then a piece of work by itself, so that the files are averaged, and none is picked as the
@@ -47,13 +55,14 @@ static size_t turn_of(const struct pmb_trial *trial, struct pmb_text_set *keys, 
 
 /* One for each row that can be ranked. Work is alike only if all that ran beside it is, too. */
 static size_t list_trials(const struct pmb_ways *ways, const struct pmb_rows *rows,
-			  struct pmb_trial *trials)
+			  enum pmb_threads threads, struct pmb_trial *trials)
 {
 	const struct pmb_likeness same_work = { PMB_SAME_WORK | PMB_SAME_SWEEPS, pmb_placing_keys };
 	/* Hosts differ in their devices' names and sizes, and that makes no other way. */
 	const struct pmb_likeness same_way = {
 		ways->several_hosts ? PMB_SAME_MODE : PMB_SAME_MODE | PMB_SAME_STACK,
-		.keys = tuning_keys, .key_count = PMB_COUNT(tuning_keys), .wants = is_ranked
+		.keys = tuning_keys, .key_count = PMB_COUNT(tuning_keys),
+		.wants = threads == PMB_OWN_THREADS ? is_ranked_at_own_threads : is_ranked
 	};
 	struct pmb_arena *arena = rows->arena;
 	const size_t *alone = pmb_rows_group(rows->all, &same_work, arena).places;
@@ -167,6 +176,7 @@ static void merge_trial(struct pmb_trial *trial, const struct pmb_row *row)
 		trial->row = row;
 	if (row->entry->thread_count < trial->plainest->entry->thread_count)
 		trial->plainest = row;
+	trial->rows.count++;
 }
 
 /* O_DIRECT makes no difference under DAX, so those rows are asked only if there are no others. */
@@ -212,15 +222,18 @@ static int by_way_and_work(const void *a, const void *b)
 }
 
 /* Leaves one trial for each way and piece of work. */
-static void gather(struct pmb_ways *ways, struct pmb_trial *trials, size_t count)
+static void gather(struct pmb_ways *ways, struct pmb_trial *trials, const struct pmb_row **rows,
+		   size_t count)
 {
 	size_t kept = 0;
 
 	qsort(trials, count, sizeof(*trials), by_way_and_work);
 	for (size_t i = 0; i < count; i++) {
-		const struct pmb_trial trial = trials[i];
+		struct pmb_trial trial = trials[i];
 		const bool same_way = kept && trials[kept - 1].way == trial.way;
 
+		rows[i] = trial.row;
+		trial.rows = (struct pmb_group){ &rows[i], 1 };
 		if (same_way && trials[kept - 1].work == trial.work) {
 			merge_trial(&trials[kept - 1], trial.row);
 			continue;
@@ -234,8 +247,9 @@ static void gather(struct pmb_ways *ways, struct pmb_trial *trials, size_t count
 	}
 }
 
-bool pmb_ways_find(struct pmb_ways *ways, const struct pmb_rows *rows)
+bool pmb_ways_find(struct pmb_ways *ways, const struct pmb_rows *rows, enum pmb_threads threads)
 {
+	const struct pmb_row **sorted;
 	struct pmb_trial *trials;
 	size_t count;
 
@@ -248,11 +262,12 @@ bool pmb_ways_find(struct pmb_ways *ways, const struct pmb_rows *rows)
 	trials = pmb_arena_array(rows->arena, rows->all.count, sizeof(*trials));
 	ways->items = pmb_arena_array(rows->arena, rows->all.count, sizeof(*ways->items));
 	ways->takers = pmb_arena_array(rows->arena, 2 * rows->all.count, sizeof(*ways->takers));
-	count = list_trials(ways, rows, trials);
+	sorted = pmb_arena_array(rows->arena, rows->all.count, sizeof(void *));
+	count = list_trials(ways, rows, threads, trials);
 	if (rows->arena->failed)
 		return false;
 	ways->direct = all_ask_direct(trials, count);
-	gather(ways, trials, count);
+	gather(ways, trials, sorted, count);
 	for (size_t i = 0; i < ways->count; i++)
 		ways->items[i].name = name_of(ways, &ways->items[i], rows->arena);
 	return true;

@@ -104,29 +104,39 @@ static size_t word_length(const char *text)
 	return quoted + strcspn(text + quoted, " \n");
 }
 
-void pmb_print_wrapped(FILE *out, const char *lead, const char *text)
+size_t pmb_print_within(FILE *out, size_t columns, const char *lead, const char *text)
 {
-	size_t indent = strlen(lead) - (*lead == '\n'), column = indent;
+	size_t indent = strlen(lead) - (*lead == '\n'), column = indent, lines = 1;
 
-	fputs(lead, out);
+	if (out)
+		fputs(lead, out);
 	while (*text) {
 		size_t length = word_length(text);
+		bool breaks;
 
-		for (size_t i = 0; i < length;)
+		for (size_t i = 0; out && i < length;)
 			i += pmb_put_character(out,
 					       iscntrl((unsigned char)text[i]) ? "?" : text + i);
 		column += length + 1;
 		text += length;
 		if (!*text++)
 			break;
-		if (text[-1] == '\n' || column + word_length(text) > WIDTH) {
-			fprintf(out, "\n%*s", (int)indent, "");
+		breaks = text[-1] == '\n' || column + word_length(text) > columns;
+		if (breaks) {
 			column = indent;
-		} else {
-			fputc(' ', out);
+			lines++;
 		}
+		if (out)
+			fprintf(out, "%c%*s", breaks ? '\n' : ' ', breaks ? (int)indent : 0, "");
 	}
-	fputc('\n', out);
+	if (out)
+		fputc('\n', out);
+	return lines;
+}
+
+void pmb_print_wrapped(FILE *out, const char *lead, const char *text)
+{
+	pmb_print_within(out, WIDTH, lead, text);
 }
 
 /* A trie of hashes, two bits a level. It never moves or frees a node, so an arena can hold it. */

@@ -58,6 +58,17 @@ static struct pmb_path identity_of(const char *path, const struct pmb_target *ta
 	return key;
 }
 
+static struct pmb_claim fresh_claim(const struct pmb_catalog *catalog, size_t id, const char *path,
+				    const struct pmb_target *target)
+{
+	return (struct pmb_claim){ id,
+				   path,
+				   *target,
+				   { target->exists, target->identity, target->size_bytes,
+				     target->free_bytes },
+				   .walk = catalog->walk - 1 };
+}
+
 static struct pmb_claim *new_claim(struct pmb_catalog *catalog, const char *key, const char *path,
 				   const struct pmb_target *target)
 {
@@ -65,12 +76,8 @@ static struct pmb_claim *new_claim(struct pmb_catalog *catalog, const char *key,
 
 	if (!claim)
 		return NULL;
-	*claim = (struct pmb_claim){ catalog->claim_count++,
-				     pmb_arena_copy(&catalog->arena, path),
-				     *target,
-				     { target->exists, target->identity, target->size_bytes,
-				       target->free_bytes },
-				     .walk = catalog->walk - 1 };
+	*claim = fresh_claim(catalog, catalog->claim_count++, pmb_arena_copy(&catalog->arena, path),
+			     target);
 	return remember(catalog, key, claim) ? claim : NULL;
 }
 
@@ -161,9 +168,22 @@ static struct pmb_claim *meet_on(struct pmb_catalog *catalog, const struct pmb_s
 	}
 	if (!claim)
 		claim = new_claim(catalog, key.text, key.text + path_at, &target);
-	if (claim)
-		claim->on_stack = true;
+	if (!claim)
+		return NULL;
+	/* Each walk numbers its stacks anew, so that a long run of rounds needs no more claims. */
+	if (claim->stack_walk != catalog->walk)
+		*claim = fresh_claim(catalog, claim->id, claim->path, &target);
+	claim->stack_walk = catalog->walk;
+	claim->on_stack = true;
 	return claim;
+}
+
+void pmb_catalog_start_walk(struct pmb_catalog *catalog)
+{
+	catalog->walk++;
+	catalog->stacks = NULL;
+	catalog->stack_count = 0;
+	catalog->last_probed = NULL;
 }
 
 static void start_walk(const struct pmb_catalog *catalog, struct pmb_claim *claim)

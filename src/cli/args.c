@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-_Static_assert(PMB_FLAGS < 32, "a command has one bit for each flag");
+_Static_assert(PMB_FLAGS < 64, "a command has one bit for each flag");
 
 const struct pmb_flag pmb_flags[] = {
 	[PMB_FLAG_OUTPUT] = { "output", "FILE",
@@ -17,11 +17,19 @@ const struct pmb_flag pmb_flags[] = {
 				     "Chooses normal (a table), json, json+, csv, markdown, "
 				     "html, junit, prometheus or terse. For run and report, a list "
 				     "with commas writes each in turn." },
+	[PMB_FLAG_VERBOSE] = { "verbose", NULL,
+			       "Adds every warning, each row's method and target, and where the "
+			       "time "
+			       "goes to the table. The other formats always have them." },
+	[PMB_FLAG_BUDGET] = { "budget", "TIME",
+			      "Limits how long repeat=auto may go on. It is 30m by default, and "
+			      "the "
+			      "first round always runs to its end." },
 	[PMB_FLAG_SECTION] = { "section", "NAME",
 			       "Keeps only this section of the job files. Give it several times "
 			       "for several." },
 	[PMB_FLAG_THRESHOLD] = { "threshold", "PERCENT",
-				 "Sets the least change that counts. It is 5% by default." },
+				 "Sets the least change that counts. It is 10% by default." },
 	[PMB_FLAG_FAIL_ON] = { "fail-on", "ID[,ID...]|all",
 			       "Exits 3 if the audit raises one of these warnings." },
 	[PMB_FLAG_PERF] = { "perf", "FILE",

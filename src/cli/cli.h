@@ -20,7 +20,9 @@ enum pmb_exit {
 enum pmb_flag_id {
 	PMB_FLAG_OUTPUT,
 	PMB_FLAG_OUTPUT_FORMAT,
+	PMB_FLAG_VERBOSE,
 	PMB_FLAG_SECTION,
+	PMB_FLAG_BUDGET,
 	PMB_FLAG_THRESHOLD,
 	PMB_FLAG_FAIL_ON,
 	PMB_FLAG_PERF,
@@ -52,9 +54,9 @@ enum pmb_flag_id {
 	PMB_FLAGS,
 };
 
-#define PMB_FLAG(name) (1U << PMB_FLAG_##name)
+#define PMB_FLAG(name) (UINT64_C(1) << PMB_FLAG_##name)
 /* Those that run takes so that it can stand in for fio. They come last. */
-#define PMB_FIO_FLAGS ((1U << PMB_FLAGS) - PMB_FLAG(READONLY))
+#define PMB_FIO_FLAGS ((UINT64_C(1) << PMB_FLAGS) - PMB_FLAG(READONLY))
 
 struct pmb_flag {
 	const char *name;
@@ -84,7 +86,7 @@ struct pmb_command {
 	const char *operands;
 	const char *summary;
 	const char *details;
-	unsigned flags; /* PMB_FLAG() bits */
+	uint64_t flags; /* PMB_FLAG() bits */
 	bool takes_job_options;
 	int (*run)(const struct pmb_args *args);
 };

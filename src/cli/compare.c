@@ -8,7 +8,7 @@ static int read_threshold(const struct pmb_args *args, double *share, struct pmb
 {
 	const char *text = pmb_args_value(args, PMB_FLAG_THRESHOLD);
 	char *end;
-	double percent = strtod(text ? text : "5%", &end);
+	double percent = strtod(text ? text : "10%", &end);
 	bool marked = !strcmp(end + strspn(end, " "), "%");
 
 	*share = percent / 100;

@@ -10,7 +10,7 @@
 struct totals {
 	const struct pmb_plan *plan;
 	struct pmb_provisioner *rehearsal;
-	uint64_t prefill_bytes, written_bytes, known_ns;
+	uint64_t prefill_bytes, written_bytes, known_ns, budget_ns;
 	bool writes_on_time, inexact, open_ended;
 	size_t steps;
 	bool *shown; /* for each point; a resumed run can start in the middle of its repeats */
@@ -135,6 +135,22 @@ static int print_step(void *context, const struct pmb_step *step, struct pmb_err
 	return 0;
 }
 
+static void print_rounds(const struct totals *totals)
+{
+	const unsigned count = pmb_plan_round_count(totals->plan);
+
+	if (count < 2)
+		return;
+	printf("\nThese points run in %u rounds, and every second round takes the modes "
+	       "backwards.\n"
+	       "Each round builds its stacks and its scratch files anew.\n",
+	       count);
+	if (totals->plan->until_decided)
+		printf("Modes that are then undecided get up to %u rounds, within a budget of %s.\n"
+		       "The totals below leave those out.\n",
+		       PMB_MOST_ROUNDS, pmb_format_ns((double)totals->budget_ns).text);
+}
+
 static int print_text(struct pmb_plan *plan, struct totals *totals, struct pmb_error *error)
 {
 	bool failed;
@@ -153,6 +169,7 @@ static int print_text(struct pmb_plan *plan, struct totals *totals, struct pmb_e
 	pmb_provisioner_delete(totals->rehearsal);
 	if (failed)
 		return -1;
+	print_rounds(totals);
 	printf("\nTo be written%s: %s to prefill new files",
 	       plan->request.world->size > plan->request.world->local_size ? " from this host" : "",
 	       pmb_format_bytes(totals->prefill_bytes).text);
@@ -215,7 +232,7 @@ static int list_step(void *context, const struct pmb_step *step, struct pmb_erro
 	printf("%s\n", totals->steps ? "," : "");
 	add_up(totals, step);
 	pmb_json_count(line, "point", step->point->number);
-	pmb_json_count(line, "repeat", step->repeat);
+	pmb_json_count(line, "repeat", pmb_step_repeat(step));
 	list = pmb_json_array(line, "jobs");
 	for (size_t i = 0; i < step->task_count; i++)
 		list_task(pmb_json_object(list, NULL), &step->tasks[i], step->point->may_stop);
@@ -232,9 +249,10 @@ static int list_step(void *context, const struct pmb_step *step, struct pmb_erro
 	return pmb_json_print(line, PMB_JSON_LINE, stdout, error);
 }
 
-int pmb_dry_run(struct pmb_plan *plan, bool json, struct pmb_error *error)
+int pmb_dry_run(struct pmb_session *session, bool json, struct pmb_error *error)
 {
-	struct totals totals = { plan };
+	struct pmb_plan *plan = &session->plan;
+	struct totals totals = { plan, .budget_ns = session->budget_ns };
 
 	if (!json)
 		return print_text(plan, &totals, error);
@@ -242,7 +260,7 @@ int pmb_dry_run(struct pmb_plan *plan, bool json, struct pmb_error *error)
 	if (pmb_plan_walk(plan, list_step, &totals, error))
 		return -1;
 	printf("\n],\"prefill_bytes\":%" PRIu64 ",\"write_bytes\":", totals.prefill_bytes);
-	if (totals.inexact || totals.writes_on_time)
+	if (totals.inexact || totals.writes_on_time || plan->until_decided)
 		printf("null}\n");
 	else
 		printf("%" PRIu64 "}\n", totals.written_bytes);

@@ -20,7 +20,7 @@ static const struct pmb_command commands[] = {
 	  "out before a job file or a flag, so a link named fio "
 	  "can stand in for fio.",
 	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(PERF) | PMB_FLAG(DRY_RUN) | PMB_FLAG(RESUME) |
-		  PMB_FLAG(DESTROY_DATA) | PMB_FIO_FLAGS,
+		  PMB_FLAG(DESTROY_DATA) | PMB_FLAG(BUDGET) | PMB_FLAG(VERBOSE) | PMB_FIO_FLAGS,
 	  true, pmb_run_command },
 	{ "record", "--output=JOBFILE [--pid=N | -- COMMAND...]",
 	  "Records an application's I/O, as a job that replays it.",
@@ -46,13 +46,16 @@ static const struct pmb_command commands[] = {
 	  "It reads pmbench's JSON, the journal that a crash leaves, and fio's JSON. Several "
 	  "results are overlaid. It holds each to its jobs' checks, and to those that the flags "
 	  "--min.METRIC, --max.METRIC, --expect.FACT and --fail_on add or replace.",
-	  OUTPUT_FLAGS, true, pmb_report_command },
+	  OUTPUT_FLAGS | PMB_FLAG(VERBOSE), true, pmb_report_command },
 	{ "compare", "OLD NEW | RESULT RESULT RESULT...",
 	  "Says what changed between two results, or which of many is the odd one out.",
-	  "It exits 3 if throughput or p99 got worse by more than both the threshold and the "
-	  "noise. To judge the noise, both runs need repeat=2 or more; repeat=5 finds much "
-	  "smaller changes. Without repeats only a halving counts. Three or more results are each "
-	  "set against their median, and it exits 3 if one is an outlier.",
+	  "It exits 3 if throughput or p99 got worse by more than the threshold: as a regression "
+	  "if "
+	  "that is beyond the noise, and otherwise as a change that could not be judged. To judge "
+	  "the "
+	  "noise, both runs need repeats; repeat=5 is enough. Three or more results are each "
+	  "set against their median, and it exits 3 if one is an outlier. If they are all from one "
+	  "host, it also looks for a step or a slow decline.",
 	  OUTPUT_FLAGS | PMB_FLAG(THRESHOLD), false, pmb_compare_command },
 	{ "verify", "JOBFILE [--KEY=VALUE...]", "Checks what an earlier run with verify= wrote.",
 	  "Give it the files and flags that the run had. It writes nothing, lists each bad sector "

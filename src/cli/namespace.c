@@ -15,7 +15,7 @@
 static const struct action {
 	const char *name;
 	size_t least_names, most_names;
-	unsigned flags;
+	uint64_t flags;
 	bool changes;
 	enum pmb_change_kind kind;
 } actions[] = {

@@ -232,6 +232,7 @@ struct rendering {
 	unsigned formats;
 	const struct pmb_result *results;
 	size_t count;
+	bool verbose;
 	const char *output;
 };
 
@@ -240,18 +241,22 @@ static int render(const void *subject, FILE *out, struct pmb_error *error)
 	const struct rendering *rendering = subject;
 
 	/* Backwards, which is fio's order: terse, JSON, and then the table. */
-	for (size_t i = CHAR_BIT * sizeof(unsigned); i--;)
+	for (size_t i = CHAR_BIT * sizeof(unsigned); i--;) {
+		const struct pmb_format *format = pmb_format_at(i);
+
 		if (rendering->formats >> i & 1 &&
-		    pmb_format_write(pmb_format_at(i), rendering->results, rendering->count,
-				     rendering->output, out, error))
+		    pmb_format_write(rendering->verbose ? pmb_format_verbose(format) : format,
+				     rendering->results, rendering->count, rendering->output, out,
+				     error))
 			return -1;
+	}
 	return 0;
 }
 
 int pmb_output_write(const struct pmb_args *args, const struct pmb_result *results, size_t count,
 		     bool table_too)
 {
-	struct rendering rendering = { 0, results, count };
+	struct rendering rendering = { 0, results, count, pmb_args_value(args, PMB_FLAG_VERBOSE) };
 	struct pmb_text room;
 	int status = PMB_EXIT_DONE;
 

@@ -126,6 +126,8 @@ void pmb_progress_show(void *context, const struct pmb_progress *progress)
 	if (driver->step_count)
 		pmb_append(line, sizeof(line), "[%zu/%zu] ", driver->steps_done + 1,
 			   driver->step_count);
+	if (pmb_plan_round_count(driver->plan) > 1)
+		pmb_append(line, sizeof(line), "round %u, ", progress->step->point->round + 1);
 	pmb_append(line, sizeof(line), "%.24s: %s %.0f%%", task->job->name,
 		   progress->elapsed_ns < warm_ns ? "warming up" : stages[progress->stage],
 		   100 * share);
@@ -168,6 +170,8 @@ void pmb_progress_tell(const struct pmb_driver *driver, const struct pmb_step *s
 				   task->options[i].value);
 	if (step->task_count > 1)
 		pmb_append(line, sizeof(line), " and %zu more", step->task_count - 1);
+	if (pmb_plan_round_count(driver->plan) > 1)
+		pmb_append(line, sizeof(line), ", round %u", step->point->round + 1);
 	if (step->point->repeats > 1)
 		pmb_append(line, sizeof(line), ", repeat %u of %u", step->repeat + 1,
 			   step->point->repeats);
@@ -195,6 +199,12 @@ void pmb_tell_change(const char *action)
 {
 	pmb_progress_clear();
 	fprintf(stderr, "pmbench: %s\n", action);
+}
+
+void pmb_progress_note(const char *line)
+{
+	if (!asked.never)
+		pmb_tell_change(line);
 }
 
 void pmb_tell_rehearsed(const char *action)

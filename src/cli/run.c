@@ -54,6 +54,8 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args, st
 	struct pmb_sector_log log = { stderr };
 	struct pmb_driver driver = { .plan = &session->plan,
 				     .announcer = pmb_tell_change,
+				     .budget_ns = session->budget_ns,
+				     .rounds_announcer = pmb_progress_note,
 				     .finished = pmb_progress_tell };
 	struct pmb_result *result = &session->result;
 	struct pmb_error error;
@@ -118,7 +120,7 @@ int pmb_run_command(const struct pmb_args *args)
 
 	if (pmb_progress_configure(args, &error) || pmb_session_open(&session, args, &error) ||
 	    (dry && session.plan.points && !session.ranks.world.rank &&
-	     pmb_dry_run(&session.plan, !strcmp(dry, "json"), &error)))
+	     pmb_dry_run(&session, !strcmp(dry, "json"), &error)))
 		status = pmb_session_complain(&session, &error, PMB_EXIT_REFUSED);
 	else
 		status = pmb_session_foresee(&session, args);

@@ -177,6 +177,38 @@ static int make_plan(struct pmb_session *session, const struct pmb_args *args,
 	return 0;
 }
 
+static int read_budget(const struct pmb_args *args, uint64_t *ns, struct pmb_error *error)
+{
+	const char *text = pmb_args_value(args, PMB_FLAG_BUDGET);
+
+	if (pmb_time_parse(text ? text : "30m", ns, error))
+		return pmb_fail_in(error, "--budget=%s", text);
+	return *ns ? 0
+		   : pmb_fail(error, "give a time such as --budget=2h, or use --repeat=1",
+			      "a budget of 0 allows no round");
+}
+
+/* So that nobody waits for a long run that could never have decided anything. */
+static void note_budget(struct pmb_session *session, const struct pmb_args *args)
+{
+	struct pmb_plan *plan = &session->plan;
+	double least_ns = 0;
+
+	for (size_t i = 0; i < plan->point_count; i++)
+		least_ns += PMB_LEAST_ROUNDS * (double)plan->points[i].duration_ns;
+	if (!plan->until_decided && pmb_args_value(args, PMB_FLAG_BUDGET))
+		fputs("pmbench: note: --budget has no effect on a run that does not repeat until "
+		      "it is decided\n",
+		      stderr);
+	if (plan->until_decided && least_ns > (double)session->budget_ns)
+		fprintf(stderr,
+			"pmbench: note: a decision needs four rounds, which take over %s, so the "
+			"budget of %s "
+			"allows only one, and no winner; raise --budget or shorten --runtime\n",
+			pmb_format_ns(least_ns).text,
+			pmb_format_ns((double)session->budget_ns).text);
+}
+
 int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 		     struct pmb_error *error)
 {
@@ -190,7 +222,8 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 	plan->request.as_fio = args->as_fio;
 	if (pmb_args_value(args, PMB_FLAG_DRY_RUN))
 		plan->request.purpose = PMB_TO_SHOW;
-	if (pmb_host_read(&session->host, "", error) || pmb_engines_init(error) ||
+	if (read_budget(args, &session->budget_ns, error) ||
+	    pmb_host_read(&session->host, "", error) || pmb_engines_init(error) ||
 	    pmb_ranks_open(&session->ranks, &session->host, error))
 		return -1;
 	if (plan->request.world->size > 1 &&
@@ -212,8 +245,11 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 	if (plan->request.resumed && plan->points &&
 	    (pmb_driver_check_steps(plan, &session->result, error) || pmb_plan_resume(plan, error)))
 		return -1;
-	for (size_t i = 0; i < plan->notes.count && !plan->request.world->rank; i++)
+	if (plan->request.world->rank)
+		return 0;
+	for (size_t i = 0; i < plan->notes.count; i++)
 		fprintf(stderr, "pmbench: note: %s\n", plan->notes.texts[i]);
+	note_budget(session, args);
 	return 0;
 }
 

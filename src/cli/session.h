@@ -14,6 +14,7 @@ struct pmb_session {
 	struct pmb_journal journal;
 	struct pmb_ack_log ack_log;
 	struct pmb_result result; /* with --resume, it starts with what the journal has */
+	uint64_t budget_ns;
 	struct pmb_arena arena;
 };
 
@@ -72,12 +73,14 @@ void pmb_perf_switch(void *perf, bool on);
 int pmb_perf_stop(struct pmb_perf *perf, struct pmb_error *error);
 
 /* dry_run.c */
-int pmb_dry_run(struct pmb_plan *plan, bool json, struct pmb_error *error);
+int pmb_dry_run(struct pmb_session *session, bool json, struct pmb_error *error);
 
 /* progress.c: one live line on standard error, if that is a terminal. @context is the driver. */
 int pmb_progress_configure(const struct pmb_args *args, struct pmb_error *error);
 void pmb_progress_show(void *context, const struct pmb_progress *progress);
 void pmb_progress_clear(void);
+/* A line that stays, unless no progress is wanted. */
+void pmb_progress_note(const char *line);
 /* And one plain line after each step, if it is not. */
 void pmb_progress_tell(const struct pmb_driver *driver, const struct pmb_step *step,
 		       const struct pmb_result *fresh);

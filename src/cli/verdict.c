@@ -36,7 +36,7 @@ static int foresee_step(void *context, const struct pmb_step *step, struct pmb_e
 	struct pmb_arena scratch = { 0 };
 
 	for (const struct pmb_task *task = step->tasks;
-	     !step->repeat && task < step->tasks + step->task_count; task++) {
+	     !pmb_step_repeat(step) && task < step->tasks + step->task_count; task++) {
 		struct pmb_entry entry = { 0 };
 		struct pmb_check check;
 		struct pmb_error why;

@@ -3,6 +3,7 @@
 #include "eta.h"
 #include "gather.h"
 #include "machine.h"
+#include "rounds.h"
 
 #include "pmbench/verify.h"
 
@@ -36,6 +37,10 @@ static int save_bookmark(struct pmb_driver *driver, const struct pmb_result *res
 
 	bookmark.plan = hash.text;
 	bookmark.steps_done = driver->steps_done;
+	if (driver->plan->until_decided) {
+		bookmark.rounds = driver->plan->rounds;
+		bookmark.rounds.spent_ns = pmb_clock_monotonic_ns() - driver->start_ns;
+	}
 	if (pmb_journal_write_bookmark(result, &bookmark, driver->journal.file, error) ||
 	    sync_journal(&driver->journal, error))
 		return -1;
@@ -95,7 +100,7 @@ static int run_stage(struct pmb_driver *driver, struct pmb_steps *steps, enum st
 	case BUILD:
 		if (build_step(driver, steps, error))
 			return -1;
-		for (size_t i = 0; i < step->point->skip_count && !step->repeat; i++) {
+		for (size_t i = 0; i < step->point->skip_count && !pmb_step_repeat(step); i++) {
 			const struct pmb_skip *skip = &step->point->skips[i];
 
 			if (pmb_result_skip(fresh,
@@ -159,8 +164,10 @@ static int run_step(struct pmb_driver *driver, struct pmb_steps *steps, struct p
 	}
 	/* Deleting or flushing can take long, so the figures are saved first. */
 	status |= keep(driver, result, &fresh, status ? &second : error);
-	status |= pmb_run_clean_up(step, ++driver->steps_done < driver->step_count,
-				   status ? &second : error);
+	driver->steps_done++;
+	status |= pmb_run_clean_up(
+		step, driver->steps_done < driver->step_count || driver->plan->until_decided,
+		status ? &second : error);
 	status = pmb_ranks_agree(ranks, status, error);
 	if (!status && stage == STAGES && !step->cut_short) {
 		pmb_eta_note(driver, step->point->open_ended ? PMB_CHORE_OPEN : PMB_CHORE_STEP,
@@ -175,29 +182,49 @@ static int run_step(struct pmb_driver *driver, struct pmb_steps *steps, struct p
 	return status;
 }
 
-static int run_steps(struct pmb_driver *driver, struct pmb_provisioner *provisioner,
-		     struct pmb_result *result, struct pmb_error *error)
+static int run_round(struct pmb_driver *driver, struct pmb_steps *steps,
+		     struct pmb_provisioner *provisioner, struct pmb_result *result,
+		     struct pmb_error *error)
 {
-	struct pmb_plan *plan = driver->plan;
-	struct pmb_steps steps = pmb_steps_start(plan, true);
 	const struct pmb_outline *point;
 	int status = 0;
 
-	pmb_eta_start(driver);
-	while (!status && (point = pmb_steps_next(&steps)) && !stopped(driver)) {
+	pmb_eta_start(driver, steps);
+	while (!status && (point = pmb_steps_next(steps)) && !stopped(driver)) {
 		uint64_t start_ns = pmb_clock_monotonic_ns();
-		bool builds = pmb_eta_enter(driver, point, steps.repeat);
+		bool builds = pmb_eta_enter(driver, point, steps->repeat);
 
-		if (!steps.done)
-			driver->steps_hash =
-				pmb_steps_hash(driver->steps_hash, point, steps.repeat);
-		if (point->begins_set && !steps.repeat && !steps.set_done)
+		if (!steps->done)
+			driver->steps_hash = pmb_steps_hash(driver->steps_hash, point,
+							    steps->round + steps->repeat);
+		if (point->begins_set && !steps->repeat && !steps->set_done)
 			status = pmb_provisioner_apply(provisioner, point->stacks,
 						       point->stack_count, error);
-		pmb_eta_note(driver, PMB_CHORE_BUILD, builds && !steps.set_done, start_ns, 0);
+		pmb_eta_note(driver, PMB_CHORE_BUILD, builds && !steps->set_done, start_ns, 0);
 		if (!status)
-			status = steps.done ? build_step(driver, &steps, error)
-					    : run_step(driver, &steps, result, error);
+			status = steps->done ? build_step(driver, steps, error)
+					     : run_step(driver, steps, result, error);
+	}
+	return status;
+}
+
+static int run_steps(struct pmb_driver *driver, struct pmb_provisioner *provisioner,
+		     struct pmb_result *result, struct pmb_error *error)
+{
+	struct pmb_steps steps = pmb_steps_start(driver->plan, true);
+	int status = 0;
+
+	while (!status) {
+		status = run_round(driver, &steps, provisioner, result, error);
+		if (status || stopped(driver))
+			break;
+		/* What an interrupted run decided before its last step is in its bookmark. */
+		if (driver->plan->until_decided && steps.number == driver->steps_done)
+			status = pmb_rounds_decide(driver, result, steps.round + 1, error);
+		if (status || !pmb_steps_next_round(&steps))
+			break;
+		pmb_provisioner_renew(provisioner);
+		status = pmb_rounds_clear(driver, error);
 	}
 	pmb_steps_end(&steps);
 	return status;
@@ -312,6 +339,7 @@ int pmb_driver_run(struct pmb_driver *driver, struct pmb_result *result, struct 
 	int status, signal;
 
 	clock_gettime(CLOCK_REALTIME, &now);
+	driver->start_ns = pmb_clock_monotonic_ns() - driver->plan->rounds.spent_ns;
 	result->label = NULL;
 	result->version = PMBENCH_VERSION;
 	result->build = pmb_arena_copy(&result->arena, pmb_build_id().text);

@@ -7,22 +7,31 @@ static bool changes_stacks(const struct pmb_plan *plan, const struct pmb_outline
 	return point->stack_count && (point == plan->points || point->stacks != point[-1].stacks);
 }
 
-void pmb_eta_start(struct pmb_driver *driver)
+void pmb_eta_start(struct pmb_driver *driver, const struct pmb_steps *steps)
 {
 	const struct pmb_plan *plan = driver->plan;
 	struct pmb_chore *chores = driver->chores;
 
+	driver->step_count = steps->number;
+	driver->later_ns = 0;
+	for (int id = 0; id < PMB_CHORES; id++)
+		chores[id].left = 0;
 	for (const struct pmb_outline *point = plan->points;
 	     point < plan->points + plan->point_count; point++) {
-		driver->step_count += point->repeats;
-		driver->later_ns += point->repeats * point->duration_ns;
-		chores[point->open_ended ? PMB_CHORE_OPEN : PMB_CHORE_STEP].left +=
-			point->idle ? 0 : point->repeats;
-		chores[PMB_CHORE_BUILD].left += changes_stacks(plan, point);
+		const size_t rounds = point->rounds - PMB_MIN(point->rounds, steps->round);
+		const size_t count = rounds * point->repeats;
+
+		driver->step_count += count;
+		driver->later_ns += count * point->duration_ns;
+		if (!point->idle)
+			chores[point->open_ended ? PMB_CHORE_OPEN : PMB_CHORE_STEP].left +=
+				(double)count;
+		if (changes_stacks(plan, point))
+			chores[PMB_CHORE_BUILD].left += (double)rounds;
+		chores[PMB_CHORE_PREFILL].left += (double)rounds * point->prefill_bytes;
 	}
 	/* The last change puts the namespaces back. */
 	chores[PMB_CHORE_BUILD].left += chores[PMB_CHORE_BUILD].left > 0;
-	chores[PMB_CHORE_PREFILL].left = plan->prefill_bytes;
 }
 
 bool pmb_eta_enter(struct pmb_driver *driver, const struct pmb_outline *point, unsigned repeat)

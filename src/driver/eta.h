@@ -4,7 +4,8 @@
 
 #include "pmbench/driver.h"
 
-void pmb_eta_start(struct pmb_driver *driver);
+/* Counts all that is planned from the start of the round that @steps is at. */
+void pmb_eta_start(struct pmb_driver *driver, const struct pmb_steps *steps);
 /* Takes the point's next step off what is left. It returns whether that changes the stacks. */
 bool pmb_eta_enter(struct pmb_driver *driver, const struct pmb_outline *point, unsigned repeat);
 /* Notes that an @amount of a chore has taken the time since @start_ns, less @stated_ns. */

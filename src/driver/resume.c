@@ -63,8 +63,10 @@ static int compare_step(void *context, const struct pmb_step *step, struct pmb_e
 
 	if (step->number >= result->bookmark.steps_done)
 		return 0;
-	c->hash = pmb_steps_hash(c->hash, &c->plan->points[step->point->index], step->repeat);
-	for (size_t i = 0; result->entry_count && !step->repeat && i < step->task_count; i++) {
+	c->hash = pmb_steps_hash(c->hash, &c->plan->points[step->point->index],
+				 pmb_step_repeat(step));
+	for (size_t i = 0; result->entry_count && !pmb_step_repeat(step) && i < step->task_count;
+	     i++) {
 		const struct pmb_entry place = { .point = step->point->number,
 						 .job = step->tasks[i].position };
 		const struct pmb_entry *done = bsearch(&place, result->entries, result->entry_count,

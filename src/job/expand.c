@@ -175,6 +175,23 @@ static void note_ended_sweep(struct pmb_parse *parse, const char *key)
 	pmb_parse_note(parse, note);
 }
 
+/* The value that a sweep of numjobs has replaced. One that cannot be read is the default. */
+static uint64_t own_threads(const struct pmb_jobs *jobs, const struct pmb_link *sweep,
+			    struct pmb_arena *arena)
+{
+	struct pmb_job job = jobs->defaults;
+	struct pmb_error unused;
+	struct pmb_parse parse = { NULL, &jobs->machine, &job, arena, &unused };
+	const char *value;
+
+	if (!sweep->base)
+		return job.numjobs;
+	value = pmb_line_resolve(jobs, sweep->base->line, arena, &unused);
+	if (!value || parse_value(&parse, sweep->line->option, value))
+		return jobs->defaults.numjobs;
+	return job.numjobs;
+}
+
 static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *group,
 			  const struct pmb_section *section, size_t point, struct pmb_parse *parse)
 {
@@ -201,6 +218,8 @@ static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *g
 		    !pmb_line_sets(link->line, PMB_FIELD(checks)))
 			job->settings[job->setting_count - 1].overrides = true;
 		job->numjobs_fitted |= link->line->fitted;
+		if (step && pmb_line_sets(link->line, PMB_FIELD(numjobs)))
+			job->other_threads = job->numjobs != own_threads(jobs, link, parse->arena);
 		if (link->ends_sweep)
 			note_ended_sweep(parse, link->line->key);
 	}

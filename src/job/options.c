@@ -392,9 +392,11 @@ const struct pmb_option pmb_options[] = {
 	ROW("wait_for", NULL, TIME, "SECTION", NULL,
 	    "Waits for an earlier section, and so for all that run beside that one.",
 	    VERBATIM(text, wait_for)),
-	ROW("repeat", NULL, TIME, "N", "1",
-	    "Runs each point N times, in turn with the points that do not depend on it, and gives "
-	    "a mean with a 95% confidence interval.", SETS(count, repeat), .min = 1, .max = 1000),
+	ROW("repeat", NULL, TIME, "N|auto", "1",
+	    "Runs each point N times, in turn with the others, and gives a mean with a 95% "
+	    "confidence interval. auto repeats until the choice of a mode is decided, and is the "
+	    "default in a run of several modes.",
+	    SETS(repeat, repeat), .min = 1, .max = PMB_MOST_REPEATS),
 	ROW("exitall", NULL, TIME, "0|1", "0",
 	    "Stops the jobs that run beside this one when it finishes.", NEEDS(PMB_NEED_TIME),
 	    SWITCH(flag, exitall)),

@@ -292,6 +292,14 @@ int pmb_value_alignment(struct pmb_parse *parse, char *text, void *field)
 	return 0;
 }
 
+int pmb_value_repeat(struct pmb_parse *parse, char *text, void *field)
+{
+	if (strcasecmp(text, "auto") != 0)
+		return pmb_value_count(parse, text, field);
+	*(uint64_t *)field = PMB_UNTIL_DECIDED;
+	return 0;
+}
+
 int pmb_value_batch(struct pmb_parse *parse, char *text, void *field)
 {
 	uint64_t *count = field;

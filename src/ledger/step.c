@@ -82,7 +82,7 @@ static int add_task(struct pmb_step *step, struct pmb_task *task, struct pmb_led
 		return pmb_fail_memory(error);
 	for (size_t i = 0; i < task->file_count; i++)
 		task->files[i] = pmb_task_file(task, pmb_task_target(task, 0, i));
-	if (draw_numbers(task, step->repeat, error))
+	if (draw_numbers(task, pmb_step_repeat(step), error))
 		return -1;
 	if (task->request->purpose == PMB_TO_RETRACE)
 		return 0;

@@ -50,7 +50,7 @@ static int add_outlines(struct pmb_plan *plan, struct pmb_outline *next, struct 
 
 static int list_points(struct pmb_plan *plan, struct pmb_error *error)
 {
-	struct pmb_outline next = { .begins_set = true };
+	struct pmb_outline next = { .begins_set = true, .rounds = 1 };
 	struct pmb_text_set keys = { &plan->arena };
 
 	plan->points = NULL;
@@ -88,6 +88,7 @@ static void outline_point(struct pmb_plan *plan, const struct pmb_point *point)
 	bool same = point->index && outline[-1].stack_count == point->stack_count;
 
 	outline->duration_ns = point->duration_ns;
+	outline->prefill_bytes = 0;
 	outline->open_ended = point->open_ended;
 	outline->repeats = point->repeats;
 	outline->idle = !point->task_count;
@@ -120,6 +121,7 @@ struct survey {
 	struct pmb_plan *plan;
 	size_t set, set_weight; /* the first point of the set that is being formed, and its size */
 	struct pmb_notes notes;
+	struct pmb_round_survey rounds;
 	bool runs, repeats;
 	unsigned cores; /* the most threads that every sweep.numjobs=auto has room for */
 };
@@ -153,12 +155,14 @@ static int check_step(void *context, const struct pmb_step *step, struct pmb_err
 {
 	struct pmb_plan *plan = context;
 
-	plan->prefill_bytes =
-		(step->number ? plan->prefill_bytes : 0) + (double)pmb_step_prefill_bytes(step);
-	if (!step->repeat) {
+	if (!step->repeat)
+		plan->digest =
+			pmb_random_derive(plan->digest, pmb_step_digest(step) ^ step->point->index);
+	if (!pmb_step_repeat(step))
 		outline_point(plan, step->point);
-		plan->digest = pmb_random_derive(plan->digest, pmb_step_digest(step));
-	}
+	if (!step->point->round)
+		plan->points[step->point->index].prefill_bytes +=
+			(double)pmb_step_prefill_bytes(step);
 	return plan->arena.failed ? pmb_fail_memory(error) : 0;
 }
 
@@ -173,6 +177,7 @@ static int survey_step(void *context, const struct pmb_step *step, struct pmb_er
 	if (check_step(survey->plan, step, error))
 		return -1;
 	join_set(survey, step);
+	pmb_rounds_survey(&survey->rounds, survey->plan, step);
 	PMB_EACH_TASK(task, step) {
 		survey->runs = true;
 		survey->plan->logs_writes |= pmb_task_logs_writes(task);
@@ -186,6 +191,7 @@ static int survey_step(void *context, const struct pmb_step *step, struct pmb_er
 /* In this first walk each point runs all its repeats at once. It finds which may take turns. */
 static int survey_points(struct survey *survey, struct pmb_error *error)
 {
+	survey->rounds = (struct pmb_round_survey){ 0 };
 	if (list_points(survey->plan, error))
 		return -1;
 	return pmb_plan_walk(survey->plan, survey_step, survey, error);
@@ -217,7 +223,8 @@ int pmb_plan_make(struct pmb_plan *plan, struct pmb_error *error)
 	    (pmb_jobs_fit_threads(plan->jobs, PMB_MAX(survey.cores, 1U), error) ||
 	     survey_points(&survey, error)))
 		return -1;
-	if (survey.repeats && pmb_plan_walk(plan, check_step, plan, error))
+	pmb_rounds_choose(&survey.rounds, plan);
+	if ((survey.repeats || plan->in_rounds) && pmb_plan_walk(plan, check_step, plan, error))
 		return -1;
 	if (pmb_plan_check_side_files(plan, error))
 		return -1;

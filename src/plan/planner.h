@@ -5,13 +5,28 @@
 #include "pmbench/plan.h"
 
 /* point.c: fills a zeroed point */
-int pmb_point_make(struct pmb_point *point, struct pmb_plan *plan, size_t index,
+int pmb_point_make(struct pmb_point *point, struct pmb_plan *plan, size_t index, unsigned round,
 		   struct pmb_error *error);
 
 /* order.c */
 void pmb_outline_rank(struct pmb_outline *outline, const struct pmb_job *jobs, size_t count,
 		      struct pmb_text_set *keys);
 void pmb_outlines_order(struct pmb_outline *points, size_t count);
+
+/* rounds.c: the first takes each point's first step, in order, and the second ends the survey */
+
+struct pmb_round_survey {
+	const char *obstacle; /* to rounds, or NULL */
+	bool begun, asks_auto;
+	uint64_t repeat;  /* of the first job, once @begun */
+	bool given;	  /* some job sets that */
+	size_t unswept;	  /* the number of points up to the last that sweeps no mode and no stack */
+	size_t last_turn; /* the first point of the last turn that has been begun */
+};
+
+void pmb_rounds_survey(struct pmb_round_survey *survey, struct pmb_plan *plan,
+		       const struct pmb_step *step);
+void pmb_rounds_choose(const struct pmb_round_survey *survey, struct pmb_plan *plan);
 
 /* resume.c */
 uint64_t pmb_point_hash(const struct pmb_point *point);

@@ -15,8 +15,10 @@ static int skip_or_fail(struct pmb_point *point, const struct pmb_plan *plan,
 {
 	const struct pmb_job *job = task->job;
 	const char *name = job->name;
+	/* A job that missed a round would have its later repeats set beside the wrong ones. */
+	const bool skips = (optional || task->incidental) && !point->round;
 
-	if (!(optional || task->incidental) || point->arena.failed || plan->catalog.arena.failed)
+	if (!skips || point->arena.failed || plan->catalog.arena.failed)
 		return pmb_fail_in(error, "%s: job '%s'", job->origin, job->name);
 	/* Each mode of a sweep has the job's name. */
 	if (job->mode && pmb_job_setting(job, "mode")->swept)
@@ -76,6 +78,8 @@ static int add_task(struct pmb_point *point, struct pmb_plan *plan, struct pmb_j
 		.phase = outline->phase,
 		.hands_over = phased && outline->phase + 1 < outline->phases,
 		.takes_over = phased && outline->phase,
+		.in_rounds = plan->in_rounds,
+		.until_decided = plan->until_decided,
 	};
 	/* What the check skipped stays skipped: no later step was checked with it. */
 	skip = skip_at(outline, task->position);
@@ -105,7 +109,7 @@ static int try_first_step(struct pmb_point *point, struct pmb_plan *plan, struct
 	return 0;
 }
 
-int pmb_point_make(struct pmb_point *point, struct pmb_plan *plan, size_t index,
+int pmb_point_make(struct pmb_point *point, struct pmb_plan *plan, size_t index, unsigned round,
 		   struct pmb_error *error)
 {
 	const struct pmb_outline *outline = &plan->points[index];
@@ -119,6 +123,7 @@ int pmb_point_make(struct pmb_point *point, struct pmb_plan *plan, size_t index,
 	point->index = index;
 	point->number = outline->number;
 	point->repeats = 1;
+	point->round = round;
 	point->jobs = jobs;
 	point->tasks = pmb_arena_array(&point->arena, point->job_count, sizeof(*point->tasks));
 	point->stacks = pmb_arena_array(&point->arena, point->job_count, sizeof(*point->stacks));

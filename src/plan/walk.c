@@ -13,10 +13,22 @@ struct pmb_trace_name {
 
 struct pmb_steps pmb_steps_start(struct pmb_plan *plan, bool real)
 {
-	plan->catalog.walk++;
-	plan->catalog.stacks = NULL;
+	pmb_catalog_start_walk(&plan->catalog);
 	plan->ledger.volumes = NULL;
-	return (struct pmb_steps){ plan, .index = SIZE_MAX, .real = real };
+	return (struct pmb_steps){ plan, .turn = SIZE_MAX, .index = SIZE_MAX, .real = real };
+}
+
+bool pmb_steps_next_round(struct pmb_steps *steps)
+{
+	struct pmb_plan *plan = steps->plan;
+
+	if (!plan->in_rounds || steps->round + 1 >= pmb_plan_round_count(plan))
+		return false;
+	pmb_catalog_start_walk(&plan->catalog);
+	plan->ledger.volumes = NULL;
+	steps->round++;
+	steps->index = SIZE_MAX;
+	return true;
 }
 
 static void drop_point(struct pmb_outline *outline)
@@ -75,6 +87,24 @@ static void mark_done(struct pmb_steps *steps)
 	catalog->real = steps->real && !steps->set_done;
 }
 
+/*
+ * The first point of the set that follows the one before @steps->index; or the count of points.
+ * A round leaves @steps->turn just past the end at which the next one starts.
+ */
+static size_t next_set(struct pmb_steps *steps)
+{
+	const struct pmb_plan *plan = steps->plan;
+	const size_t count = plan->point_count;
+
+	if (!plan->in_rounds || (steps->index < count && !plan->points[steps->index].begins_turn))
+		return steps->index;
+	while ((steps->turn += steps->round % 2 ? -1 : 1) < count)
+		if (plan->points[steps->turn].begins_turn &&
+		    plan->points[steps->turn].rounds > steps->round)
+			return steps->turn;
+	return count;
+}
+
 const struct pmb_outline *pmb_steps_next(struct pmb_steps *steps)
 {
 	const struct pmb_outline *points = steps->plan->points;
@@ -85,10 +115,9 @@ const struct pmb_outline *pmb_steps_next(struct pmb_steps *steps)
 	do {
 		if (++steps->index < count && !points[steps->index].begins_set)
 			continue;
-		/* A round is over. Another follows, or the next set does. */
+		/* The set is through. Its next repeat follows, or the next set does. */
 		steps->repeat = steps->unfinished ? steps->repeat + 1 : 0;
-		if (steps->unfinished)
-			steps->index = steps->set;
+		steps->index = steps->unfinished ? steps->set : next_set(steps);
 		steps->set = steps->index;
 	} while (steps->repeat && !points[steps->index].point);
 	if (steps->index >= count)
@@ -152,7 +181,7 @@ int pmb_steps_build(struct pmb_steps *steps, struct pmb_error *error)
 		outline->point = calloc(1, sizeof(*outline->point));
 		if (!outline->point)
 			return pmb_fail_memory(error);
-		if (pmb_point_make(outline->point, plan, steps->index, error))
+		if (pmb_point_make(outline->point, plan, steps->index, steps->round, error))
 			return -1;
 	}
 	if (!pmb_step_build(&steps->step, outline->point, steps->repeat, &plan->ledger, &culprit,
@@ -180,11 +209,13 @@ int pmb_plan_walk(struct pmb_plan *plan, pmb_step_visitor *visit, void *context,
 	struct pmb_steps steps = pmb_steps_start(plan, false);
 	int status = 0;
 
-	while (!status && pmb_steps_next(&steps)) {
-		status = pmb_steps_build(&steps, error);
-		if (!status && !steps.done && visit)
-			status = visit(context, &steps.step, error);
-	}
+	do {
+		while (!status && pmb_steps_next(&steps)) {
+			status = pmb_steps_build(&steps, error);
+			if (!status && !steps.done && visit)
+				status = visit(context, &steps.step, error);
+		}
+	} while (!status && pmb_steps_next_round(&steps));
 	pmb_steps_end(&steps);
 	return status;
 }

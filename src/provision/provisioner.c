@@ -86,6 +86,12 @@ int pmb_provisioner_recall(struct pmb_provisioner *provisioner, const char *name
 	return !found || find_lease(provisioner, name, error) ? 0 : -1;
 }
 
+void pmb_provisioner_renew(struct pmb_provisioner *provisioner)
+{
+	for (struct lease *lease = provisioner->leases; lease; lease = lease->next)
+		lease->standing = false;
+}
+
 static int take_down(const struct pmb_provisioner *provisioner, struct lease *lease,
 		     struct pmb_error *error)
 {

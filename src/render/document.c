@@ -1,7 +1,7 @@
 /* A document's blocks as text and as Markdown. */
 #include "forms.h"
 
-#define CARD_INDENT "   "
+#define CODE_INDENT 4
 
 static bool is_heading(enum pmb_block_kind kind)
 {
@@ -19,47 +19,58 @@ static const char *text_with_label(const struct pmb_block *block, struct pmb_are
 	return pmb_arena_printf(arena, "%s %s", block->label, block->text);
 }
 
-static bool text_needs_gap(enum pmb_block_kind previous, enum pmb_block_kind kind)
+static bool text_needs_gap(const struct pmb_block *previous, enum pmb_block_kind kind)
 {
 	if (kind == PMB_FOOTNOTES)
 		return false;
-	return is_heading(kind) || kind == PMB_CHART || previous == PMB_TITLE ||
-	       previous == PMB_TABLE || previous == PMB_END;
+	if (is_heading(kind) || kind == PMB_CHART)
+		return true;
+	if (previous->kind == PMB_SENTENCES)
+		return previous->tone == PMB_TONE_ALARM;
+	return previous->kind == PMB_TITLE || previous->kind == PMB_TABLE ||
+	       previous->kind == PMB_END || previous->kind == PMB_PANEL;
+}
+
+static void put_lines(struct pmb_document *document, const char *lead, const char *text)
+{
+	document->lines += pmb_print_within(document->out, PMB_TEXT_COLUMNS, lead, text);
+}
+
+size_t pmb_item_lines(const char *text)
+{
+	return pmb_print_within(NULL, PMB_TEXT_COLUMNS, "- ", text);
 }
 
 static void draw_text(struct pmb_document *document, const struct pmb_block *block)
 {
-	const char *indent = document->in_card ? CARD_INDENT : "";
-	struct pmb_text lead = pmb_format_text("%s", indent);
 	FILE *out = document->out;
 
-	if (document->begun && text_needs_gap(document->previous.kind, block->kind))
-		fputc('\n', out);
+	if (document->begun && text_needs_gap(&document->previous, block->kind))
+		put_lines(document, "", "");
 	switch (block->kind) {
 	case PMB_ITEM:
-		lead = pmb_format_text("%s%s ", indent, block->label ? block->label : "-");
-		pmb_print_wrapped(out, lead.text, block->text);
+		put_lines(document, pmb_format_text("%s ", block->label ? block->label : "-").text,
+			  block->text);
 		break;
 	case PMB_CODE:
-		pmb_put_code(out, 2 * (sizeof(CARD_INDENT) - 1), block->text);
+		pmb_put_code(out, CODE_INDENT, block->text);
 		fputc('\n', out);
 		break;
 	case PMB_TABLE:
 		pmb_table_draw(document, block->table);
+		document->lines += 1 + block->table->count;
 		break;
 	case PMB_CHART:
-		pmb_print_wrapped(out, "", block->chart->title);
-		pmb_chart_draw_letters(out, block->chart);
+		put_lines(document, "", block->chart->title);
+		document->lines += pmb_chart_draw_letters(out, block->chart);
 		break;
 	case PMB_FOOTNOTES:
 		for (size_t i = 0; i < document->footnotes.count; i++)
-			pmb_print_wrapped(out, pmb_format_text("%2zu  ", i + 1).text,
-					  document->footnotes.texts[i]);
+			put_lines(document, pmb_format_text("%2zu  ", i + 1).text,
+				  document->footnotes.texts[i]);
 		break;
 	default:
-		if (document->previous.kind == PMB_CARD)
-			lead = pmb_format_text("%u. ", document->cards);
-		pmb_print_wrapped(out, lead.text, text_with_label(block, document->arena));
+		put_lines(document, "", text_with_label(block, document->arena));
 	}
 }
 
@@ -124,9 +135,6 @@ void pmb_document_add(struct pmb_document *document, const struct pmb_block *blo
 		draw_markdown(document, block);
 	else if (shows_in_text)
 		draw_text(document, block);
-	if (block->kind == PMB_CARD || block->kind == PMB_END)
-		document->in_card = block->kind == PMB_CARD;
-	document->cards += block->kind == PMB_CARD;
 	document->begun |= shows_in_text;
 	document->previous = *block;
 }

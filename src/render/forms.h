@@ -5,13 +5,17 @@
 #include "pmbench/render.h"
 
 #define PMB_MAX_TICKS 12
+/* Of a terminal's sentences and charts. */
+#define PMB_TEXT_COLUMNS 80
 
 void pmb_html_draw(struct pmb_document *document, const struct pmb_block *block);
 void pmb_table_draw(struct pmb_document *document, const struct pmb_table *table);
 void pmb_chart_draw_svg(FILE *out, const struct pmb_chart *chart);
-void pmb_chart_draw_letters(FILE *out, const struct pmb_chart *chart);
+/* Returns the lines. */
+size_t pmb_chart_draw_letters(FILE *out, const struct pmb_chart *chart);
 /* NAN if any part of it cannot be shown. */
 double pmb_chart_bar_length(const struct pmb_chart *chart, size_t bar);
+double pmb_chart_bar_margin(const struct pmb_chart *chart, size_t bar);
 
 /* chart_axis.c */
 

@@ -7,48 +7,59 @@ static const char head[] =
 	"content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
 	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	"<style>\n"
-	"body{font:14px/1.45 system-ui,sans-serif;color:#1c1c1c;background:#fff;"
+	":root{color-scheme:light dark;--ink:#1c1c1c;--dim:#555;--paper:#fff;--shade:#f3f3f3;"
+	"--rule:#ddd;--alert:#fff1e5;--badge:#fbeec1;--accent:#005a8c}\n"
+	"@media screen and (prefers-color-scheme:dark){:root{--ink:#e6e6e6;--dim:#aaa;"
+	"--paper:#16181b;--shade:#24272c;--rule:#3a3e44;--alert:#3d2a18;--badge:#4d431c;"
+	"--accent:#7cc4f0}}\n"
+	"body{font:14px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);"
 	"max-width:1280px;margin:0 auto;padding:8px 24px 32px}\n"
-	"h1{font-size:24px;margin:12px 0}h3{font-size:15px;margin:18px 0 4px}\n"
-	"h2{font-size:18px;margin:24px 0 10px;border-bottom:1px solid #ccc}\n"
-	"h2,h3,li,dd,p{overflow-wrap:anywhere}small,.note,dt{color:#555;font-weight:400}\n"
-	".alert{background:#fff1e5;border-left:6px solid #d55e00;padding:8px 12px}\n"
-	".gallery{display:grid;grid-template-columns:repeat(auto-fill,minmax(340px,1fr));"
-	"gap:12px 16px;margin-bottom:14px}\n"
+	"h1{font-size:24px;margin:12px 0}h1.note{font-size:14px;margin:6px 0}\n"
+	"h2{font-size:18px;margin:24px 0 10px;border-bottom:1px solid var(--rule)}\n"
+	"h3{font-size:15px;margin:18px 0 4px}h1,h2,h3,li,dd,p,figcaption{overflow-wrap:anywhere}\n"
+	"small,.note,dt{color:var(--dim);font-weight:400}\n"
+	".alert{background:var(--alert);border-left:6px solid #d55e00;padding:6px 12px;margin:8px "
+	"0}\n"
+	".gallery{display:grid;gap:12px 16px;margin-bottom:14px;"
+	"grid-template-columns:repeat(auto-fill,minmax(min(340px,100%),1fr))}\n"
 	"figure{margin:0;break-inside:avoid}figcaption{font-weight:600}\n"
-	".chart{display:block;width:100%}text{font-size:11px;fill:#444}\n"
+	".chart{display:block;width:100%}text{font-size:11px;fill:var(--dim)}\n"
 	".x{text-anchor:middle}.y{text-anchor:end}\n"
-	".name{fill:#1c1c1c;stroke:#fff;stroke-width:3;paint-order:stroke}\n"
-	".grid{stroke:#e2e2e2}.line{fill:none;stroke-width:1.8}.interval{fill:none}\n"
-	".marker{stroke:#333;stroke-width:.5}.point:hover .marker{stroke-width:2}\n"
+	".name{fill:var(--ink);stroke:var(--paper);stroke-width:3;paint-order:stroke}\n"
+	".grid{stroke:var(--rule)}.line{fill:none;stroke-width:1.8}.interval{fill:none}\n"
+	".marker{stroke:var(--dim);stroke-width:.5}.point:hover .marker{stroke-width:2}\n"
 	".reference{stroke-dasharray:5 4}.light{fill:#fff}.dark{fill:#000}\n"
 	".broad{grid-column:span 2}\n"
 	".key{list-style:none;margin:0;padding:0;display:flex;flex-wrap:wrap;gap:0 14px;"
 	"justify-content:center;font-size:12px}\n"
 	".key svg{width:12px;height:12px;margin-right:4px;vertical-align:-2px}\n"
 	".wide{overflow-x:auto}table{border-collapse:collapse;font-size:12px;min-width:100%}\n"
-	"th,td{padding:3px 6px;text-align:left;border-bottom:1px solid #e2e2e2}\n"
-	"th{background:#f3f3f3}tbody tr:hover{background:#f0f7fc}\n"
+	"th,td{padding:3px 6px;text-align:left;border-bottom:1px solid var(--rule)}\n"
+	"th,tbody tr:hover,pre{background:var(--shade)}\n"
 	".n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
-	".badge{background:#fbeec1;border-radius:3px;padding:0 4px;white-space:nowrap;"
+	".badge{background:var(--badge);border-radius:3px;padding:0 4px;white-space:nowrap;"
 	"font-size:11px}sup{line-height:0}\n"
 	".badge.alarm{background:#a84400;color:#fff;font-weight:600}h2 .badge{font-size:14px}\n"
-	"ol,ul.note{font-size:12px}dl{display:grid;grid-template-columns:max-content 1fr;"
-	"gap:2px 16px}dd{margin:0}dl.note{margin:0;font-size:12px}\n"
-	"pre{font-size:12px;white-space:pre-wrap;overflow-wrap:anywhere;background:#f3f3f3;"
-	"padding:6px 8px;margin:4px 0}\n"
-	".columns{display:grid;grid-template-columns:repeat(auto-fit,minmax(340px,1fr));gap:16px}\n"
-	".panel,.card{break-inside:avoid}.panel p,.card p{margin:6px 0}\n"
-	".panel{margin-bottom:12px}.columns>.panel{max-width:560px}\n"
-	".card{border:1px solid #ccc;border-top:4px solid #0072b2;padding:0 12px 8px}\n"
-	".card ul{padding-left:18px;font-size:13px}\n"
-	".answer{font-size:20px;font-weight:700;color:#005a8c}\n"
+	"ol,ul.note{font-size:12px}ol:empty{display:none}ul{padding-left:20px}\n"
+	"dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:2px 16px}\n"
+	"dt{overflow-wrap:anywhere}dd{margin:0}dl.note{margin:0;font-size:12px}\n"
+	"pre{font-size:12px;white-space:pre-wrap;overflow-wrap:anywhere;padding:6px 8px;"
+	"margin:4px 0;-webkit-user-select:all;user-select:all}\n"
+	".columns{display:grid;gap:4px 24px;"
+	"grid-template-columns:repeat(auto-fit,minmax(min(340px,100%),1fr))}\n"
+	".panel{break-inside:avoid;margin-bottom:12px;min-width:0}.panel p{margin:6px 0}\n"
+	".columns>.panel{max-width:560px}.columns>.needs{max-width:none}\n"
+	".answer{font-size:22px;line-height:1.3;font-weight:700;margin:12px 0 16px}\n"
+	".needs table{font-size:14px}.needs th,.needs td{padding:8px;vertical-align:top}\n"
+	"td.chosen{font-weight:700;color:var(--accent)}\n"
+	"@media screen and (max-width:760px){body{padding:4px 10px 24px}.broad{grid-column:auto}\n"
+	".alert{font-size:12px}.answer{font-size:17px;margin:8px 0}.panel{margin-bottom:4px}\n"
+	".needs table{font-size:12px}.needs th,.needs td{padding:3px}}\n"
 	"@media print{@page{margin:12mm}body{font-size:11px;padding:0;print-color-adjust:exact}\n"
 	"h2,h3{break-after:avoid}tr,li{break-inside:avoid}.wide{overflow:visible}\n"
-	"table,.badge,.key{font-size:8px}ol,ul.note,.card ul,pre{font-size:10px}\n"
+	"table,.badge,.key{font-size:8px}ol,ul.note,pre,.needs table{font-size:10px}\n"
 	"th,td{padding:2px 3px}.gallery{grid-template-columns:repeat(3,1fr)}\n"
-	".columns{grid-template-columns:1fr 1fr;gap:6px}.card{grid-column:span 2}\n"
-	".answer{font-size:16px}}\n"
+	".columns{grid-template-columns:1fr 1fr;gap:6px}.answer{font-size:16px}}\n"
 	"</style>";
 
 static const struct element {
@@ -60,7 +71,6 @@ static const struct element {
 	[PMB_ITEM] = { "li", "", "ul" },      [PMB_FACT] = { "dd", "", "dl" },
 	[PMB_CODE] = { "pre", "" },	      [PMB_COLUMNS] = { "div", "columns" },
 	[PMB_GALLERY] = { "div", "gallery" }, [PMB_PANEL] = { "div", "panel" },
-	[PMB_CARD] = { "div", "card" },
 };
 
 static void open_element(FILE *out, const char *tag, const struct pmb_block *block)
@@ -99,7 +109,7 @@ static void draw_table(struct pmb_document *document, const struct pmb_table *ta
 	document->footnotes = (struct pmb_text_set){ document->arena };
 	fputs("<div class=\"wide\"><table>", out);
 	pmb_table_draw(document, table);
-	fputs("</tbody></table></div><ol>\n", out);
+	fputs("</tbody></table></div><ol>", out);
 	for (size_t i = 0; i < document->footnotes.count; i++)
 		pmb_put_xml(out, "<li>", document->footnotes.texts[i], "</li>\n");
 	fputs("</ol>\n", out);

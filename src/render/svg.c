@@ -27,7 +27,7 @@ static const struct {
 	{ "#cc79a7", "m0-5l5 5l-5 5l-5-5z" },
 	{ "#e69f00", "m0 5l4.8-8.5h-9.6z" },
 	{ "#56b4e9", "m-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z" },
-	{ "#000000", "m-5 0l8.5-4.8v9.6z" },
+	{ "currentColor", "m-5 0l8.5-4.8v9.6z" },
 	{ "#f0e442", "m5 0l-8.5-4.8v9.6z" },
 };
 
@@ -287,6 +287,8 @@ static void draw_bar(const struct frame *frame, const struct pmb_chart *chart, s
 		const struct pmb_chart_point *point = &chart->series[s].points[bar];
 		double from = across(frame, start), end = start + point->y;
 
+		if (point->y == 0 && length > 0)
+			continue;
 		open_point(frame->out, chart, point,
 			   (const char *[]){ chart->series[s].name, point->label, NULL });
 		fprintf(frame->out,
@@ -295,7 +297,7 @@ static void draw_bar(const struct frame *frame, const struct pmb_chart *chart, s
 			colour_of(chart->series[s].style));
 		if (has_margin(point))
 			fprintf(frame->out,
-				"<path class=\"interval\" stroke=\"#000\" "
+				"<path class=\"interval\" stroke=\"currentColor\" "
 				"d=\"M%.1f %.1f%sH%.1f%s\"/>",
 				across(frame, end - point->margin), y + BAR_HEIGHT / 2.0 - 4,
 				end < point->margin ? "m0 4" : "v8v-4",
@@ -318,7 +320,7 @@ static void draw_bars(FILE *out, const struct pmb_chart *chart)
 		double length = pmb_chart_bar_length(chart, i);
 
 		any |= !isnan(length);
-		pmb_axis_cover(&axis, length, chart->series[chart->count - 1].points[i].margin);
+		pmb_axis_cover(&axis, length, pmb_chart_bar_margin(chart, i));
 	}
 	if (!any)
 		return;

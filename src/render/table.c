@@ -19,6 +19,7 @@ struct cells {
 struct pmb_cells {
 	struct cells columns, notes;
 	size_t asides, most_asides;
+	struct pmb_document *document;
 	struct pmb_arena arena;
 };
 
@@ -39,6 +40,9 @@ void pmb_cells_add(struct pmb_cells *line, enum pmb_cell_kind kind, const char *
 			     kind };
 
 	if (kind == PMB_CELL_ASIDE && line->asides++ >= line->most_asides) {
+		line->document->dropped_asides = line->document->drops_asides;
+		if (line->document->drops_asides)
+			return;
 		cell.kind = PMB_CELL_NOTE;
 		cell.text = pmb_arena_printf(arena, "%s: %s", title, cell.text);
 	}
@@ -58,7 +62,7 @@ static bool make_line(const struct sheet *sheet, size_t index, struct pmb_cells 
 	struct pmb_document *document = sheet->document;
 	char marks[256] = "";
 
-	*line = (struct pmb_cells){ .most_asides = sheet->most_asides };
+	*line = (struct pmb_cells){ .most_asides = sheet->most_asides, document };
 	sheet->table->fill(line, sheet->table->subject, index);
 	for (size_t i = 0; i < line->notes.count; i++)
 		line->notes.items[i].number =
@@ -172,13 +176,14 @@ static void put_badges(const struct cells *notes, FILE *out)
 static void put_html(const struct sheet *sheet, const struct pmb_cells *line, bool titles,
 		     FILE *out)
 {
+	static const char *const classes[] = { "", " class=\"n\"", " class=\"chosen\"", "" };
 	const char *tag = titles ? "th" : "td";
 
 	if (titles)
 		fputs("<thead>", out);
 	fputs("<tr>", out);
 	for (size_t i = 0; i < sheet->column_count; i++) {
-		fprintf(out, is_number(line, i) ? "<%s class=\"n\">" : "<%s>", tag);
+		fprintf(out, "<%s%s>", tag, classes[line->columns.items[i].kind]);
 		if (!titles && i + 1 == line->columns.count)
 			put_badges(&line->notes, out);
 		else

@@ -75,7 +75,7 @@ void pmb_page_add_breakdowns(struct pmb_page *page, const struct pmb_ways *ways)
 	if (!count)
 		return;
 	if (!page->brief)
-		ADD(PMB_SUBHEADING, "Why: where the time of an operation goes");
+		ADD(PMB_HEADING, "Where the time of an operation goes");
 	ADD(PMB_COLUMNS, .name = "why");
 	for (size_t i = 0; i < count; i++)
 		add_breakdown(page, &breakdowns[i]);

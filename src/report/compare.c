@@ -56,6 +56,10 @@ static void add_comparison(struct pmb_page *page, const struct pmb_comparison *c
 			    SAY("%zu of %zu points could not be judged: %s. Remedy: %s.",
 				doubts[doubt], c->matches.count, pmb_doubts[doubt].cause,
 				pmb_doubts[doubt].remedy));
+	if (c->matches.together.trend == PMB_TREND_WORSE)
+		ADD(PMB_SENTENCES,
+		    SAY("The points fell together: their mean bandwidth changed by %s.",
+			pmb_shift_text(&c->matches.together).text));
 	if (c->judged)
 		ADD(PMB_SENTENCES, SAY("%zu of %zu points regressed beyond both %g%% and the "
 				       "noise. The intervals hold together at 95%%.",
@@ -71,10 +75,20 @@ int pmb_comparison_write_table(const void *subject, FILE *out, struct pmb_error 
 	return page.arena->failed ? pmb_fail_memory(error) : 0;
 }
 
+static const char *const trends[] = { "unjudged", "same", "better", "regression" };
+
+static void put_change(struct pmb_json object, const struct pmb_shift *change)
+{
+	const bool open = change->in_noise && change->trend != PMB_TREND_WORSE;
+
+	pmb_json_real(object, "change", change->share);
+	pmb_json_real(object, "low", change->low);
+	pmb_json_real(object, "high", change->high);
+	pmb_json_text(object, "verdict", trends[open ? PMB_TREND_UNJUDGED : change->trend]);
+}
+
 static void put_point(struct pmb_json point, const struct pmb_match *match)
 {
-	static const char *const trends[] = { "unjudged", "same", "better", "regression" };
-
 	pmb_json_text(point, "point", match->title);
 	pmb_json_text(point, "verdict", trends[match->trend]);
 	pmb_json_text(point, "cause", pmb_doubts[match->doubt].cause);
@@ -84,10 +98,7 @@ static void put_point(struct pmb_json point, const struct pmb_match *match)
 
 		pmb_json_real(measure, "old", change->before);
 		pmb_json_real(measure, "new", change->after);
-		pmb_json_real(measure, "change", change->share);
-		pmb_json_real(measure, "low", change->low);
-		pmb_json_real(measure, "high", change->high);
-		pmb_json_text(measure, "verdict", trends[change->trend]);
+		put_change(measure, change);
 	}
 }
 
@@ -102,6 +113,7 @@ int pmb_comparison_write_json(const void *subject, FILE *out, struct pmb_error *
 
 	pmb_json_real(top, "threshold", c->threshold);
 	pmb_json_count(top, "regressions", c->regressions);
+	put_change(pmb_json_object(top, "together"), &c->matches.together);
 	for (size_t i = 0; i < c->matches.count; i++) {
 		const struct pmb_match *match = &c->matches.items[i];
 

@@ -15,7 +15,7 @@
 
 static const char *doubt_of(const struct pmb_spot *a, const struct pmb_spot *b)
 {
-	if (pmb_gap_certainty(pmb_gap_between(a->row, b->row)) == PMB_GAP_SINGLE)
+	if (pmb_gap_certainty(pmb_gap_between(a->row, b->row)) == PMB_GAP_UNKNOWN)
 		return " (single runs: the noise is unknown)";
 	return "";
 }

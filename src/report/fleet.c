@@ -8,7 +8,7 @@
 #define MOST_BARS 100
 #define MOST_BRIEF_REASONS 6
 
-static const char *summary_of(struct pmb_page *page, const struct pmb_fleet *fleet)
+static const char *outliers_of(struct pmb_page *page, const struct pmb_fleet *fleet)
 {
 	const size_t odd = fleet->outlier_count, unjudged = fleet->unjudged_count;
 	const char *outliers = SAY("%zu of the %zu results %s.", odd, fleet->count,
@@ -23,6 +23,29 @@ static const char *summary_of(struct pmb_page *page, const struct pmb_fleet *fle
 	if (unjudged)
 		return doubts;
 	return SAY("None of the %zu results is an outlier.", fleet->count);
+}
+
+static const char *summary_of(struct pmb_page *page, const struct pmb_fleet *fleet)
+{
+	bool clear = false;
+
+	for (size_t i = 0; i < fleet->declines.count; i++)
+		clear |= fleet->declines.items[i].clear;
+	if (!fleet->declines.count)
+		return outliers_of(page, fleet);
+	return SAY("This host %s. %s", clear ? "has become slower" : "may have become slower",
+		   outliers_of(page, fleet));
+}
+
+static void add_declines(struct pmb_page *page, const struct pmb_fleet *fleet)
+{
+	for (size_t i = 0; i < fleet->declines.count; i++) {
+		const struct pmb_decline *decline = &fleet->declines.items[i];
+
+		ADD(PMB_ITEM,
+		    SAY("%s: %s", pmb_decline_subject(decline), pmb_decline_text(fleet, decline)),
+		    decline->clear ? "DECLINE" : "NOT JUDGED", "declines");
+	}
 }
 
 static void add_reasons(struct pmb_page *page, const struct pmb_text_set *reasons)
@@ -106,15 +129,6 @@ static int by_share(const void *a, const void *b)
 	return PMB_ORDER(fmax(x->share, 0), fmax(y->share, 0));
 }
 
-static int by_date(const void *a, const void *b)
-{
-	const struct pmb_member *x = a, *y = b;
-
-	if (x->result->timestamp_ms != y->result->timestamp_ms)
-		return PMB_ORDER(x->result->timestamp_ms, y->result->timestamp_ms);
-	return PMB_ORDER(x->place, y->place);
-}
-
 static void plot_hosts(struct pmb_page *page, const struct pmb_fleet *fleet,
 		       struct pmb_member *members, struct pmb_chart *chart)
 {
@@ -135,21 +149,26 @@ static void plot_hosts(struct pmb_page *page, const struct pmb_fleet *fleet,
 }
 
 static void plot_trend(struct pmb_page *page, const struct pmb_fleet *fleet,
-		       struct pmb_member *members, struct pmb_chart *chart)
+		       struct pmb_chart *chart)
 {
-	qsort(members, fleet->count, sizeof(*members), by_date);
+	const struct pmb_result *results = fleet->rows.results;
+	const size_t *places = pmb_results_by_date(&fleet->rows);
+
+	if (!places)
+		return;
 	chart->x.title = "runs, from the oldest";
-	chart->title = SAY("Bandwidth on %s, from %s to %s", members->result->machine.name,
-			   pmb_result_date(members->result, true).text,
-			   pmb_result_date(members[fleet->count - 1].result, true).text);
+	chart->title = SAY("Bandwidth on %s, from %s to %s", results->machine.name,
+			   pmb_result_date(&results[places[0]], true).text,
+			   pmb_result_date(&results[places[fleet->count - 1]], true).text);
 	for (size_t m = 0; m < fleet->matches.count; m++) {
 		const struct pmb_match *match = &fleet->matches.items[m];
 
 		pmb_chart_add_series(chart, (struct pmb_chart_series){ match->title, m },
 				     page->arena);
 		for (size_t i = 0; i < fleet->count; i++) {
-			const struct pmb_row *row = match->rows[members[i].place];
-			struct pmb_chart_point point = { (double)i + 1, .label = members[i].name };
+			const struct pmb_row *row = match->rows[places[i]];
+			struct pmb_chart_point point = { (double)i + 1,
+							 .label = results[places[i]].label };
 
 			if (!row)
 				continue;
@@ -170,7 +189,7 @@ static void add_plot(struct pmb_page *page, const struct pmb_fleet *fleet)
 	if (!members)
 		return;
 	if (fleet->history)
-		plot_trend(page, fleet, members, &chart);
+		plot_trend(page, fleet, &chart);
 	else
 		plot_hosts(page, fleet, members, &chart);
 	ADD(PMB_COLUMNS);
@@ -187,6 +206,7 @@ static int write_fleet(enum pmb_markup form, const struct pmb_fleet *fleet, FILE
 			*page = &whole;
 
 	ADD(PMB_TITLE, summary_of(page, fleet));
+	add_declines(page, fleet);
 	for (size_t i = 0; i < fleet->outlier_count + fleet->unjudged_count; i++)
 		add_member(page, &fleet->members[i]);
 	if (page->illustrated)
@@ -226,6 +246,16 @@ static void put_texts(struct pmb_json list, const struct pmb_text_set *texts)
 		pmb_json_text(list, NULL, texts->texts[i]);
 }
 
+static void put_decline(struct pmb_json item, const struct pmb_decline *decline)
+{
+	pmb_json_text(item, "point", decline->match ? decline->match->title : NULL);
+	pmb_json_text(item, "measure", pmb_measures[decline->measure].key);
+	pmb_json_text(item, "step", decline->step ? decline->step->label : NULL);
+	pmb_json_real(item, "change", decline->share);
+	pmb_json_real(item, "drift", decline->drift);
+	pmb_json_text(item, "verdict", decline->clear ? "regression" : "unjudged");
+}
+
 int pmb_fleet_write_json(const void *subject, FILE *out, struct pmb_error *error)
 {
 	const struct pmb_fleet *fleet = subject;
@@ -246,6 +276,9 @@ int pmb_fleet_write_json(const void *subject, FILE *out, struct pmb_error *error
 		put_texts(pmb_json_array(item, "unjudged"), &m->doubts);
 		put_texts(pmb_json_array(item, "differences"), &m->differences);
 	}
+	list = pmb_json_array(top, "declines");
+	for (size_t i = 0; i < fleet->declines.count; i++)
+		put_decline(pmb_json_object(list, NULL), &fleet->declines.items[i]);
 	list = pmb_json_array(top, "points");
 	for (size_t i = 0; i < fleet->matches.count; i++) {
 		struct pmb_json item = pmb_json_object(list, NULL);

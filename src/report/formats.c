@@ -1,5 +1,5 @@
 /* The table of output formats. */
-#include "page.h"
+#include "advice.h"
 
 #include <string.h>
 #include <strings.h>
@@ -26,14 +26,46 @@ static const struct pmb_format formats[] = {
 	{ "terse", { ".terse" }, .is_terse = true },
 };
 
+struct conclusions {
+	const struct pmb_cases *cases;
+	const struct pmb_recommendation *advice;
+};
+
+static void put_conclusions(const void *subject, struct pmb_json own)
+{
+	const struct conclusions *conclusions = subject;
+
+	if (conclusions->cases)
+		pmb_cases_put_json(conclusions->cases, own);
+	pmb_advice_put_json(conclusions->advice, own);
+}
+
+/* So that a long sweep in one mode needs no rows, which take memory. */
+static bool spans_modes(const struct pmb_result *result)
+{
+	for (size_t i = 1; i < result->entry_count; i++)
+		if (result->entries[i].mode != result->entries->mode)
+			return true;
+	return false;
+}
+
 /* The figures are worth saving even if there is no memory left to judge them. */
 static int write_json(struct pmb_result result, bool bins, FILE *out, struct pmb_error *error)
 {
 	struct pmb_arena arena = { 0 };
 	struct pmb_cases cases = pmb_results_check(&result, 1, &arena);
+	struct conclusions conclusions = { arena.failed ? NULL : &cases };
+	struct pmb_recommendation advice;
 	int status;
 
-	result.verdict = arena.failed ? NULL : &cases;
+	if (spans_modes(&result)) {
+		const struct pmb_rows rows = pmb_rows_make(&result, 1, &arena);
+
+		if (pmb_recommend(&advice, &rows))
+			conclusions.advice = &advice;
+	}
+	result.put_conclusions = put_conclusions;
+	result.conclusions = &conclusions;
 	status = pmb_result_write_json(&result, bins, out, error);
 	pmb_arena_free(&arena);
 	return status;
@@ -64,6 +96,13 @@ int pmb_format_write(const struct pmb_format *format, const struct pmb_result *r
 	status = arena.failed ? pmb_fail_memory(error) : 0;
 	pmb_arena_free(&arena);
 	return status;
+}
+
+const struct pmb_format *pmb_format_verbose(const struct pmb_format *format)
+{
+	static const struct pmb_format table = { "normal", { NULL }, pmb_report_write_verbose };
+
+	return format == formats ? &table : format;
 }
 
 const struct pmb_format *pmb_format_at(size_t index)

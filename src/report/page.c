@@ -1,10 +1,12 @@
 /* The report on some results: the order of its parts, and those that are about a run as a whole. */
-#include "page.h"
+#include "advice.h"
 
 #include <inttypes.h>
 
 #define MOST_COMMANDS 3
 #define MOST_TARGETS 24
+/* The answer is to fit on one screen of a terminal. */
+#define SCREEN_LINES 24
 
 struct pmb_page pmb_page_new(enum pmb_markup form, FILE *out, const struct pmb_rows *rows,
 			     struct pmb_arena *arena)
@@ -13,6 +15,7 @@ struct pmb_page pmb_page_new(enum pmb_markup form, FILE *out, const struct pmb_r
 				  arena,
 				  rows,
 				  .brief = form == PMB_AS_TEXT,
+				  .hidden = { arena },
 				  .illustrated = form == PMB_AS_HTML,
 				  .lines = { arena } };
 }
@@ -25,17 +28,24 @@ static void add_fact(struct pmb_page *page, const char *term, const char *text)
 
 static void add_title(struct pmb_page *page)
 {
+	const char *title = page->rows->results->title;
+
+	for (size_t i = 0; i < page->rows->result_count; i++)
+		if (!pmb_text_same(title, page->rows->results[i].title))
+			title = NULL;
+	ADD(PMB_TITLE, title ? title : "pmbench report",
+	    .tone = page->advised ? PMB_TONE_MINOR : PMB_TONE_PLAIN);
+}
+
+static void add_about(struct pmb_page *page)
+{
 	const struct pmb_rows *rows = page->rows;
 	struct pmb_text_set commands = { page->arena }, targets = { page->arena };
 	struct pmb_block fact = { PMB_FACT, NULL, "Command", "about", PMB_TONE_MINOR };
-	const char *title = rows->results->title;
 
-	for (size_t i = 0; i < rows->result_count; i++) {
-		if (!pmb_text_same(title, rows->results[i].title))
-			title = NULL;
+	for (size_t i = 0; i < rows->result_count; i++)
 		if (rows->results[i].command && commands.count < MOST_COMMANDS)
 			pmb_text_set_add(&commands, rows->results[i].command);
-	}
 	PMB_EACH_ROW(row, rows->all) {
 		const char *name = row->entry->namespace_name;
 		const struct pmb_phrase target = pmb_target_text(row);
@@ -44,7 +54,6 @@ static void add_title(struct pmb_page *page)
 			pmb_text_set_add(&targets,
 					 name ? SAY("%s: %s", name, target.text) : target.text);
 	}
-	ADD(PMB_TITLE, title ? title : "pmbench report");
 	pmb_document_add_each(&page->document, &commands, fact);
 	if (!rows->overlaid && !rows->results->from_fio)
 		ADD(PMB_FACT, rows->results->machine.name, "Host", fact.name, fact.tone);
@@ -52,7 +61,7 @@ static void add_title(struct pmb_page *page)
 	pmb_document_add_each(&page->document, &targets, fact);
 }
 
-void pmb_page_add_emulation(struct pmb_page *page)
+static void add_emulation(struct pmb_page *page)
 {
 	bool pretends = false, may_be_real = false;
 	size_t emulated = 0;
@@ -160,32 +169,104 @@ static void add_machine(struct pmb_page *page, const struct pmb_result *result)
 		add_hardware(page, &result->machine);
 }
 
-/* A terminal's reader starts from the bottom, so what went wrong comes last. */
-static void add_brief(struct pmb_page *page, const struct pmb_cases *cases)
+static void add_caveats(struct pmb_page *page, const struct pmb_text_set *caveats, size_t from,
+			size_t to)
 {
-	const bool advised = pmb_page_add_advice(page);
+	for (size_t i = from; i < to; i++)
+		ADD(PMB_ITEM, caveats->texts[i], .name = "caveats");
+}
 
+/* Returns how many of the caveats it had room for. */
+static size_t add_screen(struct pmb_page *page, const struct pmb_recommendation *advice,
+			 const struct pmb_text_set *caveats)
+{
+	size_t lines, count = 0;
+
+	add_emulation(page);
+	pmb_page_add_answer(page, advice);
+	/* A blank line comes before them. */
+	for (lines = page->document.lines + 1; count < caveats->count; count++) {
+		lines += pmb_item_lines(caveats->texts[count]);
+		if (lines > SCREEN_LINES)
+			break;
+	}
+	add_caveats(page, caveats, 0, count);
+	return count;
+}
+
+static void add_hint(struct pmb_page *page)
+{
+	const char *text = "", *link = "";
+
+	for (size_t i = 0; i < page->hidden.count; i++)
+		text = SAY("%s%s%s", text, i ? ", " : "", page->hidden.texts[i]);
+	if (*text) {
+		text = SAY(" lesser warnings (%s)", text);
+		link = " and";
+	}
+	if (page->advised)
+		text = SAY("%s%s the reasons for the choice", text, link);
+	else if (page->document.dropped_asides)
+		text = SAY("%s%s each row's method and target", text, link);
+	if (*text)
+		ADD(PMB_SENTENCES, SAY("--verbose adds%s.", text));
+}
+
+/* A terminal's reader starts from the bottom, so what went wrong comes last. */
+static void add_brief(struct pmb_page *page, const struct pmb_recommendation *advice,
+		      const struct pmb_cases *cases)
+{
+	struct pmb_text_set caveats = { 0 };
+	size_t shown = 0;
+
+	if (advice) {
+		caveats = pmb_advice_caveats(page, advice);
+		shown = add_screen(page, advice, &caveats);
+	}
 	pmb_page_add_sections(page);
 	pmb_page_add_legend(page);
 	ADD(PMB_FOOTNOTES);
+	add_caveats(page, &caveats, shown, caveats.count);
+	if (!page->verbose)
+		add_hint(page);
+	if (advice)
+		pmb_page_add_setups(page, advice);
+	if (advice && page->verbose) {
+		pmb_page_add_breakdowns(page, &advice->ways);
+		pmb_page_add_method(page, advice);
+	}
 	add_absences(page);
 	add_failures(page);
-	if (!advised)
+	if (!advice)
 		pmb_page_add_findings(page);
 	pmb_page_add_yardsticks(page);
 	pmb_page_add_checks(page, cases);
 }
 
-static void add_whole(struct pmb_page *page, const struct pmb_cases *cases)
+static void add_whole(struct pmb_page *page, const struct pmb_recommendation *advice,
+		      const struct pmb_cases *cases)
 {
 	add_title(page);
-	pmb_page_add_emulation(page);
+	if (!advice)
+		add_about(page);
+	add_emulation(page);
 	add_failures(page);
 	if (!page->rows->all.count)
 		ADD(PMB_SENTENCES, "Nothing was measured.", .tone = PMB_TONE_ALARM);
+	if (advice) {
+		const struct pmb_text_set caveats = pmb_advice_caveats(page, advice);
+
+		pmb_page_add_answer(page, advice);
+		add_caveats(page, &caveats, 0, caveats.count);
+	}
 	pmb_page_add_checks(page, cases);
+	if (advice) {
+		pmb_page_add_setups(page, advice);
+		pmb_page_add_breakdowns(page, &advice->ways);
+		pmb_page_add_method(page, advice);
+		add_about(page);
+	}
 	pmb_page_add_yardsticks(page);
-	pmb_page_add_advice(page);
 	pmb_page_add_findings(page);
 	pmb_page_add_legend(page);
 	if (page->illustrated)
@@ -197,31 +278,40 @@ static void add_whole(struct pmb_page *page, const struct pmb_cases *cases)
 		add_machine(page, &page->rows->results[i]);
 }
 
-static void write_report(enum pmb_markup form, const struct pmb_rows *rows,
+static void write_report(enum pmb_markup form, bool verbose, const struct pmb_rows *rows,
 			 const struct pmb_cases *cases, FILE *out)
 {
 	struct pmb_page page = pmb_page_new(form, out, rows, rows->arena);
+	struct pmb_recommendation advice;
 
+	page.verbose = verbose;
+	page.document.drops_asides = !verbose;
+	page.advised = pmb_recommend(&advice, rows);
 	page.shared = pmb_page_shared_warnings(&page);
 	if (page.brief)
-		add_brief(&page, cases);
+		add_brief(&page, page.advised ? &advice : NULL, cases);
 	else
-		add_whole(&page, cases);
+		add_whole(&page, page.advised ? &advice : NULL, cases);
 	pmb_document_end(&page.document);
 }
 
 void pmb_report_write_text(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out)
 {
-	write_report(PMB_AS_TEXT, rows, cases, out);
+	write_report(PMB_AS_TEXT, false, rows, cases, out);
+}
+
+void pmb_report_write_verbose(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out)
+{
+	write_report(PMB_AS_TEXT, true, rows, cases, out);
 }
 
 void pmb_report_write_markdown(const struct pmb_rows *rows, const struct pmb_cases *cases,
 			       FILE *out)
 {
-	write_report(PMB_AS_MARKDOWN, rows, cases, out);
+	write_report(PMB_AS_MARKDOWN, true, rows, cases, out);
 }
 
 void pmb_report_write_html(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out)
 {
-	write_report(PMB_AS_HTML, rows, cases, out);
+	write_report(PMB_AS_HTML, true, rows, cases, out);
 }

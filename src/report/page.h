@@ -20,6 +20,9 @@ struct pmb_page {
 	struct pmb_arena *arena;
 	const struct pmb_rows *rows;
 	bool brief;		    /* it leaves out what a terminal's user knows already */
+	bool verbose;		    /* it has every warning, as all forms but a terminal's do */
+	bool advised;		    /* it opens with the choice of a mode */
+	struct pmb_text_set hidden; /* the ids of the warnings that it has left out */
 	bool illustrated;	    /* it has plots */
 	struct pmb_warnings shared; /* those that every row has, in the same words */
 	struct pmb_text_set lines;  /* their names, so that a mode keeps its colour down the page */
@@ -32,16 +35,13 @@ struct pmb_page pmb_page_new(enum pmb_markup form, FILE *out, const struct pmb_r
 
 /* Each fails the rows' arena if memory runs out. */
 typedef void pmb_rows_writer(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out);
-pmb_rows_writer pmb_report_write_text, pmb_report_write_markdown, pmb_report_write_html,
-	pmb_csv_write, pmb_prometheus_write;
+pmb_rows_writer pmb_report_write_text, pmb_report_write_verbose, pmb_report_write_markdown,
+	pmb_report_write_html, pmb_csv_write, pmb_prometheus_write;
 void pmb_prometheus_write_cases(const struct pmb_cases *cases, FILE *out);
 void pmb_junit_write_cases(const struct pmb_cases *cases, FILE *out);
 
 /* Each of these adds nothing if no rows suit it. */
 void pmb_page_add_checks(struct pmb_page *page, const struct pmb_cases *cases);
-void pmb_page_add_emulation(struct pmb_page *page);
-/* Returns whether it did. */
-bool pmb_page_add_advice(struct pmb_page *page);
 void pmb_page_add_breakdowns(struct pmb_page *page, const struct pmb_ways *ways);
 void pmb_page_add_findings(struct pmb_page *page);
 void pmb_page_add_yardsticks(struct pmb_page *page);
@@ -53,7 +53,7 @@ void pmb_page_add_plots(struct pmb_page *page, struct pmb_group section,
 			const struct pmb_text_set *keys);
 
 /* tables.c */
-struct pmb_warnings pmb_page_shared_warnings(const struct pmb_page *page);
+struct pmb_warnings pmb_page_shared_warnings(struct pmb_page *page);
 
 /* guarantee.c: what is left after a power cut, on the machine that the entry was measured on */
 const char *pmb_guarantee_of(const struct pmb_entry *entry, struct pmb_arena *arena);

@@ -10,7 +10,7 @@
 #define MOST_NAMES 24
 
 struct columns {
-	const struct pmb_page *page;
+	struct pmb_page *page;
 	struct pmb_group rows;
 	struct pmb_text_set keys;
 	uint64_t metrics;
@@ -36,16 +36,35 @@ static void sift(struct pmb_warnings *list, const struct pmb_warnings *others, b
 	list->count = kept;
 }
 
-static struct pmb_warnings warnings_of(const struct pmb_page *page, const struct pmb_row *row)
+/* The others are about the far tail, or say again what a column or the answer does. */
+static bool could_change_answer(const struct pmb_page *page, const struct pmb_row *row,
+				enum pmb_warning_id id)
+{
+	if (id == PMB_WARNING_TIMER_DOMINATES)
+		return pmb_row_metric(row) != PMB_METRIC_BANDWIDTH;
+	if (id == PMB_WARNING_EMULATED)
+		return !page->advised;
+	return id != PMB_WARNING_FEW_SAMPLES && id != PMB_WARNING_NOISY;
+}
+
+static struct pmb_warnings warnings_of(struct pmb_page *page, const struct pmb_row *row)
 {
 	struct pmb_warnings all;
-
-	all.count = pmb_entry_warnings(
+	const size_t count = pmb_entry_warnings(
 		row->entry, page->illustrated ? TOP_PLOTTED_PERCENT : PMB_TOP_PERCENT, all.items);
+
+	all.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (page->verbose ||
+		    could_change_answer(page, row, pmb_warning_id_of(&all.items[i])))
+			all.items[all.count++] = all.items[i];
+		else
+			pmb_text_set_add(&page->hidden, all.items[i].id);
+	}
 	return all;
 }
 
-struct pmb_warnings pmb_page_shared_warnings(const struct pmb_page *page)
+struct pmb_warnings pmb_page_shared_warnings(struct pmb_page *page)
 {
 	const struct pmb_group rows = page->rows->all;
 	struct pmb_warnings shared = { 0 };
@@ -69,8 +88,7 @@ static struct pmb_phrase warning_text(const struct pmb_page *page,
 	return pmb_with_remedy(page, subject.text, warning->message, warning->remedy);
 }
 
-static void add_footnotes(struct pmb_cells *line, const struct pmb_page *page,
-			  const struct pmb_row *row)
+static void add_footnotes(struct pmb_cells *line, struct pmb_page *page, const struct pmb_row *row)
 {
 	struct pmb_warnings own = warnings_of(page, row);
 
@@ -90,7 +108,7 @@ static void add_footnotes(struct pmb_cells *line, const struct pmb_page *page,
 static void fill_line(struct pmb_cells *line, const void *subject, size_t index)
 {
 	const struct columns *columns = subject;
-	const struct pmb_page *page = columns->page;
+	struct pmb_page *page = columns->page;
 	const struct pmb_row *row = columns->rows.rows[index];
 	const struct pmb_entry *entry = row->entry;
 	struct pmb_text threads = { "?" };

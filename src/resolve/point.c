@@ -41,7 +41,8 @@ static int join(struct pmb_point *point, struct pmb_task *task, struct pmb_error
 	bool endless = task->geometry.expected_bytes == PMB_ENDLESS;
 	uint64_t known_ns = endless ? job->runtime_ns : task->geometry.paced_ns;
 
-	point->repeats = PMB_MAX(point->repeats, (unsigned)job->repeat);
+	if (!task->in_rounds)
+		point->repeats = PMB_MAX(point->repeats, pmb_job_least_repeats(job));
 	point->may_stop |= job->exitall;
 	point->open_ended |= !endless && !known_ns;
 	point->duration_ns =

@@ -364,6 +364,13 @@ static int write_entry(const struct pmb_entry *entry, const struct pmb_group_rat
 	return pmb_json_print(job, style, out, error);
 }
 
+static void put_rounds(struct pmb_json object, const struct pmb_rounds *rounds)
+{
+	pmb_json_count(object, "spent_ns", rounds->spent_ns);
+	for (int mode = 0; mode < PMB_IO_MODE_END; mode++)
+		pmb_json_count(object, pmb_io_mode_names[mode], rounds->of_mode[mode]);
+}
+
 static void put_bookmark(struct pmb_json object, const struct pmb_bookmark *bookmark)
 {
 	struct pmb_json targets = pmb_json_array(object, "targets");
@@ -373,6 +380,8 @@ static void put_bookmark(struct pmb_json object, const struct pmb_bookmark *book
 		put_fields(pmb_json_object(targets, NULL), pmb_found_fields, &bookmark->targets[i]);
 	pmb_json_text(object, "plan", bookmark->plan);
 	pmb_json_count(object, "steps_done", bookmark->steps_done);
+	if (bookmark->rounds.spent_ns)
+		put_rounds(pmb_json_object(object, "rounds"), &bookmark->rounds);
 	/* This is the clock that stamps files. */
 	clock_gettime(CLOCK_REALTIME_COARSE, &now);
 	pmb_json_count(object, "saved_ns", pmb_time_ns(now));
@@ -419,8 +428,8 @@ static int write_head(const struct pmb_result *result, size_t first_skip,
 	pmb_json_count(own, "resumes", result->resumes);
 	pmb_json_flag(own, "has_checks", result->has_checks);
 	pmb_json_flag(own, "surveys", result->surveys);
-	if (result->verdict)
-		pmb_cases_put_json(result->verdict, own);
+	if (result->put_conclusions)
+		result->put_conclusions(result->conclusions, own);
 	host = pmb_json_object(own, "host");
 	put_fields(host, pmb_machine_fields, machine);
 	put_options(pmb_json_object(host, "variables"), machine->variables,

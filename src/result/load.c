@@ -185,6 +185,20 @@ static void read_skips(struct pmb_reader *reader, struct json_object *own, struc
 	pmb_result_free(&head);
 }
 
+static void read_rounds(struct pmb_reader *reader, struct json_object *bookmark,
+			struct pmb_rounds *rounds)
+{
+	struct json_object *object =
+		pmb_read_member(reader, bookmark, "rounds", json_type_object, true);
+
+	if (!object)
+		return;
+	rounds->spent_ns = pmb_read_whole(reader, object, "spent_ns");
+	for (int mode = 0; mode < PMB_IO_MODE_END; mode++)
+		rounds->of_mode[mode] = PMB_MIN(
+			pmb_read_whole(reader, object, pmb_io_mode_names[mode]), PMB_MOST_ROUNDS);
+}
+
 static void read_bookmark(struct pmb_reader *reader, struct json_object *own,
 			  const struct load *load)
 {
@@ -205,6 +219,7 @@ static void read_bookmark(struct pmb_reader *reader, struct json_object *own,
 		return;
 	bookmark->plan = pmb_read_text(reader, object, "plan");
 	bookmark->steps_done = pmb_read_whole(reader, object, "steps_done");
+	read_rounds(reader, object, &bookmark->rounds);
 	if (json_object_object_get(object, "saved_ns"))
 		bookmark->saved_ns = pmb_read_whole(reader, object, "saved_ns");
 	bookmark->journal_bytes = line_end + 1 - load->start;

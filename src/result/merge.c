@@ -158,6 +158,8 @@ static int add_repeat(struct pmb_entry *entry, const struct pmb_entry *repeat,
 
 static void set_latencies(struct pmb_repeat *repeat, const struct pmb_entry *whole)
 {
+	if (whole->commit.bin_count)
+		repeat->commit_ns = (uint64_t)pmb_latency_percentile_ns(&whole->commit, 50);
 	for (int d = 0; d < PMB_DIRECTIONS; d++) {
 		const struct pmb_latency *latency = &whole->latency[d];
 

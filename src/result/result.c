@@ -62,23 +62,31 @@ void pmb_figures_add_beside(struct pmb_figures *into, const struct pmb_figures *
 	*into = sum;
 }
 
+double pmb_repeat_value(const struct pmb_repeat *repeat, enum pmb_direction direction,
+			enum pmb_repeat_figure figure)
+{
+	const double values[] = {
+		[PMB_REPEAT_IOPS] = pmb_figures_iops(&repeat->figures, direction),
+		[PMB_REPEAT_BANDWIDTH] = pmb_figures_bandwidth(&repeat->figures, direction),
+		[PMB_REPEAT_P50] = (double)repeat->p50_ns[direction],
+		[PMB_REPEAT_P99] = (double)repeat->p99_ns[direction],
+		[PMB_REPEAT_MEAN] = (double)repeat->mean_ns[direction],
+		[PMB_REPEAT_COMMIT] = (double)repeat->commit_ns,
+	};
+
+	return values[figure];
+}
+
 struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,
 				   enum pmb_repeat_figure figure, bool logarithm)
 {
 	struct pmb_sample sample = { 0 };
 
 	for (size_t i = 0; i < entry->repeat_count; i++) {
-		const struct pmb_repeat *repeat = &entry->repeats[i];
-		const double values[] = {
-			[PMB_REPEAT_IOPS] = pmb_figures_iops(&repeat->figures, direction),
-			[PMB_REPEAT_BANDWIDTH] = pmb_figures_bandwidth(&repeat->figures, direction),
-			[PMB_REPEAT_P50] = (double)repeat->p50_ns[direction],
-			[PMB_REPEAT_P99] = (double)repeat->p99_ns[direction],
-			[PMB_REPEAT_MEAN] = (double)repeat->mean_ns[direction],
-		};
+		const double value = pmb_repeat_value(&entry->repeats[i], direction, figure);
 
-		if (values[figure] > 0 || (!logarithm && figure < PMB_REPEAT_P50))
-			pmb_sample_add(&sample, logarithm ? log(values[figure]) : values[figure]);
+		if (value > 0 || (!logarithm && figure < PMB_REPEAT_P50))
+			pmb_sample_add(&sample, logarithm ? log(value) : value);
 	}
 	return sample;
 }

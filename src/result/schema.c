@@ -54,6 +54,7 @@ static const struct pmb_field repeat_fields[] = {
 	{ PMB_FIELD("write_p99_ns", COUNT, p99_ns[PMB_WRITE]), .optional = true },
 	{ PMB_FIELD("read_mean_ns", COUNT, mean_ns[PMB_READ]), .optional = true },
 	{ PMB_FIELD("write_mean_ns", COUNT, mean_ns[PMB_WRITE]), .optional = true },
+	{ PMB_FIELD("commit_p50_ns", COUNT, commit_ns), .optional = true },
 	{ NULL },
 };
 #undef OWNER
@@ -74,6 +75,9 @@ static const struct pmb_field work_fields[] = {
 	{ PMB_FIELD("cached_stores", FLAG, cached_stores) },
 	{ PMB_FIELD("built_stack", FLAG, built_stack) },
 	{ PMB_FIELD("lists_percentiles", FLAG, lists_percentiles) },
+	{ PMB_FIELD("in_rounds", FLAG, in_rounds), .optional = true },
+	{ PMB_FIELD("until_decided", FLAG, until_decided), .optional = true },
+	{ PMB_FIELD("other_threads", FLAG, other_threads), .optional = true },
 	{ PMB_FIELD("loops", COUNT, loops), .optional = true },
 	{ PMB_FIELD("iodepth", COUNT, iodepth), .optional = true },
 	{ PMB_FIELD("block_bytes", COUNT, block_bytes), .optional = true },

@@ -195,6 +195,9 @@ static struct pmb_work work_of(const struct pmb_task *task)
 		.cached_stores = job->store != PMB_STORE_NT,
 		.built_stack = job->namespace_name,
 		.lists_percentiles = pmb_job_setting(job, "percentile_list"),
+		.in_rounds = task->in_rounds,
+		.until_decided = task->until_decided,
+		.other_threads = job->other_threads,
 		.loops = job->loops,
 		.iodepth = job->iodepth,
 	};
@@ -208,6 +211,7 @@ static void join_work(struct pmb_work *work, const struct pmb_work *other)
 	if (other->order != work->order)
 		work->order = PMB_OTHER_ORDER;
 	work->uniform &= other->uniform;
+	work->other_threads |= other->other_threads;
 }
 
 /* @first is false for the later sections of a group. */

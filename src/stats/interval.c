@@ -46,12 +46,23 @@ double pmb_student_t(double confidence, double freedom)
 	return sqrt(whole) * tan(high);
 }
 
-double pmb_sample_margin(const struct pmb_sample *sample)
+double pmb_sample_margin_at(const struct pmb_sample *sample, double confidence)
 {
 	if (sample->count < 2)
 		return NAN;
-	return pmb_student_t(0.95, (double)sample->count - 1) *
+	return pmb_student_t(confidence, (double)sample->count - 1) *
 	       sqrt(pmb_sample_variance(sample) / (double)sample->count);
+}
+
+double pmb_sample_margin(const struct pmb_sample *sample)
+{
+	return pmb_sample_margin_at(sample, 0.95);
+}
+
+/* This is 6/(n+2) - 6/(n+4), so the looks at 4, 6, 8 and on for ever add up to 1. */
+double pmb_look_share(size_t rounds)
+{
+	return 12.0 / (double)((rounds + 2) * (rounds + 4));
 }
 
 /* Welch's interval, and the drift added as an independent error whose size is taken as known. */

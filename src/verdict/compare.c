@@ -15,6 +15,9 @@ const struct pmb_doubt_text pmb_doubts[] = {
 				       "run it again" },
 	[PMB_DOUBT_SINGLE] = { "a result has no repeats, so the noise is not known",
 			       "run both with pmbench and --repeat=5" },
+	[PMB_DOUBT_NOISE] = { "it lost more than the threshold, but the noise could explain that",
+			      "run it again with more repeats, give compare more results from this "
+			      "host, or raise --threshold" },
 	[PMB_DOUBT_ONE_UNTIMED] = { "only one result has a p99 for its repeats",
 				    "run both with the same timing" },
 	[PMB_DOUBT_ABSENT] = { "the new result does not have it",
@@ -101,7 +104,9 @@ void pmb_setups_differ(const struct pmb_result *results, const struct pmb_matche
 		       size_t before, size_t after, struct pmb_text_set *differences)
 {
 	pmb_differ(differences, NULL, "version", results[before].version, results[after].version);
-	pmb_machines_differ(&results[before].machine, &results[after].machine, differences);
+	/* fio does not record its machine. */
+	if (!results[before].from_fio && !results[after].from_fio)
+		pmb_machines_differ(&results[before].machine, &results[after].machine, differences);
 	for (size_t i = 0; i < matches->count; i++) {
 		const struct pmb_row *const *rows = matches->items[i].rows;
 

@@ -128,6 +128,45 @@ static void add_case(struct pmb_fleet *fleet, const struct pmb_member *member)
 	pmb_cases_add(&fleet->cases, added);
 }
 
+const char *pmb_decline_subject(const struct pmb_decline *decline)
+{
+	return decline->match ? decline->match->title : "all points together";
+}
+
+const char *pmb_decline_text(const struct pmb_fleet *fleet, const struct pmb_decline *decline)
+{
+	const char *how = "over the whole series";
+
+	if (decline->step)
+		how = SAY("in one step, at %s", name_of(fleet, decline->step));
+	return SAY("%s %s by %.0f%% %s, and the results otherwise drift by %.1f%%",
+		   pmb_metrics[pmb_measures[decline->measure].metric].title,
+		   decline->share < 0 ? "fell" : "rose", 100 * fabs(decline->share), how,
+		   100 * decline->drift);
+}
+
+static void add_declines(struct pmb_fleet *fleet)
+{
+	const struct pmb_case none = { "all points", "has not declined", PMB_PASSED,
+				       .asked = true };
+
+	fleet->declines = pmb_declines_find(&fleet->rows, &fleet->matches, fleet->threshold);
+	if (!fleet->declines.count)
+		pmb_cases_add(&fleet->cases, none);
+	for (size_t i = 0; i < fleet->declines.count; i++) {
+		const struct pmb_decline *decline = &fleet->declines.items[i];
+		struct pmb_case added = { pmb_decline_subject(decline), none.name, PMB_FAILED,
+					  pmb_decline_text(fleet, decline), .asked = true };
+
+		if (!decline->clear) {
+			added.outcome = PMB_UNCHECKED;
+			added.message = SAY("could not be judged: %s", added.message);
+			added.remedy = pmb_doubts[PMB_DOUBT_NOISE].remedy;
+		}
+		pmb_cases_add(&fleet->cases, added);
+	}
+}
+
 int pmb_fleet_make(struct pmb_fleet *fleet, const struct pmb_result *results, size_t count,
 		   double threshold, struct pmb_arena *arena, struct pmb_error *error)
 {
@@ -150,6 +189,8 @@ int pmb_fleet_make(struct pmb_fleet *fleet, const struct pmb_result *results, si
 	for (size_t i = 0; i < count; i++)
 		judge(fleet, i);
 	qsort(fleet->members, count, sizeof(*fleet->members), by_oddness);
+	if (fleet->history)
+		add_declines(fleet);
 	for (size_t i = 0; i < count; i++) {
 		if (i < fleet->outlier_count)
 			explain(fleet, &fleet->members[i]);

@@ -1,7 +1,10 @@
 """The recommendation, on stored results whose figures are set by hand."""
 
 import json
+import math
+import random
 import re
+import statistics
 import sys
 from pathlib import Path
 
@@ -20,6 +23,7 @@ FACTS = {
     "devdax": dict(engine="devdax", namespace_mode="devdax", dax=True, page_cache=False),
 }
 RATES = dict(zip(FACTS, (500, 1000, 800, 2000, 20000, 30000)))
+EVERY_MODE = "--sweep.mode=all", "--emulate=1", "--repeat=1", "--output=r.json"
 PMEM = dict(persistent=True, sector_bytes=4096, persistence_domain="memory_controller")
 
 
@@ -35,78 +39,210 @@ def stored(changes=None, *more, **facts):
     return saved(*rows, *more, rw="write")
 
 
-def advice(path):
-    """The answer to each of the three needs, and the text under each."""
-    text = markdown(path).split("\n## Recommendation\n")[1].split("\n## ")[0].replace("\\", "")
-    parts = text.split("\n### ")[1:4]
-    return [part.splitlines()[0].split(": ")[1] for part in parts], parts
+def in_rounds(path, until_decided=False):
+    """Makes it a result whose modes took turns."""
+    result = pmbench("report", path, "--output-format=json").json
+    for job in result["jobs"]:
+        job["pmbench"]["work"].update(in_rounds=True, until_decided=until_decided)
+    Path(path).write_text(json.dumps(result))
+    return path
+
+
+def answers(path):
+    return pmbench("report", path, "--output-format=json").json["pmbench"]["recommendation"]
+
+
+def chosen(path):
+    return [answer["mode"] for answer in answers(path)]
+
+
+def words(*paths):
+    return markdown(*paths).replace("\\", "")
+
+
+def headline(*paths):
+    return " ".join(pmbench("report", *paths).stdout.split("\n\n")[0].split())
+
+
+def setup_of_mode(path, mode):
+    return words(path).split(f"\n### {mode}\n")[1].split("\n##")[0]
 
 
 def test_each_need_gets_its_winner():
-    answers, (atomic, plain, mapped) = advice(stored(asked_direct=True))
-    assert answers == ["sector-direct", "fsdax-dax", "devdax"]
-    assert (
-        "fsdax-dax is 2.0 times as fast as sector-direct, the next best" in plain
-        and "1.9 to 2.1" in plain
+    path = in_rounds(stored(asked_direct=True))
+    found = [
+        (each["need"], each["mode"], each["versus"], each["outcome"], each["ratio"])
+        for each in answers(path)
+    ]
+    assert found == [
+        ("atomic-sectors", "sector-direct", None, "faster", None),
+        ("survives-tears", "fsdax-dax", "sector-direct", "faster", 2),
+        ("maps-memory", "devdax", "fsdax-mapped", "faster", 1.5),
+    ]
+    assert headline(path) == (
+        "Use sector-direct, the safe choice; if the application has been tested to survive torn "
+        "writes, fsdax-dax is 2.0 times as fast."
     )
-    assert "7.81 MiB/s (2.00 k IOPS) with 1 thread, p99 " in plain
-    assert "4.0 times sector-cached" in plain and "0.10 times fsdax-mapped" in plain
-    assert "sector-direct is 2.0 times slower than fsdax-dax" in atomic and "O_DIRECT" in atomic
-    assert "devdax is 15 times as fast as fsdax-dax" in mapped
-    assert "```sh\nndctl for devdax\nmount it\n```" in mapped
-    assert "4 KiB sector is all old or all new" in atomic and "can be torn" in plain
-    assert not re.search("noisy|tie|single", plain + atomic + mapped)
+    assert "| sector-direct | 0.50x fsdax-dax (0.50-0.50) | A power cut tears no" in words(path)
+    assert "7.81 MiB/s (2.00 k IOPS) with 1 thread, p99 " in setup_of_mode(path, "fsdax-dax")
+    assert "```sh\nndctl for devdax\nmount it\n```" in setup_of_mode(path, "devdax")
+
+
+def test_the_interval_is_students_over_the_rounds():
+    """The leads are ln 1.1, ln 1.2 and ln 1.3; t is 4.303 for two degrees of freedom."""
+    rates = {"fsdax-mapped": [1000, 2000, 4000], "devdax": [1100, 2400, 5200]}
+    mapped = answers(in_rounds(stored(rates)))[2]
+    leads = [math.log(ratio) for ratio in (1.1, 1.2, 1.3)]
+    mean, margin = statistics.mean(leads), 4.303 * statistics.stdev(leads) / math.sqrt(3)
+    assert (mapped["mode"], mapped["outcome"], mapped["rounds"]) == ("fsdax-mapped", "undecided", 3)
+    expected = [math.exp(-mean - margin), math.exp(-mean + margin)]
+    assert mapped["interval"] == pytest.approx(expected, rel=1e-3)
 
 
 @pytest.mark.parametrize("name", ["normal", "markdown", "html"])
 def test_someone_who_does_not_know_is_told_sector_mode_first(name):
-    text = pmbench("report", stored(), f"--output-format={name}").stdout
+    text = pmbench("report", stored(), "--verbose", f"--output-format={name}").stdout
     text = " ".join(text.split("</style>")[-1].split())
-    assert re.search("|".join(FACTS), text.split("Recommendation")[-1])[0] == "sector-cached"
-    assert (
-        text.index("you do not know") < text.index("has been tested") < text.index("fsdax-dax is")
-    )
+    assert re.search("|".join(FACTS), text)[0] == "sector-cached"
+    assert text.index("safe choice") < text.index("has been tested") < text.index("fsdax-dax is")
     assert "Repairing torn pages from a log is not enough" in text
     assert not re.search("postgres|innodb|mysql|etcd|sqlite", text, re.IGNORECASE)
 
 
 def test_a_tie_goes_to_the_simpler_mode():
-    answers, parts = advice(stored({"devdax": steady(20400), "sector-cached": steady(1990)}))
-    assert answers == ["sector-cached", "sector-cached", "fsdax-mapped"]
-    assert "It is a tie: fsdax-mapped is level with devdax" in parts[2]
-    assert "Atomic sectors cost nothing" in parts[0]
+    path = in_rounds(stored({"devdax": steady(20400), "sector-cached": steady(1990)}))
+    assert chosen(path) == ["sector-cached", "sector-cached", "fsdax-mapped"]
+    assert [each["outcome"] for each in answers(path)[1:]] == ["tie", "tie"]
+    assert headline(path) == "Use sector-cached: it is the safe choice, and it ties with fsdax-dax."
+
+
+def test_modes_that_did_not_take_turns_are_allowed_their_drift():
+    rates = {"devdax": steady(22000)}
+    assert answers(stored(rates))[2]["outcome"] == "undecided"
+    assert answers(in_rounds(stored(rates)))[2]["outcome"] == "faster"
 
 
 @pytest.mark.parametrize("rates", [[1000, 2000, 3000], [1200, 2400, 3600], [800, 1600, 2400]])
-def test_two_needs_judge_one_pair_of_modes_alike(rates):
-    answers, parts = advice(stored({"sector-cached": rates, "sector-direct": None}))
-    assert "cost nothing" not in "".join(parts)
-    assert "too noisy to tell what atomic sectors cost" in parts[0]
-    assert "too noisy to tell" in answers[1]
+def test_too_much_noise_gives_the_safer_mode(rates):
+    path = in_rounds(stored({"sector-cached": rates, "devdax": [10000, 30000, 50000]}))
+    assert chosen(path) == ["sector-cached", "sector-cached", "fsdax-mapped"]
+    assert [each["outcome"] for each in answers(path)[1:]] == ["undecided"] * 2
+    assert headline(path) == "Undecided: take the safer mode, sector-cached."
+    assert "--repeat=auto" in words(path)
 
 
-def test_too_much_noise_is_said():
-    answers, parts = advice(stored({"devdax": [10000, 30000, 50000]}))
-    assert answers[2] == "devdax or fsdax-mapped (too noisy to tell)"
-    assert "50% faster than fsdax-mapped in these runs, but they are too noisy" in parts[2]
-
-
-def test_single_runs_are_said():
-    _, parts = advice(stored({mode: [rate] for mode, rate in RATES.items()}))
-    assert all("in a single run" in part and "--repeat=3" in part for part in parts[1:])
-    assert "single runs: the noise is unknown" in parts[0]
+def test_single_runs_name_no_winner():
+    path = in_rounds(stored({mode: [rate] for mode, rate in RATES.items()}))
+    assert headline(path) == "Undecided: take the safer mode, sector-cached."
+    for each in answers(path)[1:]:
+        assert (each["outcome"], each["interval"]) == ("undecided", None)
 
 
 def test_a_need_without_a_mode():
-    answers, parts = advice(stored({"sector-cached": None, "sector-direct": None}))
-    assert answers[0] == "sector mode (not measured)"
-    assert "needs a namespace in sector mode" in parts[0]
-    assert advice(stored({"fsdax-mapped": None, "devdax": None}))[0][2] == "not measured"
+    path = stored({"sector-cached": None, "sector-direct": None})
+    assert headline(path).startswith("Use sector mode, the safe choice, which was not measured")
+    assert chosen(path)[0] is None and "needs a namespace in sector mode" in words(path)
+    assert chosen(stored({"fsdax-mapped": None, "devdax": None}))[2] is None
 
 
 def test_the_cost_of_atomic_sectors_needs_a_mode_without_them():
-    _, parts = advice(stored(dict.fromkeys(list(FACTS)[2:])))
-    assert "cost was not measured" in parts[0] and "cost nothing" not in parts[0]
+    path = stored(dict.fromkeys(list(FACTS)[2:]))
+    assert headline(path) == "Use sector-cached, the safe choice."
+    assert "| sector-cached | no other mode to compare it with |" in words(path)
+
+
+def by_threads(rates, own=None):
+    """Each mode's rates with 1 thread and with 8, of which @own is the job's own count."""
+    rows = [
+        row(mode, each, dict(numjobs=threads))
+        for mode, both in rates.items()
+        for threads, each in zip("18", both)
+    ]
+    result = json.loads(Path(in_rounds(saved(*rows, rw="write"))).read_text())
+    for job in result["jobs"]:
+        job["pmbench"]["work"]["other_threads"] = own not in (None, job["job options"]["numjobs"])
+    Path("r.json").write_text(json.dumps(result))
+    return "r.json"
+
+
+@pytest.mark.parametrize("repeated", [steady, lambda rate: [rate]])
+def test_a_winner_that_changes_with_the_threads_is_said(repeated):
+    """The rates are those of two Optane modules, from bung69/optane-dcpmm-proxmox-tests."""
+    rates = {"sector-cached": (695, 3282), "fsdax-dax": (1626, 1390)}
+    path = by_threads({mode: map(repeated, both) for mode, both in rates.items()})
+    (reversal,) = answers(path)[1]["reversals"]
+    assert (reversal["mode"], reversal["threads"]) == ("fsdax-dax", 1)
+    assert reversal["ratio"] == pytest.approx(1626 / 695, rel=0.01)
+    screen = " ".join(pmbench("report", path).stdout.splitlines()[:25])
+    said = r"winner changes.*fsdax-dax is 2.3 .* 1 thread, but sector-cached is 2.4 .* 8 threads"
+    assert re.search(said, " ".join(screen.split()))
+    assert ("but not everywhere" in headline(path)) == (repeated is steady)
+
+
+def test_a_winner_that_changes_with_the_block_size_is_said():
+    rates = {"sector-cached": (1000, 1500), "fsdax-dax": (9000, 1000)}
+    rows = [
+        row(mode, steady(rate), dict(bs=size))
+        for mode, both in rates.items()
+        for size, rate in zip(("4k", "64k"), both)
+    ]
+    plain = answers(in_rounds(saved(*rows, rw="write")))[1]
+    assert plain["mode"] == "fsdax-dax"
+    assert [(each["mode"], each["workload"][:6]) for each in plain["reversals"]] == [
+        ("sector-cached", "64 KiB")
+    ]
+
+
+def test_a_winner_everywhere_has_no_reversal():
+    path = by_threads({"sector-cached": map(steady, (1, 2)), "fsdax-dax": map(steady, (5, 9))})
+    assert not answers(path)[1]["reversals"] and "winner changes" not in words(path)
+
+
+def test_the_answer_is_also_given_at_the_jobs_own_thread_count():
+    rates = {"sector-cached": (100, 900), "fsdax-dax": (500, 400)}
+    path = by_threads({mode: map(steady, both) for mode, both in rates.items()}, own="1")
+    plain = answers(path)[1]
+    assert (plain["mode"], plain["own_threads"]["mode"]) == ("sector-cached", "fsdax-dax")
+    assert "With the job's own 1 thread, fsdax-dax is faster than sector-cached" in words(path)
+
+
+@pytest.mark.parametrize("p99_ns, worse", [(9000, True), (1000, False)])
+def test_more_throughput_with_the_worse_p99_is_said(p99_ns, worse):
+    result = json.loads(Path(in_rounds(stored())).read_text())
+    for job in result["jobs"]:
+        ns = p99_ns if job["jobname"] == "fsdax-dax" else 3000
+        job["pmbench"]["histogram"]["write"] = {ns: job["write"]["lat_ns"]["N"]}
+        for repeat in job["pmbench"]["repeats"]:
+            repeat["write_p99_ns"] = ns
+    Path("r.json").write_text(json.dumps(result))
+    assert bool(answers("r.json")[1]["better_p99"]) == worse
+    assert bool(re.search("fsdax-dax has more throughput .* worse p99", words("r.json"))) == worse
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_answer_fits_one_screen_of_a_terminal(seed):
+    dice = random.Random(seed)
+    facts = dict(emulated=seed % 2 == 0, asked_direct=seed % 3 == 0)
+    rows = [
+        row(mode, [rate * dice.uniform(1, 1.1) for _ in range(4)], dict(numjobs=n, bs=bs), **facts)
+        for mode in FACTS
+        for n in "18"
+        for bs in ("4k", "64k")
+        for rate in [10 ** dice.uniform(2, 7)]
+    ]
+    text = pmbench("report", in_rounds(saved(*rows, rw="write"))).stdout
+    screen = re.split(r"\n.*\njob ", text)[0].splitlines()
+    assert len(screen) <= 25 and max(map(len, screen)) <= 80
+    assert "winner changes" in text
+    for mode in FACTS:
+        assert any(re.match(rf"  {mode} .*%\s*[#=+]*$", line) for line in screen)
+
+
+def test_the_terminal_keeps_lesser_warnings_for_verbose():
+    grave = dict(warnings=[dict(id="cpu-busy", message="others ran", remedy="stop them")])
+    assert "the highest percentile" not in pmbench("report", stored()).stdout
+    assert "the highest percentile" in pmbench("report", stored(), "--verbose").stdout
+    assert "others ran" in pmbench("report", stored(**grave)).stdout
 
 
 @pytest.mark.parametrize(
@@ -114,15 +250,15 @@ def test_the_cost_of_atomic_sectors_needs_a_mode_without_them():
 )
 def test_an_unchanged_application_keeps_its_o_direct(asked, answer):
     path = stored({"sector-cached": steady(9000 if asked else 500)}, asked_direct=asked)
-    assert advice(path)[0][:2] == [answer, "fsdax-dax"]
-    assert "would have to change" in markdown(path)
+    assert chosen(path)[:2] == [answer, "fsdax-dax"]
+    assert f"sector-{'cached' if asked else 'direct'} is not ranked" in markdown(path)
 
 
 @pytest.mark.parametrize("flags, barred", [([], "direct"), (["--direct=1"], "cached")])
 def test_a_mode_that_the_job_rules_out_is_not_offered_for_want_of_another(disk, flags, barred):
     modes = f"--sweep.mode=sector-{barred},fsdax-dax"
-    pmbench("run", "--size=64k", *flags, modes, "--emulate=1", "--output=r.json")
-    assert advice("r.json")[0][:2] == ["sector mode (not measured)", "fsdax-dax"]
+    pmbench("run", "--size=64k", *flags, modes, "--emulate=1", "--repeat=1", "--output=r.json")
+    assert chosen("r.json")[:2] == [None, "fsdax-dax"]
     assert f"sector-{barred} is not ranked" in markdown("r.json")
 
 
@@ -133,8 +269,8 @@ def test_several_runs_are_averaged_in_any_order(host):
     result["pmbench"]["host"].update(dict(name=host) if host else {})
     Path("r.json").write_text(json.dumps(result))
     for paths in (("lucky.json", "r.json"), ("r.json", "lucky.json")):
-        assert "fsdax-mapped is 2.0 times as fast as devdax" in markdown(*paths)
-        assert "devdax is ahead in 1 of the 2" in markdown(*paths)
+        assert "| fsdax-mapped | 2.0x devdax" in words(*paths)
+        assert re.search("winner changes: devdax is 4.0 times as fast in .*lucky", words(*paths))
         assert ("several hosts" in markdown(*paths)) == bool(host)
 
 
@@ -146,11 +282,12 @@ def test_a_mapped_append_is_no_measure_of_the_copy():
 
 def test_the_null_engine_never_wins():
     path = stored({"devdax": None}, row("devdax", steady(90000), engine="null"))
-    assert advice(path)[0][2] == "fsdax-mapped"
+    assert chosen(path)[2] == "fsdax-mapped"
 
 
 def test_one_mode_gets_no_recommendation():
-    assert "Recommendation" not in markdown(saved(row("devdax", [1]), point("other", [2])))
+    path = saved(row("devdax", [1]), point("other", [2]))
+    assert answers(path) == [] and "safe choice" not in markdown(path)
 
 
 @pytest.mark.parametrize(
@@ -164,13 +301,13 @@ def test_one_mode_gets_no_recommendation():
 )
 def test_unlike_work_is_not_ranked(unlike):
     path = stored({"devdax": None}, row("devdax", steady(90000), **unlike))
-    assert advice(path)[0][2] == "fsdax-mapped"
+    assert chosen(path)[2] == "fsdax-mapped"
     assert "devdax is not ranked" in markdown(path)
 
 
 def test_a_mode_that_skipped_a_job_does_not_win_on_the_rest():
     logs = [row(mode, steady(10), dict(bs="8k")) for mode in FACTS if mode != "fsdax-dax"]
-    assert advice(stored(None, *logs))[0][1] == "fsdax-cached"
+    assert chosen(stored(None, *logs))[1] == "fsdax-cached"
 
 
 def test_each_mode_is_taken_at_its_best_thread_count():
@@ -180,8 +317,9 @@ def test_each_mode_is_taken_at_its_best_thread_count():
         for mode, each in rates.items()
         for threads, rate in zip("14", each)
     ]
-    answers, parts = advice(saved(*rows, rw="write"))
-    assert answers[1] == "sector-cached" and "with 4 threads" in parts[1]
+    path = saved(*rows, rw="write")
+    assert chosen(path)[1] == "sector-cached"
+    assert "with 4 threads" in setup_of_mode(path, "sector-cached")
 
 
 @pytest.mark.parametrize("pace", [{}, dict(rate_iops="100")])
@@ -199,7 +337,7 @@ def test_only_jobs_that_ran_together_are_quoted_together(pace):
         job["write"]["clat_ns"]["mean"] = job["write"]["lat_ns"]["mean"] = 1e6 / rate
         job["pmbench"]["histogram"]["write"] = {10**6 // rate: job["write"]["lat_ns"]["N"]}
     Path("r.json").write_text(json.dumps(result))
-    quoted = re.findall(r"- (get|put), .* with (\d) thread", advice("r.json")[1][0])
+    quoted = re.findall(r"- (get|put), .* with (\d) thread", setup_of_mode("r.json", "sector-cached"))
     assert quoted == [("get", "2"), ("put", "2")]
 
 
@@ -213,12 +351,12 @@ def test_a_paced_job_is_ranked_by_a_figure_that_holds_its_syncs(disk, sync):
         means.append(writes["lat_ns"]["mean"] + own["last_sync_ns"] / writes["total_ios"])
         repeats = [repeat["write_mean_ns"] for repeat in own["repeats"]]
         assert sum(repeats) / 2 == pytest.approx(means[-1], abs=1)
-    ratio = re.search(r"By mean latency, its speed is (\S+) times", advice("r.json")[1][0])[1]
-    assert float(ratio) == pytest.approx(means[1] / means[0], rel=0.06)
+    percent = re.search(r"  fsdax-mapped +([\d.]+)%", words("r.json"))[1]
+    assert float(percent) == pytest.approx(100 * means[0] / means[1], rel=0.06)
 
 
 @pytest.mark.parametrize(
-    "facts, words",
+    "facts, said",
     [
         ({}, ["(ADR)", "flushed (CLWB"]),
         (dict(persistence_domain="cpu_cache"), ["(eADR)", "with no flush"]),
@@ -227,9 +365,9 @@ def test_a_paced_job_is_ranked_by_a_figure_that_holds_its_syncs(disk, sync):
         (dict(medium_type="cxl-persistent"), ["cannot tell a CXL region's", "flushed (CLWB"]),
     ],
 )
-def test_the_guarantee_follows_the_persistence_domain(facts, words):
-    mapped = advice(stored(**facts))[1][2]
-    assert all(each in mapped for each in words)
+def test_the_guarantee_follows_the_persistence_domain(facts, said):
+    mapped = setup_of_mode(stored(**facts), "devdax")
+    assert all(each in mapped for each in said)
 
 
 @pytest.mark.parametrize("domain", ["memory_controller", "cpu_cache"])
@@ -246,19 +384,18 @@ def test_the_guarantee_follows_the_persistence_domain(facts, words):
 )
 def test_each_guarantee_says_what_to_do_and_what_can_be_lost(mode, need, said, domain):
     facts = dict(asked_direct=mode == "sector-direct", persistence_domain=domain)
-    answers, parts = advice(stored({mode: steady(10**6)}, **facts))
-    guarantee = parts[need].split("After a power cut")[1].splitlines()[0]
-    words = "fdatasync|all old or all new|rewritten during writeback|O_DIRECT|SFENCE|MAP_SYNC"
-    assert answers[need] == mode
-    assert set(re.findall(f"{words}|8 aligned bytes|superblock", guarantee)) == said
+    path = stored({mode: steady(10**6)}, **facts)
+    guarantee = setup_of_mode(path, mode).split("After a power cut")[1].splitlines()[0]
+    terms = "fdatasync|all old or all new|rewritten during writeback|O_DIRECT|SFENCE|MAP_SYNC"
+    assert chosen(path)[need] == mode
+    assert set(re.findall(f"{terms}|8 aligned bytes|superblock", guarantee)) == said
 
 
 @pytest.mark.parametrize("name", ["normal", "markdown", "html"])
 def test_every_report_opens_with_it_and_with_the_emulation(name):
     text = pmbench("report", stored(emulated=True), f"--output-format={name}").stdout
     text = " ".join(text.split("</style>")[-1].split())
-    assert text.index("no real device") < text.index("sector-cached is") < text.index("sequential")
-    assert text.index("Recommendation") < text.index("sector-cached is")
+    assert text.index("no real device") < text.index("Use sector-cached") < text.index("sequential")
 
 
 def test_the_bars_are_the_differences_between_rows():
@@ -318,7 +455,7 @@ AT_THE_END = dict(fdatasync="0", end_fsync="1")
     ],
 )
 def test_saved_runs_are_ranked_only_if_their_work_is_alike(rw, both, second, facts, alike):
-    assert ("9.0 times as fast as sector-direct" in two_runs(rw, both, second, **facts)) == alike
+    assert ("fsdax-dax is 9.0 times as fast" in two_runs(rw, both, second, **facts)) == alike
 
 
 def test_no_bar_leaves_out_a_sync_at_the_end():
@@ -329,12 +466,9 @@ def test_no_bar_leaves_out_a_sync_at_the_end():
 
 
 def test_a_stand_in_gets_one_guarantee_from_run_and_from_report():
-    job = "--rw=write", "--size=64k", "--fdatasync=1", "--sweep.mode=all", "--emulate=1"
-    text = pmbench("run", *job, "--output=r.json").stdout
-    assert text == pmbench("report", "r.json").stdout and "stood in for the mode" in text
-
-
-EVERY_MODE = "--sweep.mode=all", "--emulate=1", "--output=r.json"
+    job = "--rw=write", "--size=64k", "--fdatasync=1", "--verbose"
+    text = pmbench("run", *job, *EVERY_MODE).stdout
+    assert text == pmbench("report", "r.json", "--verbose").stdout and "stood in for the mode" in text
 
 
 def cached_rows():
@@ -347,7 +481,7 @@ def test_sections_that_mix_o_direct_keep_their_own_in_the_cached_modes(disk):
     pmbench("run", job_file(text), *EVERY_MODE)
     rows = [(job["jobname"], job["pmbench"]["page_cache"]) for job in cached_rows()]
     assert rows == [("data", False), ("log", True)] * 2
-    assert advice("r.json")[0][0] == "sector-cached"
+    assert chosen("r.json")[0] == "sector-cached"
     assert "does not ask for O_DIRECT on every file" in markdown("r.json").replace("\\", "")
 
 
@@ -374,12 +508,12 @@ def test_a_gap_beside_another_section_leaves_no_recommendation(disk, name):
     Path("both.fio").write_text(both)
     pmbench("run", "both.fio", *EVERY_MODE)
     text = pmbench("report", "r.json", f"--output-format={name}").stdout
-    assert "Recommendation" not in text and "left out" not in text
+    assert "safe choice" not in text and "left out" not in text and answers("r.json") == []
     opening = "map: no mode is recommended, because the recording has a gap: the application maps"
     assert bullets("r.json")[0].lstrip("- ").startswith(opening)
 
 
-def test_a_paced_replay_beside_another_section_is_said_to_be_left_out(disk):
+def test_a_paced_replay_with_no_commit_is_said_to_be_left_out(disk):
     Path("t").write_text("fio version 3 iolog\n1 f add\n2 f open\n3 f write 0 4096\n")
     text = "[slow] read_iolog=t replay_no_stall=0 [db] size=64k rw=write"
     pmbench("run", job_file(text), *EVERY_MODE)
@@ -397,18 +531,18 @@ def test_a_paced_replay_beside_another_section_is_said_to_be_left_out(disk):
     ],
 )
 def test_the_safe_choice_names_the_mode_that_fits_and_why_it_is_missing(disk, job, modes, said):
-    flags = *job.split(), f"--sweep.mode={modes}", "--emulate=1", "--output=r.json"
+    flags = *job.split(), f"--sweep.mode={modes}", "--emulate=1", "--repeat=1", "--output=r.json"
     pmbench("run", "--name=j", "--rw=write", "--size=64k", *flags)
-    assert re.search(said, advice("r.json")[1][0])
+    assert re.search(said, words("r.json"))
     result = json.loads(Path("r.json").read_text())
     for skip in result["pmbench"]["skipped"]:
         assert skip.pop("mode") == "sector-direct"
     Path("older.json").write_text(json.dumps(result))
-    assert re.search(said, advice("older.json")[1][0])
+    assert re.search(said, words("older.json"))
 
 
 def test_withdrawn_commands_ask_for_the_run_to_be_repeated():
     old = dict(setup="ndctl create-namespace --reconfig=namespace0.0")
-    safe = advice(stored(options=dict(namespace="namespace0.0"), **old))[1][0]
+    safe = setup_of_mode(stored(options=dict(namespace="namespace0.0"), **old), "sector-cached")
     assert "Repeat the run" in safe and "--namespace" not in safe
-    assert "A run with --namespace" in advice(stored(setup=None))[1][0]
+    assert "A run with --namespace" in setup_of_mode(stored(setup=None), "sector-cached")

@@ -123,7 +123,7 @@ def test_a_typo_gets_a_suggestion(args, meant):
 def test_a_wide_table_moves_the_method_to_a_note():
     sweeps = "--sweep.invalidate=0,1", "--sweep.numjobs=1,2"
     job = "--name=a-long-name", "--size=64k", "--rw=write", "--fdatasync=1", "--repeat=2"
-    lines = pmbench("run", *job, *sweeps).stdout.splitlines()
+    lines = pmbench("run", *job, *sweeps, "--verbose").stdout.splitlines()
     assert not any("method" in line for line in lines if line.startswith(("job", "a")))
     assert any(re.fullmatch(r" *\d+  method: pwrite \+ fdatasync", line) for line in lines)
 

@@ -9,7 +9,7 @@ import pytest
 from test_checks import junit, metrics
 from test_formats import point, records, saved
 
-from support import CHECK_FAILED, REFUSED, pmbench
+from support import CHECK_FAILED, DONE, REFUSED, pmbench
 
 
 def fleet(rates, history=False, slow_kernel=None):
@@ -64,6 +64,34 @@ def test_the_history_of_one_host_is_drawn_by_date():
     assert len({record["date"] for record in records(*paths)}) == 10
 
 
+def declines(rates, status):
+    paths = fleet(rates, history=True)
+    random.Random(0).shuffle(paths)
+    return pmbench("compare", *paths, "--output-format=json", status=status).json["declines"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_hosts_history_shows_a_slow_decline_and_a_step(seed):
+    nights = alike(10, seed)
+    assert not declines(nights, DONE)
+    (slow,) = declines([rate * 0.96**night for night, rate in enumerate(nights)], CHECK_FAILED)
+    assert slow["verdict"] == "regression" and -0.36 < slow["change"] < -0.17
+    (step,) = declines([*nights[:6], *(0.8 * rate for rate in nights[6:])], CHECK_FAILED)
+    assert (step["verdict"], step["step"]) == ("regression", "6.json")
+    assert not declines([rate * 1.02**night for night, rate in enumerate(nights)], DONE)
+
+
+def test_a_steady_history_shows_a_step_that_two_results_cannot():
+    rates = [100000, 100500, 99500, 100200, 99800, 89000]
+    (step,) = declines(rates, CHECK_FAILED)
+    assert (step["verdict"], step["step"]) == ("regression", "5.json")
+
+
+def test_a_loss_within_the_drift_of_a_history_does_not_pass():
+    (loss,) = declines([100000, 112000, 90000, 108000, 93000, 85000], CHECK_FAILED)
+    assert loss["verdict"] == "unjudged"
+
+
 def test_csv_names_the_host_and_its_kernel():
     first, _ = records(*fleet([1000, 1000], slow_kernel=0))
     assert (first["host"], first["kernel"]) == ("host0", "4.18.0")
@@ -94,7 +122,7 @@ def test_a_disturbed_run_is_neither_a_regression_nor_a_pass(warning, side, rate)
     paths = [saved(point("a", [r] * 5), path=f"{i}.json") for i, r in enumerate((1000, rate))]
     warn(paths[side], warning)
     outcome = pmbench("compare", *paths, "--output=-", "--output=c.xml", status=CHECK_FAILED)
-    assert re.search(f"could not be judged: .*{warning}", outcome.stdout)
+    assert re.search(f"could not be judged: .*{warning}", " ".join(outcome.stdout.split()))
     assert junit("c.xml") == [("has not regressed", "Error")]
 
 

@@ -38,7 +38,7 @@ def test_a_stored_result_gives_no_command_that_can_erase_another_namespace(form)
     ]
     text = pmbench("report", saved(*rows, rw="write"), f"--output-format={form}").stdout
     assert "small-pages" in text and "pmbench probe" in text
-    assert form == "json" or "Recommendation" in text
+    assert form == "json" or "safe choice" in text
     for word in ("reconfig", "mkfs", "nofail", "extsize"):
         assert word not in text
 

@@ -272,12 +272,12 @@ def test_a_gap_is_in_every_report_and_nothing_is_recommended():
     code = "f = open('d/f', NEW); write(f, bytes(4096)); fsync(f)\n"
     words = "run", "a.fio", "--sweep.mode=all", "--emulate=1", "--repeat=2", "--output=r.json"
     record(*python(code))
-    assert "Recommendation" in pmbench(*words, "--output=-").stdout
+    assert "If the application" in pmbench(*words, "--output=-").stdout
     record(*python(code + GAPS["mapping"]))
-    assert "Recommendation" not in pmbench(*words, "--output=-").says("gap.*maps files").stdout
+    assert "If the application" not in pmbench(*words, "--output=-").says("gap.*maps files").stdout
     for form in "normal json csv markdown html junit prometheus terse".split():
         text = pmbench("report", "r.json", f"--output-format={form}").stdout
-        assert "recording-gap" in text and "Recommendation" not in text, form
+        assert "recording-gap" in text and "If the application" not in text, form
     for count in (2, 3):
         assert "recording-gap" in pmbench("compare", *["r.json"] * count, status=3).stdout
     checks = run("a.fio", "--min.iops=1", status=3).json["pmbench"]["checks"]
@@ -286,7 +286,7 @@ def test_a_gap_is_in_every_report_and_nothing_is_recommended():
     assert "recording-gap: mapping" in tool("fio", "a.fio")
     # The manual's way to overrule a gap.
     tool("sed", "-i", "/ gap$/d; /recording-gap/d", "a.fio", "a.1.iolog.extra")
-    assert "Recommendation" in pmbench(*words, "--output=-").stdout
+    assert "If the application" in pmbench(*words, "--output=-").stdout
 
 
 def test_writeback_is_replayed():

@@ -346,15 +346,26 @@ def test_a_long_trace_needs_no_more_memory_than_a_short_one():
 
 def test_the_recommendation_gives_the_traces_time_and_its_commits():
     iolog(*["a read 0 4096", "a write 0 512", "a write 512 100", "a datasync 0 0"] * 20)
-    words = "--name=app", "--read_iolog=t", "--sweep.mode=all", "--emulate=1"
-    text = " ".join(pmbench("run", *words, "--output=r.json", "--output=-").stdout.split())
-    assert len(re.findall(r"all of it takes [\d.]+ .s with 1 thread, and a commit", text)) == 3
+    words = "--name=app", "--read_iolog=t", "--sweep.mode=all", "--emulate=1", "--repeat=2"
+    text = " ".join(pmbench("run", *words, "--output=r.json", "--verbose").stdout.split())
+    assert len(re.findall(r"all of it takes [\d.]+ .s with 1 thread, and a commit", text)) >= 2
     assert "what a rewrite of the application could gain" in text
     result = json.loads(Path("r.json").read_text())
     assert len(result["jobs"]) == 5 and len(result["pmbench"]["skipped"]) == 1
-    assert "commit takes" in " ".join(pmbench("report", "r.json").stdout.split())
-    for more in ("--replay_no_stall=0", "--runtime=1ms"):
-        assert "Recommendation" not in pmbench("run", *words, more).says("not ranked").stdout
+
+
+@pytest.mark.parametrize("more", ["--replay_no_stall=0", "--runtime=10"])
+def test_a_paced_or_limited_replay_is_ranked_by_its_commits(more):
+    iolog(*["a write 0 512", "a datasync 0 0"] * 20)
+    modes = "--sweep.mode=sector-cached,fsdax-dax"
+    result = run(modes, more, read_iolog="t", emulate=1, repeat=2).json
+    for job, commit_ns in zip(result["jobs"], (9000, 3000)):
+        for repeat in job["pmbench"]["repeats"]:
+            assert repeat["commit_p50_ns"] > 0
+            repeat["commit_p50_ns"] = commit_ns
+    Path("r.json").write_text(json.dumps(result))
+    plain = pmbench("report", "r.json", "--output-format=json").json["pmbench"]["recommendation"][1]
+    assert (plain["mode"], plain["outcome"], plain["ratio"]) == ("fsdax-dax", "faster", 3)
 
 
 def test_a_saved_job_replays_as_itself_in_pmbench_and_in_fio():

@@ -205,7 +205,10 @@ def test_compare_needs_both_the_threshold_and_the_noise():
     assert change["low"] < change["change"] == pytest.approx(-0.3, abs=0.001)
     assert change["change"] < change["high"] < 0
     compare(old, slow, "--threshold=40%")
-    compare(old, with_rates("wild.json", [300, 1200, 500, 1100, 400]))
+    wild = with_rates("wild.json", [300, 1200, 500, 1100, 400])
+    unsure = compare(old, wild, "--output-format=json", status=CHECK_FAILED).json
+    assert (unsure["regressions"], unsure["points"][0]["verdict"]) == (0, "unjudged")
+    compare(old, with_rates("level.json", [600, 1600, 700, 1400, 1000]))
     assert "better" in compare(slow, old).stdout
     compare(old, with_rates("tail.json", [1000] * 5, p99=3000), status=REGRESSION)
 
@@ -213,7 +216,19 @@ def test_compare_needs_both_the_threshold_and_the_noise():
 def test_many_points_raise_no_false_alarm():
     rng = random.Random(1)
     rates = [lambda: rng.gauss(1000, 100)] * 5
-    compare(with_rates("a.json", rates, points=200), with_rates("b.json", rates, points=200))
+    paths = with_rates("a.json", rates, points=200), with_rates("b.json", rates, points=200)
+    assert compare(*paths, "--output-format=json", status=CHECK_FAILED).json["regressions"] == 0
+    compare(*paths, "--threshold=25%")
+
+
+def test_rows_that_lose_together_are_regressions():
+    """Each row's loss of 14% is within the drift that five rows are allowed."""
+    rng = random.Random(1)
+    old = with_rates("a.json", [lambda: rng.gauss(1000, 10)] * 5, points=5)
+    new = with_rates("b.json", [lambda: rng.gauss(860, 10)] * 5, points=5)
+    found = compare(old, new, "--threshold=10%", "--output-format=json", status=REGRESSION).json
+    assert (found["regressions"], found["together"]["verdict"]) == (5, "regression")
+    compare(old, new, "--threshold=20%")
 
 
 def test_single_runs_cannot_be_judged():
@@ -298,7 +313,7 @@ def test_a_group_stored_with_one_runtime_is_corrected_or_flagged():
     assert "shared-runtime" in repeats.warnings
     sample = SAMPLES / "result-1-group-repeats.json"
     text = compare(sample, sample, status=CHECK_FAILED).stdout
-    assert re.search("2 of 2 points could not be judged: .*shared-runtime", text)
+    assert re.search("2 of 2 points could not be judged: .*shared-runtime", " ".join(text.split()))
 
 
 def through_fio(*args):

@@ -1,11 +1,16 @@
 """Moved onto every mode, or onto scratch files, a run does the same work and touches no file."""
 
+import json
+from pathlib import Path
+
 from runs.model import Case
+from runs.resume import outline
 from runs.witness import Site, require, snapshot
 from support import CHECK_FAILED, DONE, FAILED, REFUSED
 
 MOVES = [
-    {"sweep.mode": "all", "emulate": 1},
+    {"sweep.mode": "all", "emulate": 1, "repeat": 2},
+    {"sweep.mode": "sector-cached,fsdax-dax", "emulate": 1, "repeat": "auto", "budget": "0.3"},
     {"mode": "fsdax-dax", "emulate": 1},
     {"scratch": 1},
     # These leave a file's size in doubt, or do no I/O, which the other checks cannot follow.
@@ -22,12 +27,26 @@ def check_equal_bytes(result, jobs):
         options = entry["job options"]
         swept = [(key, options[key]) for key in facts["swept"] if not key.endswith("mode")]
         key = (entry["jobname"], facts["clone"], *swept)
-        moved.setdefault(key, set()).add((entry["read"]["io_bytes"], entry["write"]["io_bytes"]))
+        for repeat in facts["repeats"]:
+            moved.setdefault(key, set()).add((repeat["read_bytes"], repeat["write_bytes"]))
     # A skip, or an append made in place, rightly changes what the later sections find.
     if all(job.exact and not job.has("randrepeat") for job in jobs) and not (
         result["pmbench"]["skipped"] or any(job.appends for job in jobs) and len(jobs) > 1
     ):
         require(all(len(each) == 1 for each in moved.values()), "modes move equal bytes", moved)
+
+
+def check_resumed_rounds(site, dice, result):
+    """The journal is synced twice for each step, so the kill can come in any round."""
+    steps = sum(len(entry["pmbench"]["repeats"]) for entry in result["jobs"])
+    killer = ["-etrace=fdatasync", f"-einject=fdatasync:signal=KILL:when={dice.randint(1, steps)}"]
+    output = Path("../rounds.json")
+    if site.pmbench("run", f"--output={output}", strace=killer).status == DONE or output.exists():
+        return
+    outcome = site.pmbench("run", f"--output={output}", "--resume")
+    require(outcome.status == DONE, "rounds can be resumed", outcome)
+    ours, theirs = outline(json.loads(output.read_text()), False), outline(result, False)
+    require(ours == theirs, "resumed rounds measure the same", ours, theirs)
 
 
 def check_modes(case, root, history, dice, may_fail):
@@ -45,5 +64,9 @@ def check_modes(case, root, history, dice, may_fail):
     require(outcome.status in allowed, "a moved run follows its dry run", dry, outcome)
     if outcome.status == DONE and "sweep.mode" in move:
         outcome.stdout = (root / "moved.json").read_text()
-        check_equal_bytes(outcome.json, sum(case.points(), []))
+        jobs = sum(case.points(), [])
+        check_equal_bytes(outcome.json, jobs)
+        if move["repeat"] != "auto" and case.ranks == 1 and not any("exitall" in j for j in jobs):
+            check_resumed_rounds(site, dice, outcome.json)
+            require(snapshot() == before, "resumed rounds leave every file alone")
     return outcome.status == DONE

@@ -89,7 +89,7 @@ static struct pmb_choice choose(const struct pmb_result *result, enum pmb_applic
 	const struct pmb_rows rows = pmb_rows_make(result, 1, &arena);
 	struct pmb_ways ways;
 
-	assert_true(pmb_ways_find(&ways, &rows));
+	assert_true(pmb_ways_find(&ways, &rows, PMB_BEST_THREADS));
 	return pmb_ways_choose(&ways, application);
 }
 
@@ -137,7 +137,7 @@ TEST(a_gap_between_files_allows_for_drift_and_one_of_single_runs_is_unknown)
 	assert_int_equal(pmb_gap_certainty(gap_of(&one, 1)), PMB_GAP_CLEAR);
 	assert_int_equal(pmb_gap_certainty(gap_of(two, 2)), PMB_GAP_NOISY);
 	one.entries->repeat_count = 1;
-	assert_int_equal(pmb_gap_certainty(gap_of(&one, 1)), PMB_GAP_SINGLE);
+	assert_int_equal(pmb_gap_certainty(gap_of(&one, 1)), PMB_GAP_UNKNOWN);
 }
 
 /* For each point, a bit for each point that is in its group. */
@@ -227,11 +227,11 @@ TEST(a_mode_never_beats_its_own_figures_and_the_safer_one_is_taken)
 		assert_int_equal(choice.way->mode, PMB_SECTOR_CACHED);
 		assert_int_not_equal(pmb_gap_certainty(pmb_ways_gap(choice.way, choice.next)),
 				     PMB_GAP_CLEAR);
-		assert_int_equal(choice.lost, 0);
+		assert_int_not_equal(choice.outcome, PMB_FASTER);
 	}
 }
 
-TEST(a_choice_meets_its_need_and_is_level_with_the_best_in_any_order)
+TEST(a_choice_meets_its_need_and_is_unbeaten_in_any_order)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		struct pmb_random random = { seed };
@@ -247,10 +247,103 @@ TEST(a_choice_meets_its_need_and_is_level_with_the_best_in_any_order)
 		assert_true(pmb_io_modes[choice.way->mode].atomic ||
 			    application != PMB_NEEDS_ATOMIC_SECTORS);
 		assert_true(!choice.next ||
-			    pmb_ways_gap(choice.next, choice.way).lead < log(PMB_TIE));
+			    choice.gap.lead > 0 || pmb_gap_certainty(choice.gap) != PMB_GAP_CLEAR);
 		reverse(&result);
 		assert_int_equal(choose(&result, application).way->mode, choice.way->mode);
 	}
+}
+
+static double normal(struct pmb_random *random)
+{
+	const double radius = sqrt(-2 * log(1 - pmb_random_unit(random)));
+
+	return radius * cos(2 * M_PI * pmb_random_unit(random));
+}
+
+static void add_turn(struct pmb_entry *entry, double iops)
+{
+	const uint64_t ops = (uint64_t)iops;
+	struct pmb_repeat *repeat = &entry->repeats[entry->repeat_count++];
+
+	repeat->figures = (struct pmb_figures){ { 0, ops }, { 0, 4096 * ops }, PMB_SECOND_NS };
+	pmb_figures_add_after(&entry->total, &repeat->figures);
+}
+
+/*
+ * repeat=auto over three modes of these true @speeds. Each turn has its own @noise, on a machine
+ * that wanders by as much and loses 1% with every turn.
+ */
+static struct pmb_choice run_rounds(struct pmb_result *result, const double speeds[3], double noise,
+				    uint64_t seed)
+{
+	static const enum pmb_io_mode modes[] = { PMB_SECTOR_CACHED, PMB_FSDAX_CACHED,
+						  PMB_FSDAX_DAX };
+	struct pmb_choice choice = { .open_modes = ~0U };
+	struct pmb_random random = { seed };
+	double machine = 0;
+
+	pmb_arena_free(&arena);
+	*result = new_result();
+	for (int i = 0; i < 3; i++) {
+		struct pmb_entry *entry = add(result, modes[i], 0, 0, &random);
+
+		entry->repeats = pmb_arena_array(&arena, PMB_MOST_ROUNDS, sizeof(*entry->repeats));
+		entry->repeat_count = 0;
+		entry->total = (struct pmb_figures){ 0 };
+		entry->work.in_rounds = entry->work.until_decided = true;
+	}
+	for (unsigned round = 1; choice.open_modes && round <= PMB_MOST_ROUNDS; round++) {
+		for (int turn = 0; turn < 3; turn++) {
+			const int i = round % 2 ? turn : 2 - turn;
+
+			machine += noise * normal(&random) - 0.01;
+			if (choice.open_modes >> modes[i] & 1 &&
+			    result->entries[i].repeat_count == round - 1)
+				add_turn(&result->entries[i],
+					 1e7 * speeds[i] * exp(machine + noise * normal(&random)));
+		}
+		if (round >= PMB_LEAST_ROUNDS && round % 2 == 0)
+			choice = choose(result, PMB_SURVIVES_TEARS);
+	}
+	return choice;
+}
+
+TEST(like_modes_on_a_drifting_machine_tie_and_seldom_have_a_winner)
+{
+	for (int noisy = 0; noisy < 2; noisy++) {
+		size_t moved = 0, ties = 0;
+
+		for (uint64_t seed = 0; seed < SEEDS; seed++) {
+			struct pmb_result result;
+			const struct pmb_choice choice = run_rounds(
+				&result, (double[]){ 1, 0.2, 1 }, noisy ? 0.1 : 0.03, seed);
+
+			moved += choice.outcome == PMB_FASTER;
+			ties += choice.outcome == PMB_TIED;
+		}
+		assert_in_range(moved, 0, SEEDS * 5 / 100);
+		assert_in_range(ties, SEEDS * 70 / 100, SEEDS);
+	}
+}
+
+TEST(a_gap_of_15_percent_is_found_and_never_reversed_and_a_loser_stops_early)
+{
+	size_t found = 0, stopped = 0;
+
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		const double speeds[] = { seed % 2 ? 1.15 : 1, 0.2, seed % 2 ? 1 : 1.15 };
+		struct pmb_result result;
+		const struct pmb_choice choice = run_rounds(&result, speeds, 0.05, seed);
+
+		stopped += result.entries[1].repeat_count < result.entries[0].repeat_count;
+		assert_in_range(result.entries[1].repeat_count, PMB_LEAST_ROUNDS, 6);
+		if (choice.outcome != PMB_FASTER)
+			continue;
+		assert_int_equal(choice.way->mode, seed % 2 ? PMB_SECTOR_CACHED : PMB_FSDAX_DAX);
+		found++;
+	}
+	assert_in_range(found, SEEDS * 95 / 100, SEEDS);
+	assert_in_range(stopped, SEEDS / 2, SEEDS);
 }
 
 TEST(a_row_that_did_less_does_not_win)
@@ -293,7 +386,7 @@ TEST(the_parts_of_a_bar_add_up_to_its_latency)
 			pmb_moments_add(&entry->latency[PMB_WRITE].moments, ns);
 		}
 		rows = pmb_rows_make(&result, 1, &arena);
-		assert_true(pmb_ways_find(&ways, &rows));
+		assert_true(pmb_ways_find(&ways, &rows, PMB_BEST_THREADS));
 		assert_true(pmb_breakdown_make(&breakdown, &ways, PMB_WRITE));
 		assert_int_equal(breakdown.count, result.entry_count);
 		for (const struct pmb_bar *bar = breakdown.bars;
@@ -392,7 +485,9 @@ int main(void)
 		cmocka_unit_test(options_are_alike_in_any_spelling_and_any_order),
 		cmocka_unit_test(unlike_syncs_part_a_section_unless_they_are_swept),
 		cmocka_unit_test(a_mode_never_beats_its_own_figures_and_the_safer_one_is_taken),
-		cmocka_unit_test(a_choice_meets_its_need_and_is_level_with_the_best_in_any_order),
+		cmocka_unit_test(a_choice_meets_its_need_and_is_unbeaten_in_any_order),
+		cmocka_unit_test(like_modes_on_a_drifting_machine_tie_and_seldom_have_a_winner),
+		cmocka_unit_test(a_gap_of_15_percent_is_found_and_never_reversed_and_a_loser_stops_early),
 		cmocka_unit_test(a_row_that_did_less_does_not_win),
 		cmocka_unit_test(the_parts_of_a_bar_add_up_to_its_latency),
 		cmocka_unit_test(

@@ -207,12 +207,9 @@ static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 	if (pmb_task_on_bare_stack(task) && check_device_room(geometry, task, error))
 		return -1;
 	geometry->all_working_set_bytes = geometry->working_set_bytes;
-	if (job->mode && !job->replay_no_stall)
-		geometry->note =
-			"at the recorded pace the modes are not ranked; compare their commits";
 	if (job->runtime_ns)
 		geometry->note = "runtime can end a replay in the middle of its trace, so it is "
-				 "not ranked; loops repeats all of it";
+				 "judged by its commits; loops repeats all of it";
 	geometry->anew = true;
 	geometry->quota.loops = job->time_based ? PMB_ENDLESS : job->loops;
 	geometry->exact = !job->runtime_ns && task->threads == trace->lane_count;

@@ -1,0 +1,219 @@
+/* The first screen of a report that ranks modes. In a terminal, it keeps to 80 columns. */
+#include "advice.h"
+
+#include <math.h>
+
+#define TESTED "has been tested to survive torn writes"
+
+/* No application is named: only a test shows that one survives, and well-known ones do not. */
+static const struct {
+	const char *brief, *whole;
+} needs[PMB_APPLICATIONS] = {
+	{ "needs atomic sectors", "needs atomic sectors, or you do not know" },
+	{ "survives torn writes", TESTED },
+	{ "maps memory", "is written to map persistent memory" },
+};
+
+/* The modes fall into three classes by what a power cut does, each with the need that it meets. */
+static const struct {
+	const char *brief, *whole;
+	size_t style;
+	char letter;
+} risks[PMB_APPLICATIONS] = {
+	{ "A power cut tears no sector", "A power cut tears no sector", 2, '#' },
+	{ "can tear one", "A power cut can tear a sector", 4, '=' },
+	{ "also loses unflushed stores",
+	  "A power cut can tear a sector, and loses unflushed stores", 3, '+' },
+};
+
+static enum pmb_application risk_of(enum pmb_io_mode mode)
+{
+	if (pmb_io_modes[mode].atomic)
+		return PMB_NEEDS_ATOMIC_SECTORS;
+	return pmb_io_modes[mode].mapped ? PMB_MAPS_MEMORY : PMB_SURVIVES_TEARS;
+}
+
+struct pmb_text pmb_ratio_text(double ratio)
+{
+	if (ratio < 0.0095)
+		return (struct pmb_text){ "<0.01" };
+	if (ratio > 9999)
+		return (struct pmb_text){ ">9999" };
+	if (ratio < 1.995)
+		return pmb_format_text("%.2f", ratio);
+	return pmb_format_text("%.*f", ratio < 9.95, ratio);
+}
+
+struct pmb_text pmb_lead_text(struct pmb_gap gap)
+{
+	if (exp(gap.lead) < 1.995)
+		return pmb_format_text("%.0f%% faster", 100 * expm1(gap.lead));
+	return pmb_format_text("%s times as fast", pmb_ratio_text(exp(gap.lead)).text);
+}
+
+static const char *mode_name(const struct pmb_way *way)
+{
+	return pmb_io_mode_names[way->mode];
+}
+
+/* For a run in which the safe mode is the choice for an application that survives tears, too. */
+static const char *headline_of_safe(struct pmb_page *page, const struct pmb_choice *plain,
+				    const char *exception)
+{
+	const char *name = mode_name(plain->way);
+
+	if (plain->outcome == PMB_UNDECIDED)
+		return SAY("Undecided: take the safer mode, %s.", name);
+	if (plain->outcome == PMB_TIED)
+		return SAY("Use %s: it is the safe choice, and it ties with %s%s.", name,
+			   mode_name(plain->next), exception);
+	return SAY("Use %s: it is the safe choice, and faster than %s%s.", name,
+		   mode_name(plain->next), exception);
+}
+
+static const char *headline_of(struct pmb_page *page, const struct pmb_recommendation *advice)
+{
+	const struct pmb_way *safe = advice->choices[PMB_NEEDS_ATOMIC_SECTORS].way;
+	const struct pmb_choice *plain = &advice->choices[PMB_SURVIVES_TEARS];
+	const bool maps = !plain->way || (plain->way == safe && !plain->next);
+	const enum pmb_application need = maps ? PMB_MAPS_MEMORY : PMB_SURVIVES_TEARS;
+	const struct pmb_choice *other = &advice->choices[need];
+	const char *exception =
+		advice->exceptions[need].reversal_count ? ", but not everywhere" : "";
+	/* What is safe does not depend on what was measured. */
+	const char *text = "Use sector mode, the safe choice, which was not measured";
+	struct pmb_gap gap = { NAN, NAN };
+
+	if (safe)
+		text = SAY("Use %s, the safe choice", mode_name(safe));
+	if (!other->way)
+		return SAY("%s.", text);
+	if (other->way == safe)
+		return headline_of_safe(page, other, exception);
+	text = SAY("%s; if the application %s, ", text, maps ? needs[need].brief : TESTED);
+	if (other->outcome == PMB_UNDECIDED)
+		return SAY("%sit is undecided: take %s.", text, mode_name(other->way));
+	if (safe)
+		gap = pmb_ways_gap(other->way, safe);
+	if (gap.lead > 0 && pmb_gap_certainty(gap) == PMB_GAP_CLEAR)
+		return SAY("%s%s is %s%s.", text, mode_name(other->way), pmb_lead_text(gap).text,
+			   exception);
+	return SAY("%suse %s%s.", text, mode_name(other->way), exception);
+}
+
+static const char *chart_title(struct pmb_page *page, const struct pmb_recommendation *advice,
+			       const struct pmb_levels *levels)
+{
+	const char *work = SAY("the geometric mean of %zu workloads", levels->works);
+	const char *figure = "Bandwidth";
+
+	if (levels->works == 1)
+		work = SAY("%.110s", pmb_work_text(page, levels->row));
+	if (!levels->in_bytes)
+		figure = SAY("Speed against %s", mode_name(levels->items->way));
+	return SAY("%s%s: %s", figure, advice->sweeps_threads ? " at the best thread count" : "",
+		   work);
+}
+
+static void add_bars(struct pmb_page *page, const struct pmb_recommendation *advice)
+{
+	const struct pmb_levels levels = pmb_ways_levels(&advice->ways, advice->choices);
+	const struct pmb_level *first = levels.items, *end = first + levels.count;
+	const double unit = levels.in_bytes ? 1 : first->speed;
+	struct pmb_chart chart = { PMB_CHART_BARS, .y.unit = levels.in_bytes ? PMB_UNIT_BANDWIDTH
+									     : PMB_UNIT_SHARE };
+
+	if (!levels.count)
+		return;
+	chart.title = chart_title(page, advice, &levels);
+	for (enum pmb_application risk = 0; risk < PMB_APPLICATIONS; risk++) {
+		const char *name = page->brief ? risks[risk].brief : risks[risk].whole;
+		bool occurs = false;
+
+		for (const struct pmb_level *level = first; level < end; level++)
+			occurs |= risk_of(level->way->mode) == risk;
+		if (!occurs)
+			continue;
+		pmb_chart_add_series(&chart,
+				     (struct pmb_chart_series){
+					     chart.count ? name : risks[risk].whole,
+					     risks[risk].style, .letter = risks[risk].letter },
+				     page->arena);
+		for (const struct pmb_level *level = first; level < end; level++) {
+			const double y =
+				risk_of(level->way->mode) == risk ? level->speed / unit : 0;
+
+			pmb_chart_add_point(&chart,
+					    (struct pmb_chart_point){ 0, y, y * level->margin,
+								      mode_name(level->way) },
+					    page->arena);
+		}
+	}
+	ADD(PMB_CHART, .chart = &chart);
+}
+
+/* "0.25x fsdax-dax (0.24-0.26)" */
+static const char *gap_text(struct pmb_page *page, struct pmb_gap gap, const struct pmb_way *other)
+{
+	const char *text = SAY("%sx %s", pmb_ratio_text(exp(gap.lead)).text, mode_name(other));
+
+	if (isnan(gap.margin))
+		return SAY("%s (unsure)", text);
+	return SAY("%s (%s-%s)", text, pmb_ratio_text(exp(gap.lead - gap.margin)).text,
+		   pmb_ratio_text(exp(gap.lead + gap.margin)).text);
+}
+
+static const char *speed_text(struct pmb_page *page, const struct pmb_choice *choice)
+{
+	static const char *const outcomes[] = {
+		[PMB_FASTER] = "", [PMB_TIED] = "tie: ", [PMB_UNDECIDED] = "undecided: "
+	};
+
+	if (!choice->way)
+		return "not measured";
+	if (choice->next)
+		return SAY("%s%s", outcomes[choice->outcome],
+			   gap_text(page, choice->gap, choice->next));
+	if (choice->rival)
+		return gap_text(page, pmb_ways_gap(choice->way, choice->rival), choice->rival);
+	return "no other mode to compare it with";
+}
+
+struct answer {
+	struct pmb_page *page;
+	const struct pmb_recommendation *advice;
+};
+
+static void fill_need(struct pmb_cells *line, const void *subject, size_t need)
+{
+	const struct answer *answer = subject;
+	struct pmb_page *page = answer->page;
+	const struct pmb_choice *choice = &answer->advice->choices[need];
+	const char *name = need == PMB_NEEDS_ATOMIC_SECTORS ? "sector mode" : "-";
+
+	if (choice->way)
+		name = page->brief ? mode_name(choice->way) : choice->way->name;
+	pmb_cells_add(line, PMB_CELL_WORDS, "If the application",
+		      page->brief ? needs[need].brief : needs[need].whole);
+	pmb_cells_add(line, PMB_CELL_ANSWER, "Use", name);
+	pmb_cells_add(line, PMB_CELL_WORDS, "Its speed (95% interval)", speed_text(page, choice));
+	if (!page->brief)
+		pmb_cells_add(
+			line, PMB_CELL_WORDS, "Its risk",
+			risks[risk_of(choice->way ? choice->way->mode : choice->plainest)].whole);
+}
+
+void pmb_page_add_answer(struct pmb_page *page, const struct pmb_recommendation *advice)
+{
+	const struct answer answer = { page, advice };
+
+	ADD(PMB_SENTENCES, headline_of(page, advice), .name = "answer");
+	ADD(PMB_COLUMNS, .name = "recommendation");
+	ADD(PMB_PANEL);
+	add_bars(page, advice);
+	ADD(PMB_END);
+	ADD(PMB_PANEL, .name = "needs");
+	ADD(PMB_TABLE, .table = &(struct pmb_table){ fill_need, &answer, PMB_APPLICATIONS });
+	ADD(PMB_END);
+	ADD(PMB_END);
+}
