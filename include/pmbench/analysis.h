@@ -191,6 +191,9 @@ enum pmb_certainty {
 /* Welch's test of one figure of the repeats, with a further standard deviation of @drift. */
 struct pmb_gap pmb_gap_test(const struct pmb_row *a, const struct pmb_row *b,
 			    enum pmb_repeat_figure figure, double confidence, double drift);
+/* Runs that did not take turns differ by as much as two of their repeats do, and by @least. */
+double pmb_drift_between(const struct pmb_row *a, const struct pmb_row *b,
+			 enum pmb_repeat_figure figure, double least);
 
 /* The gaps of several pairs of rows, to be averaged. Set @tests, and zero the rest. */
 struct pmb_gaps {

@@ -18,7 +18,8 @@ enum pmb_measure_id {
 
 /*
  * Repeats share a process, its pages and a few minutes of the machine's life, so they cannot show
- * all of the difference between two runs. @drift is the standard deviation allowed for the rest.
+ * all of the difference between two runs. @drift is the least standard deviation allowed for the
+ * rest.
  */
 struct pmb_measure {
 	const char *key;

@@ -78,7 +78,8 @@ static struct pmb_shift judge(const struct pmb_match *match, enum pmb_measure_id
 	const struct pmb_row *a = match->rows[0], *b = match->rows[1];
 	const struct pmb_sample before = pmb_entry_sample(a->entry, a->direction, figure, true);
 	const struct pmb_sample after = pmb_entry_sample(b->entry, b->direction, figure, true);
-	const struct pmb_gap gap = pmb_gap_test(b, a, figure, confidence, measure->drift);
+	const double drift = pmb_drift_between(a, b, figure, measure->drift);
+	const struct pmb_gap gap = pmb_gap_test(b, a, figure, confidence, drift);
 	const bool repeated = before.count > 1 && b->entry->repeat_count > 1;
 	struct pmb_shift change = { pmb_metric_value(measure->metric, a),
 				    pmb_metric_value(measure->metric, b), .low = NAN, .high = NAN };
@@ -132,7 +133,7 @@ static enum pmb_doubt doubt_of(const struct pmb_match *match)
 static struct pmb_shift judge_together(const struct pmb_matches *matches)
 {
 	struct pmb_shift change = { NAN, NAN, NAN, NAN, NAN };
-	double lead = 0, squares = 0, count = 0, margin;
+	double lead = 0, squares = 0, drift = 0, count = 0, margin;
 
 	for (const struct pmb_match *match = matches->items;
 	     match < matches->items + matches->count; match++) {
@@ -146,12 +147,14 @@ static struct pmb_shift judge_together(const struct pmb_matches *matches)
 			continue;
 		lead += gap.lead;
 		squares += gap.margin * gap.margin;
+		drift += pmb_drift_between(match->rows[0], match->rows[1], PMB_REPEAT_BANDWIDTH,
+					   PMB_DRIFT);
 		count++;
 	}
 	if (count < 2)
 		return change;
 	lead /= count;
-	margin = hypot(sqrt(squares) / count, pmb_student_t(0.95, INFINITY) * PMB_DRIFT);
+	margin = hypot(sqrt(squares) / count, pmb_student_t(0.95, INFINITY) * drift / count);
 	change.share = expm1(lead);
 	change.low = expm1(lead - margin);
 	change.high = expm1(lead + margin);

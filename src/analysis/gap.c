@@ -66,6 +66,15 @@ struct pmb_gap pmb_gap_test(const struct pmb_row *a, const struct pmb_row *b,
 	return (struct pmb_gap){ x.mean - y.mean, pmb_samples_margin(&y, &x, confidence, drift) };
 }
 
+double pmb_drift_between(const struct pmb_row *a, const struct pmb_row *b,
+			 enum pmb_repeat_figure figure, double least)
+{
+	const struct pmb_sample x = pmb_entry_sample(a->entry, a->direction, figure, true);
+	const struct pmb_sample y = pmb_entry_sample(b->entry, b->direction, figure, true);
+
+	return fmax(least, sqrt(pmb_sample_variance(&x) + pmb_sample_variance(&y)));
+}
+
 /* A percentile is known only to within its bucket, however well its repeats agree. */
 static double resolution_of(enum pmb_metric_id metric)
 {
@@ -80,9 +89,11 @@ static struct pmb_gap unpaired_gap(const struct pmb_row *a, const struct pmb_row
 {
 	const bool apart =
 		a->result != b->result || !pmb_text_same(a->entry->setup, b->entry->setup);
+	const enum pmb_repeat_figure figure = pmb_metrics[metric].figure;
+	const double drift =
+		apart ? pmb_drift_between(a, b, figure, PMB_DRIFT) : resolution_of(metric);
 	const struct pmb_gap repeats =
-		pmb_gap_test(a, b, pmb_metrics[metric].figure, 1 - ERROR_RATE / (double)tests,
-			     apart ? PMB_DRIFT : resolution_of(metric));
+		pmb_gap_test(a, b, figure, 1 - ERROR_RATE / (double)tests, drift);
 	const double lead = log(speed_by(a, metric) / speed_by(b, metric));
 
 	/* The lead is that of the figures shown. What the repeats do not bear out is noise too. */

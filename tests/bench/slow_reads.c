@@ -13,7 +13,7 @@
 
 #define MORE_PERCENT 15
 /* The further read goes this far away, so that it finds the caches as the others do. */
-#define ELSEWHERE_BYTES (4 << 20)
+#define ELSEWHERE_BYTES (64 << 10)
 
 static bool is_slow(int fd)
 {
