@@ -118,7 +118,7 @@ double pmb_student_t(double confidence, double freedom);
 /* This is repeat=auto. It looks at its figures after this many rounds, and then after every two. */
 #define PMB_UNTIL_DECIDED 0
 #define PMB_LEAST_ROUNDS 4U
-#define PMB_MOST_ROUNDS 100U
+#define PMB_MOST_ROUNDS 1000U
 
 /* The share of a sequential test's error that its look after so many @rounds may spend. */
 double pmb_look_share(size_t rounds);

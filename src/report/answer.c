@@ -109,6 +109,8 @@ static const char *chart_title(struct pmb_page *page, const struct pmb_recommend
 
 	if (levels->works == 1)
 		work = SAY("%.110s", pmb_work_text(page, levels->row));
+	if (levels->works == 2 && pmb_row_is_mixed(levels->row))
+		work = "the geometric mean of the reads and the writes";
 	if (!levels->in_bytes)
 		figure = SAY("Speed against %s", mode_name(levels->items->way));
 	return SAY("%s%s: %s", figure, advice->sweeps_threads ? " at the best thread count" : "",

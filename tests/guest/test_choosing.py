@@ -4,6 +4,7 @@
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def measured(tmp_path_factory):
     os.chdir(tmp_path_factory.mktemp("measured"))
     data = make_file("mine", 1 << 20)
     files = [job_file(text, name) for name, text in JOBS.items()]
-    outcome = run(*files, DESTROY, "--sweep.mode=all", namespace=NAME)
+    outcome = run(*files, DESTROY, "--sweep.mode=all", namespace=NAME, repeat=1)
     assert is_intact("mine", data) and len(os.listdir()) == 1 + len(JOBS)
     return outcome
 
@@ -105,23 +106,43 @@ def test_the_first_example_of_the_readme():
     )
     tool("fio", "--parse-only", "--warnings-fatal", "my-job.fio")
     example = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    shell = f'sudo() {{ "$@"; }}; pmbench() {{ "{PMBENCH}" "$@"; }}\n{example}'
+    shell = f'sudo() {{ "$@"; }}; pmbench() {{ "{PMBENCH}" "$@" --budget=1s; }}\n{example}'
     execute(["sh", "-ec", shell]).expect(0)
     page = Path("page.html").read_text()
-    assert all(word in page for word in ["Recommendation", "ndctl create-namespace", *MODES])
+    assert all(word in page for word in ["safer mode", "ndctl create-namespace", *MODES])
 
 
 def test_a_trace_replays_on_every_mode():
     lines = [f"log write {at // 2 * 8192} 8192\nlog datasync 0 0\n" for at in range(20)]
     Path("1").write_text("fio version 2 iolog\n" + "".join(lines))
     Path("2").write_text("fio version 2 iolog\nlog read 0 4096\nsmall write 3 100\n")
-    outcome = run(DESTROY, "--sweep.mode=all", read_iolog="1:2", group_reporting=1, namespace=NAME)
+    job = dict(read_iolog="1:2", group_reporting=1, namespace=NAME, repeat=1)
+    outcome = run(DESTROY, "--sweep.mode=all", **job)
     assert [job["pmbench"]["mode"] for job in outcome.jobs] == MODES
     for job in outcome.jobs:
         assert (job["read"]["io_bytes"], job["write"]["io_bytes"]) == (4096, 20 * 8192 + 100)
         assert job["pmbench"]["commit_ns"]["N"] == 20
     Path("r.json").write_text(outcome.stdout)
-    assert " ".join(pmbench("report", "r.json").stdout.split()).count("a commit takes") == 3
+    text = " ".join(pmbench("report", "r.json", "--verbose").stdout.split())
+    assert text.count("a commit takes") == 2
+
+
+def test_each_round_builds_its_stacks_anew_and_a_killed_one_is_resumed():
+    before = tool("ndctl", "list", "--namespace", NAME)
+    job = ["--rw=write", "--size=256k", "--sweep.mode=fsdax-dax,devdax", "--repeat=3"]
+    command = [PMBENCH, "run", *job, f"--namespace={NAME}", DESTROY, "--output=r.json"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
+        lines = []
+        while not lines or "round 2" not in lines[-1]:
+            lines.append(child.stderr.readline())
+            assert lines[-1], lines
+        child.kill()
+    assert re.findall(r"reconfigure \S+ as (\w+)", "".join(lines))[-2:] == ["devdax"] * 2
+    assert execute([*command, "--resume"]).expect(0).stderr.count("make xfs") == 2
+    jobs = json.loads(Path("r.json").read_text())["jobs"]
+    assert [len(job["pmbench"]["repeats"]) for job in jobs] == [3, 3]
+    mode = re.compile(r'"mode":"\w+"')
+    assert mode.findall(tool("ndctl", "list", "--namespace", NAME)) == mode.findall(before)
 
 
 def test_a_sweep_of_namespaces_builds_each_stack_once():

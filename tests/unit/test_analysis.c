@@ -10,6 +10,7 @@
 #define SEEDS 200
 #define MOST_ENTRIES 24
 #define REPEATS 5
+#define BUDGET_ROUNDS 100
 
 static struct pmb_arena arena;
 
@@ -287,12 +288,12 @@ static struct pmb_choice run_rounds(struct pmb_result *result, const double spee
 	for (int i = 0; i < 3; i++) {
 		struct pmb_entry *entry = add(result, modes[i], 0, 0, &random);
 
-		entry->repeats = pmb_arena_array(&arena, PMB_MOST_ROUNDS, sizeof(*entry->repeats));
+		entry->repeats = pmb_arena_array(&arena, BUDGET_ROUNDS, sizeof(*entry->repeats));
 		entry->repeat_count = 0;
 		entry->total = (struct pmb_figures){ 0 };
 		entry->work.in_rounds = entry->work.until_decided = true;
 	}
-	for (unsigned round = 1; choice.open_modes && round <= PMB_MOST_ROUNDS; round++) {
+	for (unsigned round = 1; choice.open_modes && round <= BUDGET_ROUNDS; round++) {
 		for (int turn = 0; turn < 3; turn++) {
 			const int i = round % 2 ? turn : 2 - turn;
 
