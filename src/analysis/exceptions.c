@@ -83,7 +83,11 @@ static void find_tail(struct pmb_lead *tail, const struct pmb_way *fast, const s
 	PMB_EACH_TRIAL(trial, fast) {
 		const struct pmb_trial *theirs = pmb_way_trial(slow, trial->work);
 
-		if (theirs && pmb_row_metric(trial->row) == PMB_METRIC_BANDWIDTH &&
+		/* One run's tail is too much a matter of chance to be worth a word. */
+		if (!theirs || trial->row->entry->repeat_count < 2 ||
+		    theirs->row->entry->repeat_count < 2)
+			continue;
+		if (pmb_row_metric(trial->row) == PMB_METRIC_BANDWIDTH &&
 		    lead_of(trial->row, theirs->row, PMB_METRIC_BANDWIDTH, 1).ahead)
 			keep_larger(tail, lead_of(theirs->row, trial->row, PMB_METRIC_P99,
 						  fast->trial_count));

@@ -10,6 +10,7 @@
 #define ERROR_RATE 0.05
 /* No two runs agree better than this, whatever a few of them suggest. */
 #define LEAST_DRIFT 0.005
+#define MOST_LATEST 30
 
 /* Logarithms of one figure from the oldest result on, in which less is worse. */
 struct series {
@@ -17,6 +18,7 @@ struct series {
 	const struct pmb_result **results;
 	size_t count;
 	double mean, squares;
+	double least_drift;
 };
 
 struct fit {
@@ -48,12 +50,27 @@ size_t *pmb_results_by_date(const struct pmb_rows *rows)
 	return places;
 }
 
+/* The series from its value number @start on. */
+static struct series rest_of(const struct series *series, size_t start)
+{
+	struct pmb_sample rest = { 0 };
+
+	for (size_t i = start; i < series->count; i++)
+		pmb_sample_add(&rest, series->values[i]);
+	return (struct series){
+		series->values + start, series->results + start, rest.count, rest.mean,
+		rest.squares,		series->least_drift
+	};
+}
+
 /* Each result's mean over these @matches, of its figure against their median. */
 static void fill(struct series *series, const struct pmb_rows *rows, const size_t *places,
 		 struct pmb_matches matches, enum pmb_measure_id id)
 {
-	struct pmb_sample all = { 0 };
+	const enum pmb_repeat_figure figure = pmb_metrics[pmb_measures[id].metric].figure;
+	struct pmb_sample drifts = { 0 };
 
+	series->count = 0;
 	for (size_t i = 0; i < rows->result_count; i++) {
 		struct pmb_sample own = { 0 };
 
@@ -63,18 +80,19 @@ static void fill(struct series *series, const struct pmb_rows *rows, const size_
 				row ? log(pmb_deviation_of(&matches.items[m], row, 0).shares[id])
 				    : NAN;
 
-			if (isfinite(value))
-				pmb_sample_add(&own, pmb_measures[id].better * value);
+			if (!isfinite(value))
+				continue;
+			pmb_sample_add(&own, pmb_measures[id].better * value);
+			pmb_sample_add(&drifts, pmb_drift_between(row, row, figure, 0));
 		}
 		if (!own.count)
 			continue;
-		series->values[all.count] = own.mean;
-		series->results[all.count] = &rows->results[places[i]];
-		pmb_sample_add(&all, own.mean);
+		series->values[series->count] = own.mean;
+		series->results[series->count++] = &rows->results[places[i]];
 	}
-	series->count = all.count;
-	series->mean = all.mean;
-	series->squares = all.squares;
+	/* That is between two results, and this is of one. */
+	series->least_drift = fmax(drifts.mean / M_SQRT2, LEAST_DRIFT);
+	*series = rest_of(series, 0);
 }
 
 static struct fit fit_of(const struct series *series, size_t step, double change, double variance)
@@ -120,6 +138,16 @@ static struct fit fit_loss(const struct series *series, double least, double *be
 	return loss;
 }
 
+/* Whether the newest value is nearer to the level before the @loss than to the one after it. */
+static bool has_recovered(const struct series *series, const struct fit *loss)
+{
+	const double count = (double)series->count;
+	const double share_after = loss->step ? (count - (double)loss->step) / count : 0.5;
+
+	return series->values[series->count - 1] >
+	       series->mean + (0.5 - share_after) * loss->change;
+}
+
 /* Completes a @decline that has its measure. It is one of so many @tests. */
 static bool judge(struct pmb_decline *decline, const struct series *series, double threshold,
 		  size_t tests)
@@ -133,15 +161,32 @@ static bool judge(struct pmb_decline *decline, const struct series *series, doub
 		return false;
 	threshold = fmax(threshold, measure->least_threshold);
 	loss = fit_loss(series, fabs(log1p(fmax(-measure->better * threshold, -1))), &best_squares);
-	if (isinf(loss.squares))
+	if (isinf(loss.squares) || has_recovered(series, &loss))
 		return false;
 	t = pmb_student_t(1 - ERROR_RATE / (double)(tests * (series->count - 1)), freedom);
 	decline->share = expm1(measure->better * loss.change);
-	decline->drift = fmax(sqrt(fmax(loss.squares, 0) / freedom), LEAST_DRIFT);
+	decline->drift = fmax(sqrt(fmax(loss.squares, 0) / freedom), series->least_drift);
 	decline->clear = -loss.change > t * decline->drift * sqrt(loss.variance);
 	decline->step = loss.step ? series->results[loss.step] : NULL;
 	/* A doubt needs the loss to be the likeliest story, or to be the newest result's own. */
 	return decline->clear || loss.squares <= best_squares || loss.step + 1 == series->count;
+}
+
+/* One fit cannot follow a gain and then a loss, so the latest results are also judged alone. */
+static bool find(struct pmb_decline *decline, const struct series *series, double threshold,
+		 size_t tests)
+{
+	const bool found = judge(decline, series, threshold, tests);
+
+	for (size_t length = 4;
+	     !decline->clear && length < PMB_MIN(series->count, (size_t)MOST_LATEST); length++) {
+		const struct series rest = rest_of(series, series->count - length);
+		struct pmb_decline later = *decline;
+
+		if (judge(&later, &rest, threshold, tests * series->count) && later.clear)
+			*decline = later;
+	}
+	return found || decline->clear;
 }
 
 struct pmb_declines pmb_declines_find(const struct pmb_rows *rows,
@@ -166,7 +211,7 @@ struct pmb_declines pmb_declines_find(const struct pmb_rows *rows,
 				decline.match = some.items;
 			}
 			fill(&series, rows, places, some, id);
-			if (judge(&decline, &series, threshold, count))
+			if (find(&decline, &series, threshold, count))
 				PMB_PUSH(rows->arena, found.items, found.count, decline);
 		}
 	}

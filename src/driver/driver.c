@@ -162,6 +162,11 @@ static int run_step(struct pmb_driver *driver, struct pmb_steps *steps, struct p
 		status = pmb_ranks_agree(ranks, run_stage(driver, steps, stage, &fresh, error),
 					 error);
 	}
+	/* Half a turn would keep the mode's whole rounds from being ranked. */
+	if (!status && steps->round && step->cut_short) {
+		pmb_result_free(&fresh);
+		fresh = (struct pmb_result){ 0 };
+	}
 	/* Deleting or flushing can take long, so the figures are saved first. */
 	status |= keep(driver, result, &fresh, status ? &second : error);
 	driver->steps_done++;

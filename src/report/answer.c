@@ -20,7 +20,8 @@ static const struct {
 	size_t style;
 	char letter;
 } risks[PMB_APPLICATIONS] = {
-	{ "A power cut tears no sector", "A power cut tears no sector", 2, '#' },
+	{ "A power cut tears no sector",
+	  "A power cut tears no sector, but can cut a larger write short", 2, '#' },
 	{ "can tear one", "A power cut can tear a sector", 4, '=' },
 	{ "also loses unflushed stores",
 	  "A power cut can tear a sector, and loses unflushed stores", 3, '+' },
@@ -112,21 +113,31 @@ static const char *chart_title(struct pmb_page *page, const struct pmb_recommend
 	if (levels->works == 2 && pmb_row_is_mixed(levels->row))
 		work = "the geometric mean of the reads and the writes";
 	if (!levels->in_bytes)
-		figure = SAY("Speed against %s", mode_name(levels->items->way));
+		figure = "Speed, by latency, against the fastest mode";
 	return SAY("%s%s: %s", figure, advice->sweeps_threads ? " at the best thread count" : "",
 		   work);
+}
+
+static const char *bar_label(struct pmb_page *page, const struct pmb_ways *ways,
+			     const struct pmb_way *way)
+{
+	if (page->illustrated && pmb_way_standing(ways, way, risk_of(way->mode)) != PMB_WAY_RANKED)
+		return SAY("%s (not ranked)", mode_name(way));
+	return mode_name(way);
 }
 
 static void add_bars(struct pmb_page *page, const struct pmb_recommendation *advice)
 {
 	const struct pmb_levels levels = pmb_ways_levels(&advice->ways, advice->choices);
 	const struct pmb_level *first = levels.items, *end = first + levels.count;
-	const double unit = levels.in_bytes ? 1 : first->speed;
+	double unit = levels.in_bytes ? 1 : 0;
 	struct pmb_chart chart = { PMB_CHART_BARS, .y.unit = levels.in_bytes ? PMB_UNIT_BANDWIDTH
 									     : PMB_UNIT_SHARE };
 
 	if (!levels.count)
 		return;
+	for (const struct pmb_level *level = first; !levels.in_bytes && level < end; level++)
+		unit = fmax(unit, level->speed);
 	chart.title = chart_title(page, advice, &levels);
 	for (enum pmb_application risk = 0; risk < PMB_APPLICATIONS; risk++) {
 		const char *name = page->brief ? risks[risk].brief : risks[risk].whole;
@@ -138,7 +149,7 @@ static void add_bars(struct pmb_page *page, const struct pmb_recommendation *adv
 			continue;
 		pmb_chart_add_series(&chart,
 				     (struct pmb_chart_series){
-					     chart.count ? name : risks[risk].whole,
+					     chart.count || !risk ? name : risks[risk].whole,
 					     risks[risk].style, .letter = risks[risk].letter },
 				     page->arena);
 		for (const struct pmb_level *level = first; level < end; level++) {
@@ -146,8 +157,9 @@ static void add_bars(struct pmb_page *page, const struct pmb_recommendation *adv
 				risk_of(level->way->mode) == risk ? level->speed / unit : 0;
 
 			pmb_chart_add_point(&chart,
-					    (struct pmb_chart_point){ 0, y, y * level->margin,
-								      mode_name(level->way) },
+					    (struct pmb_chart_point){
+						    0, y, y * level->margin,
+						    bar_label(page, &advice->ways, level->way) },
 					    page->arena);
 		}
 	}

@@ -71,16 +71,36 @@ static void note_undecided(struct caveats *c, enum pmb_application need)
 	if (!row->result->complete)
 		NOTE("The run ended before it had decided. To go on, give the same command with "
 		     "--resume.");
+	else if (!row->entry->work.in_rounds)
+		NOTE("These modes did not take turns. To decide, use --repeat=auto and "
+		     "--scratch=1, "
+		     "on jobs that write no log or trace.");
 	else if (!row->entry->work.until_decided)
-		NOTE("These repeats cannot tell the modes apart. To decide, run the job with "
+		NOTE("These repeats leave a choice undecided. To decide, run the job with "
 		     "--repeat=auto.");
 	else if (choice->gap.rounds >= PMB_MOST_ROUNDS)
 		NOTE("%u rounds were too noisy to decide. Give the job a longer --runtime or a "
 		     "larger --size, and stop other work on the machine.",
 		     PMB_MOST_ROUNDS);
 	else
-		NOTE("The budget ran out before a decision. Raise --budget, and stop other work on "
-		     "the machine.");
+		NOTE("The budget ran out with %s and %s undecided. To decide, run it again with a "
+		     "larger --budget, on a quiet machine.",
+		     choice->way->name, choice->next->name);
+}
+
+/* It comes before all else, since the answer is then not the one for the job as it stands. */
+static void note_other_choice(struct caveats *c, enum pmb_application need)
+{
+	const struct pmb_choice *own = &c->advice->own_choices[need];
+	const struct pmb_way *best = c->advice->choices[need].way;
+	struct pmb_page *page = c->page;
+
+	if (!best || !own->way || !own->contenders[best->mode])
+		return;
+	NOTE("With the job's own %s, take %s: its speed is %sx that of %s.",
+	     pmb_threads_text(own->way->trials->row).text, own->way->name,
+	     pmb_ratio_text(exp(pmb_ways_gap(own->way, own->contenders[best->mode]).lead)).text,
+	     best->name);
 }
 
 static void note_own_threads(struct caveats *c, enum pmb_application need)
@@ -93,14 +113,13 @@ static void note_own_threads(struct caveats *c, enum pmb_application need)
 
 	if (!c->advice->sweeps_threads || !c->advice->choices[need].next)
 		return;
-	if (!own->next) {
+	if (!own->next)
 		NOTE("The sweep leaves out the job's own thread count. Add that to sweep.numjobs "
 		     "for an answer there.");
-		return;
-	}
-	NOTE("With the job's own %s, %s %s %s (%sx).", pmb_threads_text(own->way->trials->row).text,
-	     own->way->name, verbs[own->outcome], own->next->name,
-	     pmb_ratio_text(exp(own->gap.lead)).text);
+	else if (own->way->mode == c->advice->choices[need].way->mode)
+		NOTE("With the job's own %s, %s %s %s (%sx).",
+		     pmb_threads_text(own->way->trials->row).text, own->way->name,
+		     verbs[own->outcome], own->next->name, pmb_ratio_text(exp(own->gap.lead)).text);
 }
 
 static void note_tail(struct caveats *c, enum pmb_application need)
@@ -205,8 +224,8 @@ struct pmb_text_set pmb_advice_caveats(struct pmb_page *page,
 				       const struct pmb_recommendation *advice)
 {
 	static void (*const notes[])(struct caveats *, enum pmb_application) = {
-		note_reversal, note_undecided, note_own_threads,
-		note_tail,     note_work,      note_unranked,
+		note_other_choice, note_reversal, note_undecided, note_own_threads,
+		note_tail,	   note_work,	  note_unranked,
 	};
 	struct caveats all = { page, advice, { page->arena } }, *c = &all;
 

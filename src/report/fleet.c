@@ -206,6 +206,10 @@ static int write_fleet(enum pmb_markup form, const struct pmb_fleet *fleet, FILE
 			*page = &whole;
 
 	ADD(PMB_TITLE, summary_of(page, fleet));
+	if (!fleet->history)
+		ADD(PMB_SENTENCES,
+		    "They are not all from one host, so no decline over time was looked for.",
+		    .tone = PMB_TONE_MINOR);
 	add_declines(page, fleet);
 	for (size_t i = 0; i < fleet->outlier_count + fleet->unjudged_count; i++)
 		add_member(page, &fleet->members[i]);

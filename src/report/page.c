@@ -224,7 +224,8 @@ static void add_brief(struct pmb_page *page, const struct pmb_recommendation *ad
 		shown = add_screen(page, advice, &caveats);
 	}
 	pmb_page_add_sections(page);
-	pmb_page_add_legend(page);
+	pmb_page_add_names(page);
+	pmb_page_add_shared_warnings(page);
 	ADD(PMB_FOOTNOTES);
 	add_caveats(page, &caveats, shown, caveats.count);
 	if (!page->verbose)
@@ -268,11 +269,12 @@ static void add_whole(struct pmb_page *page, const struct pmb_recommendation *ad
 	}
 	pmb_page_add_yardsticks(page);
 	pmb_page_add_findings(page);
-	pmb_page_add_legend(page);
 	if (page->illustrated)
 		pmb_page_add_overviews(page);
+	pmb_page_add_shared_warnings(page);
 	pmb_page_add_sections(page);
 	ADD(PMB_FOOTNOTES);
+	pmb_page_add_names(page);
 	add_absences(page);
 	for (size_t i = 0; i < page->rows->result_count; i++)
 		add_machine(page, &page->rows->results[i]);

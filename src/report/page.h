@@ -45,7 +45,8 @@ void pmb_page_add_checks(struct pmb_page *page, const struct pmb_cases *cases);
 void pmb_page_add_breakdowns(struct pmb_page *page, const struct pmb_ways *ways);
 void pmb_page_add_findings(struct pmb_page *page);
 void pmb_page_add_yardsticks(struct pmb_page *page);
-void pmb_page_add_legend(struct pmb_page *page);
+void pmb_page_add_names(struct pmb_page *page);
+void pmb_page_add_shared_warnings(struct pmb_page *page);
 void pmb_page_add_overviews(struct pmb_page *page);
 void pmb_page_add_sections(struct pmb_page *page);
 /* @keys are the swept options that vary in the section. */

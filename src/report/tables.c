@@ -316,10 +316,10 @@ static void explain_names(struct pmb_page *page, struct pmb_text_set *lines)
 						    pmb_io_modes[mode].summary));
 }
 
-void pmb_page_add_legend(struct pmb_page *page)
+void pmb_page_add_names(struct pmb_page *page)
 {
 	struct pmb_text_set names = { page->arena };
-	struct pmb_block name = { PMB_SENTENCES }, warning = { PMB_ITEM, .name = "shared" };
+	struct pmb_block name = { PMB_SENTENCES };
 
 	PMB_EACH_ROW(row, page->rows->all)
 		if (row->entry->description)
@@ -332,6 +332,12 @@ void pmb_page_add_legend(struct pmb_page *page)
 	if (!page->brief && names.count)
 		ADD(PMB_HEADING, "What the row names mean");
 	pmb_document_add_each(&page->document, &names, name);
+}
+
+void pmb_page_add_shared_warnings(struct pmb_page *page)
+{
+	struct pmb_block warning = { PMB_ITEM, .name = "shared" };
+
 	if (page->brief)
 		warning.label = page->rows->all.count > 1 ? "All rows:" : " ";
 	else if (page->shared.count)

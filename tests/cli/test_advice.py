@@ -128,7 +128,7 @@ def test_too_much_noise_gives_the_safer_mode(rates):
     assert chosen(path) == ["sector-cached", "sector-cached", "fsdax-mapped"]
     assert [each["outcome"] for each in answers(path)[1:]] == ["undecided"] * 2
     assert headline(path) == "Undecided: take the safer mode, sector-cached."
-    assert "--repeat=auto" in words(path)
+    assert "run the job with --repeat=auto" in words(path)
 
 
 def test_single_runs_name_no_winner():
@@ -203,7 +203,7 @@ def test_the_answer_is_also_given_at_the_jobs_own_thread_count():
     path = by_threads({mode: map(steady, both) for mode, both in rates.items()}, own="1")
     plain = answers(path)[1]
     assert (plain["mode"], plain["own_threads"]["mode"]) == ("sector-cached", "fsdax-dax")
-    assert "With the job's own 1 thread, fsdax-dax is faster than sector-cached" in words(path)
+    assert "- With the job's own 1 thread, take fsdax-dax: its speed is 5.0x that of" in words(path)
 
 
 @pytest.mark.parametrize("p99_ns, worse", [(9000, True), (1000, False)])
@@ -337,7 +337,9 @@ def test_only_jobs_that_ran_together_are_quoted_together(pace):
         job["write"]["clat_ns"]["mean"] = job["write"]["lat_ns"]["mean"] = 1e6 / rate
         job["pmbench"]["histogram"]["write"] = {10**6 // rate: job["write"]["lat_ns"]["N"]}
     Path("r.json").write_text(json.dumps(result))
-    quoted = re.findall(r"- (get|put), .* with (\d) thread", setup_of_mode("r.json", "sector-cached"))
+    quoted = re.findall(
+        r"- (get|put), .* with (\d) thread", setup_of_mode("r.json", "sector-cached")
+    )
     assert quoted == [("get", "2"), ("put", "2")]
 
 
@@ -351,8 +353,8 @@ def test_a_paced_job_is_ranked_by_a_figure_that_holds_its_syncs(disk, sync):
         means.append(writes["lat_ns"]["mean"] + own["last_sync_ns"] / writes["total_ios"])
         repeats = [repeat["write_mean_ns"] for repeat in own["repeats"]]
         assert sum(repeats) / 2 == pytest.approx(means[-1], abs=1)
-    percent = re.search(r"  fsdax-mapped +([\d.]+)%", words("r.json"))[1]
-    assert float(percent) == pytest.approx(100 * means[0] / means[1], rel=0.06)
+    percent = re.search(r"  sector-cached +([\d.e-]+)%", words("r.json"))[1]
+    assert float(percent) == pytest.approx(100 * means[1] / means[0], rel=0.06)
 
 
 @pytest.mark.parametrize(
@@ -468,7 +470,9 @@ def test_no_bar_leaves_out_a_sync_at_the_end():
 def test_a_stand_in_gets_one_guarantee_from_run_and_from_report():
     job = "--rw=write", "--size=64k", "--fdatasync=1", "--verbose"
     text = pmbench("run", *job, *EVERY_MODE).stdout
-    assert text == pmbench("report", "r.json", "--verbose").stdout and "stood in for the mode" in text
+    assert (
+        text == pmbench("report", "r.json", "--verbose").stdout and "stood in for the mode" in text
+    )
 
 
 def cached_rows():

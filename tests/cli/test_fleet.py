@@ -87,6 +87,13 @@ def test_a_steady_history_shows_a_step_that_two_results_cannot():
     assert (step["verdict"], step["step"]) == ("regression", "5.json")
 
 
+def test_a_loss_after_a_gain_is_found_and_a_dip_that_is_over_is_not():
+    (step,) = declines([100000] * 4 + [120000] * 5 + [100000], CHECK_FAILED)
+    assert (step["verdict"], step["step"]) == ("regression", "9.json")
+    assert step["change"] == pytest.approx(-1 / 6, abs=0.001)
+    assert not declines([100000] * 3 + [82000] * 4 + [100000] * 3, (DONE, CHECK_FAILED))
+
+
 def test_a_loss_within_the_drift_of_a_history_does_not_pass():
     (loss,) = declines([100000, 112000, 90000, 108000, 93000, 85000], CHECK_FAILED)
     assert loss["verdict"] == "unjudged"

@@ -118,7 +118,7 @@ def test_a_browser_shows_hostile_names_as_text():
     assert "DRAM stands in" in document.find("alert")[0].text
     assert document.find("shared")[0].text.count("emulated: DRAM") == 1
     assert not any(row.find("alarm") for row in document.rows())
-    assert document.find("h2")[0].text == "What the row names mean"
+    assert "What the row names mean" in [heading.text for heading in document.find("h2")]
     assert os.uname().release in document.find("machine")[0].text
 
 

@@ -3,12 +3,26 @@
 import json
 import os
 import re
+import signal
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from test_resume import after_steps, repeats, result, resume
 
-from support import DONE, REFUSED, job_file, mpirun, pmbench, run, run_command, strace, trace
+from support import (
+    DONE,
+    REFUSED,
+    finish,
+    job_file,
+    mpirun,
+    pmbench,
+    run,
+    run_command,
+    strace,
+    trace,
+)
 
 MODES = "sector-cached", "fsdax-cached", "fsdax-dax"
 TINY = "[global] size=16k emulate=1 scratch=1 stonewall rw=read "
@@ -71,11 +85,11 @@ def test_a_clear_winner_ends_the_run_by_itself():
 
 
 def test_a_mode_that_has_lost_is_measured_no_more():
-    outcome = slowed(MODES[:1])
+    outcome = slowed(MODES[:1], "--budget=10")
     lost, *others = rounds_of(outcome)
     assert 4 <= lost <= 12 and others[0] == others[1] >= lost
     if others[0] > lost:
-        outcome.says(r"after round \d+ .* of the budget of 30 min, fsdax-cached and fsdax-dax go on")
+        outcome.says(r"after round \d+ .* of the budget of 10 s, fsdax-cached and fsdax-dax go on")
 
 
 def test_a_budget_that_runs_out_names_no_winner():
@@ -85,7 +99,7 @@ def test_a_budget_that_runs_out_names_no_winner():
     assert (plain["mode"], plain["outcome"]) == ("sector-cached", "undecided")
     Path("r.json").write_text(outcome.stdout)
     text = pmbench("report", "r.json").stdout
-    assert "Undecided: take the safer mode, sector-cached." in text and "Raise --budget" in text
+    assert "Undecided: take the safer mode, sector-cached." in text and "larger --budget" in text
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
@@ -113,7 +127,9 @@ def test_a_bad_budget_or_repeat_is_refused(flag):
 def test_a_killed_run_goes_on_in_its_round(done):
     after_steps(done, "--repeat=4", text=TINY + sections(*MODES))
     command = run_command(["job.fio", "--repeat=4", "--output=r.json", "--resume"], {})
-    assert turns(strace(command).expect(DONE)) == [*MODES, *MODES[::-1], *MODES, *MODES[::-1]][done:]
+    assert (
+        turns(strace(command).expect(DONE)) == [*MODES, *MODES[::-1], *MODES, *MODES[::-1]][done:]
+    )
     assert repeats() == [(mode, 4) for mode in MODES]
     assert sorted(os.listdir()) == ["job.fio", "r.json"]
 
@@ -122,11 +138,25 @@ def test_a_killed_automatic_run_keeps_its_rounds_and_ends():
     after_steps(7, text=TINY + sections(*MODES[1:]))
     lines = [json.loads(line) for line in Path("r.json.journal").read_text().splitlines()]
     before = [line["pmbench"]["repeats"][0] for line in lines if "jobname" in line]
-    resume()
+    resume("--budget=10")
     after = [repeat for job in result()["jobs"] for repeat in job["pmbench"]["repeats"]]
     assert len(before) == 7 and all(repeat in after for repeat in before)
     (count,) = {count for _, count in repeats()}
     assert count >= 4 and count % 2 == 0 and result()["pmbench"]["complete"]
+
+
+def test_a_turn_that_a_signal_cuts_short_costs_its_mode_no_rounds():
+    job = job_file(TINY + sections(*MODES) + " runtime=0.3 time_based")
+    command = run_command([job], dict(repeat=9))
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as child:
+        # The next turn is the long one.
+        next(line for line in child.stderr if "fsdax-cached" in line and "round 3" in line)
+        time.sleep(0.1)
+        child.terminate()
+        outcome = finish(child).expect(128 + signal.SIGTERM)
+    assert not any(job["pmbench"]["partial"] for job in outcome.jobs)
+    assert min(rounds_of(outcome)) >= 2 and not outcome.json["pmbench"]["complete"]
 
 
 def test_ranks_agree_on_the_rounds():
