@@ -172,7 +172,7 @@ bool pmb_row_can_be_judged(const struct pmb_row *row);
 /* Under this factor, a difference is not worth acting on. */
 #define PMB_LEAST_LEAD 1.05
 /* In a tie, the whole interval is within this factor. */
-#define PMB_TIE 1.10
+#define PMB_TIE 1.15
 
 /* In logarithms, so that a halving and a doubling are equally large, and gaps can be averaged. */
 struct pmb_gap {

@@ -164,7 +164,7 @@ enum pmb_certainty pmb_gap_certainty(struct pmb_gap gap)
 {
 	if (isnan(gap.margin))
 		return PMB_GAP_UNKNOWN;
-	if (fabs(gap.lead) >= log(PMB_LEAST_LEAD) && fabs(gap.lead) > gap.margin)
-		return PMB_GAP_CLEAR;
+	if (fabs(gap.lead) >= log(PMB_LEAST_LEAD))
+		return fabs(gap.lead) > gap.margin ? PMB_GAP_CLEAR : PMB_GAP_NOISY;
 	return fabs(gap.lead) + gap.margin <= log(PMB_TIE) ? PMB_GAP_TIE : PMB_GAP_NOISY;
 }

@@ -19,12 +19,10 @@ const struct pmb_flag pmb_flags[] = {
 				     "with commas writes each in turn." },
 	[PMB_FLAG_VERBOSE] = { "verbose", NULL,
 			       "Adds every warning, each row's method and target, and where the "
-			       "time "
-			       "goes to the table. The other formats always have them." },
+			       "time goes to the table. The other formats always have them." },
 	[PMB_FLAG_BUDGET] = { "budget", "TIME",
 			      "Limits how long repeat=auto may go on. It is 30m by default, and "
-			      "the "
-			      "first round always runs to its end." },
+			      "the first round always runs to its end." },
 	[PMB_FLAG_SECTION] = { "section", "NAME",
 			       "Keeps only this section of the job files. Give it several times "
 			       "for several." },

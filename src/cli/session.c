@@ -203,8 +203,8 @@ static void note_budget(struct pmb_session *session, const struct pmb_args *args
 	if (plan->until_decided && least_ns > (double)session->budget_ns)
 		fprintf(stderr,
 			"pmbench: note: a decision needs four rounds, which take over %s, so the "
-			"budget of %s "
-			"allows only one, and no winner; raise --budget or shorten --runtime\n",
+			"budget of %s allows only one, and no winner; raise --budget or shorten "
+			"--runtime\n",
 			pmb_format_ns(least_ns).text,
 			pmb_format_ns((double)session->budget_ns).text);
 }

@@ -97,10 +97,10 @@ static void note_other_choice(struct caveats *c, enum pmb_application need)
 
 	if (!best || !own->way || !own->contenders[best->mode])
 		return;
-	NOTE("With the job's own %s, take %s: its speed is %sx that of %s.",
+	NOTE("With the job's own %s, take %s: its speed is %sx that of %s%s.",
 	     pmb_threads_text(own->way->trials->row).text, own->way->name,
 	     pmb_ratio_text(exp(pmb_ways_gap(own->way, own->contenders[best->mode]).lead)).text,
-	     best->name);
+	     best->name, own->outcome == PMB_UNDECIDED ? ", though that is undecided" : "");
 }
 
 static void note_own_threads(struct caveats *c, enum pmb_application need)
@@ -254,12 +254,11 @@ static const char *method_of(struct pmb_page *page, const struct pmb_choice *cho
 void pmb_page_add_method(struct pmb_page *page, const struct pmb_recommendation *advice)
 {
 	ADD(PMB_HEADING, "How the choice was made");
-	ADD(PMB_SENTENCES, "Each need gets the safest and simplest mode that no other is clearly "
-			   "faster than. A mode is "
-			   "faster if it leads by 5% or more and the interval leaves out 1. It is "
-			   "a tie if the whole "
-			   "interval is within 10%. Anything else is undecided. A bar's whisker is "
-			   "the 95% interval of that mode's own repeats.");
+	ADD(PMB_SENTENCES,
+	    "Each need gets the safest and simplest mode that no other is clearly faster than. A "
+	    "mode is faster if it leads by 5% or more and the interval leaves out 1. It is a tie "
+	    "if neither leads by 5%, and the whole interval is within 15%. Anything else is "
+	    "undecided. A bar's whisker is the 95% interval of that mode's own repeats.");
 	ADD(PMB_SENTENCES,
 	    "Software that was written for disks may count on a sector never being half written. "
 	    "Repairing torn pages from a log is not enough: a database that does so can still lose "

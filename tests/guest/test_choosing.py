@@ -137,7 +137,7 @@ def test_each_round_builds_its_stacks_anew_and_a_killed_one_is_resumed():
             lines.append(child.stderr.readline())
             assert lines[-1], lines
         child.kill()
-    assert re.findall(r"reconfigure \S+ as (\w+)", "".join(lines))[-2:] == ["devdax"] * 2
+    assert re.findall(r"mode=(\S+), round", "".join(lines)) == ["fsdax-dax", "devdax", "devdax"]
     assert execute([*command, "--resume"]).expect(0).stderr.count("make xfs") == 2
     jobs = json.loads(Path("r.json").read_text())["jobs"]
     assert [len(job["pmbench"]["repeats"]) for job in jobs] == [3, 3]
