@@ -104,9 +104,8 @@ struct pmb_levels {
 	bool in_bytes; /* every speed is a bandwidth */
 };
 
-/* A way that one of the @choices takes stands for its mode. */
-struct pmb_levels pmb_ways_levels(const struct pmb_ways *ways,
-				  const struct pmb_choice choices[PMB_APPLICATIONS]);
+/* A way that one of the needs' @choices takes stands for its mode. */
+struct pmb_levels pmb_ways_levels(const struct pmb_ways *ways, const struct pmb_choice *choices);
 
 /* A place where one way is ahead of another: one piece of work, at one thread count. */
 struct pmb_lead {

@@ -256,8 +256,7 @@ static struct pmb_level level_of(const struct pmb_ways *ways, const struct pmb_w
 	return (struct pmb_level){ way, exp(sum / works), pmb_sample_margin(&sample) };
 }
 
-struct pmb_levels pmb_ways_levels(const struct pmb_ways *ways,
-				  const struct pmb_choice choices[PMB_APPLICATIONS])
+struct pmb_levels pmb_ways_levels(const struct pmb_ways *ways, const struct pmb_choice *choices)
 {
 	const struct pmb_way *reference = reference_of(ways, ~0U);
 	struct pmb_levels levels = { .in_bytes = true };
