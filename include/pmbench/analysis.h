@@ -122,6 +122,7 @@ bool pmb_rows_vary(struct pmb_group rows, const char *key);
 
 /* The rows of pmb_metrics that code refers to. */
 enum pmb_metric_id {
+	PMB_METRIC_FIGURE,
 	PMB_METRIC_IOPS,
 	PMB_METRIC_MARGIN,
 	PMB_METRIC_BANDWIDTH,
@@ -144,6 +145,7 @@ struct pmb_metric {
 	double percent;
 	enum pmb_repeat_figure figure; /* of a repeat, if it has a margin or ranks rows */
 	bool in_tools_unit;
+	bool of_commands; /* a command has it too, though it has no single operations */
 	bool always;	  /* a table has a column for it even if no row has it */
 	const char *note; /* that explains it, or NULL */
 };

@@ -29,13 +29,15 @@ struct pmb_measure {
 	double least_threshold; /* under this, no change of it counts */
 };
 
-extern const struct pmb_measure pmb_measures[PMB_MEASURES];
+/* A command's own figure takes the place of the rate. */
+const struct pmb_measure *pmb_measure_of(enum pmb_measure_id id, const struct pmb_row *row);
 
 /* Why a row's figures cannot be judged. */
 enum pmb_doubt {
 	PMB_NO_DOUBT,
 	PMB_DOUBT_STOPPED,
 	PMB_DOUBT_GAP,
+	PMB_DOUBT_NO_FIGURE,
 	PMB_DOUBT_BUSY,
 	PMB_DOUBT_PAUSED,
 	PMB_DOUBT_SHARED_RUNTIME,
@@ -70,7 +72,8 @@ struct pmb_shift {
 struct pmb_match {
 	const char *title;	     /* "fsdax bs=4k numjobs=2, read" */
 	const struct pmb_row **rows; /* one for each result, or NULL */
-	size_t count;		     /* of those that are there */
+	const struct pmb_row *first; /* of those that are there */
+	size_t count;		     /* likewise */
 	/* Of two results. */
 	struct pmb_shift changes[PMB_MEASURES];
 	enum pmb_trend trend;
@@ -112,7 +115,7 @@ size_t *pmb_results_by_date(const struct pmb_rows *rows);
 /* A loss beyond the threshold, in the course of one host's results. */
 struct pmb_decline {
 	const struct pmb_match *match; /* NULL for the mean of them all */
-	enum pmb_measure_id measure;
+	const struct pmb_measure *measure;
 	const struct pmb_result *step; /* the first result after it, or NULL for a slow decline */
 	double share;		       /* from the old level to the new: -0.3 */
 	double drift; /* the standard deviation of the results around those levels */

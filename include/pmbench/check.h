@@ -16,6 +16,7 @@
 /* In the order in which they are shown. Most have a rule in src/result/warnings.c. */
 #define PMB_WARNINGS(X) X(PMB_WARNING_UNOPTIMISED, "unoptimised") \
 	X(PMB_WARNING_RECORDING_GAP, "recording-gap") \
+	X(PMB_WARNING_COMMAND_FAILED, "command-failed") X(PMB_WARNING_UNTOUCHED, "untouched") \
 	X(PMB_WARNING_EMULATED, "emulated") X(PMB_WARNING_SUBSTITUTE, "substitute") \
 	X(PMB_WARNING_NOT_DURABLE, "not-durable") X(PMB_WARNING_UNWRITTEN, "unwritten") \
 	X(PMB_WARNING_CACHE_RESIDENT, "cache-resident") X(PMB_WARNING_OVERLAP, "overlap") \
@@ -47,7 +48,8 @@
 	X(PMB_FACT_PERSISTENCE_DOMAIN, "persistence_domain") X(PMB_FACT_MEDIUM_TYPE, "medium_type") \
 	X(PMB_FACT_ENGINE, "engine") X(PMB_FACT_FILESYSTEM, "filesystem") \
 	X(PMB_FACT_NAMESPACE, "namespace")
-#define PMB_QUANTITIES(X) X(PMB_LIMIT_IOPS, "iops") X(PMB_LIMIT_BANDWIDTH, "bw") \
+#define PMB_QUANTITIES(X) X(PMB_LIMIT_FIGURE, "figure") \
+	X(PMB_LIMIT_IOPS, "iops") X(PMB_LIMIT_BANDWIDTH, "bw") \
 	X(PMB_LIMIT_MEAN, "mean") X(PMB_LIMIT_MAX, "max") X(PMB_LIMIT_PERCENTILE, "p")
 /* clang-format on */
 PMB_ENUM(pmb_warning_id, PMB_WARNINGS);

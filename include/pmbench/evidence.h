@@ -56,7 +56,8 @@ void pmb_entry_keep_warning(struct pmb_entry *entry, const struct pmb_warning *w
 
 /* PMB_WARNING_IDS for one that only a later release knows. */
 enum pmb_warning_id pmb_warning_id_of(const struct pmb_warning *warning);
-/* Among those that it keeps. */
+/* Among those that it keeps. The first is NULL if there is none. */
+const struct pmb_warning *pmb_entry_warning(const struct pmb_entry *entry, enum pmb_warning_id id);
 bool pmb_entry_has_warning(const struct pmb_entry *entry, enum pmb_warning_id id);
 /* Whether too few samples lie beyond a percentile for it to be believed. */
 bool pmb_has_few_samples(const struct pmb_latency *latency, double percent);

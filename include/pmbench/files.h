@@ -82,6 +82,18 @@ uint64_t pmb_scratch_left_bytes(const char *path);
 int pmb_scratch_make(struct pmb_scratch *scratch, struct pmb_error *error);
 int pmb_scratch_delete(const struct pmb_scratch *scratch, struct pmb_error *error);
 
+/* An empty directory for a command, which only its user can enter. */
+struct pmb_workplace {
+	char path[PATH_MAX]; /* absolute */
+	int parent, directory;
+};
+
+/* Beside one of the run's scratch files. Delete it even after a failure. */
+int pmb_workplace_make(struct pmb_workplace *place, const char *scratch_file, uid_t uid, gid_t gid,
+		       struct pmb_error *error);
+/* With all that is in it. */
+int pmb_workplace_delete(const struct pmb_workplace *place, struct pmb_error *error);
+
 /* Syncs the directory that @path is in, so that the name outlasts a power cut. It sets errno. */
 int pmb_sync_name(const char *path);
 /* The file that a symbolic link leads to. Any other @path is returned as it is. */

@@ -29,4 +29,10 @@ enum pmb_io_mode pmb_io_mode_of(const char *namespace_mode, bool dax, bool page_
 /* Whether it has a page cache, and does not itself go past it. */
 bool pmb_io_mode_is_cached(enum pmb_io_mode mode);
 
+/* Whether it is only a way to mount, and leaves it to the application how files are opened. */
+static inline bool pmb_io_mode_is_mount(enum pmb_io_mode mode)
+{
+	return !pmb_io_modes[mode].mapped && !pmb_io_modes[mode].direct;
+}
+
 #endif

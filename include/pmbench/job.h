@@ -99,6 +99,25 @@ struct pmb_job_steady {
 	uint64_t duration_ns, ramp_ns, interval_ns;
 };
 
+struct pmb_user {
+	const char *name, *home;
+	uid_t uid;
+	gid_t gid;
+	const gid_t *groups;
+	size_t group_count;
+};
+
+/* A command that is the job. Only the command line gives one. Its lists end with NULL. */
+struct pmb_app {
+	const char *name, *text; /* for people */
+	const char *const *words;
+	const char *const *prepare; /* fills its directory; or NULL */
+	const char *const *check;   /* fails if a program is missing; or NULL */
+	const char *figure;	    /* a regular expression, or NULL for the time taken */
+	bool lower_is_better;
+	struct pmb_user user;
+};
+
 #define PMB_JOB_NODE_NONE (-1)
 #define PMB_JOB_NODE_LOCAL (-2)
 
@@ -115,6 +134,7 @@ struct pmb_job {
 	enum pmb_answer asked_direct; /* what it said about O_DIRECT before a mode chose */
 	/* What runs in the place of work that the mode cannot do, or NULL. */
 	const char *substitute;
+	const struct pmb_app *app; /* or NULL */
 
 	enum pmb_rw rw;
 	uint64_t rwmixread; /* rwmixwrite sets it too */
@@ -267,6 +287,8 @@ int pmb_jobs_add_text(struct pmb_jobs *jobs, const char *name, const char *text,
 		      struct pmb_error *error);
 /* @flag is "KEY=VALUE" or "KEY", without dashes. It overrides every section. */
 int pmb_jobs_add_flag(struct pmb_jobs *jobs, const char *flag, struct pmb_error *error);
+/* Makes that command the job. Call it before adding flags. */
+void pmb_jobs_set_app(struct pmb_jobs *jobs, const struct pmb_app *app);
 /* Keeps only the sections that are selected; may be called several times. */
 int pmb_jobs_select(struct pmb_jobs *jobs, const char *section, struct pmb_error *error);
 /* Has pmb_jobs_finish keep the other sections too, as far as they can be read. */

@@ -26,6 +26,8 @@ void pmb_json_size(struct pmb_json parent, const char *key, uint64_t value);
 void pmb_json_answer(struct pmb_json parent, const char *key, enum pmb_answer value);
 /* Null if it is negative. */
 void pmb_json_index(struct pmb_json parent, const char *key, int value);
+/* With twelve digits, however small it is. Null unless it is above 0. */
+void pmb_json_figure(struct pmb_json parent, const char *key, double value);
 /* Null if it is not finite. */
 void pmb_json_real(struct pmb_json parent, const char *key, double value);
 /* Null if it is NULL. */

@@ -50,6 +50,7 @@ struct pmb_repeat {
 	/* Over all the threads of the job, even in one thread's entry; 0 if nothing was timed. */
 	uint64_t p50_ns[PMB_DIRECTIONS], p99_ns[PMB_DIRECTIONS], mean_ns[PMB_DIRECTIONS];
 	uint64_t commit_ns; /* the median */
+	double figure;	    /* a command's own, or 0 */
 };
 
 /* Within the timed window, summed over the threads. */
@@ -85,7 +86,7 @@ struct pmb_warning {
 	X(PMB_CLASS_QUEUE, "queue") \
 	X(PMB_CLASS_STORES, "stores")		/* pmbench's own loads and stores, on a mapping */
 #define PMB_SOURCES(X) X(PMB_FROM_GENERATOR, "generated") X(PMB_FROM_LAYOUT, "layout") \
-	X(PMB_FROM_REPLAY, "replay")
+	X(PMB_FROM_REPLAY, "replay") X(PMB_FROM_COMMAND, "command")
 #define PMB_ACCESS_ORDERS(X) X(PMB_OTHER_ORDER, "other") X(PMB_SEQUENTIAL_ORDER, "sequential") \
 	X(PMB_RANDOM_ORDER, "random")
 /* clang-format on */
@@ -112,9 +113,10 @@ struct pmb_work {
 	bool in_rounds;		/* its Nth repeat ran in the same round as every other point's */
 	bool until_decided;	/* the number of those rounds followed from their figures */
 	bool other_threads;	/* a sweep has changed numjobs from what the job would have had */
-	uint64_t loops;		/* 0 if it is not known */
-	uint64_t iodepth;	/* that it asked for; 0 if that is not known */
-	uint64_t block_bytes;	/* that fio was given, if that was one size; otherwise 0 */
+	bool lower_is_better, time_is_figure; /* of a command's figure */
+	uint64_t loops;			      /* 0 if it is not known */
+	uint64_t iodepth;		      /* that it asked for; 0 if that is not known */
+	uint64_t block_bytes; /* that fio was given, if that was one size; otherwise 0 */
 };
 
 /*
@@ -177,8 +179,9 @@ struct pmb_entry {
 	enum pmb_answer steady;		   /* unknown without steadystate */
 	const char *steady_criterion;	   /* or NULL; these three are of the last test */
 	uint64_t steady_iops, steady_bytes;
-	uint64_t timed_syncs, timed_sync_ns; /* within the latency of the timed writes */
-	uint64_t last_sync_ns;		     /* of the one that ends each thread's window */
+	uint64_t timed_syncs, timed_sync_ns;   /* within the latency of the timed writes */
+	uint64_t last_sync_ns;		       /* of the one that ends each thread's window */
+	uint64_t device_bytes[PMB_DIRECTIONS]; /* that the kernel counted while a command ran */
 	struct pmb_usage usage;
 	struct pmb_tool tool;
 	bool grouped;			    /* group_reporting made it */
@@ -203,6 +206,7 @@ enum pmb_repeat_figure {
 	PMB_REPEAT_P99,
 	PMB_REPEAT_MEAN,
 	PMB_REPEAT_COMMIT,
+	PMB_REPEAT_FIGURE,
 };
 
 /* 0 if it was not measured. */
@@ -225,6 +229,9 @@ double pmb_entry_durable_rate(const struct pmb_entry *entry);
 bool pmb_entry_slice_counts(const struct pmb_entry *entry, size_t slice,
 			    enum pmb_direction direction);
 bool pmb_entry_is_replay(const struct pmb_entry *entry);
+bool pmb_entry_is_command(const struct pmb_entry *entry);
+/* The mean of a command's own figure. NAN unless every repeat has one. */
+double pmb_entry_figure(const struct pmb_entry *entry);
 /* Whether emulate=1 let it run on a target that is not in its mode. */
 bool pmb_entry_pretends(const struct pmb_entry *entry);
 

@@ -107,6 +107,7 @@ struct pmb_task {
 	bool incidental;	       /* it is skipped, whatever keeps it from being planned */
 	void *state;		       /* the kind's own */
 	const char *note;	       /* from the kind to the user, or NULL */
+	const char *account;	       /* what a dry run says in the place of its I/O, or NULL */
 	uint64_t digest;	       /* of what the kind has read from outside, or 0 */
 	unsigned threads;	       /* on each rank */
 	const struct pmb_engine *engine;
@@ -181,10 +182,13 @@ struct pmb_kind {
 	void (*describe)(struct pmb_entry *entry, struct pmb_evidence *evidence,
 			 const struct pmb_task *task, struct pmb_arena *arena);
 	/* Adds its own figures to a thread's entry. */
-	void (*report)(struct pmb_entry *entry, const struct pmb_thread *thread);
+	void (*report)(struct pmb_entry *entry, const struct pmb_thread *thread,
+		       struct pmb_arena *arena);
 
 	/* @work starts the engine itself, and waits for all threads, so the job must run alone. */
 	bool leads;
+	/* Its thread starts other processes, so it gets all the CPUs that are near its target. */
+	bool spreads;
 	/* Its work says how each file is opened and when it is synced, unless the job does. */
 	bool own_syncs;
 	/* For too little space and too few descriptors, if size and nrfiles would not help. */

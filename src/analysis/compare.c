@@ -3,10 +3,19 @@
 
 #include <math.h>
 
-const struct pmb_measure pmb_measures[PMB_MEASURES] = {
-	[PMB_MEASURE_RATE] = { "throughput", PMB_METRIC_BANDWIDTH, 1, PMB_DRIFT },
-	[PMB_MEASURE_TAIL] = { "p99", PMB_METRIC_P99, -1, 0.25, 0.5 },
-};
+const struct pmb_measure *pmb_measure_of(enum pmb_measure_id id, const struct pmb_row *row)
+{
+	static const struct pmb_measure tail = { "p99", PMB_METRIC_P99, -1, 0.25, 0.5 },
+					rate = { "throughput", PMB_METRIC_BANDWIDTH, 1, PMB_DRIFT },
+					higher = { "figure", PMB_METRIC_FIGURE, 1, PMB_DRIFT },
+					lower = { "figure", PMB_METRIC_FIGURE, -1, PMB_DRIFT };
+
+	if (id == PMB_MEASURE_TAIL)
+		return &tail;
+	if (!pmb_entry_is_command(row->entry))
+		return &rate;
+	return row->entry->work.lower_is_better ? &lower : &higher;
+}
 
 enum pmb_doubt pmb_entry_doubt(const struct pmb_entry *entry)
 {
@@ -14,6 +23,9 @@ enum pmb_doubt pmb_entry_doubt(const struct pmb_entry *entry)
 		return PMB_DOUBT_STOPPED;
 	if (entry->recording_gaps)
 		return PMB_DOUBT_GAP;
+	if (pmb_entry_has_warning(entry, PMB_WARNING_COMMAND_FAILED) ||
+	    pmb_entry_has_warning(entry, PMB_WARNING_UNTOUCHED))
+		return PMB_DOUBT_NO_FIGURE;
 	if (pmb_entry_has_warning(entry, PMB_WARNING_CPU_BUSY))
 		return PMB_DOUBT_BUSY;
 	if (pmb_entry_has_warning(entry, PMB_WARNING_PAUSED))
@@ -45,6 +57,7 @@ struct pmb_matches pmb_rows_match(const struct pmb_rows *rows,
 		struct pmb_match *match = &matches[i];
 
 		match->title = title_of(groups.items[i].rows[0], rows);
+		match->first = groups.items[i].rows[0];
 		match->count = groups.items[i].count;
 		match->rows = pmb_arena_array(rows->arena, rows->result_count, sizeof(void *));
 		PMB_EACH_ROW(row, groups.items[i])
@@ -73,7 +86,7 @@ static enum pmb_trend trend_of(const struct pmb_measure *measure, double share)
 static struct pmb_shift judge(const struct pmb_match *match, enum pmb_measure_id id,
 			      double confidence, double threshold)
 {
-	const struct pmb_measure *measure = &pmb_measures[id];
+	const struct pmb_measure *measure = pmb_measure_of(id, match->first);
 	const enum pmb_repeat_figure figure = pmb_metrics[measure->metric].figure;
 	const struct pmb_row *a = match->rows[0], *b = match->rows[1];
 	const struct pmb_sample before = pmb_entry_sample(a->entry, a->direction, figure, true);
@@ -137,18 +150,19 @@ static struct pmb_shift judge_together(const struct pmb_matches *matches)
 
 	for (const struct pmb_match *match = matches->items;
 	     match < matches->items + matches->count; match++) {
+		const struct pmb_measure *measure = pmb_measure_of(PMB_MEASURE_RATE, match->first);
+		const enum pmb_repeat_figure figure = pmb_metrics[measure->metric].figure;
 		struct pmb_gap gap;
 
 		if (match->count < 2 || pmb_entry_doubt(match->rows[0]->entry) ||
 		    pmb_entry_doubt(match->rows[1]->entry))
 			continue;
-		gap = pmb_gap_test(match->rows[1], match->rows[0], PMB_REPEAT_BANDWIDTH, 0.95, 0);
+		gap = pmb_gap_test(match->rows[1], match->rows[0], figure, 0.95, 0);
 		if (isnan(gap.margin))
 			continue;
-		lead += gap.lead;
+		lead += measure->better * gap.lead;
 		squares += gap.margin * gap.margin;
-		drift += pmb_drift_between(match->rows[0], match->rows[1], PMB_REPEAT_BANDWIDTH,
-					   PMB_DRIFT);
+		drift += pmb_drift_between(match->rows[0], match->rows[1], figure, PMB_DRIFT);
 		count++;
 	}
 	if (count < 2)

@@ -31,7 +31,8 @@ static void find_median(const struct pmb_rows *rows, struct pmb_match *match,
 			enum pmb_measure_id id, double *values)
 {
 	const double confidence = 1 - FALSE_ALARMS / (double)(PMB_MEASURES * rows->all.count);
-	const double drift = pmb_measures[id].drift;
+	const struct pmb_measure *measure = pmb_measure_of(id, match->first);
+	const double drift = measure->drift;
 	double median, deviation, freedom;
 	size_t count = 0;
 
@@ -41,7 +42,7 @@ static void find_median(const struct pmb_rows *rows, struct pmb_match *match,
 
 		if (!row || pmb_entry_doubt(row->entry))
 			continue;
-		value = pmb_metric_value(pmb_measures[id].metric, row);
+		value = pmb_metric_value(measure->metric, row);
 		if (value > 0)
 			values[count++] = log(value);
 	}
@@ -99,7 +100,7 @@ struct pmb_deviation pmb_deviation_of(const struct pmb_match *match, const struc
 		return found;
 	for (int id = 0; id < PMB_MEASURES; id++) {
 		const double share =
-			pmb_metric_value(pmb_measures[id].metric, row) / match->medians[id];
+			pmb_metric_value(pmb_measure_of(id, row)->metric, row) / match->medians[id];
 		/* A much faster server is odd too: it may not be making its writes durable. */
 		const double distance = id == PMB_MEASURE_RATE ? fabs(log(share)) : log(share);
 

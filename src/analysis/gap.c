@@ -9,6 +9,8 @@ enum pmb_metric_id pmb_row_metric(const struct pmb_row *row)
 {
 	const struct pmb_entry *entry = row->entry;
 
+	if (pmb_entry_is_command(entry))
+		return PMB_METRIC_FIGURE;
 	if (entry->chase)
 		return PMB_METRIC_P50;
 	/* At a set pace every mode takes as long, and within a runtime each gets to another part.
@@ -26,8 +28,15 @@ static double trace_speed(const struct pmb_figures *figures)
 	       (double)figures->runtime_ns;
 }
 
+static double figure_speed(const struct pmb_row *row, double figure)
+{
+	return row->entry->work.lower_is_better ? 1 / figure : figure;
+}
+
 static double speed_by(const struct pmb_row *row, enum pmb_metric_id metric)
 {
+	if (metric == PMB_METRIC_FIGURE)
+		return figure_speed(row, pmb_metric_value(metric, row));
 	if (metric != PMB_METRIC_BANDWIDTH)
 		return 1e9 / pmb_metric_value(metric, row);
 	if (pmb_entry_is_replay(row->entry))
@@ -37,6 +46,8 @@ static double speed_by(const struct pmb_row *row, enum pmb_metric_id metric)
 
 double pmb_row_speed(const struct pmb_row *row)
 {
+	if (pmb_entry_has_warning(row->entry, PMB_WARNING_UNTOUCHED))
+		return NAN;
 	return row->entry->recording_gaps ? 0 : speed_by(row, pmb_row_metric(row));
 }
 
@@ -45,6 +56,8 @@ double pmb_row_log_speed(const struct pmb_row *row, enum pmb_metric_id metric, s
 	const struct pmb_repeat *own = &row->entry->repeats[repeat];
 	const double value = pmb_repeat_value(own, row->direction, pmb_metrics[metric].figure);
 
+	if (metric == PMB_METRIC_FIGURE)
+		return log(figure_speed(row, value));
 	if (metric != PMB_METRIC_BANDWIDTH)
 		return log(1e9 / value);
 	return log(pmb_entry_is_replay(row->entry) ? trace_speed(&own->figures) : value);
@@ -78,7 +91,8 @@ double pmb_drift_between(const struct pmb_row *a, const struct pmb_row *b,
 /* A percentile is known only to within its bucket, however well its repeats agree. */
 static double resolution_of(enum pmb_metric_id metric)
 {
-	if (metric == PMB_METRIC_BANDWIDTH || metric == PMB_METRIC_MEAN)
+	if (metric == PMB_METRIC_BANDWIDTH || metric == PMB_METRIC_MEAN ||
+	    metric == PMB_METRIC_FIGURE)
 		return 0;
 	return 1.0 / (1 << PMB_BUCKET_BITS);
 }

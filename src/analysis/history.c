@@ -67,7 +67,6 @@ static struct series rest_of(const struct series *series, size_t start)
 static void fill(struct series *series, const struct pmb_rows *rows, const size_t *places,
 		 struct pmb_matches matches, enum pmb_measure_id id)
 {
-	const enum pmb_repeat_figure figure = pmb_metrics[pmb_measures[id].metric].figure;
 	struct pmb_sample drifts = { 0 };
 
 	series->count = 0;
@@ -76,14 +75,18 @@ static void fill(struct series *series, const struct pmb_rows *rows, const size_
 
 		for (size_t m = 0; m < matches.count; m++) {
 			const struct pmb_row *row = matches.items[m].rows[places[i]];
+			const struct pmb_measure *measure =
+				pmb_measure_of(id, matches.items[m].first);
 			const double value =
 				row ? log(pmb_deviation_of(&matches.items[m], row, 0).shares[id])
 				    : NAN;
 
 			if (!isfinite(value))
 				continue;
-			pmb_sample_add(&own, pmb_measures[id].better * value);
-			pmb_sample_add(&drifts, pmb_drift_between(row, row, figure, 0));
+			pmb_sample_add(&own, measure->better * value);
+			pmb_sample_add(&drifts,
+				       pmb_drift_between(row, row,
+							 pmb_metrics[measure->metric].figure, 0));
 		}
 		if (!own.count)
 			continue;
@@ -152,7 +155,7 @@ static bool has_recovered(const struct series *series, const struct fit *loss)
 static bool judge(struct pmb_decline *decline, const struct series *series, double threshold,
 		  size_t tests)
 {
-	const struct pmb_measure *measure = &pmb_measures[decline->measure];
+	const struct pmb_measure *measure = decline->measure;
 	const double freedom = (double)series->count - 2;
 	double best_squares, t;
 	struct fit loss;
@@ -201,7 +204,8 @@ struct pmb_declines pmb_declines_find(const struct pmb_rows *rows,
 	for (int id = 0; places && series.values && series.results && id < PMB_MEASURES; id++) {
 		/* The mean of them all is the last, and comes first. */
 		for (size_t i = count; i--;) {
-			struct pmb_decline decline = { .measure = id };
+			struct pmb_decline decline = { .measure = pmb_measure_of(
+							       id, matches->items->first) };
 			struct pmb_matches some = *matches;
 
 			if (i < matches->count) {
@@ -209,6 +213,7 @@ struct pmb_declines pmb_declines_find(const struct pmb_rows *rows,
 					&matches->items[matches->count - 1 - i], 1
 				};
 				decline.match = some.items;
+				decline.measure = pmb_measure_of(id, some.items->first);
 			}
 			fill(&series, rows, places, some, id);
 			if (find(&decline, &series, threshold, count))

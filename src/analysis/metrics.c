@@ -22,7 +22,9 @@ static double bandwidth(const struct pmb_row *row)
 
 static double relative_margin(const struct pmb_row *row)
 {
-	return pmb_metric_margin(PMB_METRIC_IOPS, row) / iops(row);
+	const size_t id = pmb_entry_is_command(row->entry) ? PMB_METRIC_FIGURE : PMB_METRIC_IOPS;
+
+	return pmb_metric_margin(id, row) / pmb_metric_value(id, row);
 }
 
 /* From when each operation was due under a rate, so that a stall counts against all it delays. */
@@ -62,6 +64,33 @@ static double trace_time(const struct pmb_row *row)
 		return NAN;
 	return (double)entry->total.runtime_ns / (double)PMB_MAX(entry->repeat_count, 1U) /
 	       (double)entry->work.loops;
+}
+
+static double figure(const struct pmb_row *row)
+{
+	return pmb_entry_figure(row->entry);
+}
+
+/* For each repeat of a command that gave its figure. */
+static double per_repeat(const struct pmb_row *row, uint64_t total)
+{
+	return total && !isnan(figure(row)) ? (double)total / (double)row->entry->repeat_count
+					    : NAN;
+}
+
+static double command_time(const struct pmb_row *row)
+{
+	return per_repeat(row, row->entry->total.runtime_ns);
+}
+
+static double device_read(const struct pmb_row *row)
+{
+	return per_repeat(row, row->entry->device_bytes[PMB_READ]);
+}
+
+static double device_written(const struct pmb_row *row)
+{
+	return per_repeat(row, row->entry->device_bytes[PMB_WRITE]);
 }
 
 static double paced_mean(const struct pmb_row *row)
@@ -107,6 +136,11 @@ static struct pmb_text format_whole(double value)
 	return pmb_format_text("%.*f", value < 100 ? 2 : 0, value);
 }
 
+static struct pmb_text format_figure(double value)
+{
+	return value < 1000 ? pmb_format_text("%.4g", value) : pmb_format_text("%.0f", value);
+}
+
 static struct pmb_text format_percent(double share)
 {
 	return pmb_format_text("%.0f%%", 100 * share);
@@ -125,9 +159,13 @@ static struct pmb_text format_ratio(double ratio)
 }
 
 const struct pmb_metric pmb_metrics[] = {
+	[PMB_METRIC_FIGURE] = { "figure", NULL, NULL, format_figure, figure,
+				.figure = PMB_REPEAT_FIGURE, .of_commands = true,
+				.note = "figure: the command's own, or else its time in seconds." },
 	[PMB_METRIC_IOPS] = { "IOPS", "iops", "iops_ci95", pmb_format_count, iops,
 			      .figure = PMB_REPEAT_IOPS, .always = true },
 	[PMB_METRIC_MARGIN] = { "+/-", NULL, NULL, format_margin, relative_margin,
+				.of_commands = true,
 				.note = "+/-: the 95% interval of the repeats' mean." },
 	[PMB_METRIC_BANDWIDTH] = { "bandwidth", "bandwidth_bytes_per_s",
 				   "bandwidth_ci95_bytes_per_s", format_bandwidth, bandwidth,
@@ -154,13 +192,17 @@ const struct pmb_metric pmb_metrics[] = {
 	[PMB_METRIC_MEAN] = { "mean", NULL, NULL, pmb_format_ns, paced_mean,
 			      .figure = PMB_REPEAT_MEAN,
 			      .note = "mean: the mean latency of a paced job, with every sync." },
+	{ "time", NULL, NULL, pmb_format_ns, command_time, .of_commands = true },
+	{ "read", NULL, NULL, pmb_format_bytes, device_read, .of_commands = true },
+	{ "written", NULL, NULL, pmb_format_bytes, device_written, .of_commands = true,
+	  .note = "read, written: all that the device did during one repeat." },
 	{ "tool", "tool_rate", NULL, format_whole, tool, .in_tools_unit = true,
 	  .note = "tool: what the original tool would print." },
 	{ "durable", "durable_rate", NULL, format_whole, durable, .in_tools_unit = true,
 	  .note = "durable: the same, with a sync." },
-	{ "CPU", "cpu_cores", NULL, format_percent, cpu, .always = true,
+	{ "CPU", "cpu_cores", NULL, format_percent, cpu, .of_commands = true, .always = true,
 	  .note = "CPU: 100% is one core." },
-	{ "/best", NULL, NULL, format_ratio, of_best },
+	{ "/best", NULL, NULL, format_ratio, of_best, .of_commands = true },
 	{ NULL },
 };
 
@@ -168,6 +210,8 @@ _Static_assert(PMB_COUNT(pmb_metrics) <= 64, "a table has one bit for each metri
 
 double pmb_metric_value(size_t id, const struct pmb_row *row)
 {
+	if (pmb_entry_is_command(row->entry) && !pmb_metrics[id].of_commands)
+		return NAN;
 	if (pmb_metrics[id].value)
 		return pmb_metrics[id].value(row);
 	return pmb_latency_percentile_ns(&row->entry->latency[row->direction],
@@ -178,6 +222,9 @@ double pmb_metric_margin(size_t id, const struct pmb_row *row)
 {
 	struct pmb_sample sample = sample_of(row, pmb_metrics[id].figure);
 
+	if (pmb_entry_is_command(row->entry))
+		return id == PMB_METRIC_FIGURE && !isnan(figure(row)) ? pmb_sample_margin(&sample)
+								      : NAN;
 	return pmb_metrics[id].margin_key ? pmb_sample_margin(&sample) : NAN;
 }
 
@@ -186,10 +233,16 @@ uint64_t pmb_metrics_shown(struct pmb_group rows)
 	uint64_t all = 0;
 
 	for (size_t id = 0; pmb_metrics[id].title; id++) {
-		bool shown = pmb_metrics[id].always;
+		bool shown = false;
 
-		for (size_t i = 0; !shown && i < rows.count; i++)
-			shown = !isnan(pmb_metric_value(id, rows.rows[i]));
+		for (size_t i = 0; !shown && i < rows.count; i++) {
+			const struct pmb_row *row = rows.rows[i];
+			const bool usual = pmb_entry_is_command(row->entry)
+						   ? id == PMB_METRIC_FIGURE
+						   : pmb_metrics[id].always;
+
+			shown = usual || !isnan(pmb_metric_value(id, row));
+		}
 		all |= (uint64_t)shown << id;
 	}
 	return all;

@@ -97,6 +97,15 @@ void pmb_json_real(struct pmb_json parent, const char *key, double value)
 	add(parent, key, json_object_new_double_s(value, text));
 }
 
+void pmb_json_figure(struct pmb_json parent, const char *key, double value)
+{
+	if (value > 0 && isfinite(value))
+		add(parent, key,
+		    json_object_new_double_s(value, pmb_format_text("%.12g", value).text));
+	else
+		pmb_json_null(parent, key);
+}
+
 void pmb_json_text(struct pmb_json parent, const char *key, const char *value)
 {
 	if (value)

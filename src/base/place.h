@@ -18,4 +18,8 @@ bool pmb_place_is_own(const struct pmb_place *place);
 /* A link at the end is followed only @to_end. After a success, close the directory. */
 int pmb_place_find(struct pmb_place *place, const char *path, bool to_end, struct pmb_error *error);
 
+/* tree.c: adds up the @bytes of a file or of a whole directory, and may @delete it. 0 or an errno.
+ */
+int pmb_tree_walk(int parent, const char *name, bool delete, uint64_t *bytes);
+
 #endif

@@ -58,15 +58,12 @@ static int go_through(const struct pmb_scratch *scratch, bool delete, uint64_t *
 		return ENOMEM;
 	}
 	for (const struct dirent *entry; (entry = readdir(entries));) {
-		struct stat status;
+		if (*entry->d_name != '.') {
+			const int own =
+				pmb_tree_walk(scratch->directory, entry->d_name, delete, bytes);
 
-		if (*entry->d_name == '.')
-			continue;
-		if (!fstatat(scratch->directory, entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
-			*bytes += (uint64_t)status.st_blocks * S_BLKSIZE;
-		if (delete &&unlinkat(scratch->directory, entry->d_name, 0) && errno != ENOENT &&
-		    errno != ESTALE)
-			code = errno;
+			code = own ? own : code;
+		}
 	}
 	closedir(entries);
 	if (delete)

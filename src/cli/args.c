@@ -23,6 +23,19 @@ const struct pmb_flag pmb_flags[] = {
 	[PMB_FLAG_BUDGET] = { "budget", "TIME",
 			      "Limits how long repeat=auto may go on. It is 30m by default, and "
 			      "the first round always runs to its end." },
+	[PMB_FLAG_APP] = { "app", "postgresql|sqlite|etcd|redis",
+			   "Makes that application the job, with a shipped recipe." },
+	[PMB_FLAG_PREPARE] = { "prepare", "COMMAND",
+			       "Has this shell command fill the command's fresh directory first. "
+			       "It is not timed." },
+	[PMB_FLAG_FIGURE] = { "figure", "REGEX",
+			      "Takes the command's figure from the first group of the last match "
+			      "in its output. Without it, the figure is the time taken." },
+	[PMB_FLAG_BETTER] = { "better", "higher|lower",
+			      "Says which figure is better. It is higher by default." },
+	[PMB_FLAG_USER] = { "user", "NAME",
+			    "Runs the commands as this user. Under sudo, the default is the user "
+			    "who called it." },
 	[PMB_FLAG_SECTION] = { "section", "NAME",
 			       "Keeps only this section of the job files. Give it several times "
 			       "for several." },
@@ -243,7 +256,9 @@ int pmb_args_parse(struct pmb_args *args, const struct pmb_command *command, cha
 		struct pmb_error *why = status ? &later : error;
 		const char *word = *argv;
 
-		if (only_operands || word[0] != '-' || !word[1])
+		if (only_operands && command->flags & PMB_FLAG(APP) && !args->as_fio)
+			status |= add(args, &args->command, word, why);
+		else if (only_operands || word[0] != '-' || !word[1])
 			status |= add(args, &args->operands, word, why);
 		else if (!strcmp(word, "--"))
 			only_operands = true;

@@ -23,6 +23,11 @@ enum pmb_flag_id {
 	PMB_FLAG_VERBOSE,
 	PMB_FLAG_SECTION,
 	PMB_FLAG_BUDGET,
+	PMB_FLAG_APP,
+	PMB_FLAG_PREPARE,
+	PMB_FLAG_FIGURE,
+	PMB_FLAG_BETTER,
+	PMB_FLAG_USER,
 	PMB_FLAG_THRESHOLD,
 	PMB_FLAG_FAIL_ON,
 	PMB_FLAG_PERF,
@@ -73,6 +78,7 @@ struct pmb_words {
 
 struct pmb_args {
 	struct pmb_words operands;
+	struct pmb_words command;	   /* for run, what follows -- */
 	struct pmb_words flags[PMB_FLAGS]; /* each value given; "" for a switch */
 	struct pmb_words job_flags;	   /* "KEY=VALUE" */
 	const char *command_line;	   /* quoted for a shell, and cut if it is very long */
@@ -202,6 +208,9 @@ struct pmb_config {
 const struct pmb_config *pmb_config_at(size_t index);
 /* By either name, or NULL. */
 const struct pmb_config *pmb_config_find(const char *name);
+
+/* app.c: a recipe by either name, or NULL */
+const struct pmb_config *pmb_recipe_find(const char *name);
 
 /* progress.c: a change to a namespace or a mount, as a run and as a dry run announce it */
 

@@ -23,7 +23,8 @@ static void add_up(struct totals *totals, const struct pmb_step *step)
 
 		if (!pmb_task_has_targets(task) || !task->io.writes)
 			continue;
-		totals->writes_on_time |= bytes == PMB_ENDLESS || task->job->ramp_time_ns;
+		totals->writes_on_time |=
+			task->account || bytes == PMB_ENDLESS || task->job->ramp_time_ns;
 		totals->inexact |= !task->geometry.exact || task->io.reads || step->point->may_stop;
 		if (task->io.reads && bytes != PMB_ENDLESS)
 			bytes = (uint64_t)((double)bytes * (100 - task->pattern.read_percent) /
@@ -87,6 +88,12 @@ static void print_task(const struct pmb_task *task)
 	for (size_t i = 0; i < task->option_count; i++)
 		if (task->options[i].swept)
 			printf(" %s=%s", task->options[i].key, task->options[i].value);
+	if (task->account) {
+		printf(": %s\n    on CPU %s, and on %s\n", task->account,
+		       pmb_format_cpus(&task->placement.cpus).text,
+		       pmb_target_describe(task->files->target).text);
+		return;
+	}
 	printf(": %s, %s, %u thread%s on CPU %s\n", pmb_pattern_describe(&task->pattern, true).text,
 	       task->engine->name, task->threads, task->threads == 1 ? "" : "s",
 	       pmb_format_cpus(&task->placement.cpus).text);

@@ -172,6 +172,8 @@ static int explain(const char *topic, struct pmb_error *error)
 		print_modes();
 	else if (pmb_config_find(topic))
 		fputs(pmb_config_find(topic)->text, stdout);
+	else if (pmb_recipe_find(topic))
+		fputs(pmb_recipe_find(topic)->text, stdout);
 	else if (!strncmp(topic, "sweep", strlen("sweep")))
 		pmb_print_wrapped(stdout, "sweep.KEY=a,b,c  ", pmb_sweep_help);
 	else

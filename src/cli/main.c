@@ -12,15 +12,18 @@
 #define OUTPUT_FLAGS (PMB_FLAG(OUTPUT) | PMB_FLAG(OUTPUT_FORMAT))
 
 static const struct pmb_command commands[] = {
-	{ "run", "[JOBFILE...] [--KEY=VALUE...]", "Runs jobs.",
+	{ "run", "[JOBFILE...] [--KEY=VALUE...] [-- COMMAND...]", "Runs jobs, or an application.",
 	  "Job files are in fio's dialect; a name such as modes means that shipped config. Any job "
-	  "option is a flag too, and overrides the files. Flags alone make one job. "
+	  "option is a flag too, and overrides the files. Flags alone make one job. A command "
+	  "after --, or --app, is the job itself, in a fresh directory for each repeat. "
 	  "--directory=DIR alone compares the engines that work there. With no job at all it runs "
 	  "the quickstart, which needs no root and no persistent memory. The word run may be left "
 	  "out before a job file or a flag, so a link named fio "
 	  "can stand in for fio.",
 	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(PERF) | PMB_FLAG(DRY_RUN) | PMB_FLAG(RESUME) |
-		  PMB_FLAG(DESTROY_DATA) | PMB_FLAG(BUDGET) | PMB_FLAG(VERBOSE) | PMB_FIO_FLAGS,
+		  PMB_FLAG(DESTROY_DATA) | PMB_FLAG(BUDGET) | PMB_FLAG(APP) | PMB_FLAG(PREPARE) |
+		  PMB_FLAG(FIGURE) | PMB_FLAG(BETTER) | PMB_FLAG(USER) | PMB_FLAG(VERBOSE) |
+		  PMB_FIO_FLAGS,
 	  true, pmb_run_command },
 	{ "record", "--output=JOBFILE [--pid=N | -- COMMAND...]",
 	  "Records an application's I/O, as a job that replays it.",

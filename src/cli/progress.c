@@ -181,8 +181,13 @@ void pmb_progress_tell(const struct pmb_driver *driver, const struct pmb_step *s
 			bandwidth += pmb_figures_bandwidth(&fresh->entries[i].total, d);
 		}
 	}
-	pmb_append(line, sizeof(line), ": %s IOPS, %s/s", pmb_format_count(iops).text,
-		   pmb_format_bytes(bandwidth).text);
+	if (!pmb_entry_is_command(fresh->entries))
+		pmb_append(line, sizeof(line), ": %s IOPS, %s/s", pmb_format_count(iops).text,
+			   pmb_format_bytes(bandwidth).text);
+	else if (fresh->entries->error)
+		pmb_append(line, sizeof(line), ": failed");
+	else
+		pmb_append(line, sizeof(line), ": %.6g", pmb_entry_figure(fresh->entries));
 	if (driver->steps_done < driver->step_count) {
 		bool sure;
 		double left_ns = pmb_driver_later_ns(driver, &sure);

@@ -1,5 +1,7 @@
 #include "session.h"
 
+#include "pmbench/evidence.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -49,6 +51,25 @@ static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
 	return status;
 }
 
+/* The other modes go on after a command has failed, but the run has failed too. */
+static int status_of(const struct pmb_result *result)
+{
+	for (const struct pmb_entry *entry = result->entries;
+	     entry < result->entries + result->entry_count; entry++) {
+		const struct pmb_warning *failure =
+			pmb_entry_warning(entry, PMB_WARNING_COMMAND_FAILED);
+
+		if (!failure)
+			continue;
+		fprintf(stderr, "pmbench: %s", entry->name);
+		if (entry->mode)
+			fprintf(stderr, " on %s", pmb_io_mode_names[entry->mode]);
+		fprintf(stderr, ": %s\n  remedy: %s\n", failure->message, failure->remedy);
+		return PMB_EXIT_FAILED;
+	}
+	return pmb_results_status(result, 1);
+}
+
 static int run_plan(struct pmb_session *session, const struct pmb_args *args, struct pmb_perf *perf)
 {
 	struct pmb_sector_log log = { stderr };
@@ -89,7 +110,7 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args, st
 	else if (status)
 		status = pmb_signal_status(status);
 	else if (first)
-		status = pmb_results_status(result, 1);
+		status = status_of(result);
 	if (driver.restore_failed)
 		status = pmb_complain(&driver.restore_error, PMB_EXIT_FAILED);
 	return status;

@@ -39,6 +39,8 @@ static const struct pmb_config *default_config(const struct pmb_args *args)
 				  "fail_on", "fail-on"))
 			return NULL;
 	}
+	if (args->command.count || args->flags[PMB_FLAG_APP].count)
+		return NULL;
 	if (args->operands.count || (stacked && !moded))
 		return NULL;
 	return pmb_config_find(moded ? "random-io" : placed ? "directory" : "quickstart");
@@ -155,6 +157,8 @@ static int make_plan(struct pmb_session *session, const struct pmb_args *args,
 		status = -1;
 	else if (plan->request.purpose == PMB_TO_RETRACE)
 		pmb_jobs_keep_unselected(plan->jobs);
+	if (!status && session->app.words)
+		pmb_jobs_set_app(plan->jobs, &session->app);
 	if (pmb_ranks_agree(ranks, status, error))
 		return -1;
 	if (first && (read_jobs(plan->jobs, args, error) || reserve_paths(session, args, error)))
@@ -223,6 +227,7 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 	if (pmb_args_value(args, PMB_FLAG_DRY_RUN))
 		plan->request.purpose = PMB_TO_SHOW;
 	if (read_budget(args, &session->budget_ns, error) ||
+	    pmb_app_read(&session->app, args, &session->arena, error) ||
 	    pmb_host_read(&session->host, "", error) || pmb_engines_init(error) ||
 	    pmb_ranks_open(&session->ranks, &session->host, error))
 		return -1;
@@ -234,7 +239,8 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 	    pmb_journal_find(&session->journal, &session->result, args, &session->arena, error))
 		return -1;
 	session->result.command = args->command_line;
-	session->result.title = title_of(args, &session->arena);
+	session->result.title =
+		session->app.words ? session->app.name : title_of(args, &session->arena);
 	session->result.surveys = surveys(args);
 	if (session->result.bookmark.plan)
 		plan->request.resumed = &session->result.bookmark;

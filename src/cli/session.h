@@ -15,6 +15,7 @@ struct pmb_session {
 	struct pmb_ack_log ack_log;
 	struct pmb_result result; /* with --resume, it starts with what the journal has */
 	uint64_t budget_ns;
+	struct pmb_app app; /* it has no words unless a command is the job */
 	struct pmb_arena arena;
 };
 
@@ -26,6 +27,10 @@ int pmb_session_close(struct pmb_session *session, int status);
 /* Every rank has the error, and one prints it. Returns @status. */
 int pmb_session_complain(const struct pmb_session *session, const struct pmb_error *error,
 			 enum pmb_exit status);
+
+/* app.c */
+int pmb_app_read(struct pmb_app *app, const struct pmb_args *args, struct pmb_arena *arena,
+		 struct pmb_error *error);
 
 /* verdict.c: stops a run in which an expect. is already false. Returns the exit status. */
 int pmb_session_foresee(struct pmb_session *session, const struct pmb_args *args);

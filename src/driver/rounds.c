@@ -63,6 +63,11 @@ static int decide(const struct pmb_driver *driver, const struct pmb_result *resu
 			rounds->of_mode[mode] = done;
 		return 0;
 	}
+	/* A mode on which a command has failed can never be ranked. */
+	for (const struct pmb_entry *entry = result->entries;
+	     entry < result->entries + result->entry_count; entry++)
+		if (entry->error)
+			rounds->of_mode[entry->mode] = PMB_MIN(rounds->of_mode[entry->mode], done);
 	if (done < pmb_plan_round_count(driver->plan))
 		return 0;
 	if (find_open_modes(driver->plan, result, &modes, error))

@@ -8,7 +8,8 @@
 #include <string.h>
 
 #define METRICS                                                                                    \
-	"use iops, bw, mean, max or a percentile such as p99.9, perhaps after read. or write.; "   \
+	"use figure, iops, bw, mean, max or a percentile such as p99.9, perhaps after read. or "   \
+	"write.; "                                                                                 \
 	"a latency may also follow sync. or commit."
 
 static int put(struct pmb_parse *parse, const char *value, const char **checks)
@@ -85,7 +86,7 @@ int pmb_value_limit(struct pmb_parse *parse, char *text, void *field)
 	if (!strcasecmp(text, PMB_CHECK_OFF))
 		return put(parse, PMB_CHECK_OFF, field);
 	own.job = &units;
-	if (limit.quantity == PMB_LIMIT_IOPS) {
+	if (limit.quantity <= PMB_LIMIT_IOPS) {
 		units.kb_base = 1000;
 		status = pmb_read_rate(&own, text, &value);
 	} else if (limit.quantity == PMB_LIMIT_BANDWIDTH) {

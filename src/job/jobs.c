@@ -61,6 +61,11 @@ static bool is_selected(const struct pmb_jobs *jobs, const struct pmb_section *s
 	return !count || pmb_text_set_find(&jobs->selected, section->name) < count;
 }
 
+void pmb_jobs_set_app(struct pmb_jobs *jobs, const struct pmb_app *app)
+{
+	jobs->defaults.app = app;
+}
+
 void pmb_jobs_keep_unselected(struct pmb_jobs *jobs)
 {
 	jobs->keeps_unselected = true;

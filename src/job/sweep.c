@@ -84,8 +84,9 @@ static char *spell_out(struct pmb_jobs *jobs, struct pmb_line *line, char *text,
 				   pmb_cpus_nth(nodes, i));
 	} else if (pmb_line_sets(line, PMB_FIELD(mode)) && !strcasecmp(text, "all")) {
 		for (int mode = PMB_IO_MODE_NONE + 1; mode < PMB_IO_MODE_END; mode++)
-			pmb_append(list, sizeof(list), "%s%s", *list ? "," : "",
-				   pmb_io_mode_names[mode]);
+			if (!jobs->defaults.app || pmb_io_mode_is_mount(mode))
+				pmb_append(list, sizeof(list), "%s%s", *list ? "," : "",
+					   pmb_io_mode_names[mode]);
 	} else {
 		return text;
 	}

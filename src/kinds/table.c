@@ -1,7 +1,7 @@
 #include "pmbench/kinds.h"
 
 /* A job has the first kind that takes it. The last one takes any job. */
-#define KINDS(X) X(hpc) X(replay) X(plain)
+#define KINDS(X) X(app) X(hpc) X(replay) X(plain)
 
 #define DECLARE(name) extern const struct pmb_kind pmb_##name##_kind;
 #define LIST(name) &pmb_##name##_kind,

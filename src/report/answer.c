@@ -102,17 +102,43 @@ static const char *headline_of(struct pmb_page *page, const struct pmb_recommend
 	return SAY("%suse %s%s.", text, mode_name(other->way), exception);
 }
 
+static bool shows_figure(const struct pmb_levels *levels)
+{
+	return levels->works == 1 && pmb_entry_is_command(levels->row->entry);
+}
+
+static double bar_length(const struct pmb_levels *levels, const struct pmb_level *level)
+{
+	double fastest = 0;
+
+	if (shows_figure(levels) && levels->row->entry->work.lower_is_better)
+		return 1 / level->speed;
+	if (shows_figure(levels) || levels->in_bytes)
+		return level->speed;
+	for (size_t i = 0; i < levels->count; i++)
+		fastest = fmax(fastest, levels->items[i].speed);
+	return level->speed / fastest;
+}
+
 static const char *chart_title(struct pmb_page *page, const struct pmb_recommendation *advice,
 			       const struct pmb_levels *levels)
 {
 	const char *work = SAY("the geometric mean of %zu workloads", levels->works);
 	const char *figure = "Bandwidth";
 
+	if (shows_figure(levels))
+		return SAY("%s of %.80s; %s is better",
+			   levels->row->entry->work.time_is_figure ? "The time in seconds"
+								   : "The figure",
+			   levels->row->entry->name,
+			   levels->row->entry->work.lower_is_better ? "lower" : "higher");
 	if (levels->works == 1)
 		work = SAY("%.110s", pmb_work_text(page, levels->row));
 	if (levels->works == 2 && pmb_row_is_mixed(levels->row))
 		work = "the geometric mean of the reads and the writes";
-	if (!levels->in_bytes)
+	if (pmb_entry_is_command(levels->row->entry))
+		figure = "Speed against the fastest mode";
+	else if (!levels->in_bytes)
 		figure = "Speed, by latency, against the fastest mode";
 	return SAY("%s%s: %s", figure, advice->sweeps_threads ? " at the best thread count" : "",
 		   work);
@@ -130,14 +156,13 @@ static void add_bars(struct pmb_page *page, const struct pmb_recommendation *adv
 {
 	const struct pmb_levels levels = pmb_ways_levels(&advice->ways, advice->choices);
 	const struct pmb_level *first = levels.items, *end = first + levels.count;
-	double unit = levels.in_bytes ? 1 : 0;
 	struct pmb_chart chart = { PMB_CHART_BARS, .y.unit = levels.in_bytes ? PMB_UNIT_BANDWIDTH
 									     : PMB_UNIT_SHARE };
 
 	if (!levels.count)
 		return;
-	for (const struct pmb_level *level = first; !levels.in_bytes && level < end; level++)
-		unit = fmax(unit, level->speed);
+	if (shows_figure(&levels))
+		chart.y.unit = PMB_UNIT_COUNT;
 	chart.title = chart_title(page, advice, &levels);
 	for (enum pmb_application risk = 0; risk < PMB_APPLICATIONS; risk++) {
 		const char *name = page->brief ? risks[risk].brief : risks[risk].whole;
@@ -154,7 +179,7 @@ static void add_bars(struct pmb_page *page, const struct pmb_recommendation *adv
 				     page->arena);
 		for (const struct pmb_level *level = first; level < end; level++) {
 			const double y =
-				risk_of(level->way->mode) == risk ? level->speed / unit : 0;
+				risk_of(level->way->mode) == risk ? bar_length(&levels, level) : 0;
 
 			pmb_chart_add_point(&chart,
 					    (struct pmb_chart_point){

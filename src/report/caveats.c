@@ -205,6 +205,9 @@ static void note_unranked(struct caveats *c, enum pmb_application need)
 	if (ways->direct)
 		opening =
 			"the job asks for O_DIRECT, and the application would have to change that";
+	/* A command opens its files as it will, so no run of it has a mapped mode. */
+	if (need == PMB_MAPS_MEMORY && pmb_entry_is_command(ways->items->trials->row->entry))
+		return;
 	if (!choice->way)
 		NOTE("%s would fit this job, but %s.", pmb_io_mode_names[choice->plainest],
 		     absence_of(page, choice->plainest));
@@ -229,6 +232,11 @@ struct pmb_text_set pmb_advice_caveats(struct pmb_page *page,
 	};
 	struct caveats all = { page, advice, { page->arena } }, *c = &all;
 
+	PMB_EACH_ROW(row, page->rows->all)
+		if (pmb_entry_is_command(row->entry) && !pmb_row_can_be_judged(row))
+			NOTE("%s is not ranked, because the command gave no sound figure there. "
+			     "Its row says why.",
+			     mode_of(row));
 	for (size_t i = 0; i < PMB_COUNT(notes); i++)
 		for (int need = 0; need < PMB_APPLICATIONS; need++)
 			notes[i](c, need);

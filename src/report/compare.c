@@ -11,7 +11,8 @@ static void fill_line(struct pmb_cells *line, const void *subject, size_t index)
 
 	pmb_cells_add(line, PMB_CELL_WORDS, "point", match->title);
 	for (size_t m = 0; m < PMB_MEASURES; m++) {
-		const struct pmb_metric *metric = &pmb_metrics[pmb_measures[m].metric];
+		const struct pmb_metric *metric =
+			&pmb_metrics[pmb_measure_of(m, match->first)->metric];
 		const struct pmb_shift *change = &match->changes[m];
 
 		pmb_cells_add(line, PMB_CELL_NUMBER, metric->title,
@@ -57,9 +58,8 @@ static void add_comparison(struct pmb_page *page, const struct pmb_comparison *c
 				doubts[doubt], c->matches.count, pmb_doubts[doubt].cause,
 				pmb_doubts[doubt].remedy));
 	if (c->matches.together.trend == PMB_TREND_WORSE)
-		ADD(PMB_SENTENCES,
-		    SAY("The points fell together: their mean bandwidth changed by %s.",
-			pmb_shift_text(&c->matches.together).text));
+		ADD(PMB_SENTENCES, SAY("The points fell together: their mean speed changed by %s.",
+				       pmb_shift_text(&c->matches.together).text));
 	if (c->judged)
 		ADD(PMB_SENTENCES, SAY("%zu of %zu points regressed beyond both %g%% and the "
 				       "noise. The intervals hold together at 95%%.",
@@ -94,7 +94,8 @@ static void put_point(struct pmb_json point, const struct pmb_match *match)
 	pmb_json_text(point, "cause", pmb_doubts[match->doubt].cause);
 	for (size_t m = 0; m < PMB_MEASURES; m++) {
 		const struct pmb_shift *change = &match->changes[m];
-		struct pmb_json measure = pmb_json_object(point, pmb_measures[m].key);
+		struct pmb_json measure =
+			pmb_json_object(point, pmb_measure_of(m, match->first)->key);
 
 		pmb_json_real(measure, "old", change->before);
 		pmb_json_real(measure, "new", change->after);

@@ -8,6 +8,12 @@
 #define MOST_BARS 100
 #define MOST_BRIEF_REASONS 6
 
+static const char *rate_title(const struct pmb_fleet *fleet)
+{
+	return pmb_entry_is_command(fleet->matches.items->first->entry) ? "The figure"
+									: "Bandwidth";
+}
+
 static const char *outliers_of(struct pmb_page *page, const struct pmb_fleet *fleet)
 {
 	const size_t odd = fleet->outlier_count, unjudged = fleet->unjudged_count;
@@ -92,7 +98,8 @@ static void fill_point(struct pmb_cells *line, const void *subject, size_t index
 {
 	const struct pmb_fleet *fleet = subject;
 	const struct pmb_match *match = &fleet->matches.items[index];
-	const struct pmb_metric *rate = &pmb_metrics[PMB_METRIC_BANDWIDTH];
+	const struct pmb_metric *rate =
+		&pmb_metrics[pmb_measure_of(PMB_MEASURE_RATE, match->first)->metric];
 	const double median = match->medians[PMB_MEASURE_RATE];
 	double least = INFINITY, most = 0, alarm = NAN;
 
@@ -132,7 +139,8 @@ static int by_share(const void *a, const void *b)
 static void plot_hosts(struct pmb_page *page, const struct pmb_fleet *fleet,
 		       struct pmb_member *members, struct pmb_chart *chart)
 {
-	chart->title = "Each host's bandwidth, where it is furthest from the median";
+	chart->title =
+		SAY("%s of each host, where it is furthest from the median", rate_title(fleet));
 	chart->x.title = "hosts, from the slowest";
 	if (fleet->count <= MOST_BARS)
 		chart->kind = PMB_CHART_BARS;
@@ -157,7 +165,7 @@ static void plot_trend(struct pmb_page *page, const struct pmb_fleet *fleet,
 	if (!places)
 		return;
 	chart->x.title = "runs, from the oldest";
-	chart->title = SAY("Bandwidth on %s, from %s to %s", results->machine.name,
+	chart->title = SAY("%s on %s, from %s to %s", rate_title(fleet), results->machine.name,
 			   pmb_result_date(&results[places[0]], true).text,
 			   pmb_result_date(&results[places[fleet->count - 1]], true).text);
 	for (size_t m = 0; m < fleet->matches.count; m++) {
@@ -172,7 +180,8 @@ static void plot_trend(struct pmb_page *page, const struct pmb_fleet *fleet,
 
 			if (!row)
 				continue;
-			point.y = pmb_metric_value(PMB_METRIC_BANDWIDTH, row) /
+			point.y = pmb_metric_value(pmb_measure_of(PMB_MEASURE_RATE, row)->metric,
+						   row) /
 				  match->medians[PMB_MEASURE_RATE];
 			pmb_chart_add_point(chart, point, page->arena);
 		}
@@ -215,7 +224,7 @@ static int write_fleet(enum pmb_markup form, const struct pmb_fleet *fleet, FILE
 		add_member(page, &fleet->members[i]);
 	if (page->illustrated)
 		add_plot(page, fleet);
-	ADD(PMB_HEADING, "Bandwidth at each point");
+	ADD(PMB_HEADING, SAY("%s at each point", rate_title(fleet)));
 	ADD(PMB_TABLE, .table = &(struct pmb_table){ fill_point, fleet, fleet->matches.count });
 	if (!page->brief) {
 		ADD(PMB_HEADING, "Each result, where it is furthest from the median");
@@ -253,7 +262,7 @@ static void put_texts(struct pmb_json list, const struct pmb_text_set *texts)
 static void put_decline(struct pmb_json item, const struct pmb_decline *decline)
 {
 	pmb_json_text(item, "point", decline->match ? decline->match->title : NULL);
-	pmb_json_text(item, "measure", pmb_measures[decline->measure].key);
+	pmb_json_text(item, "measure", decline->measure->key);
 	pmb_json_text(item, "step", decline->step ? decline->step->label : NULL);
 	pmb_json_real(item, "change", decline->share);
 	pmb_json_real(item, "drift", decline->drift);
@@ -290,8 +299,11 @@ int pmb_fleet_write_json(const void *subject, FILE *out, struct pmb_error *error
 		pmb_json_text(item, "point", fleet->matches.items[i].title);
 		pmb_json_count(item, "results", fleet->matches.items[i].count);
 		for (size_t m = 0; m < PMB_MEASURES; m++)
-			pmb_json_real(pmb_json_object(item, pmb_measures[m].key), "median",
-				      fleet->matches.items[i].medians[m]);
+			pmb_json_real(
+				pmb_json_object(
+					item,
+					pmb_measure_of(m, fleet->matches.items[i].first)->key),
+				"median", fleet->matches.items[i].medians[m]);
 	}
 	return pmb_json_print(top, PMB_JSON_DOCUMENT, out, error);
 }

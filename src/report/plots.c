@@ -15,6 +15,7 @@ static const struct {
 	enum pmb_unit unit;
 } measures[] = {
 	{ PMB_METRIC_P50, "p50 latency", PMB_UNIT_NS },
+	{ PMB_METRIC_FIGURE, "Figure", PMB_UNIT_COUNT },
 	{ PMB_METRIC_IOPS, "IOPS", PMB_UNIT_COUNT },
 	{ PMB_METRIC_BANDWIDTH, "Bandwidth", PMB_UNIT_BANDWIDTH },
 	{ PMB_METRIC_P99, "p99 latency", PMB_UNIT_NS },
@@ -275,6 +276,9 @@ static size_t add_panel(struct pmb_page *page, struct panel *panel, const struct
 	ADD(PMB_GALLERY);
 	for (size_t m = 0; m < PMB_COUNT(measures); m++) {
 		if (measures[m].id == PMB_METRIC_P50 && !lines->rows[0]->entry->chase)
+			continue;
+		if (pmb_metrics[measures[m].id].of_commands !=
+		    pmb_entry_is_command(lines->rows[0]->entry))
 			continue;
 		if (arranged->dimension)
 			plot_sweep(page, panel, m);

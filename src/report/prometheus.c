@@ -100,6 +100,8 @@ static void put_figures(FILE *out, const struct pmb_rows *rows, const char **lab
 	put_metric(out, rows, labels, "commit_latency_seconds", PMB_METRIC_COMMIT_P99, 99);
 	put_head(out, "trace_seconds", "The time that a replay took over its whole trace.");
 	put_metric(out, rows, labels, "trace_seconds", PMB_METRIC_TRACE, 0);
+	put_head(out, "figure", "A command's own figure, as the mean of the repeats.");
+	put_metric(out, rows, labels, "figure", PMB_METRIC_FIGURE, 0);
 	put_head(out, "warning", "1 for each reason not to believe the figures with these labels.");
 	for (size_t i = 0; i < rows->all.count; i++) {
 		struct pmb_warning warnings[PMB_MAX_WARNINGS];

@@ -11,6 +11,8 @@ static const char *figures_of(struct pmb_page *page, const struct pmb_row *row)
 	const enum pmb_metric_id metric = pmb_row_metric(row);
 	const char *text;
 
+	if (metric == PMB_METRIC_FIGURE)
+		return SAY("the figure is %s", pmb_metric_text(metric, row).text);
 	if (!isnan(pmb_metric_value(PMB_METRIC_TRACE, row))) {
 		text = SAY("all of it takes %s with %s",
 			   pmb_metric_text(PMB_METRIC_TRACE, row).text, pmb_threads_text(row).text);

@@ -225,7 +225,7 @@ static void add_footer(struct pmb_page *page, const struct columns *columns)
 	}
 	if (!columns->target)
 		pmb_append(text, sizeof(text), " Target: %s.", pmb_target_text(first).text);
-	if (!columns->timing)
+	if (!columns->timing && !pmb_entry_is_command(first->entry))
 		pmb_append(text, sizeof(text), " Timing: %s.",
 			   pmb_timing_names[first->entry->timing]);
 	if (first->entry->timer_floor_ns && !page->rows->overlaid)
@@ -237,7 +237,8 @@ static void add_footer(struct pmb_page *page, const struct columns *columns)
 	if (!page->brief && ranked)
 		pmb_append(text, sizeof(text),
 			   " /best: speed against the best row of its table, by bandwidth; by "
-			   "latency for a paced job or a chase; and by its time for a replay.");
+			   "latency for a paced job or a chase; by its time for a replay; and by "
+			   "its figure for a command.");
 	ADD(PMB_SENTENCES, text + 1, .tone = PMB_TONE_MINOR);
 	if (page->illustrated)
 		ADD(PMB_SENTENCES,
@@ -278,6 +279,8 @@ static const char *explain_job(struct pmb_page *page, const struct pmb_row *row)
 	const struct pmb_entry *entry = row->entry;
 	const char *engine = SAY("a job on the %s engine", entry->engine);
 
+	if (pmb_entry_is_command(entry))
+		return NULL;
 	if (entry->mode && !strcmp(entry->name, pmb_io_mode_names[entry->mode]))
 		return NULL;
 	if (pmb_entry_sweeps(entry, "mode") || pmb_entry_sweeps(entry, "ioengine")) {

@@ -171,6 +171,14 @@ static void narrow(struct pmb_task *task, const struct occupancy *taken)
 	struct pmb_placement *placement = &task->placement;
 
 	placement->core_count = count_cores(task, task->host) / task->world->peer_count;
+	if (task->kind->spreads) {
+		cpu_set_t near = home_of(task, 0);
+
+		CPU_AND(&near, &near, &placement->cpus);
+		if (!placement->asked && CPU_COUNT(&near))
+			placement->cpus = near;
+		placement->floats = true;
+	}
 	if (!placement->floats)
 		CPU_ZERO(&placement->cpus);
 	for (unsigned thread = 0; thread < task->threads; thread++) {

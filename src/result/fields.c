@@ -96,6 +96,8 @@ void pmb_read_fields(struct pmb_reader *reader, struct json_object *object,
 			continue;
 		} else if (field->kind == PMB_FIELD_COUNT) {
 			*(uint64_t *)to = pmb_read_whole(reader, object, key);
+		} else if (field->kind == PMB_FIELD_FIGURE) {
+			*(double *)to = pmb_read_number(reader, object, key);
 		} else if (field->kind == PMB_FIELD_FLAG) {
 			*(bool *)to = read_flag(reader, object, key);
 		} else if (field->kind == PMB_FIELD_TEXT) {

@@ -65,6 +65,9 @@ static void put_field(struct pmb_json object, const struct pmb_field *field, con
 		else
 			pmb_json_count(object, key, *(const uint64_t *)value);
 		break;
+	case PMB_FIELD_FIGURE:
+		pmb_json_figure(object, key, *(const double *)value);
+		break;
 	case PMB_FIELD_INDEX:
 		pmb_json_index(object, key, *(const int *)value);
 		break;
@@ -270,6 +273,7 @@ static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 
 	put_method(own, entry);
 	put_fields(own, pmb_entry_fields, entry);
+	pmb_json_figure(own, "figure", pmb_entry_figure(entry));
 	list = pmb_json_array(own, "swept");
 	for (size_t i = 0; i < entry->option_count; i++)
 		if (entry->options[i].swept)

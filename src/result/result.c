@@ -72,9 +72,23 @@ double pmb_repeat_value(const struct pmb_repeat *repeat, enum pmb_direction dire
 		[PMB_REPEAT_P99] = (double)repeat->p99_ns[direction],
 		[PMB_REPEAT_MEAN] = (double)repeat->mean_ns[direction],
 		[PMB_REPEAT_COMMIT] = (double)repeat->commit_ns,
+		[PMB_REPEAT_FIGURE] = repeat->figure,
 	};
 
 	return values[figure];
+}
+
+bool pmb_entry_is_command(const struct pmb_entry *entry)
+{
+	return entry->work.source == PMB_FROM_COMMAND;
+}
+
+double pmb_entry_figure(const struct pmb_entry *entry)
+{
+	const struct pmb_sample sample =
+		pmb_entry_sample(entry, PMB_WRITE, PMB_REPEAT_FIGURE, false);
+
+	return sample.count && sample.count == entry->repeat_count ? sample.mean : NAN;
 }
 
 struct pmb_sample pmb_entry_sample(const struct pmb_entry *entry, enum pmb_direction direction,

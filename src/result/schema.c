@@ -55,6 +55,7 @@ static const struct pmb_field repeat_fields[] = {
 	{ PMB_FIELD("read_mean_ns", COUNT, mean_ns[PMB_READ]), .optional = true },
 	{ PMB_FIELD("write_mean_ns", COUNT, mean_ns[PMB_WRITE]), .optional = true },
 	{ PMB_FIELD("commit_p50_ns", COUNT, commit_ns), .optional = true },
+	{ PMB_FIELD("figure", FIGURE, figure), .optional = true },
 	{ NULL },
 };
 #undef OWNER
@@ -78,6 +79,8 @@ static const struct pmb_field work_fields[] = {
 	{ PMB_FIELD("in_rounds", FLAG, in_rounds), .optional = true },
 	{ PMB_FIELD("until_decided", FLAG, until_decided), .optional = true },
 	{ PMB_FIELD("other_threads", FLAG, other_threads), .optional = true },
+	{ PMB_FIELD("lower_is_better", FLAG, lower_is_better), .optional = true },
+	{ PMB_FIELD("time_is_figure", FLAG, time_is_figure), .optional = true },
 	{ PMB_FIELD("loops", COUNT, loops), .optional = true },
 	{ PMB_FIELD("iodepth", COUNT, iodepth), .optional = true },
 	{ PMB_FIELD("block_bytes", COUNT, block_bytes), .optional = true },
@@ -152,6 +155,10 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("timed_sync_ns", COUNT, timed_sync_ns), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("last_sync_ns", COUNT, last_sync_ns), PMB_MERGE_SUM, .optional = true },
 	{ PMB_FIELD("commit_ns", LATENCY, commit), .optional = true },
+	{ PMB_FIELD("device_read_bytes", COUNT, device_bytes[PMB_READ]), PMB_MERGE_SUM,
+	  .optional = true },
+	{ PMB_FIELD("device_write_bytes", COUNT, device_bytes[PMB_WRITE]), PMB_MERGE_SUM,
+	  .optional = true },
 	{ PMB_FIELD("new_file", TEXT, new_file), .optional = true },
 	{ PMB_FIELD("trace_digest", TEXT, trace_digest), .optional = true },
 	{ PMB_FIELD("recording_gaps", TEXT, recording_gaps), .optional = true },

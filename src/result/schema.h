@@ -6,6 +6,7 @@
 
 enum pmb_field_kind {
 	PMB_FIELD_COUNT,  /* uint64_t */
+	PMB_FIELD_FIGURE, /* double; 0 is null */
 	PMB_FIELD_INDEX,  /* int; -1 is null */
 	PMB_FIELD_FLAG,	  /* bool */
 	PMB_FIELD_TEXT,	  /* const char * */

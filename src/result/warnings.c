@@ -375,9 +375,17 @@ static bool has_word(const struct pmb_entry *entry, const char *word)
 	return false;
 }
 
+const struct pmb_warning *pmb_entry_warning(const struct pmb_entry *entry, enum pmb_warning_id id)
+{
+	for (size_t i = 0; i < entry->warning_count; i++)
+		if (!strcmp(entry->warnings[i].id, pmb_warning_names[id]))
+			return &entry->warnings[i];
+	return NULL;
+}
+
 bool pmb_entry_has_warning(const struct pmb_entry *entry, enum pmb_warning_id id)
 {
-	return has_word(entry, pmb_warning_names[id]);
+	return pmb_entry_warning(entry, id);
 }
 
 void pmb_entry_keep_warning(struct pmb_entry *entry, const struct pmb_warning *warning,

@@ -108,7 +108,7 @@ static int add_entry(struct group *group, size_t index, struct pmb_result *resul
 	if (thread->steady)
 		add_steadiness(&entry, thread, arena);
 	if (thread->task->kind->report)
-		thread->task->kind->report(&entry, thread);
+		thread->task->kind->report(&entry, thread, arena);
 	if (window->opened) {
 		entry.usage = window->usage;
 		memcpy(entry.depths, window->depths, sizeof(entry.depths));

@@ -37,6 +37,8 @@ static struct pmb_case *conclude(struct judge *judge, enum pmb_outcome outcome, 
 
 static struct pmb_text format_quantity(enum pmb_quantity quantity, double value)
 {
+	if (quantity == PMB_LIMIT_FIGURE)
+		return pmb_metrics[PMB_METRIC_FIGURE].format(value);
 	if (quantity == PMB_LIMIT_IOPS)
 		return pmb_format_text("%s IOPS", pmb_format_count(value).text);
 	if (quantity == PMB_LIMIT_BANDWIDTH)
@@ -136,12 +138,32 @@ static void check_latency(struct judge *judge, const struct pmb_limit *limit, en
 	judge->subject = subject;
 }
 
+/* A command has only its figure, and no other job has one. */
+static void check_figure(struct judge *judge, const struct pmb_limit *limit)
+{
+	if (!pmb_entry_is_command(judge->row.entry))
+		conclude(judge, PMB_UNCHECKED, "only a command has a figure",
+			 "put the limit on iops, bw or a latency");
+	else if (limit->quantity != PMB_LIMIT_FIGURE)
+		conclude(judge, PMB_UNCHECKED, "a command has only its figure",
+			 "write min.figure or max.figure");
+	else if (!pmb_row_can_be_judged(&judge->row))
+		conclude(judge, PMB_UNCHECKED, pmb_doubts[PMB_DOUBT_NO_FIGURE].cause,
+			 pmb_doubts[PMB_DOUBT_NO_FIGURE].remedy);
+	else
+		hold_to_limit(judge, limit->quantity, pmb_entry_figure(judge->row.entry));
+}
+
 /* The rates of a mix add up. Its latencies must each keep to the limit. */
 static void check_limit(struct judge *judge, const struct pmb_limit *limit)
 {
 	struct pmb_row row = judge->row;
 	double rate = 0;
 
+	if (limit->quantity == PMB_LIMIT_FIGURE || pmb_entry_is_command(row.entry)) {
+		check_figure(judge, limit);
+		return;
+	}
 	if (limit->direction != PMB_DIRECTIONS && !row.entry->methods[limit->direction]) {
 		if (note_applied(judge, row.result))
 			conclude(judge, PMB_UNCHECKED,
@@ -301,6 +323,8 @@ static void check_point(struct judge *judge, const struct pmb_rows *rows)
 	if (entry->bad_sectors)
 		ran.message =
 			SAY(judge, "verify found %" PRIu64 " bad sectors", entry->bad_sectors);
+	else if (pmb_entry_has_warning(entry, PMB_WARNING_COMMAND_FAILED))
+		ran.message = pmb_entry_warning(entry, PMB_WARNING_COMMAND_FAILED)->message;
 	else if (entry->error)
 		ran.message = strerror(entry->error);
 	else if (entry->partial)

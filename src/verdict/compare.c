@@ -7,6 +7,8 @@ const struct pmb_doubt_text pmb_doubts[] = {
 	[PMB_DOUBT_STOPPED] = { "it was cut short", "let the run finish" },
 	[PMB_DOUBT_GAP] = { "it replays a recording that has a gap (recording-gap)",
 			    "follow the remedy that 'pmbench report' gives for that warning" },
+	[PMB_DOUBT_NO_FIGURE] = { "its command failed, or did not use its directory",
+				  "follow the remedy that 'pmbench report' gives" },
 	[PMB_DOUBT_BUSY] = { "other work took its CPU (cpu-busy)",
 			     "stop the other work, or choose idle CPUs with cpus_allowed, and run "
 			     "it again" },
@@ -79,6 +81,8 @@ static void differ_rows(const struct pmb_row *before, const struct pmb_row *afte
 	enum pmb_direction direction = before->direction;
 
 	pmb_differ(differences, a->name, "method", a->methods[direction], b->methods[direction]);
+	if (pmb_entry_is_command(a))
+		pmb_differ(differences, a->name, "command", a->workload, b->workload);
 	pmb_differ(differences, a->name, "target", a->medium, b->medium);
 	/* A result without settings is too old to name its medium. */
 	if (before->result->machine.setting_count && after->result->machine.setting_count)
@@ -141,10 +145,11 @@ static struct pmb_case case_of(const struct pmb_match *match, struct pmb_arena *
 						pmb_doubts[match->doubt].cause);
 		made.remedy = pmb_doubts[match->doubt].remedy;
 	} else {
-		made.message =
-			pmb_arena_printf(arena, "bandwidth %s, p99 %s",
-					 pmb_shift_text(&match->changes[PMB_MEASURE_RATE]).text,
-					 pmb_shift_text(&match->changes[PMB_MEASURE_TAIL]).text);
+		made.message = pmb_arena_printf(
+			arena, "%s %s, p99 %s",
+			pmb_metrics[pmb_measure_of(PMB_MEASURE_RATE, match->first)->metric].title,
+			pmb_shift_text(&match->changes[PMB_MEASURE_RATE]).text,
+			pmb_shift_text(&match->changes[PMB_MEASURE_TAIL]).text);
 		if (match->trend == PMB_TREND_WORSE)
 			made.outcome = PMB_FAILED;
 	}

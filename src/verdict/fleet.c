@@ -23,17 +23,18 @@ static void judge_at(const struct pmb_fleet *fleet, struct pmb_member *member,
 		member->distance = fabs(log(member->share));
 	}
 	for (int id = 0; id < PMB_MEASURES; id++) {
-		const struct pmb_metric *metric = &pmb_metrics[pmb_measures[id].metric];
+		const enum pmb_metric_id measured = pmb_measure_of(id, row)->metric;
+		const struct pmb_metric *metric = &pmb_metrics[measured];
 
 		if (!found.odd[id])
 			continue;
-		pmb_text_set_add(
-			&member->reasons,
-			SAY("%s: %s %s is %.0f%% %s the median of %s", match->title, metric->title,
-			    metric->format(pmb_metric_value(pmb_measures[id].metric, row)).text,
-			    100 * fabs(found.shares[id] - 1),
-			    found.shares[id] < 1 ? "below" : "above",
-			    metric->format(match->medians[id]).text));
+		pmb_text_set_add(&member->reasons,
+				 SAY("%s: %s %s is %.0f%% %s the median of %s", match->title,
+				     metric->title,
+				     metric->format(pmb_metric_value(measured, row)).text,
+				     100 * fabs(found.shares[id] - 1),
+				     found.shares[id] < 1 ? "below" : "above",
+				     metric->format(match->medians[id]).text));
 	}
 	if (!found.doubt)
 		return;
@@ -140,7 +141,7 @@ const char *pmb_decline_text(const struct pmb_fleet *fleet, const struct pmb_dec
 	if (decline->step)
 		how = SAY("in one step, at %s", name_of(fleet, decline->step));
 	return SAY("%s %s by %.0f%% %s, and the results otherwise drift by %.1f%%",
-		   pmb_metrics[pmb_measures[decline->measure].metric].title,
+		   pmb_metrics[decline->measure->metric].title,
 		   decline->share < 0 ? "fell" : "rose", 100 * fabs(decline->share), how,
 		   100 * decline->drift);
 }

@@ -22,6 +22,7 @@ bool pmb_hpc_has_header(const struct pmb_hpc_script *hpc, struct pmb_extent exte
 
 /* phase.c */
 int pmb_hpc_work(struct pmb_thread *thread);
-void pmb_hpc_report(struct pmb_entry *entry, const struct pmb_thread *thread);
+void pmb_hpc_report(struct pmb_entry *entry, const struct pmb_thread *thread,
+		    struct pmb_arena *arena);
 
 #endif

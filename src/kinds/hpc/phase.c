@@ -100,13 +100,15 @@ int pmb_hpc_work(struct pmb_thread *thread)
 }
 
 /* Merging then takes the slowest thread, as each tool does. */
-void pmb_hpc_report(struct pmb_entry *entry, const struct pmb_thread *thread)
+void pmb_hpc_report(struct pmb_entry *entry, const struct pmb_thread *thread,
+		    struct pmb_arena *arena)
 {
 	const struct pmb_window *window = &thread->window;
 	const struct pmb_hpc_script *hpc =
 		(const struct pmb_hpc_script *)thread->task->pattern.script;
 	bool sums = thread->task->job->layout == PMB_LAYOUT_MPI_IO_TEST;
 
+	(void)arena;
 	entry->work.source = PMB_FROM_LAYOUT;
 	entry->tool = (struct pmb_tool){ thread->task->pattern.script->name,
 					 sums ? "MB/s" : "MiB/s", sums ? 1000000 : PMB_MIB };

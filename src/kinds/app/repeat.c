@@ -1,0 +1,305 @@
+/* One repeat of a command: a fresh directory, its preparation, the timed command, and the tidying.
+ */
+#include "app.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/sysmacros.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LOOK_EVERY_MS 100
+#define CHECK_TIMEOUT_NS (60 * PMB_SECOND_NS)
+
+/* One command, from its start to its end. */
+struct run {
+	const struct pmb_app *app;
+	const char *const *words;
+	const char *directory;
+	uint64_t timeout_ns;
+	const struct pmb_pool *pool; /* or NULL */
+	int watch;		     /* on the directory, until something has touched it; or -1 */
+	bool touched, timed_out;
+	struct pmb_scan scan;
+	struct pmb_ending ending;
+};
+
+/* Merely listing a directory, as an interpreter does at its start, is no use of it. */
+static void read_watch(struct run *run)
+{
+	_Alignas(struct inotify_event) char events[4096];
+	ssize_t bytes;
+
+	while (run->watch >= 0 && (bytes = read(run->watch, events, sizeof(events))) > 0) {
+		for (const char *at = events; at < events + bytes;) {
+			const struct inotify_event *event = (const void *)at;
+
+			run->touched |= event->mask != (IN_OPEN | IN_ISDIR);
+			at += sizeof(*event) + event->len;
+		}
+		if (run->touched) {
+			close(run->watch);
+			run->watch = -1;
+		}
+	}
+}
+
+static int run_to_end(struct run *run, struct pmb_error *error)
+{
+	const uint64_t start_ns = pmb_clock_monotonic_ns();
+	struct pmb_keeper keeper;
+	bool late = false;
+	char text[65536];
+
+	if (pmb_keeper_start(&keeper, run->words, run->directory, run->app, error))
+		return -1;
+	for (ssize_t bytes = 1; bytes;) {
+		struct pollfd watched[] = { { keeper.output, POLLIN },
+					    { keeper.leash, POLLIN },
+					    { run->watch, POLLIN } };
+
+		late = pmb_clock_monotonic_ns() - start_ns > run->timeout_ns;
+		if (late || (run->pool && pmb_pool_stopping(run->pool)))
+			pmb_keeper_stop(&keeper);
+		poll(watched, PMB_COUNT(watched), LOOK_EVERY_MS);
+		read_watch(run);
+		if (watched[0].revents)
+			bytes = read(keeper.output, text, sizeof(text));
+		else
+			bytes = watched[1].revents ? 0 : -1;
+		if (bytes >= 0)
+			pmb_scan_add(&run->scan, text, (size_t)bytes);
+	}
+	if (pmb_keeper_finish(&keeper, &run->ending, error))
+		return -1;
+	run->timed_out = late && run->ending.end_ns - start_ns > run->timeout_ns;
+	return 0;
+}
+
+/* How it ended, or "" if that was well. */
+static struct pmb_text fault_of(const struct run *run)
+{
+	const int status = run->ending.status;
+
+	if (run->timed_out)
+		return pmb_format_text("did not end within %s",
+				       pmb_format_ns((double)run->timeout_ns).text);
+	if (WIFSIGNALED(status))
+		return pmb_format_text("was ended by signal %d", WTERMSIG(status));
+	if (WEXITSTATUS(status))
+		return pmb_format_text("exited with status %d", WEXITSTATUS(status));
+	return (struct pmb_text){ "" };
+}
+
+static const char *tail_of(struct run *run)
+{
+	char *tail = run->scan.tail, *end = tail + strlen(tail);
+
+	while (end > tail && strchr(" \t\r\n", end[-1]))
+		*--end = '\0';
+	return tail;
+}
+
+static void fail(struct pmb_app_repeat *repeat, struct run *run, const char *subject,
+		 const char *fault, const char *remedy)
+{
+	snprintf(repeat->failure, sizeof(repeat->failure), "%s %s; %s%s", subject, fault,
+		 *tail_of(run) ? "its output ends with: " : "it printed nothing", tail_of(run));
+	repeat->remedy = remedy;
+}
+
+static bool has_failed(struct pmb_app_repeat *repeat, struct run *run, const char *subject)
+{
+	const char *remedy = "run it by hand in an empty directory, as the same user; give it any "
+			     "other file by its absolute path";
+
+	if (run->timed_out)
+		remedy = "raise --runtime, which limits each command's time";
+	if (*fault_of(run).text)
+		fail(repeat, run, subject, fault_of(run).text, remedy);
+	return *repeat->failure;
+}
+
+static void find_figure(struct pmb_app_repeat *repeat, struct run *run)
+{
+	if (!run->scan.pattern) {
+		repeat->figure = (double)(run->ending.end_ns - run->ending.start_ns) / 1e9;
+		return;
+	}
+	repeat->figure = pmb_figure_read(run->scan.number);
+	if (!run->scan.matched)
+		fail(repeat, run, "the command", "printed no line that --figure matches",
+		     "make --figure match the line that has the number");
+	else if (repeat->figure <= 0)
+		fail(repeat, run, "the command",
+		     pmb_format_text(
+			     "gave the figure '%.30s', which is not clearly a number above 0",
+			     run->scan.number)
+			     .text,
+		     "have it print a plain number such as 1234.5; LC_ALL=C may do that");
+}
+
+/* The sectors of the block device under a directory. They stay 0 where the kernel counts none. */
+static void count_device(int directory, uint64_t bytes[PMB_DIRECTIONS])
+{
+	struct stat status = { 0 };
+	char text[512] = "", *at = text;
+	int fd;
+
+	fstat(directory, &status);
+	fd = open(pmb_format_text("/sys/dev/block/%u:%u/stat", major(status.st_dev),
+				  minor(status.st_dev))
+			  .text,
+		  O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	(void)!read(fd, text, sizeof(text) - 1);
+	close(fd);
+	for (int d = 0; d < PMB_DIRECTIONS; d++) {
+		uint64_t fields[4];
+
+		for (size_t i = 0; i < PMB_COUNT(fields); i++)
+			fields[i] = strtoull(at, &at, 10);
+		bytes[d] = fields[2] * 512;
+	}
+}
+
+static int watch_tree(struct run *run, struct pmb_error *error)
+{
+	FTS *tree = fts_open((char *[]){ (char *)run->directory, NULL },
+			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	bool failed;
+
+	run->watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	failed = !tree || run->watch < 0;
+	for (const FTSENT *entry; !failed && (entry = fts_read(tree));)
+		failed = entry->fts_info == FTS_D &&
+			 inotify_add_watch(run->watch, entry->fts_path,
+					   IN_OPEN | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR |
+						   IN_DONT_FOLLOW) < 0;
+	if (failed) {
+		pmb_error_set(error, errno, NULL, "cannot watch %s", run->directory);
+		pmb_error_remedy(error, "raise the limits in /proc/sys/fs/inotify");
+	}
+	if (tree)
+		fts_close(tree);
+	return failed ? -1 : 0;
+}
+
+static uint64_t to_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * PMB_SECOND_NS + (uint64_t)time.tv_usec * 1000;
+}
+
+/* The window is the command's, and not that of the thread which waits for it. */
+static void set_window(struct pmb_window *window, const struct pmb_ending *ending)
+{
+	const struct rusage *usage = &ending->usage;
+
+	window->start_ns = ending->start_ns;
+	window->end_ns = ending->end_ns;
+	window->usage = (struct pmb_usage){
+		ending->end_ns - ending->start_ns,  to_ns(usage->ru_utime), to_ns(usage->ru_stime),
+		usage->ru_nvcsw + usage->ru_nivcsw, usage->ru_minflt,	    usage->ru_majflt,
+	};
+}
+
+static int measure(struct pmb_thread *thread, struct run *run, int directory)
+{
+	struct pmb_app_repeat *repeat = thread->state;
+	uint64_t before[PMB_DIRECTIONS] = { 0 };
+	int status = watch_tree(run, &thread->io.error);
+
+	count_device(directory, before);
+	if (!status) {
+		pmb_window_open(thread);
+		status = run_to_end(run, &thread->io.error);
+		pmb_window_close(thread);
+	}
+	read_watch(run);
+	if (run->watch >= 0)
+		close(run->watch);
+	if (status || pmb_pool_stopping(thread->pool))
+		return status;
+	count_device(directory, repeat->device_bytes);
+	for (int d = 0; d < PMB_DIRECTIONS; d++)
+		repeat->device_bytes[d] -= before[d];
+	set_window(&thread->window, &run->ending);
+	thread->window.finished = true;
+	repeat->touched = run->touched;
+	if (!has_failed(repeat, run, "the command"))
+		find_figure(repeat, run);
+	return 0;
+}
+
+static int prepare_and_measure(struct pmb_thread *thread, const char *path, int directory)
+{
+	const struct pmb_app_limits *limits = thread->task->state;
+	const struct pmb_app *app = thread->task->job->app;
+	const struct run fresh = { app, app->prepare, path, limits->timeout_ns, thread->pool, -1 };
+	struct pmb_error *error = &thread->io.error;
+	struct run run = fresh;
+	regex_t pattern;
+	int status;
+
+	if (app->prepare && run_to_end(&run, error))
+		return -1;
+	if (pmb_pool_stopping(thread->pool))
+		return 0;
+	if (has_failed(thread->state, &run, "the preparation")) {
+		pmb_window_open(thread);
+		thread->window.finished = true;
+		return 0;
+	}
+	if (syncfs(directory))
+		return pmb_fail_errno(error, errno, "cannot sync %s", path);
+	if (app->figure && pmb_figure_compile(&pattern, app->figure, error))
+		return -1;
+	run = fresh;
+	run.words = app->words;
+	run.scan.pattern = app->figure ? &pattern : NULL;
+	status = measure(thread, &run, directory);
+	if (app->figure)
+		regfree(&pattern);
+	return status;
+}
+
+int pmb_app_work(struct pmb_thread *thread)
+{
+	const struct pmb_user *user = &thread->task->job->app->user;
+	struct pmb_error *error = &thread->io.error, second;
+	struct pmb_workplace place;
+	int status;
+
+	thread->state = calloc(1, sizeof(struct pmb_app_repeat));
+	if (!thread->state)
+		return pmb_fail_memory(error);
+	status = pmb_workplace_make(&place, thread->io.files->path, user->uid, user->gid, error);
+	if (!status)
+		status = prepare_and_measure(thread, place.path, place.directory);
+	return status | pmb_workplace_delete(&place, status ? &second : error);
+}
+
+int pmb_app_check(const struct pmb_app *app, struct pmb_error *error)
+{
+	struct run run = { app, app->check, "/", CHECK_TIMEOUT_NS, .watch = -1 };
+	regex_t pattern;
+
+	if (app->figure && pmb_figure_compile(&pattern, app->figure, error))
+		return -1;
+	if (app->figure)
+		regfree(&pattern);
+	if (!app->check)
+		return 0;
+	if (run_to_end(&run, error))
+		return -1;
+	if (*fault_of(&run).text)
+		return pmb_fail(error, "install it, or add its directory to PATH", "--app=%s: %s",
+				app->name, tail_of(&run));
+	return 0;
+}
