@@ -2,7 +2,7 @@
 # One etcd member, which syncs its log for every put, and one client that puts in turn.
 # figure: ^([0-9.]+) puts per second
 #
-# To run a copy of this file:
+# To run a copy of this file, make it executable, and give:
 #   pmbench run --figure='^([0-9.]+) puts per second' -- ./my.sh run
 set -eu
 

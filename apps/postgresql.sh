@@ -3,7 +3,8 @@
 # figure: ^tps = ([0-9.]+)
 # root: no
 #
-# To run a copy of this file:
+# To run a copy of this file, make it executable, and give this with sudo, or with a --user
+# other than root:
 #   pmbench run --prepare='./my.sh prepare' --figure='^tps = ([0-9.]+)' -- ./my.sh run
 set -eu
 for programs in /usr/lib/postgresql/*/bin /usr/pgsql-*/bin; do PATH=$PATH:$programs; done

@@ -2,7 +2,7 @@
 # Redis with appendfsync always, under redis-benchmark's SET with four clients.
 # figure: SET: ([0-9.]+) requests per second
 #
-# To run a copy of this file:
+# To run a copy of this file, make it executable, and give:
 #   pmbench run --figure='SET: ([0-9.]+) requests per second' -- ./my.sh run
 set -eu
 

@@ -2,7 +2,7 @@
 # SQLite in WAL mode with synchronous=FULL, and one insert in each transaction.
 # figure: ^([0-9.]+) transactions per second
 #
-# To run a copy of this file:
+# To run a copy of this file, make it executable, and give:
 #   pmbench run --prepare='./my.sh prepare' --figure='^([0-9.]+) transactions' -- ./my.sh run
 set -eu
 

@@ -161,6 +161,9 @@ static void write_key(char *key, const struct pmb_row *row, const struct pmb_lik
 		add_work(key, row);
 	if (same & PMB_SAME_TARGET)
 		add_text(key, entry->medium);
+	/* One command can give unlike figures. */
+	if (same & (PMB_SAME_JOB | PMB_SAME_WORK | PMB_SAME_WORKLOAD))
+		ADD(key, "%d %d", entry->work.time_is_figure, entry->work.lower_is_better);
 	if (same & PMB_SAME_JOB)
 		add_text(key, entry->name);
 	if (same & (PMB_SAME_SWEEPS | PMB_SAME_OPTIONS))

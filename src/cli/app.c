@@ -134,8 +134,8 @@ static int take_command(struct pmb_app *app, const struct pmb_args *args, struct
 		return pmb_fail_errno(error, errno, "cannot find the working directory");
 	if (strchr(program, '/') ? !is_program(program) : !is_on_path(program, arena))
 		return pmb_fail(error,
-				"give its path, as in ./bench.sh, and make it executable; a job "
-				"file goes before the --",
+				"give its path, as in ./bench.sh, and make it executable; put a "
+				"line for the shell after sh -c, and a job file before the --",
 				"'%s' is no program that can be run", program);
 	for (size_t i = 0; i < args->command.count; i++) {
 		words[i] = args->command.items[i];

@@ -44,7 +44,7 @@ static int deliver(const struct pmb_driver *driver, const struct pmb_args *args,
 	else if (!result->complete && driver->bookmark.steps_done)
 		fprintf(stderr,
 			"pmbench: %s has the steps that are done; to do the rest, give the same "
-			"command with --resume\n",
+			"command with --resume, before any --\n",
 			driver->journal.path);
 	else
 		unlink(driver->journal.path);
@@ -59,6 +59,9 @@ static int status_of(const struct pmb_result *result)
 		const struct pmb_warning *failure =
 			pmb_entry_warning(entry, PMB_WARNING_COMMAND_FAILED);
 
+		/* Then the mode that was asked for has not been measured. */
+		if (!failure && entry->mode)
+			failure = pmb_entry_warning(entry, PMB_WARNING_UNTOUCHED);
 		if (!failure)
 			continue;
 		fprintf(stderr, "pmbench: %s", entry->name);

@@ -85,6 +85,11 @@ static const char *headline_of(struct pmb_page *page, const struct pmb_recommend
 	const char *text = "Use sector mode, the safe choice, which was not measured";
 	struct pmb_gap gap = { NAN, NAN };
 
+	PMB_EACH_ROW(row, page->rows->all)
+		if (!safe && pmb_io_modes[row->entry->mode].atomic &&
+		    pmb_entry_is_command(row->entry))
+			return "No mode is recommended: in sector mode, the safe choice, the "
+			       "command failed or did not use its directory.";
 	if (safe)
 		text = SAY("Use %s, the safe choice", mode_name(safe));
 	if (!other->way)

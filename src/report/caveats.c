@@ -70,7 +70,7 @@ static void note_undecided(struct caveats *c, enum pmb_application need)
 	row = choice->way->trials->row;
 	if (!row->result->complete)
 		NOTE("The run ended before it had decided. To go on, give the same command with "
-		     "--resume.");
+		     "--resume, before any --.");
 	else if (!row->entry->work.in_rounds)
 		NOTE("These modes did not take turns. To decide, use --repeat=auto and "
 		     "--scratch=1, "
@@ -205,8 +205,8 @@ static void note_unranked(struct caveats *c, enum pmb_application need)
 	if (ways->direct)
 		opening =
 			"the job asks for O_DIRECT, and the application would have to change that";
-	/* A command opens its files as it will, so no run of it has a mapped mode. */
-	if (need == PMB_MAPS_MEMORY && pmb_entry_is_command(ways->items->trials->row->entry))
+	/* A command has no mapped mode, and one that failed has a note of its own. */
+	if (!choice->way && pmb_entry_is_command(ways->items->trials->row->entry))
 		return;
 	if (!choice->way)
 		NOTE("%s would fit this job, but %s.", pmb_io_mode_names[choice->plainest],

@@ -287,7 +287,8 @@ static size_t add_panel(struct pmb_page *page, struct panel *panel, const struct
 	}
 	plot_percentiles(page, panel);
 	plot_cpu(page, panel);
-	plot_time(page, panel);
+	if (!pmb_entry_is_command(lines->rows[0]->entry))
+		plot_time(page, panel);
 	ADD(PMB_END);
 	page->panel_count++;
 	return rows;

@@ -325,6 +325,8 @@ static void check_point(struct judge *judge, const struct pmb_rows *rows)
 			SAY(judge, "verify found %" PRIu64 " bad sectors", entry->bad_sectors);
 	else if (pmb_entry_has_warning(entry, PMB_WARNING_COMMAND_FAILED))
 		ran.message = pmb_entry_warning(entry, PMB_WARNING_COMMAND_FAILED)->message;
+	else if (entry->mode && pmb_entry_has_warning(entry, PMB_WARNING_UNTOUCHED))
+		ran.message = pmb_entry_warning(entry, PMB_WARNING_UNTOUCHED)->message;
 	else if (entry->error)
 		ran.message = strerror(entry->error);
 	else if (entry->partial)

@@ -109,12 +109,38 @@ def test_a_figure_is_read_rightly_or_refused(pattern, printed, value):
         (r"n = 1\nn = 2, n = 3.\nbye", "n = ([0-9.]+)", 3),
         (r"n = 1\rn = 2\r\n", "^n = ([0-9]+)$", 2),
         ("120,345.5", "^([0-9]+),", 120),
+        ("n = 1,234.5 x", "n = ([0-9.]+).*", 1234.5),
+        ("1234.5 ops", ".*([0-9.]+) ops", 1234.5),
+        ("p99:123.4 us", "p99:([0-9.]+)", 123.4),
+        ("4 234.5 ops", "4 ([0-9.]+) ops", 234.5),
+        ("a-5 ops", "([0-9.]+) ops", 5),
         (r"\0\377 n = 4", "n = ([0-9]+)", 4),
     ],
 )
 def test_the_last_match_counts(output, pattern, value):
     script = f"touch f; head -c 300000 /dev/zero | tr '\\0' x; printf '\\n{output}' >&2"
     assert shell(script, f"--figure={pattern}").facts["figure"] == value
+
+
+@pytest.mark.parametrize("pattern", ["n = ([0-9.]+)", "([0-9.]+) tps"])
+@pytest.mark.parametrize(
+    "printed", ["1 234.5", "1'234.5", "1\u202f234", "1_234", "1m2.5", "1:02.5"]
+)
+def test_a_piece_of_a_number_is_never_the_figure(pattern, printed):
+    outcome = shell(f'touch f; echo "n = {printed} tps"', f"--figure={pattern}", status=FAILED)
+    outcome.says("not clearly a number")
+
+
+def test_only_the_end_of_a_flood_is_kept():
+    flood = "touch f; yes n = 12345 | head -c 40000000; echo n = 7"
+    assert shell(flood, FIGURE).facts["figure"] == 7
+    assert len(shell(f"{flood}; false", status=FAILED).stderr.splitlines()) < 12
+
+
+def test_no_mode_is_recommended_if_it_fails_in_the_safe_one():
+    outcome = shell(in_turn("false", "true", "true"), *EVERY_MODE, "--repeat=1", status=FAILED)
+    Path("r.json").write_text(outcome.stdout)
+    assert "No mode is recommended" in pmbench("report", "r.json").stdout
 
 
 def test_the_result_has_the_mean_and_the_cpu_but_no_output():
@@ -170,7 +196,8 @@ def test_a_preparation_that_fails_keeps_the_command_from_running():
     "script, used", [("ls", False), ("cat a/b/f", True), ("mkdir new", True), ("rm a/b/f", True)]
 )
 def test_a_command_that_leaves_the_directory_alone_is_not_ranked(script, used):
-    outcome = shell(script, "--prepare=mkdir -p a/b; touch a/b/f", *EVERY_MODE, "--repeat=2")
+    flags = "--prepare=mkdir -p a/b; touch a/b/f", *EVERY_MODE, "--repeat=2"
+    outcome = shell(script, *flags, status=DONE if used else FAILED)
     assert ("untouched" in outcome.warnings) != used
     assert bool(outcome.json["pmbench"]["recommendation"]) == used
 
@@ -218,6 +245,7 @@ def test_it_starts_as_it_would_from_a_shell_on_the_cpus_that_it_is_given():
 @as_root
 @pytest.mark.parametrize("flags, env", [(["--user=nobody"], {}), ([], dict(SUDO_USER="nobody"))])
 def test_it_runs_as_the_user_who_called(directory, flags, env):
+    shell("true", *flags, env=env, status=REFUSED).says(f"nobody cannot use {directory}")
     directory.chmod(0o755)
     nobody = pwd.getpwnam("nobody")
     script = f'[ "$(id -G)" = {nobody.pw_gid} ] && echo >>"$PMBENCH_DIRECTORY/f" && cat f'
@@ -281,6 +309,8 @@ def test_compare_goes_by_the_figure(better):
     assert "REGRESSION" in pmbench("compare", good, bad, status=CHECK_FAILED).stdout
     history = pmbench("compare", *[good] * 4, bad, "--output=h.html", status=CHECK_FAILED)
     history.says("figure")
+    Path("timed").write_text(shell(figures(1), "--repeat=3").stdout)
+    pmbench("compare", "timed", good, status=REFUSED)
 
 
 def test_only_the_same_command_is_resumed():

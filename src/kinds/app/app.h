@@ -5,7 +5,6 @@
 #include "pmbench/app.h"
 #include "pmbench/thread.h"
 
-#include <regex.h>
 #include <sys/resource.h>
 
 /* keeper.c: a process that starts one command, and outlives all that the command starts */
@@ -34,18 +33,21 @@ int pmb_keeper_finish(struct pmb_keeper *keeper, struct pmb_ending *ending,
 
 #define PMB_TAIL_BYTES 400
 
-struct pmb_scan {
-	const regex_t *pattern; /* or NULL */
-	char line[16384];	/* of a longer one, the rest counts as another */
-	size_t line_bytes;
-	char tail[PMB_TAIL_BYTES + 1];
-	bool matched;
-	char number[64]; /* of the last match */
+/* The last part of it. It is searched only afterwards, so that the command never waits for that. */
+struct pmb_printed {
+	char *text; /* from malloc, or NULL */
+	size_t bytes;
 };
 
-int pmb_figure_compile(regex_t *pattern, const char *text, struct pmb_error *error);
-/* No @bytes at all mean that the output has ended. */
-void pmb_scan_add(struct pmb_scan *scan, const char *text, size_t bytes);
+/* Empties it. */
+int pmb_printed_start(struct pmb_printed *printed, struct pmb_error *error);
+/* Reads once from @fd. It returns as read does. */
+ssize_t pmb_printed_read(struct pmb_printed *printed, int fd);
+/* Its last few lines. This changes the text. */
+const char *pmb_printed_tail(struct pmb_printed *printed);
+int pmb_figure_check(const char *pattern, struct pmb_error *error);
+/* The number in the last match, as it was printed. It is empty if nothing matches. */
+struct pmb_text pmb_figure_find(struct pmb_printed *printed, const char *pattern);
 /* It is 0 unless the text is a number above 0 that can be read in only one way. */
 double pmb_figure_read(const char *number);
 
@@ -61,6 +63,8 @@ struct pmb_app_repeat {
 };
 
 int pmb_app_work(struct pmb_thread *thread);
+/* Whether the command's user can enter it. */
+int pmb_app_check_directory(const struct pmb_app *app, const char *path, struct pmb_error *error);
 
 /* In a task's state. */
 struct pmb_app_limits {

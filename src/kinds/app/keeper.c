@@ -57,19 +57,19 @@ static int become(const struct pmb_user *user)
 	       setenv("USER", user->name, 1) || setenv("LOGNAME", user->name, 1);
 }
 
-/* It returns only after a failure, with what could not be done. */
+/* It returns only after a failure, with what it could not use. */
 static const char *execute(const struct start *start)
 {
 	sigset_t none;
 
 	if (dup2(start->output, STDOUT_FILENO) < 0 || dup2(start->output, STDERR_FILENO) < 0 ||
 	    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 || hide_descriptors())
-		return "set up its streams";
+		return "/dev/null";
 	if (become(&start->app->user))
-		return "become that user";
+		return "its identity";
 	if (chdir(start->directory) || setenv("PWD", start->directory, 1) ||
 	    setenv("PMBENCH_DIRECTORY", start->directory, 1))
-		return "enter its directory";
+		return start->directory;
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
 	sigemptyset(&none);
@@ -78,7 +78,7 @@ static const char *execute(const struct start *start)
 	prctl(PR_SET_TIMERSLACK, USUAL_SLACK_NS);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	execvp(*start->words, (char *const *)start->words);
-	return "start it";
+	return *start->words;
 }
 
 static pid_t parent_of(const char *process)
@@ -162,8 +162,8 @@ static void keep(const struct start *start)
 	if (!command) {
 		const char *step = execute(start);
 
-		dprintf(start->output, "%s, as %s: cannot %s: %s\n", *start->words,
-			start->app->user.name, step, strerror(errno));
+		dprintf(start->output, "the user %s cannot use %s: %s\n", start->app->user.name,
+			step, strerror(errno));
 		_exit(CANNOT_RUN);
 	}
 	while (reap(command, &ending) && !ending.end_ns && await(endings, start->leash, -1))

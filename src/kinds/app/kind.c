@@ -52,7 +52,6 @@ static int load(struct pmb_task *task, struct pmb_job *job, struct pmb_catalog *
 	const char *const others[] = { app->user.name, app->lower_is_better ? "lower" : "higher",
 				       app->figure, NULL };
 
-	(void)catalog;
 	if (check_options(job, error))
 		return -1;
 	if (task->world->size > 1)
@@ -67,10 +66,16 @@ static int load(struct pmb_task *task, struct pmb_job *job, struct pmb_catalog *
 	task->account = pmb_arena_printf(
 		arena, "runs %s as %s, in a fresh directory, for at most %s", app->text,
 		app->user.name, pmb_format_ns((double)limits.timeout_ns).text);
+	if (app->prepare && !app->check)
+		task->account =
+			pmb_arena_printf(arena, "%s, after %s", task->account, app->prepare[2]);
 	if (!pmb_job_setting(job, "name"))
 		job->name = app->name;
 	if (!job->directory.count && !job->namespace_name)
 		job->directory = (struct pmb_names){ &here, 1 };
+	if (!catalog->real && job->directory.count &&
+	    pmb_app_check_directory(app, *job->directory.items, error))
+		return -1;
 	job->filename = (struct pmb_names){ &placeholder, 1 };
 	job->scratch = true;
 	job->runtime_ns = 0;

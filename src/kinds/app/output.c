@@ -1,31 +1,86 @@
-/* Reads a command's output as it comes, and keeps only its figure and its last lines. */
+/* A command's output: its figure, and its last lines. */
 #include "app.h"
 
 #include <ctype.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DIGITS "0123456789"
+#define KEPT_BYTES (8 * PMB_MIB)
+#define TAIL_LINES 8
+#define LONGEST_NUMBER 40
 
-int pmb_figure_compile(regex_t *pattern, const char *text, struct pmb_error *error)
+/* A progress line ends with a carriage return. */
+static bool ends_line(char c)
+{
+	return c == '\n' || c == '\r' || !c;
+}
+
+ssize_t pmb_printed_read(struct pmb_printed *printed, int fd)
+{
+	ssize_t bytes;
+
+	if (printed->bytes == 2 * KEPT_BYTES) {
+		memcpy(printed->text, printed->text + KEPT_BYTES, KEPT_BYTES);
+		printed->bytes = KEPT_BYTES;
+		/* Half a line could give half a number. */
+		for (size_t i = 0; i < KEPT_BYTES / 2 && !ends_line(printed->text[i]); i++)
+			printed->text[i] = ' ';
+	}
+	bytes = read(fd, printed->text + printed->bytes, 2 * KEPT_BYTES - printed->bytes);
+	printed->bytes += PMB_MAX(bytes, 0);
+	return bytes;
+}
+
+int pmb_printed_start(struct pmb_printed *printed, struct pmb_error *error)
+{
+	if (!printed->text)
+		printed->text = malloc(2 * KEPT_BYTES + 1);
+	printed->bytes = 0;
+	return printed->text ? 0 : pmb_fail_memory(error);
+}
+
+const char *pmb_printed_tail(struct pmb_printed *printed)
+{
+	char *end = printed->text + printed->bytes, *at;
+	unsigned lines = 1;
+
+	while (end > printed->text && strchr(" \t\r\n", end[-1]))
+		end--;
+	*end = '\0';
+	for (at = end; at > printed->text && end - at < PMB_TAIL_BYTES; at--) {
+		if (!ends_line(at[-1]))
+			continue;
+		if (lines++ == TAIL_LINES)
+			break;
+		at[-1] = '\n';
+	}
+	return at;
+}
+
+int pmb_figure_check(const char *pattern, struct pmb_error *error)
 {
 	const char *example = "write an extended regular expression, as in 'tps = ([0-9.]+)'";
+	regex_t compiled;
+	size_t groups;
 	char why[128];
 	int code;
 
 	/* regcomp would take it for the letter. */
-	if (strstr(text, "\\d"))
+	if (strstr(pattern, "\\d"))
 		return pmb_fail(error, "write [0-9], or [0-9.] with the point",
 				"--figure does not know \\d");
-	code = regcomp(pattern, text, REG_EXTENDED);
+	code = regcomp(&compiled, pattern, REG_EXTENDED);
 	if (code) {
-		regerror(code, pattern, why, sizeof(why));
+		regerror(code, &compiled, why, sizeof(why));
 		return pmb_fail(error, example, "--figure cannot be read: %s", why);
 	}
-	if (pattern->re_nsub)
-		return 0;
-	regfree(pattern);
-	return pmb_fail(error, example, "--figure has no parentheses around the number");
+	groups = compiled.re_nsub;
+	regfree(&compiled);
+	return groups ? 0
+		      : pmb_fail(error, example, "--figure has no parentheses around the number");
 }
 
 static bool is_digit(char c)
@@ -33,92 +88,100 @@ static bool is_digit(char c)
 	return isdigit((unsigned char)c);
 }
 
-/* Where the number that goes on at @at began, with its sign. */
-static const char *start_of(const char *line, const char *at)
-{
-	for (; at > line; at--) {
-		const bool joins = at - 1 > line && is_digit(at[-2]) && strchr(".,eE", at[-1]);
-		const bool sign = strchr("+-", at[-1]) && (at - 1 == line || !is_digit(at[-2]));
+/* What can stand between two digits of one number. */
+struct joints {
+	bool commas; /* unless the pattern has one, and so says what they are for */
+	bool odd;    /* as in 1'234, 1 234, 1:02 and 1m2s, where the pattern says nothing */
+};
 
-		if (!is_digit(at[-1]) && !joins && !sign)
+/* The length of such a joint at @at, which follows a digit; or 0. */
+static size_t joint_at(const char *at, struct joints joints)
+{
+	size_t length = 0;
+
+	if (*at == '.' || (*at == ',' && joints.commas))
+		length = 1;
+	else if (*at == 'e' || *at == 'E')
+		length = at[1] == '+' || at[1] == '-' ? 2 : 1;
+	else if (joints.odd && *at == ' ')
+		length = strspn(at + 1, DIGITS) == 3;
+	else if (joints.odd && *at && (strchr("'_:", *at) || isalpha((unsigned char)*at)))
+		length = 1;
+	while (joints.odd && length < 3 && at[length] & 0x80)
+		length++;
+	return is_digit(at[length]) ? length : 0;
+}
+
+/* Where the number that goes on at @at began, with its sign. */
+static const char *start_of(const char *line, const char *at, struct joints joints)
+{
+	const char *start = at;
+
+	for (const char *from = at - PMB_MIN(at - line, LONGEST_NUMBER); from < at; from++) {
+		const char *end = from;
+
+		while (end < at && is_digit(*end))
+			end += 1 + joint_at(end + 1, joints);
+		if (end >= at) {
+			start = from;
 			break;
+		}
 	}
-	return at;
+	if (start > line && start[-1] == '.' && (start - 1 == line || start[-2] == ' '))
+		start--;
+	if (start > line && start[-1] == '-' &&
+	    (start - 1 == line || !isalnum((unsigned char)start[-2])))
+		start--;
+	return start;
 }
 
 /* Where it ends, with any letter that would multiply it. */
-static const char *end_of(const char *at)
+static const char *end_of(const char *at, struct joints joints)
 {
-	for (;; at++) {
-		if (strchr("eE", *at) && *at && at[1] && strchr("+-", at[1]) && is_digit(at[2]))
-			at++;
-		else if (!is_digit(*at) && !(*at && strchr(".,eE", *at) && is_digit(at[1])))
+	for (at += joint_at(at, joints); is_digit(*at); at += joint_at(at, joints))
+		at++;
+	return at + (joints.odd && *at && strchr("kKMG", *at) && !isalpha((unsigned char)at[1]));
+}
+
+/* "([0-9.]+)" takes only a piece of 1,234.5 or of 1.2e4, and ".*" eats digits. All of it counts. */
+static struct pmb_text whole_number(const char *line, const char *from, const regmatch_t match[2],
+				    bool commas)
+{
+	const char *start = start_of(line, from + match[1].rm_so,
+				     (struct joints){ commas, match[0].rm_so == match[1].rm_so });
+	const char *end = end_of(from + match[1].rm_eo,
+				 (struct joints){ commas, match[0].rm_eo == match[1].rm_eo });
+
+	/* A sentence or a list goes on after it. */
+	if (end - start > 1 && strchr(".,", end[-1]))
+		end--;
+	return pmb_format_text("%.*s", (int)(end - start), start);
+}
+
+struct pmb_text pmb_figure_find(struct pmb_printed *printed, const char *pattern)
+{
+	char *end = printed->text + printed->bytes;
+	struct pmb_text number = { "" };
+	regex_t compiled;
+
+	if (regcomp(&compiled, pattern, REG_EXTENDED))
+		return number;
+	for (char *line = end; !*number.text && end > printed->text; end = --line) {
+		regmatch_t match[2];
+
+		*end = '\0';
+		while (line > printed->text && !ends_line(line[-1]))
+			line--;
+		for (const char *from = line;
+		     *from && !regexec(&compiled, from, 2, match, from > line ? REG_NOTBOL : 0);
+		     from += PMB_MAX(match->rm_eo, 1))
+			if (match[1].rm_eo > match[1].rm_so)
+				number = whole_number(line, from, match, !strchr(pattern, ','));
+		if (line == printed->text)
 			break;
 	}
-	return at + (*at && strchr("kKMG", *at) && !isalpha((unsigned char)at[1]));
-}
-
-/*
- * "([0-9.]+)" takes only a piece of 1,234.5 or of 1.2e4. So where the pattern does not say what
- * comes beside its group, the whole number counts.
- */
-static void take_number(struct pmb_scan *scan, const char *from, const regmatch_t match[2])
-{
-	const char *start = from + match[1].rm_so, *end = from + match[1].rm_eo;
-
-	if (match[0].rm_so == match[1].rm_so)
-		start = start_of(scan->line, start);
-	if (match[0].rm_eo == match[1].rm_eo)
-		end = end_of(end);
-	/* A sentence or a list goes on after it. */
-	if (end > start && strchr(".,", end[-1]))
-		end--;
-	snprintf(scan->number, sizeof(scan->number), "%.*s", (int)(end - start), start);
-	scan->matched = true;
-}
-
-static void end_line(struct pmb_scan *scan)
-{
-	const char *from = scan->line;
-	regmatch_t match[2];
-
-	scan->line[scan->line_bytes] = '\0';
-	scan->line_bytes = 0;
-	while (scan->pattern && *from &&
-	       !regexec(scan->pattern, from, 2, match, from > scan->line ? REG_NOTBOL : 0)) {
-		if (match[1].rm_eo > match[1].rm_so)
-			take_number(scan, from, match);
-		from += PMB_MAX(match->rm_eo, 1);
-	}
-}
-
-static void add_to_tail(struct pmb_scan *scan, const char *text, size_t bytes)
-{
-	const size_t added = PMB_MIN(bytes, (size_t)PMB_TAIL_BYTES), had = strlen(scan->tail);
-	const size_t kept = PMB_MIN(had, PMB_TAIL_BYTES - added);
-	char *to = scan->tail + kept;
-
-	memmove(scan->tail, scan->tail + had - kept, kept);
-	for (const char *from = text + bytes - added; from < text + bytes; from++)
-		if (*from)
-			*to++ = *from;
-	*to = '\0';
-}
-
-void pmb_scan_add(struct pmb_scan *scan, const char *text, size_t bytes)
-{
-	add_to_tail(scan, text, bytes);
-	for (size_t i = 0; scan->pattern && i < bytes; i++) {
-		/* A progress line ends with a carriage return. */
-		const bool ends = text[i] == '\n' || text[i] == '\r' || !text[i];
-
-		if (ends || scan->line_bytes == sizeof(scan->line) - 1)
-			end_line(scan);
-		if (!ends)
-			scan->line[scan->line_bytes++] = text[i];
-	}
-	if (!bytes)
-		end_line(scan);
+	regfree(&compiled);
+	return number;
 }
 
 /* Whether its commas can only stand between thousands. In 1,234 it may be a decimal one. */
@@ -137,7 +200,7 @@ static bool has_thousands(const char *number)
 
 double pmb_figure_read(const char *number)
 {
-	char plain[sizeof((struct pmb_scan){ 0 }.number)] = "", *end;
+	char plain[sizeof(struct pmb_text)] = "", *end;
 	double value;
 
 	number += strspn(number, " \t");

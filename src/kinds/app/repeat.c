@@ -25,7 +25,7 @@ struct run {
 	const struct pmb_pool *pool; /* or NULL */
 	int watch;		     /* on the directory, until something has touched it; or -1 */
 	bool touched, timed_out;
-	struct pmb_scan scan;
+	struct pmb_printed *printed;
 	struct pmb_ending ending;
 };
 
@@ -54,9 +54,9 @@ static int run_to_end(struct run *run, struct pmb_error *error)
 	const uint64_t start_ns = pmb_clock_monotonic_ns();
 	struct pmb_keeper keeper;
 	bool late = false;
-	char text[65536];
 
-	if (pmb_keeper_start(&keeper, run->words, run->directory, run->app, error))
+	if (pmb_printed_start(run->printed, error) ||
+	    pmb_keeper_start(&keeper, run->words, run->directory, run->app, error))
 		return -1;
 	for (ssize_t bytes = 1; bytes;) {
 		struct pollfd watched[] = { { keeper.output, POLLIN },
@@ -69,11 +69,9 @@ static int run_to_end(struct run *run, struct pmb_error *error)
 		poll(watched, PMB_COUNT(watched), LOOK_EVERY_MS);
 		read_watch(run);
 		if (watched[0].revents)
-			bytes = read(keeper.output, text, sizeof(text));
+			bytes = pmb_printed_read(run->printed, keeper.output);
 		else
 			bytes = watched[1].revents ? 0 : -1;
-		if (bytes >= 0)
-			pmb_scan_add(&run->scan, text, (size_t)bytes);
 	}
 	if (pmb_keeper_finish(&keeper, &run->ending, error))
 		return -1;
@@ -96,20 +94,13 @@ static struct pmb_text fault_of(const struct run *run)
 	return (struct pmb_text){ "" };
 }
 
-static const char *tail_of(struct run *run)
-{
-	char *tail = run->scan.tail, *end = tail + strlen(tail);
-
-	while (end > tail && strchr(" \t\r\n", end[-1]))
-		*--end = '\0';
-	return tail;
-}
-
 static void fail(struct pmb_app_repeat *repeat, struct run *run, const char *subject,
 		 const char *fault, const char *remedy)
 {
+	const char *tail = pmb_printed_tail(run->printed);
+
 	snprintf(repeat->failure, sizeof(repeat->failure), "%s %s; %s%s", subject, fault,
-		 *tail_of(run) ? "its output ends with: " : "it printed nothing", tail_of(run));
+		 *tail ? "its output ends with: " : "it printed nothing", tail);
 	repeat->remedy = remedy;
 }
 
@@ -127,21 +118,25 @@ static bool has_failed(struct pmb_app_repeat *repeat, struct run *run, const cha
 
 static void find_figure(struct pmb_app_repeat *repeat, struct run *run)
 {
-	if (!run->scan.pattern) {
+	struct pmb_text number;
+
+	if (!run->app->figure) {
 		repeat->figure = (double)(run->ending.end_ns - run->ending.start_ns) / 1e9;
 		return;
 	}
-	repeat->figure = pmb_figure_read(run->scan.number);
-	if (!run->scan.matched)
+	number = pmb_figure_find(run->printed, run->app->figure);
+	repeat->figure = pmb_figure_read(number.text);
+	if (!*number.text)
 		fail(repeat, run, "the command", "printed no line that --figure matches",
-		     "make --figure match the line that has the number");
+		     "mend the cause that its output shows, or make the pattern match its line");
 	else if (repeat->figure <= 0)
 		fail(repeat, run, "the command",
 		     pmb_format_text(
 			     "gave the figure '%.30s', which is not clearly a number above 0",
-			     run->scan.number)
+			     number.text)
 			     .text,
-		     "have it print a plain number such as 1234.5; LC_ALL=C may do that");
+		     "have it print a plain number such as 1234.5, or put what stands on both "
+		     "sides of the number into the pattern");
 }
 
 /* The sectors of the block device under a directory. They stay 0 where the kernel counts none. */
@@ -237,42 +232,35 @@ static int measure(struct pmb_thread *thread, struct run *run, int directory)
 	return 0;
 }
 
-static int prepare_and_measure(struct pmb_thread *thread, const char *path, int directory)
+static int prepare_and_measure(struct pmb_thread *thread, const struct pmb_workplace *place,
+			       struct pmb_printed *printed)
 {
 	const struct pmb_app_limits *limits = thread->task->state;
 	const struct pmb_app *app = thread->task->job->app;
-	const struct run fresh = { app, app->prepare, path, limits->timeout_ns, thread->pool, -1 };
-	struct pmb_error *error = &thread->io.error;
-	struct run run = fresh;
-	regex_t pattern;
-	int status;
+	struct run run = { app,		 app->prepare, place->path,	  limits->timeout_ns,
+			   thread->pool, -1,	       .printed = printed };
 
-	if (app->prepare && run_to_end(&run, error))
+	if (app->prepare && run_to_end(&run, &thread->io.error))
 		return -1;
 	if (pmb_pool_stopping(thread->pool))
 		return 0;
+	/* Only a repeat with a window gets into the result. */
 	if (has_failed(thread->state, &run, "the preparation")) {
 		pmb_window_open(thread);
 		thread->window.finished = true;
 		return 0;
 	}
-	if (syncfs(directory))
-		return pmb_fail_errno(error, errno, "cannot sync %s", path);
-	if (app->figure && pmb_figure_compile(&pattern, app->figure, error))
-		return -1;
-	run = fresh;
+	if (syncfs(place->directory))
+		return pmb_fail_errno(&thread->io.error, errno, "cannot sync %s", place->path);
 	run.words = app->words;
-	run.scan.pattern = app->figure ? &pattern : NULL;
-	status = measure(thread, &run, directory);
-	if (app->figure)
-		regfree(&pattern);
-	return status;
+	return measure(thread, &run, place->directory);
 }
 
 int pmb_app_work(struct pmb_thread *thread)
 {
 	const struct pmb_user *user = &thread->task->job->app->user;
 	struct pmb_error *error = &thread->io.error, second;
+	struct pmb_printed printed = { 0 };
 	struct pmb_workplace place;
 	int status;
 
@@ -281,25 +269,45 @@ int pmb_app_work(struct pmb_thread *thread)
 		return pmb_fail_memory(error);
 	status = pmb_workplace_make(&place, thread->io.files->path, user->uid, user->gid, error);
 	if (!status)
-		status = prepare_and_measure(thread, place.path, place.directory);
+		status = prepare_and_measure(thread, &place, &printed);
+	free(printed.text);
 	return status | pmb_workplace_delete(&place, status ? &second : error);
+}
+
+/* A command that changes nothing. If it fails, its output is the error's message. */
+static int try(const struct pmb_app *app, const char *const *words, const char *directory,
+	       const char *remedy, struct pmb_error *error)
+{
+	struct pmb_printed printed = { 0 };
+	struct run run = {
+		app, words, directory, CHECK_TIMEOUT_NS, .watch = -1, .printed = &printed
+	};
+	int status = run_to_end(&run, error);
+
+	if (!status && *fault_of(&run).text)
+		status = pmb_fail(error, remedy, "%s", pmb_printed_tail(&printed));
+	free(printed.text);
+	return status;
+}
+
+int pmb_app_check_directory(const struct pmb_app *app, const char *path, struct pmb_error *error)
+{
+	char whole[PATH_MAX];
+
+	/* One that is missing is refused as for any job. */
+	if (app->user.uid == geteuid() || !realpath(path, whole))
+		return 0;
+	return try(app, (const char *const[]){ "/bin/sh", "-c", ":", NULL }, whole,
+		   "choose a --directory that this user can enter, or another --user", error);
 }
 
 int pmb_app_check(const struct pmb_app *app, struct pmb_error *error)
 {
-	struct run run = { app, app->check, "/", CHECK_TIMEOUT_NS, .watch = -1 };
-	regex_t pattern;
-
-	if (app->figure && pmb_figure_compile(&pattern, app->figure, error))
+	if (app->figure && pmb_figure_check(app->figure, error))
 		return -1;
-	if (app->figure)
-		regfree(&pattern);
-	if (!app->check)
-		return 0;
-	if (run_to_end(&run, error))
-		return -1;
-	if (*fault_of(&run).text)
-		return pmb_fail(error, "install it, or add its directory to PATH", "--app=%s: %s",
-				app->name, tail_of(&run));
+	if (app->check &&
+	    try(app, app->check, "/",
+		"install it, or put it on the PATH, in a place that this user can read", error))
+		return pmb_fail_in(error, "--app=%s, as %s", app->name, app->user.name);
 	return 0;
 }
