@@ -350,6 +350,7 @@ def test_the_recommendation_gives_the_traces_time_and_its_commits():
     text = " ".join(pmbench("run", *words, "--output=r.json", "--verbose").stdout.split())
     assert len(re.findall(r"all of it takes [\d.]+ .s with 1 thread, and a commit", text)) >= 2
     assert "what a rewrite of the application could gain" in text
+    assert "A replay lacks the application's own work" in text
     result = json.loads(Path("r.json").read_text())
     assert len(result["jobs"]) == 5 and len(result["pmbench"]["skipped"]) == 1
 

@@ -99,13 +99,13 @@ def test_the_printed_commands_build_the_mode(measured, mode, undo):
         assert os.listdir(place) == (["mapped"] if mode == "fsdax-mapped" else [])
 
 
-def test_the_first_example_of_the_readme():
+def test_the_job_file_example_of_the_readme():
     Path("my-job.fio").write_text(
         "[global]\nioengine=libaio\ndirect=1\nsize=1m\ngroup_reporting\n\n"
         "[database]\nrw=randrw\nrwmixread=70\nbs=8k\niodepth=4\nfdatasync=1\n"
     )
     tool("fio", "--parse-only", "--warnings-fatal", "my-job.fio")
-    example = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    example = re.search(r"sudo pmbench run my-job.fio .*", (ROOT / "README.md").read_text())[0]
     shell = f'sudo() {{ "$@"; }}; pmbench() {{ "{PMBENCH}" "$@" --budget=1s; }}\n{example}'
     execute(["sh", "-ec", shell]).expect(0)
     page = Path("page.html").read_text()

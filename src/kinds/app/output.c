@@ -97,16 +97,14 @@ struct joints {
 /* The length of such a joint at @at, which follows a digit; or 0. */
 static size_t joint_at(const char *at, struct joints joints)
 {
-	size_t length = 0;
+	const bool usual = *at == '.' || (*at == ',' && joints.commas);
+	const bool odd = *at && (strchr("'_:", *at) || isalpha((unsigned char)*at));
+	size_t length = usual || (joints.odd && odd);
 
-	if (*at == '.' || (*at == ',' && joints.commas))
-		length = 1;
-	else if (*at == 'e' || *at == 'E')
+	if (*at == 'e' || *at == 'E')
 		length = at[1] == '+' || at[1] == '-' ? 2 : 1;
-	else if (joints.odd && *at == ' ')
+	if (joints.odd && *at == ' ')
 		length = strspn(at + 1, DIGITS) == 3;
-	else if (joints.odd && *at && (strchr("'_:", *at) || isalpha((unsigned char)*at)))
-		length = 1;
 	while (joints.odd && length < 3 && at[length] & 0x80)
 		length++;
 	return is_digit(at[length]) ? length : 0;
