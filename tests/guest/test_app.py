@@ -36,9 +36,9 @@ def test_it_runs_on_each_mount_as_the_user_and_on_the_devices_node(directory):
 @pytest.mark.parametrize(
     "script, status",
     [
-        ("setsid sleep 900 >f 2>&1 &", DONE),
-        ("setsid sleep 900 >f 2>&1 & sleep 900", FAILED),
-        ("setsid sleep 900 >f 2>&1 & kill -9 $$", FAILED),
+        ("exec >f 2>&1; setsid sleep 900 &", DONE),
+        ("exec >f 2>&1; setsid sleep 900 & sleep 900", FAILED),
+        ("exec >f 2>&1; setsid sleep 900 & kill -9 $$", FAILED),
         ("n=0; while fallocate -l 32m $((n += 1)); do :; done; cat /dev/zero >f", FAILED),
     ],
     ids=["daemon", "hang", "killed", "full"],
