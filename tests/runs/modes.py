@@ -27,8 +27,10 @@ def check_equal_bytes(result, jobs):
         options = entry["job options"]
         swept = [(key, options[key]) for key in facts["swept"] if not key.endswith("mode")]
         key = (entry["jobname"], facts["clone"], *swept)
-        for repeat in facts["repeats"]:
-            moved.setdefault(key, set()).add((repeat["read_bytes"], repeat["write_bytes"]))
+        # Each round draws its own random sequence.
+        for number, repeat in enumerate(facts["repeats"]):
+            amounts = repeat["read_bytes"], repeat["write_bytes"]
+            moved.setdefault((*key, number), set()).add(amounts)
     # A skip, or an append made in place, rightly changes what the later sections find.
     if all(job.exact and not job.has("randrepeat") for job in jobs) and not (
         result["pmbench"]["skipped"] or any(job.appends for job in jobs) and len(jobs) > 1
