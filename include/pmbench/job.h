@@ -241,12 +241,12 @@ struct pmb_job {
 /* The setting of the option with this main name, or NULL if it was not given. */
 const struct pmb_setting *pmb_job_setting(const struct pmb_job *job, const char *key);
 
-/* Whether every run of the job takes the same random sequence. */
 static inline unsigned pmb_job_least_repeats(const struct pmb_job *job)
 {
 	return job->repeat == PMB_UNTIL_DECIDED ? PMB_LEAST_ROUNDS : (unsigned)job->repeat;
 }
 
+/* Whether every run of the job takes the same random sequence. */
 static inline bool pmb_job_is_seeded(const struct pmb_job *job)
 {
 	return job->randrepeat || pmb_job_setting(job, "randseed");

@@ -4,6 +4,8 @@
 
 #include "pmbench/pool.h"
 
+#include <sys/resource.h>
+
 /* Slice i covers the i-th run of 2^@doublings seconds. All zero is empty. */
 struct pmb_series {
 	unsigned doublings;
@@ -86,6 +88,8 @@ int pmb_thread_measure(struct pmb_thread *thread);
 void pmb_window_open(struct pmb_thread *thread);
 /* Ends the timed window now, if it is open. */
 void pmb_window_close(struct pmb_thread *thread);
+/* The kernel's account of a thread or a process, as a window keeps it. */
+struct pmb_usage pmb_usage_of(const struct rusage *usage, uint64_t runtime_ns);
 /* Goes to the start of the job's sequence. */
 void pmb_thread_rewind(struct pmb_thread *thread);
 /* Runs until the quota is used up or @until_ns has come. False if it was cut short instead. */

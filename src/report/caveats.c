@@ -138,16 +138,14 @@ static void note_tail(struct caveats *c, enum pmb_application need)
 static void note_entry(struct caveats *c, const struct pmb_entry *entry)
 {
 	struct pmb_page *page = c->page;
+	const struct pmb_warning *substitute = pmb_entry_warning(entry, PMB_WARNING_SUBSTITUTE);
 
-	for (size_t i = 0; i < entry->warning_count; i++)
-		if (pmb_warning_id_of(&entry->warnings[i]) == PMB_WARNING_SUBSTITUTE)
-			NOTE("The job did not run as it is written: %s.",
-			     entry->warnings[i].message);
+	if (substitute)
+		NOTE("The job did not run as it is written: %s.", substitute->message);
 	if (pmb_entry_is_replay(entry))
 		NOTE("A replay lacks the application's own work, so the application will gain "
-		     "less, "
-		     "and its commits take longer where it keeps the CPUs busy. To measure that, "
-		     "make it the job: see 'pmbench help run'.");
+		     "less, and its commits take longer where it keeps the CPUs busy. To measure "
+		     "that, make it the job: see 'pmbench help run'.");
 	/* As in an older result, or in files of different jobs. */
 	if (entry->asked_direct == PMB_YES && entry->page_cache &&
 	    pmb_io_mode_is_cached(entry->mode))

@@ -367,20 +367,17 @@ enum pmb_warning_id pmb_warning_id_of(const struct pmb_warning *warning)
 	return id;
 }
 
-static bool has_word(const struct pmb_entry *entry, const char *word)
+static const struct pmb_warning *find_word(const struct pmb_entry *entry, const char *word)
 {
 	for (size_t i = 0; i < entry->warning_count; i++)
 		if (!strcmp(entry->warnings[i].id, word))
-			return true;
-	return false;
+			return &entry->warnings[i];
+	return NULL;
 }
 
 const struct pmb_warning *pmb_entry_warning(const struct pmb_entry *entry, enum pmb_warning_id id)
 {
-	for (size_t i = 0; i < entry->warning_count; i++)
-		if (!strcmp(entry->warnings[i].id, pmb_warning_names[id]))
-			return &entry->warnings[i];
-	return NULL;
+	return find_word(entry, pmb_warning_names[id]);
 }
 
 bool pmb_entry_has_warning(const struct pmb_entry *entry, enum pmb_warning_id id)
@@ -394,7 +391,7 @@ void pmb_entry_keep_warning(struct pmb_entry *entry, const struct pmb_warning *w
 	enum pmb_warning_id id = pmb_warning_id_of(warning);
 	struct pmb_warning *warnings;
 
-	if ((id < PMB_WARNING_IDS && kinds[id].of_numbers) || has_word(entry, warning->id) ||
+	if ((id < PMB_WARNING_IDS && kinds[id].of_numbers) || find_word(entry, warning->id) ||
 	    entry->warning_count == PMB_MAX_WARNINGS)
 		return;
 	/* Other entries may share the old list. */

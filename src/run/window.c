@@ -19,6 +19,18 @@ static uint64_t to_ns(struct timeval time)
 	return (uint64_t)time.tv_sec * PMB_SECOND_NS + (uint64_t)time.tv_usec * 1000;
 }
 
+struct pmb_usage pmb_usage_of(const struct rusage *usage, uint64_t runtime_ns)
+{
+	return (struct pmb_usage){
+		runtime_ns,
+		to_ns(usage->ru_utime),
+		to_ns(usage->ru_stime),
+		usage->ru_nvcsw + usage->ru_nivcsw,
+		usage->ru_minflt,
+		usage->ru_majflt,
+	};
+}
+
 /* The scheduler's second figure for this thread; 0 on a kernel that keeps none. */
 static uint64_t read_waited_ns(void)
 {
@@ -41,8 +53,7 @@ static struct snapshot take_snapshot(void)
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &unused);
 	getrusage(RUSAGE_THREAD, &usage);
 	return (struct snapshot){
-		{ 0, to_ns(usage.ru_utime), to_ns(usage.ru_stime), usage.ru_nvcsw + usage.ru_nivcsw,
-		  usage.ru_minflt, usage.ru_majflt },
+		pmb_usage_of(&usage, 0),
 		(uint64_t)usage.ru_inblock * 512,
 		usage.ru_nvcsw,
 	};

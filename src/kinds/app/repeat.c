@@ -186,22 +186,12 @@ static int watch_tree(struct run *run, struct pmb_error *error)
 	return failed ? -1 : 0;
 }
 
-static uint64_t to_ns(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * PMB_SECOND_NS + (uint64_t)time.tv_usec * 1000;
-}
-
 /* The window is the command's, and not that of the thread which waits for it. */
 static void set_window(struct pmb_window *window, const struct pmb_ending *ending)
 {
-	const struct rusage *usage = &ending->usage;
-
 	window->start_ns = ending->start_ns;
 	window->end_ns = ending->end_ns;
-	window->usage = (struct pmb_usage){
-		ending->end_ns - ending->start_ns,  to_ns(usage->ru_utime), to_ns(usage->ru_stime),
-		usage->ru_nvcsw + usage->ru_nivcsw, usage->ru_minflt,	    usage->ru_majflt,
-	};
+	window->usage = pmb_usage_of(&ending->usage, ending->end_ns - ending->start_ns);
 }
 
 static int measure(struct pmb_thread *thread, struct run *run, int directory)
