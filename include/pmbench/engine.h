@@ -116,8 +116,8 @@ struct pmb_file {
 	bool fresh;			 /* made for this run of the job */
 	bool first;			 /* of its job, for checks that are the same for all */
 	bool never_direct;		 /* whatever the job or @flags say */
-	int flags;			 /* to open it with, besides the job's */
 	bool anonymous;			 /* memory with no file behind it: @path is only a label */
+	int flags;			 /* to open it with, besides the job's */
 	pmb_identity *identity;		 /* to open it with; NULL while it is only checked */
 
 	/* Set by attach. */

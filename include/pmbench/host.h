@@ -110,15 +110,15 @@ struct pmb_device {
 	int node;		     /* PMB_NO_NODE if unknown, or if its parts disagree */
 	int socket_node;	     /* a node with CPUs, on the socket that it hangs on */
 	int target_node;	     /* that its memory has, or would have, as system RAM */
+	uint32_t sector_bytes;	     /* logical; 0 for a dax device */
 	struct pmb_medium medium;
 	bool supports_dax;
 	bool asynchronous; /* virtio-pmem: DAX, but only the host can flush, so no MAP_SYNC */
 	bool read_only;
-	bool system_ram;       /* a dax device that has been given to the kernel as memory */
-	bool online;	       /* and the kernel uses that */
-	uint32_t sector_bytes; /* logical; 0 for a dax device */
-	uint64_t align_bytes;  /* of a dax device or an fsdax namespace, or 0 */
-	uint64_t start_bytes;  /* where a partition starts on its disk */
+	bool system_ram;      /* a dax device that has been given to the kernel as memory */
+	bool online;	      /* and the kernel uses that */
+	uint64_t align_bytes; /* of a dax device or an fsdax namespace, or 0 */
+	uint64_t start_bytes; /* where a partition starts on its disk */
 	uint64_t size_bytes;
 };
 
@@ -148,11 +148,11 @@ struct pmb_target {
 	bool in_memory; /* tmpfs, ramfs, devtmpfs or hugetlbfs */
 	bool remote;	/* a network or cluster filesystem, which other hosts may share */
 	char filesystem[16];	     /* "xfs", "ext4", "tmpfs", "nfs" and so on; "" for a device */
+	uint32_t direct_align_bytes; /* for O_DIRECT offsets and lengths; 0: O_DIRECT is refused */
 	dev_t filesystem_id;	     /* st_dev */
 	uint64_t identity;	     /* see files.h */
 	uint64_t size_bytes;	     /* of the file or device */
 	uint64_t free_bytes;	     /* that this process may still use on the filesystem */
-	uint32_t direct_align_bytes; /* for O_DIRECT offsets and lengths; 0: O_DIRECT is refused */
 	struct pmb_device device;
 };
 
