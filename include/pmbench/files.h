@@ -85,12 +85,13 @@ int pmb_scratch_delete(const struct pmb_scratch *scratch, struct pmb_error *erro
 /* An empty directory for a command, which only its user can enter. */
 struct pmb_workplace {
 	char path[PATH_MAX]; /* absolute */
+	const char *name;
 	int parent, directory;
 };
 
 /* Beside one of the run's scratch files. Delete it even after a failure. */
-int pmb_workplace_make(struct pmb_workplace *place, const char *scratch_file, uid_t uid, gid_t gid,
-		       struct pmb_error *error);
+int pmb_workplace_make(struct pmb_workplace *place, const char *scratch_file, const char *name,
+		       uid_t uid, gid_t gid, struct pmb_error *error);
 /* With all that is in it. */
 int pmb_workplace_delete(const struct pmb_workplace *place, struct pmb_error *error);
 
@@ -98,6 +99,8 @@ int pmb_workplace_delete(const struct pmb_workplace *place, struct pmb_error *er
 int pmb_sync_name(const char *path);
 /* The file that a symbolic link leads to. Any other @path is returned as it is. */
 const char *pmb_link_follow(const char *path, struct pmb_arena *arena);
+/* $TMPDIR, or else /var/tmp. */
+const char *pmb_temporary_directory(void);
 /* A file with no name, which goes when it is closed; or NULL. */
 FILE *pmb_temporary_file(struct pmb_error *error);
 

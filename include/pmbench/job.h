@@ -112,10 +112,14 @@ struct pmb_app {
 	const char *name, *text; /* for people */
 	const char *const *words;
 	const char *const *prepare; /* fills its directory; or NULL */
-	const char *const *check;   /* fails if a program is missing; or NULL */
+	const char *const *needs;   /* a recipe's, which fails if a program is missing; or NULL */
 	const char *figure;	    /* a regular expression, or NULL for the time taken */
 	bool lower_is_better;
 	struct pmb_user user;
+	struct {
+		const char *const *prepare, *const *workload;
+		const char *const *check; /* NULL if torn writes are not to be tested */
+	} tear;
 };
 
 #define PMB_JOB_NODE_NONE (-1)

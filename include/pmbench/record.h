@@ -3,6 +3,7 @@
 #define PMBENCH_RECORD_H
 
 #include "pmbench/trace.h"
+#include "pmbench/tree.h"
 
 /* What another process does is for its owner and root to know, whoever may read its files. */
 #define PMB_RECORDING_DENIED (S_IRWXG | S_IRWXO)
@@ -55,5 +56,32 @@ struct pmb_recording {
 /* Free the recording even after a failure. That drops the traces that were not kept. */
 int pmb_record(struct pmb_recording *recording, struct pmb_error *error);
 void pmb_recording_free(struct pmb_recording *recording);
+
+/* strace shows no more of one buffer. */
+#define PMB_MOST_WRITE_BYTES 268435456
+#define PMB_MOST_WRITE_TEXT "268435456"
+/* A larger write comes in pieces, which end at multiples of this. */
+#define PMB_MOST_EDIT_BYTES PMB_MIB
+
+/* Takes each edit that a command makes to the directory, in the order in which they ended. */
+struct pmb_listener {
+	FILE *log;	      /* an empty file for strace's output, */
+	const char *log_path; /* which the command's user can write to */
+	uid_t uid;	      /* of that user */
+	gid_t gid;
+	void *context;
+	/* Runs these words to their end in the directory, and sets @output_inode. */
+	int (*run)(void *context, const char *const *words, struct pmb_error *error);
+	ino_t output_inode; /* of the pipe that the command prints to */
+	/* What the command prints is a write that has no path. */
+	int (*hear)(void *context, const struct pmb_edit *edit, struct pmb_error *error);
+	struct pmb_text_set mapped; /* the files that it mapped for writing; set its arena */
+	bool too_large;		    /* a write was over the limit */
+	bool flushes;		    /* it calls msync, or maps with MAP_SYNC */
+};
+
+/* In the place of pmb_record. It writes no traces, and gives only the recording's gaps. */
+int pmb_record_edits(struct pmb_recording *recording, struct pmb_listener *listener,
+		     struct pmb_error *error);
 
 #endif

@@ -35,5 +35,8 @@ typedef int pmb_writer(const void *subject, FILE *out, struct pmb_error *error);
 /* These take a struct pmb_comparison, and then a struct pmb_fleet. */
 pmb_writer pmb_comparison_write_table, pmb_comparison_write_json;
 pmb_writer pmb_fleet_write_table, pmb_fleet_write_json, pmb_fleet_write_html, pmb_fleet_write_csv;
+/* And these a struct pmb_tear. */
+pmb_writer pmb_tear_write_table, pmb_tear_write_json;
+void pmb_tear_add_case(const struct pmb_tear *tear, struct pmb_cases *cases);
 
 #endif

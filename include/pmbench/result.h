@@ -278,6 +278,46 @@ struct pmb_skipped {
 	enum pmb_io_mode mode;
 };
 
+/* clang-format off */
+#define PMB_TEAR_VERDICTS(X) X(PMB_TEAR_UNTESTED, "") \
+	X(PMB_TEAR_NEEDS_SECTORS, "needs-atomic-sectors") X(PMB_TEAR_NO_FAILURE, "no-failure-found") \
+	X(PMB_TEAR_FAILS_ANYWAY, "fails-with-atomic-sectors") X(PMB_TEAR_INCONCLUSIVE, "inconclusive")
+/* clang-format on */
+PMB_ENUM(pmb_tear_verdict, PMB_TEAR_VERDICTS);
+#define PMB_MOST_TEAR_FILES 100
+
+struct pmb_tear_failure {
+	const char *file; /* from the application's directory */
+	uint64_t file_bytes;
+	uint64_t write; /* its number, from 1 */
+	uint64_t offset, bytes;
+	uint64_t whole_bytes; /* the largest unit of which the tear split none */
+	const char *tear;
+	const char *ending, *output; /* of the check */
+	const char *kept;	     /* the image's path, or NULL */
+};
+
+struct pmb_tear_file {
+	const char *file;
+};
+
+/* Whether an application survived torn writes. */
+struct pmb_tear {
+	enum pmb_tear_verdict verdict;
+	const char *name;
+	const char *reason, *remedy; /* why the test is not whole, or NULL */
+	uint64_t sector_bytes; /* that it needs; 0 if it needs none, or if that is not known */
+	uint64_t seed;
+	uint64_t writes, writes_tried, classes, classes_tried, images;
+	struct pmb_tear_failure *failures; /* one for each file */
+	size_t failure_count;
+	struct pmb_tear_file *mapped; /* for writing, but never flushed */
+	size_t mapped_count;
+};
+
+/* Adds the object "tear", if there was a test. */
+void pmb_tear_put_json(const struct pmb_tear *tear, struct pmb_json parent);
+
 /* It owns @entries, and all its texts and other arrays are in its arena. */
 struct pmb_result {
 	const char *label; /* the file that it came from, or NULL */
@@ -295,6 +335,7 @@ struct pmb_result {
 	uint64_t resumes;    /* how often the run was taken up again */
 	const char *failure; /* why it is not complete, or NULL */
 	struct pmb_machine machine;
+	struct pmb_tear tear;
 	struct pmb_bookmark bookmark; /* if it came from a journal */
 	struct pmb_entry *entries;    /* by point, job and thread */
 	size_t entry_count;

@@ -15,15 +15,20 @@ const char *pmb_link_follow(const char *path, struct pmb_arena *arena)
 }
 
 /* Not in /tmp, which is often memory. */
-FILE *pmb_temporary_file(struct pmb_error *error)
+const char *pmb_temporary_directory(void)
 {
 	const char *directory = getenv("TMPDIR");
+
+	return directory && *directory ? directory : "/var/tmp";
+}
+
+FILE *pmb_temporary_file(struct pmb_error *error)
+{
 	char path[PATH_MAX];
 	FILE *file;
 	int fd;
 
-	snprintf(path, sizeof(path), "%s/pmbench-XXXXXX",
-		 directory && *directory ? directory : "/var/tmp");
+	snprintf(path, sizeof(path), "%s/pmbench-XXXXXX", pmb_temporary_directory());
 	fd = mkostemp(path, O_CLOEXEC);
 	file = fd < 0 ? NULL : fdopen(fd, "w+");
 	if (!file)

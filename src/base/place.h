@@ -2,7 +2,7 @@
 #ifndef PMBENCH_BASE_PLACE_H
 #define PMBENCH_BASE_PLACE_H
 
-#include "pmbench/files.h"
+#include "pmbench/tree.h"
 
 /* An entry of a directory. */
 struct pmb_place {
@@ -21,5 +21,14 @@ int pmb_place_find(struct pmb_place *place, const char *path, bool to_end, struc
 /* tree.c: adds up the @bytes of a file or of a whole directory, and may @delete it. 0 or an errno.
  */
 int pmb_tree_walk(int parent, const char *name, bool delete, uint64_t *bytes);
+
+/* edit.c: these return as those of tree.h do */
+
+/* The directory that has the last @name of @path. It returns a descriptor or -1. */
+int pmb_tree_parent(int root, const char *path, char name[NAME_MAX + 1]);
+int pmb_tree_open_at(int directory, const char *name, int flags);
+int pmb_tree_make_at(int directory, const char *name, const struct pmb_edit *edit);
+int pmb_tree_set_mode(int directory, const char *name, mode_t mode);
+int pmb_write_all(int fd, const void *data, size_t bytes, uint64_t offset);
 
 #endif

@@ -13,8 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define WORKPLACE "work"
-
 /* NOLINTNEXTLINE(misc-no-recursion): it ends with the descriptors, at the latest */
 int pmb_tree_walk(int parent, const char *name, bool delete, uint64_t *bytes)
 {
@@ -51,25 +49,25 @@ int pmb_tree_walk(int parent, const char *name, bool delete, uint64_t *bytes)
 	return code;
 }
 
-int pmb_workplace_make(struct pmb_workplace *place, const char *scratch_file, uid_t uid, gid_t gid,
-		       struct pmb_error *error)
+int pmb_workplace_make(struct pmb_workplace *place, const char *scratch_file, const char *name,
+		       uid_t uid, gid_t gid, struct pmb_error *error)
 {
 	struct pmb_place beside;
 	char *whole;
 
-	*place = (struct pmb_workplace){ .parent = -1, .directory = -1 };
+	*place = (struct pmb_workplace){ .name = name, .parent = -1, .directory = -1 };
 	if (pmb_place_find(&beside, scratch_file, false, error))
 		return -1;
 	place->parent = openat(beside.directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	close(beside.directory);
 	whole = realpath(scratch_file, NULL);
 	if (whole)
-		snprintf(place->path, sizeof(place->path), "%.*s" WORKPLACE,
-			 (int)(basename(whole) - whole), whole);
+		snprintf(place->path, sizeof(place->path), "%.*s%s", (int)(basename(whole) - whole),
+			 whole, name);
 	free(whole);
 	/* Another user must be able to pass through the scratch directory, and no more. */
-	if (*place->path && !mkdirat(place->parent, WORKPLACE, S_IRWXU))
-		place->directory = openat(place->parent, WORKPLACE,
+	if (*place->path && !mkdirat(place->parent, name, S_IRWXU))
+		place->directory = openat(place->parent, name,
 					  O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (place->directory < 0 || (uid != geteuid() && (fchmod(place->parent, 0711) ||
 							  fchown(place->directory, uid, gid))))
@@ -84,7 +82,7 @@ int pmb_workplace_delete(const struct pmb_workplace *place, struct pmb_error *er
 
 	if (place->directory >= 0) {
 		close(place->directory);
-		code = pmb_tree_walk(place->parent, WORKPLACE, true, &(uint64_t){ 0 });
+		code = pmb_tree_walk(place->parent, place->name, true, &(uint64_t){ 0 });
 	}
 	if (place->parent >= 0)
 		close(place->parent);

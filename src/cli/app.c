@@ -61,7 +61,8 @@ static int take_recipe(struct pmb_app *app, const struct pmb_args *args, bool *s
 		return -1;
 	}
 	if (args->command.count || args->flags[PMB_FLAG_PREPARE].count ||
-	    args->flags[PMB_FLAG_FIGURE].count || args->flags[PMB_FLAG_BETTER].count) {
+	    args->flags[PMB_FLAG_CHECK].count || args->flags[PMB_FLAG_FIGURE].count ||
+	    args->flags[PMB_FLAG_BETTER].count) {
 		pmb_error_set(error, 0, NULL, "--app brings its own commands and its own figure");
 		pmb_error_remedy(error,
 				 "to change them, run a copy of what 'pmbench help %s' prints",
@@ -71,7 +72,10 @@ static int take_recipe(struct pmb_app *app, const struct pmb_args *args, bool *s
 	app->name = app->text = recipe->name;
 	app->words = shell(recipe->text, recipe->name, "run", arena);
 	app->prepare = shell(recipe->text, recipe->name, "prepare", arena);
-	app->check = shell(recipe->text, recipe->name, "check", arena);
+	app->needs = shell(recipe->text, recipe->name, "needs", arena);
+	app->tear.prepare = shell(recipe->text, recipe->name, "tear-prepare", arena);
+	app->tear.workload = shell(recipe->text, recipe->name, "tear-run", arena);
+	app->tear.check = shell(recipe->text, recipe->name, "tear-check", arena);
 	app->figure = header_of(recipe, "\n# figure: ", arena);
 	*shuns_root = header_of(recipe, "\n# root: no", arena);
 	return 0;
@@ -124,6 +128,7 @@ static int take_command(struct pmb_app *app, const struct pmb_args *args, struct
 			struct pmb_error *error)
 {
 	const char *prepare = pmb_args_value(args, PMB_FLAG_PREPARE);
+	const char *check = pmb_args_value(args, PMB_FLAG_CHECK);
 	const char *program = *args->command.items;
 	const char **words = pmb_arena_array(arena, args->command.count + 1, sizeof(*words));
 	char here[PATH_MAX], text[TEXT_BYTES] = "";
@@ -148,6 +153,10 @@ static int take_command(struct pmb_app *app, const struct pmb_args *args, struct
 	app->words = words;
 	if (prepare)
 		app->prepare = shell(anchor_script(prepare, here, arena), "prepare", NULL, arena);
+	app->tear.prepare = app->prepare;
+	app->tear.workload = app->words;
+	if (check)
+		app->tear.check = shell(anchor_script(check, here, arena), "check", NULL, arena);
 	app->figure = pmb_args_value(args, PMB_FLAG_FIGURE);
 	return read_better(app, pmb_args_value(args, PMB_FLAG_BETTER), error);
 }
@@ -183,7 +192,7 @@ static int find_user(struct pmb_user *user, const char *name, bool shuns_root,
 
 static int refuse_idle_flags(const struct pmb_args *args, struct pmb_error *error)
 {
-	for (int id = PMB_FLAG_PREPARE; id <= PMB_FLAG_USER; id++)
+	for (int id = PMB_FLAG_PREPARE; id <= PMB_FLAG_NO_TEAR; id++)
 		if (args->flags[id].count)
 			return pmb_fail(error, "put the command last, after --",
 					"--%s is for a command, and there is none",
@@ -206,6 +215,8 @@ int pmb_app_read(struct pmb_app *app, const struct pmb_args *args, struct pmb_ar
 	if (shipped ? take_recipe(app, args, &shuns_root, arena, error)
 		    : take_command(app, args, arena, error))
 		return -1;
+	if (args->flags[PMB_FLAG_NO_TEAR].count)
+		app->tear.check = NULL;
 	if (find_user(&app->user, pmb_args_value(args, PMB_FLAG_USER), shuns_root, arena, error))
 		return -1;
 	return arena->failed ? pmb_fail_memory(error) : pmb_app_check(app, error);

@@ -36,6 +36,31 @@ const struct pmb_flag pmb_flags[] = {
 	[PMB_FLAG_USER] = { "user", "NAME",
 			    "Runs the commands as this user. Under sudo, the default is the user "
 			    "who called it." },
+	[PMB_FLAG_CHECK] = { "check", "COMMAND",
+			     "Tests torn writes with this shell command, which exits 0 if the "
+			     "application recovers with sound data from the directory that it is "
+			     "run in." },
+	[PMB_FLAG_NO_TEAR] = { "no-tear", NULL, "Leaves out the test of torn writes." },
+	[PMB_FLAG_KEEP] = { "keep", "DIR", "Saves each image that fails in this new directory." },
+	[PMB_FLAG_WRITES] = { "writes", "N",
+			      "Tries this many writes of each class. It is 5 by default." },
+	[PMB_FLAG_SEED] = { "seed", "N",
+			    "Chooses other writes and other tears. It is 1 by default." },
+	[PMB_FLAG_PARALLEL] = { "parallel", "N",
+				"Runs this many checks at once, each in its own directory. They "
+				"must "
+				"share no port and no file." },
+	[PMB_FLAG_TIMEOUT] = { "timeout", "TIME",
+			       "Takes a check that runs for longer for a failure. It is 60s by "
+			       "default." },
+	[PMB_FLAG_TEAR_BUDGET] = { "budget", "TIME",
+				   "Limits the time for all the checks. It is 10m by default." },
+	[PMB_FLAG_TEAR_RUNTIME] = { "runtime", "TIME",
+				    "Limits the preparation and the workload, each by itself. It "
+				    "is 30m by default." },
+	[PMB_FLAG_TEAR_DIRECTORY] = { "directory", "DIR",
+				      "Works in a fresh directory under DIR. By default that is "
+				      "$TMPDIR, or else /var/tmp." },
 	[PMB_FLAG_SECTION] = { "section", "NAME",
 			       "Keeps only this section of the job files. Give it several times "
 			       "for several." },

@@ -28,6 +28,16 @@ enum pmb_flag_id {
 	PMB_FLAG_FIGURE,
 	PMB_FLAG_BETTER,
 	PMB_FLAG_USER,
+	PMB_FLAG_CHECK,
+	PMB_FLAG_NO_TEAR,
+	PMB_FLAG_KEEP,
+	PMB_FLAG_WRITES,
+	PMB_FLAG_SEED,
+	PMB_FLAG_PARALLEL,
+	PMB_FLAG_TIMEOUT,
+	PMB_FLAG_TEAR_BUDGET,
+	PMB_FLAG_TEAR_RUNTIME,
+	PMB_FLAG_TEAR_DIRECTORY,
 	PMB_FLAG_THRESHOLD,
 	PMB_FLAG_FAIL_ON,
 	PMB_FLAG_PERF,
@@ -238,6 +248,7 @@ int pmb_namespace_command(const struct pmb_args *args);
 int pmb_probe_command(const struct pmb_args *args);
 int pmb_record_command(const struct pmb_args *args);
 int pmb_run_command(const struct pmb_args *args);
+int pmb_tear_command(const struct pmb_args *args);
 int pmb_report_command(const struct pmb_args *args);
 int pmb_compare_command(const struct pmb_args *args);
 int pmb_verify_command(const struct pmb_args *args);

@@ -22,9 +22,25 @@ static const struct pmb_command commands[] = {
 	  "can stand in for fio.",
 	  OUTPUT_FLAGS | PMB_FLAG(SECTION) | PMB_FLAG(PERF) | PMB_FLAG(DRY_RUN) | PMB_FLAG(RESUME) |
 		  PMB_FLAG(DESTROY_DATA) | PMB_FLAG(BUDGET) | PMB_FLAG(APP) | PMB_FLAG(PREPARE) |
-		  PMB_FLAG(FIGURE) | PMB_FLAG(BETTER) | PMB_FLAG(USER) | PMB_FLAG(VERBOSE) |
-		  PMB_FIO_FLAGS,
+		  PMB_FLAG(FIGURE) | PMB_FLAG(BETTER) | PMB_FLAG(USER) | PMB_FLAG(CHECK) |
+		  PMB_FLAG(NO_TEAR) | PMB_FLAG(VERBOSE) | PMB_FIO_FLAGS,
 	  true, pmb_run_command },
+	{ "tear", "--app=NAME | [--prepare=CMD] --check=CMD -- COMMAND...",
+	  "Finds out whether an application needs atomic sectors.",
+	  "It runs the workload once in a fresh directory, under strace. For chosen writes, it "
+	  "builds "
+	  "the directory as a power cut in that write would leave it, and runs the check there. "
+	  "The "
+	  "file $PMBENCH_PRINTED has what the workload had printed by then. It needs no root and "
+	  "no "
+	  "persistent memory. It exits 0 if it found no failure, 3 if it found one, and 1 if the "
+	  "test "
+	  "is inconclusive.",
+	  OUTPUT_FLAGS | PMB_FLAG(APP) | PMB_FLAG(PREPARE) | PMB_FLAG(CHECK) | PMB_FLAG(USER) |
+		  PMB_FLAG(KEEP) | PMB_FLAG(WRITES) | PMB_FLAG(SEED) | PMB_FLAG(PARALLEL) |
+		  PMB_FLAG(TIMEOUT) | PMB_FLAG(TEAR_BUDGET) | PMB_FLAG(TEAR_RUNTIME) |
+		  PMB_FLAG(TEAR_DIRECTORY) | PMB_FLAG(ETA),
+	  false, pmb_tear_command },
 	{ "record", "--output=JOBFILE [--pid=N | -- COMMAND...]",
 	  "Records an application's I/O, as a job that replays it.",
 	  "It runs the command, or attaches to the process, under strace. The traces have offsets, "

@@ -108,6 +108,29 @@ static void append_eta(char *line, size_t size, const struct pmb_driver *driver,
 	append_time(line, size, left_ns + (double)progress->elapsed_ns * (1 - share) / share);
 }
 
+static void draw(const char *line, const struct winsize *terminal)
+{
+	dprintf(STDERR_FILENO, "\r");
+	fprintf(stderr, "%.*s", terminal->ws_col ? terminal->ws_col - 1 : 79, line);
+	dprintf(STDERR_FILENO, "\033[K");
+}
+
+void pmb_progress_line(const char *line)
+{
+	const uint64_t now_ns = pmb_clock_monotonic_ns();
+	const uint64_t every_ns = asked.line_every_ns ? asked.line_every_ns : 10 * PMB_SECOND_NS;
+	struct winsize terminal = { 0 };
+
+	if (asked.never)
+		return;
+	if (!ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal)) {
+		draw(line, &terminal);
+	} else if (now_ns - asked.last_line_ns >= every_ns) {
+		asked.last_line_ns = now_ns;
+		fprintf(stderr, "%s\n", line);
+	}
+}
+
 void pmb_progress_show(void *context, const struct pmb_progress *progress)
 {
 	static const char *const stages[] = { "prefilling", "preparing", "running", "verifying" };
@@ -138,9 +161,7 @@ void pmb_progress_show(void *context, const struct pmb_progress *progress)
 			   pmb_format_bytes(progress->bandwidth).text);
 	append_eta(line, sizeof(line), driver, progress, share);
 	if (!keep) {
-		dprintf(STDERR_FILENO, "\r");
-		fprintf(stderr, "%.*s", terminal.ws_col ? terminal.ws_col - 1 : 79, line);
-		dprintf(STDERR_FILENO, "\033[K");
+		draw(line, &terminal);
 		return;
 	}
 	asked.last_line_ns = now_ns;

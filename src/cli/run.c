@@ -135,11 +135,26 @@ static int run_profiled(struct pmb_session *session, const struct pmb_args *args
 	return pmb_perf_stop(&perf, &error) ? pmb_complain(&error, PMB_EXIT_FAILED) : status;
 }
 
+/* A run that is taken up again has the verdict in its journal. Returns the exit status. */
+static int test_tears(struct pmb_session *session, const struct pmb_args *args)
+{
+	struct pmb_result *result = &session->result;
+	struct pmb_error error;
+
+	if (!session->app.tear.check || result->tear.verdict)
+		return PMB_EXIT_DONE;
+	pmb_progress_note("testing torn writes first; --no-tear leaves that out");
+	if (pmb_tear_test(&result->tear, &session->app, args, &result->arena, &error))
+		return pmb_complain(&error, PMB_EXIT_REFUSED);
+	return pmb_signal_status(PMB_EXIT_DONE);
+}
+
 int pmb_run_command(const struct pmb_args *args)
 {
 	struct pmb_session session = { 0 };
 	struct pmb_error error;
 	const char *dry = pmb_args_value(args, PMB_FLAG_DRY_RUN);
+	const bool runs = !dry && !pmb_args_value(args, PMB_FLAG_PARSE_ONLY);
 	int status;
 
 	if (pmb_progress_configure(args, &error) || pmb_session_open(&session, args, &error) ||
@@ -148,7 +163,9 @@ int pmb_run_command(const struct pmb_args *args)
 		status = pmb_session_complain(&session, &error, PMB_EXIT_REFUSED);
 	else
 		status = pmb_session_foresee(&session, args);
-	if (!status && !dry && !pmb_args_value(args, PMB_FLAG_PARSE_ONLY))
+	if (!status && runs)
+		status = test_tears(&session, args);
+	if (!status && runs)
 		status = run_profiled(&session, args);
 	pmb_holds_release();
 	return pmb_session_close(&session, status);

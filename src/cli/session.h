@@ -32,6 +32,10 @@ int pmb_session_complain(const struct pmb_session *session, const struct pmb_err
 int pmb_app_read(struct pmb_app *app, const struct pmb_args *args, struct pmb_arena *arena,
 		 struct pmb_error *error);
 
+/* tear.c: it fails only if the test cannot begin */
+int pmb_tear_test(struct pmb_tear *tear, const struct pmb_app *app, const struct pmb_args *args,
+		  struct pmb_arena *arena, struct pmb_error *error);
+
 /* verdict.c: stops a run in which an expect. is already false. Returns the exit status. */
 int pmb_session_foresee(struct pmb_session *session, const struct pmb_args *args);
 
@@ -83,6 +87,8 @@ int pmb_dry_run(struct pmb_session *session, bool json, struct pmb_error *error)
 /* progress.c: one live line on standard error, if that is a terminal. @context is the driver. */
 int pmb_progress_configure(const struct pmb_args *args, struct pmb_error *error);
 void pmb_progress_show(void *context, const struct pmb_progress *progress);
+/* The same line, with other words. Where it is no terminal, one stays every ten seconds. */
+void pmb_progress_line(const char *line);
 void pmb_progress_clear(void);
 /* A line that stays, unless no progress is wanted. */
 void pmb_progress_note(const char *line);

@@ -12,44 +12,67 @@
 #define DETACHED " <detached ...>"
 #define SUPERSEDED "+++ superseded by execve in pid "
 
+static int digit_value(char digit)
+{
+	return (digit & 0xf) + (digit > '9' ? 9 : 0);
+}
+
+/* Moves @at past what follows a backslash. */
 static char read_escape(char **at)
 {
 	static const char letters[] = "ntrvf", meanings[] = "\n\t\r\v\f";
-	const bool hex = **at == 'x';
-	char digits[4] = "";
-	const char *letter;
+	const char first = *(*at)++, *letter;
+	int value = 0;
 
-	if (hex || isdigit((unsigned char)**at)) {
-		*at += hex;
-		for (int i = 0; i < 3 - hex &&
-				(hex ? isxdigit((unsigned char)**at) : **at >= '0' && **at < '8');
-		     i++)
-			digits[i] = *(*at)++;
-		return (char)strtol(digits, NULL, hex ? 16 : 8);
+	if (first == 'x') {
+		for (int i = 0; i < 2 && isxdigit((unsigned char)**at); i++)
+			value = 16 * value + digit_value(*(*at)++);
+		return (char)value;
 	}
-	letter = strchr(letters, **at);
-	return letter ? meanings[letter - letters] : **at;
+	if (first >= '0' && first < '8') {
+		value = digit_value(first);
+		for (int i = 1; i < 3 && **at >= '0' && **at < '8'; i++)
+			value = 8 * value + digit_value(*(*at)++);
+		return (char)value;
+	}
+	letter = strchr(letters, first);
+	return letter ? meanings[letter - letters] : first;
+}
+
+/* Decodes from @at to @out, and moves both on. Returns what follows the @end. */
+static char *decode(char *at, char end, char **out)
+{
+	char *to = *out;
+
+	while (*at && *at != end) {
+		char next = *at++;
+
+		if (next == '\\' && *at)
+			next = read_escape(&at);
+		*to++ = next;
+	}
+	*out = to;
+	return *at ? at + 1 : at;
 }
 
 const char *pmb_call_path(char *text)
 {
-	char *start = *text == '"' ? text : strchr(text, '<'), *out = start, *at;
-	const char end = *text == '"' ? '"' : '>';
+	char *start = *text == '"' ? text : strchr(text, '<'), *out = start;
 
 	if (!start)
 		return NULL;
-	for (at = start + 1; *at && *at != end;) {
-		char *escape = at + 1;
-
-		if (*at != '\\' || !*escape) {
-			*out++ = *at++;
-			continue;
-		}
-		*out++ = read_escape(&escape);
-		at = escape + (escape == at + 1);
-	}
+	decode(start + 1, *text == '"' ? '"' : '>', &out);
 	*out = '\0';
 	return start;
+}
+
+size_t pmb_call_bytes(char *text)
+{
+	char *out = text;
+
+	for (char *at = text; (at = strchr(at, '"'));)
+		at = decode(at + 1, '"', &out);
+	return out - text;
 }
 
 /* Cuts the arguments apart, and returns what follows them; or NULL. */
@@ -109,7 +132,7 @@ static void adopt(struct pmb_recorder *r, struct pmb_tracee *child)
 
 		if (other->process && other->unfinished &&
 		    (!strncmp(other->unfinished, "clone", 5) ||
-		     strstr(other->unfinished, "fork(")) &&
+		     !strncmp(other->unfinished + (*other->unfinished == 'v'), "fork(", 5)) &&
 		    (!parent || other->unfinished_us < parent->unfinished_us))
 			parent = other;
 	}

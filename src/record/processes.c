@@ -113,7 +113,8 @@ struct pmb_opening *pmb_opening_find(struct pmb_recorder *r, const struct pmb_ca
 	const char *path = pmb_call_path(text);
 	struct pmb_recorded_file *file = pmb_files_find(r, pmb_view_path(r, process, path));
 
-	if (!file && !fresh && pmb_files_is_beyond_exit(r, path))
+	r->path = deleted ? NULL : path;
+	if (!file && !fresh && !r->listener && pmb_files_is_beyond_exit(r, path))
 		pmb_recorder_lack(r, PMB_LACKS_LINKED);
 	if (!slot)
 		return NULL;

@@ -41,6 +41,9 @@ struct pmb_process {
 	size_t room;
 	const char *cwd;
 	const char *root; /* where its paths start, if it has other mounts than pmbench; or NULL */
+	mode_t umask;	  /* these three are followed only for a listener */
+	uid_t uid;
+	gid_t gid;
 };
 
 /* A thread. */
@@ -69,6 +72,8 @@ struct pmb_dictionary {
 
 struct pmb_recorder {
 	struct pmb_recording *recording;
+	struct pmb_listener *listener; /* or NULL, for traces */
+	const char *path; /* of the descriptor that was last looked up; NULL if it has none */
 	struct pmb_arena arena;
 	struct pmb_text_set paths, ids, names, sizes[PMB_DIRECTIONS];
 	struct pmb_recorded_file **at_path; /* by its index in @paths */
@@ -101,6 +106,17 @@ void *pmb_recorder_widen(struct pmb_recorder *r, void *items, size_t *room, size
 bool pmb_calls_read(struct pmb_recorder *r, FILE *in);
 /* The path in "3</a/b>" or in a quoted string, decoded in place; or NULL. */
 const char *pmb_call_path(char *text);
+/* Decodes all the quoted strings, one after another, to the start of @text. Returns their bytes. */
+size_t pmb_call_bytes(char *text);
+
+/* edits.c. Paths are absolute. The first two do nothing without a listener. */
+
+void pmb_edits_tell(struct pmb_recorder *r, const struct pmb_call *call, struct pmb_edit edit);
+void pmb_edits_move(struct pmb_recorder *r, const struct pmb_call *call, enum pmb_edit_kind kind,
+		    const char *from, const char *to);
+/* The data is in the @text, as strace prints it. Without a @path it is the command's output. */
+void pmb_edits_write(struct pmb_recorder *r, const char *path, struct pmb_extent extent,
+		     char *text);
 
 /* family.c */
 
@@ -144,8 +160,20 @@ struct pmb_process *pmb_process_read(struct pmb_recorder *r, pid_t pid);
 
 /* effects.c */
 
+#define NONE (-1)
+
+/* The @places say which argument is which. Their meaning depends on the function. */
+typedef void pmb_effect(struct pmb_recorder *r, const struct pmb_call *call, const int *places);
+/* names.c */
+pmb_effect pmb_on_truncate, pmb_on_remove, pmb_on_rename, pmb_on_symlink, pmb_on_chdir,
+	pmb_on_mkdir, pmb_on_mknod, pmb_on_chmod, pmb_on_chown;
+
+/* A number as strace prints it, in any base. */
+uint64_t pmb_call_number(const char *text);
+void pmb_effects_resize(struct pmb_recorder *r, const struct pmb_call *call,
+			struct pmb_opening *opening, uint64_t bytes);
 /* The calls that strace is to show, for its -e. */
-const char *pmb_effects_filter(struct pmb_arena *arena);
+const char *pmb_effects_filter(struct pmb_recorder *r);
 void pmb_effects_apply(struct pmb_recorder *r, const struct pmb_call *call);
 
 /* files.c */

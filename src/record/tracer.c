@@ -67,18 +67,27 @@ static void add_command(struct pmb_recorder *r, struct pmb_names *words)
 	r->first = pmb_process_read(r, getpid());
 }
 
-static struct pmb_names make_command(struct pmb_recorder *r, int output)
+static struct pmb_names make_command(struct pmb_recorder *r, const char *output)
 {
 	static const char *const fixed[] = {
 		"strace", "-f", "-q", "-ttt", "-T", "-y", "-x", "-s0"
 	};
+	/*
+	 * With -D the command is the caller's own child. strace cannot show what a copy between
+	 * files moves, so those calls fail as on an old kernel, and programs fall back to write.
+	 */
+	static const char *const with_data[] = { "-D", "-s" PMB_MOST_WRITE_TEXT,
+						 "-einject=?copy_file_range:error=ENOSYS",
+						 "-einject=?sendfile:error=EINVAL" };
 	struct pmb_names words = { 0 };
 
 	for (size_t i = 0; i < PMB_COUNT(fixed); i++)
 		add(&words, fixed[i], &r->arena);
 	add_if_known(&words, "--pidns-translation", &r->arena);
-	add(&words, pmb_effects_filter(&r->arena), &r->arena);
-	add(&words, pmb_arena_printf(&r->arena, "-o/proc/%d/fd/%d", getpid(), output), &r->arena);
+	add(&words, pmb_effects_filter(r), &r->arena);
+	add(&words, pmb_arena_printf(&r->arena, "-o%s", output), &r->arena);
+	for (size_t i = 0; r->listener && i < PMB_COUNT(with_data); i++)
+		add(&words, with_data[i], &r->arena);
 	if (r->recording->pid)
 		add_family(r, &words);
 	else
@@ -175,7 +184,8 @@ static int watch(struct pmb_recorder *r, pid_t pid, int output)
 static int trace(struct pmb_recorder *r, int output)
 {
 	struct pmb_recording *recording = r->recording;
-	const struct pmb_names words = make_command(r, output);
+	const struct pmb_names words =
+		make_command(r, pmb_format_text("/proc/%d/fd/%d", getpid(), output).text);
 	pid_t pid;
 	int full;
 
@@ -232,19 +242,54 @@ static int make_traces(struct pmb_recorder *r, FILE *output)
 	return pmb_tracks_finish(r);
 }
 
+static int survey(struct pmb_recorder *r)
+{
+	r->paths.arena = r->ids.arena = r->names.arena = r->exits.arena = &r->arena;
+	r->sizes[PMB_READ].arena = r->sizes[PMB_WRITE].arena = &r->arena;
+	return pmb_files_survey(r);
+}
+
 int pmb_record(struct pmb_recording *recording, struct pmb_error *error)
 {
 	struct pmb_recorder r = { recording, .error = error };
 	FILE *output = pmb_temporary_file(error);
 
-	r.paths.arena = r.ids.arena = r.names.arena = r.exits.arena = r.sizes[PMB_READ].arena =
-		r.sizes[PMB_WRITE].arena = &r.arena;
-	r.failed = !output || pmb_files_survey(&r) || trace(&r, fileno(output)) ||
-		   make_traces(&r, output);
+	r.failed = !output || survey(&r) || trace(&r, fileno(output)) || make_traces(&r, output);
 	if (output)
 		fclose(output);
 	pmb_arena_adopt(&recording->arena, &r.arena);
 	return r.failed ? -1 : 0;
+}
+
+static int listen_to(struct pmb_recorder *r)
+{
+	struct pmb_listener *listener = r->listener;
+	const struct pmb_names words = make_command(r, listener->log_path);
+	const mode_t mask = umask(0);
+
+	umask(mask);
+	if (r->arena.failed)
+		return pmb_fail_memory(r->error);
+	*r->first = (struct pmb_process){ .cwd = r->recording->directory,
+					  .umask = mask,
+					  .uid = listener->uid,
+					  .gid = listener->gid };
+	if (listener->run(listener->context, words.items, r->error))
+		return -1;
+	pmb_calls_read(r, listener->log);
+	if (r->arena.failed && !r->failed)
+		return pmb_fail_memory(r->error);
+	return r->failed ? -1 : 0;
+}
+
+int pmb_record_edits(struct pmb_recording *recording, struct pmb_listener *listener,
+		     struct pmb_error *error)
+{
+	struct pmb_recorder r = { recording, listener, .error = error };
+	const bool failed = survey(&r) || listen_to(&r);
+
+	pmb_arena_free(&r.arena);
+	return failed ? -1 : 0;
 }
 
 void pmb_recording_free(struct pmb_recording *recording)

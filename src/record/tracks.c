@@ -110,12 +110,13 @@ void pmb_tracks_put(struct pmb_recorder *r, const struct pmb_call *call,
 {
 	struct pmb_recording *recording = r->recording;
 	struct pmb_recorded_file *file = opening->file;
-	struct pmb_track *track = r->failed ? NULL : choose_track(r, call, opening);
+	struct pmb_track *track = r->failed || r->listener ? NULL : choose_track(r, call, opening);
 	const uint8_t state = 1 + pmb_opening_flags(opening);
 	const bool syncs = act == PMB_ACT_SYNC || act == PMB_ACT_DATASYNC;
 	uint64_t us;
 
-	if (!file->number && PMB_PUSH(&r->arena, recording->files, recording->file_count, file))
+	if (track && !file->number &&
+	    PMB_PUSH(&r->arena, recording->files, recording->file_count, file))
 		file->number = recording->file_count;
 	if (track)
 		track->states = pmb_recorder_widen(r, track->states, &track->room, file->number, 1);

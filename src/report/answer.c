@@ -72,6 +72,59 @@ static const char *headline_of_safe(struct pmb_page *page, const struct pmb_choi
 		   mode_name(plain->next), exception);
 }
 
+/* PMB_APPLICATIONS unless a test has decided it. */
+static int tested_need(const struct pmb_page *page)
+{
+	const struct pmb_tear *tear = pmb_page_tear(page);
+
+	if (!tear || tear->verdict == PMB_TEAR_INCONCLUSIVE)
+		return PMB_APPLICATIONS;
+	return tear->verdict == PMB_TEAR_NO_FAILURE ? PMB_SURVIVES_TEARS : PMB_NEEDS_ATOMIC_SECTORS;
+}
+
+bool pmb_page_answers(const struct pmb_page *page, enum pmb_application need)
+{
+	return tested_need(page) == PMB_APPLICATIONS || tested_need(page) == (int)need;
+}
+
+/* What follows the name of the chosen @way. */
+static const char *price_of(struct pmb_page *page, const struct pmb_way *way,
+			    const struct pmb_way *other)
+{
+	struct pmb_gap gap;
+
+	if (!other)
+		return "";
+	gap = pmb_ways_gap(way, other);
+	if (pmb_gap_certainty(gap) != PMB_GAP_CLEAR)
+		return SAY("; no clear difference from %s was measured", mode_name(other));
+	if (gap.lead > 0)
+		return SAY("; against %s, it is %s", mode_name(other), pmb_lead_text(gap).text);
+	return SAY("; it costs %.0f%% against %s", -100 * expm1(gap.lead), mode_name(other));
+}
+
+static const char *headline_of_tested(struct pmb_page *page,
+				      const struct pmb_recommendation *advice)
+{
+	const struct pmb_tear *tear = pmb_page_tear(page);
+	const struct pmb_choice *choice = &advice->choices[tested_need(page)];
+	const struct pmb_way *safe = advice->choices[PMB_NEEDS_ATOMIC_SECTORS].way;
+	const struct pmb_way *other = choice->rival;
+	const char *text = pmb_tear_finding(page, tear), *sectors = "";
+
+	if (tear->verdict == PMB_TEAR_FAILS_ANYWAY)
+		return SAY("%s No mode protects it, so none is recommended.", text);
+	if (!choice->way)
+		return SAY("%s Use sector mode, for which there is no figure.", text);
+	if (tear->verdict == PMB_TEAR_NO_FAILURE)
+		other = safe && safe != choice->way ? safe : choice->next;
+	if (tear->sector_bytes > 512)
+		sectors = SAY(" with sectors of %s",
+			      pmb_format_bytes((double)tear->sector_bytes).text);
+	return SAY("%s Use %s%s%s.", text, mode_name(choice->way), sectors,
+		   price_of(page, choice->way, other));
+}
+
 static const char *headline_of(struct pmb_page *page, const struct pmb_recommendation *advice)
 {
 	const struct pmb_way *safe = advice->choices[PMB_NEEDS_ATOMIC_SECTORS].way;
@@ -90,6 +143,8 @@ static const char *headline_of(struct pmb_page *page, const struct pmb_recommend
 		    pmb_entry_is_command(row->entry))
 			return "No mode is recommended: in sector mode, the safe choice, the "
 			       "command failed or did not use its directory.";
+	if (tested_need(page) != PMB_APPLICATIONS)
+		return headline_of_tested(page, advice);
 	if (safe)
 		text = SAY("Use %s, the safe choice", mode_name(safe));
 	if (!other->way)
@@ -226,11 +281,13 @@ static const char *speed_text(struct pmb_page *page, const struct pmb_choice *ch
 struct answer {
 	struct pmb_page *page;
 	const struct pmb_recommendation *advice;
+	size_t first_need;
 };
 
-static void fill_need(struct pmb_cells *line, const void *subject, size_t need)
+static void fill_need(struct pmb_cells *line, const void *subject, size_t index)
 {
 	const struct answer *answer = subject;
+	const size_t need = answer->first_need + index;
 	struct pmb_page *page = answer->page;
 	const struct pmb_choice *choice = &answer->advice->choices[need];
 	const char *name = need == PMB_NEEDS_ATOMIC_SECTORS ? "sector mode" : "-";
@@ -249,15 +306,19 @@ static void fill_need(struct pmb_cells *line, const void *subject, size_t need)
 
 void pmb_page_add_answer(struct pmb_page *page, const struct pmb_recommendation *advice)
 {
-	const struct answer answer = { page, advice };
+	const bool tested = tested_need(page) != PMB_APPLICATIONS;
+	const struct answer answer = { page, advice, tested ? tested_need(page) : 0 };
 
 	ADD(PMB_SENTENCES, headline_of(page, advice), .name = "answer");
 	ADD(PMB_COLUMNS, .name = "recommendation");
 	ADD(PMB_PANEL);
 	add_bars(page, advice);
 	ADD(PMB_END);
-	ADD(PMB_PANEL, .name = "needs");
-	ADD(PMB_TABLE, .table = &(struct pmb_table){ fill_need, &answer, PMB_APPLICATIONS });
-	ADD(PMB_END);
+	if (!tested || pmb_page_tear(page)->verdict != PMB_TEAR_FAILS_ANYWAY) {
+		ADD(PMB_PANEL, .name = "needs");
+		ADD(PMB_TABLE, .table = &(struct pmb_table){ fill_need, &answer,
+							     tested ? 1 : PMB_APPLICATIONS });
+		ADD(PMB_END);
+	}
 	ADD(PMB_END);
 }

@@ -226,6 +226,29 @@ static void note_unranked(struct caveats *c, enum pmb_application need)
 	}
 }
 
+static void note_tear(struct caveats *c)
+{
+	const struct pmb_way *safe = c->advice->choices[PMB_NEEDS_ATOMIC_SECTORS].way;
+	const struct pmb_entry *entry = safe ? safe->trials->row->entry : NULL;
+	struct pmb_page *page = c->page;
+	const struct pmb_tear *tear = pmb_page_tear(page);
+
+	if (!tear)
+		return;
+	if (tear->verdict == PMB_TEAR_INCONCLUSIVE)
+		NOTE("%s The part on torn writes says why.", pmb_tear_finding(page, tear));
+	if (tear->verdict == PMB_TEAR_NO_FAILURE)
+		NOTE("A test that finds no failure is no proof, and the filesystem's own "
+		     "superblock "
+		     "can be torn too. Only sector mode rules torn sectors out.");
+	if (entry && entry->sector_bytes && entry->sector_bytes < tear->sector_bytes &&
+	    !pmb_entry_pretends(entry))
+		NOTE("The sectors that were measured have only %s, which is not enough. Repeat the "
+		     "run with --sector_size=%ju, and build the mode as that report says.",
+		     pmb_format_bytes((double)entry->sector_bytes).text,
+		     (uintmax_t)tear->sector_bytes);
+}
+
 struct pmb_text_set pmb_advice_caveats(struct pmb_page *page,
 				       const struct pmb_recommendation *advice)
 {
@@ -240,9 +263,11 @@ struct pmb_text_set pmb_advice_caveats(struct pmb_page *page,
 			NOTE("%s is not ranked, because the command gave no sound figure there. "
 			     "Its row says why.",
 			     mode_of(row));
+	note_tear(c);
 	for (size_t i = 0; i < PMB_COUNT(notes); i++)
 		for (int need = 0; need < PMB_APPLICATIONS; need++)
-			notes[i](c, need);
+			if (pmb_page_answers(page, need))
+				notes[i](c, need);
 	PMB_EACH_ROW(row, page->rows->all)
 		if (pmb_row_metric(row) == PMB_METRIC_COMMIT_P50 &&
 		    !row->entry->commit.moments.count)

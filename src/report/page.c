@@ -212,6 +212,20 @@ static void add_hint(struct pmb_page *page)
 		ADD(PMB_SENTENCES, SAY("--verbose adds%s.", text));
 }
 
+static void add_tear(struct pmb_page *page)
+{
+	const struct pmb_rows *rows = page->rows;
+	const size_t count = pmb_page_tear(page) ? 1 : rows->result_count;
+
+	for (const struct pmb_result *result = rows->results; result < rows->results + count;
+	     result++) {
+		if (!result->tear.verdict)
+			continue;
+		ADD(PMB_HEADING, pmb_in_file(page, "Torn writes", result));
+		pmb_page_add_tear(page, &result->tear);
+	}
+}
+
 /* A terminal's reader starts from the bottom, so what went wrong comes last. */
 static void add_brief(struct pmb_page *page, const struct pmb_recommendation *advice,
 		      const struct pmb_cases *cases)
@@ -236,6 +250,7 @@ static void add_brief(struct pmb_page *page, const struct pmb_recommendation *ad
 		pmb_page_add_breakdowns(page, &advice->ways);
 		pmb_page_add_method(page, advice);
 	}
+	add_tear(page);
 	add_absences(page);
 	add_failures(page);
 	if (!advice)
@@ -261,6 +276,7 @@ static void add_whole(struct pmb_page *page, const struct pmb_recommendation *ad
 		add_caveats(page, &caveats, 0, caveats.count);
 	}
 	pmb_page_add_checks(page, cases);
+	add_tear(page);
 	if (advice) {
 		pmb_page_add_setups(page, advice);
 		pmb_page_add_breakdowns(page, &advice->ways);

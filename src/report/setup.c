@@ -72,14 +72,16 @@ static void add_commands(struct pmb_page *page, const struct pmb_entry *entry)
 void pmb_page_add_setups(struct pmb_page *page, const struct pmb_recommendation *advice)
 {
 	const struct pmb_choice *choices = advice->choices;
+	const struct pmb_way *previous = NULL;
 
 	if (!page->brief)
 		ADD(PMB_HEADING, "Set up the one that you choose");
 	for (int need = 0; need < PMB_APPLICATIONS; need++) {
 		const struct pmb_way *way = choices[need].way;
 
-		if (!way || (need && way == choices[need - 1].way))
+		if (!way || way == previous || !pmb_page_answers(page, need))
 			continue;
+		previous = way;
 		/* A run that built its stacks may have taken long, and saved nothing. */
 		if (!page->verbose && !way->trials->row->entry->work.built_stack)
 			continue;

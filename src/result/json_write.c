@@ -114,6 +114,12 @@ static void put_fields(struct pmb_json object, const struct pmb_field *field, co
 }
 /* NOLINTEND(misc-no-recursion) */
 
+void pmb_tear_put_json(const struct pmb_tear *tear, struct pmb_json parent)
+{
+	if (tear->verdict)
+		put_fields(pmb_json_object(parent, "tear"), pmb_tear_fields, tear);
+}
+
 static uint64_t to_count(double rate)
 {
 	return (uint64_t)fmin(rate, 0x1p63);
@@ -432,6 +438,7 @@ static int write_head(const struct pmb_result *result, size_t first_skip,
 	pmb_json_count(own, "resumes", result->resumes);
 	pmb_json_flag(own, "has_checks", result->has_checks);
 	pmb_json_flag(own, "surveys", result->surveys);
+	pmb_tear_put_json(&result->tear, own);
 	if (result->put_conclusions)
 		result->put_conclusions(result->conclusions, own);
 	host = pmb_json_object(own, "host");

@@ -151,8 +151,11 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 			  struct pmb_result *result)
 {
 	struct json_object *host = pmb_read_member(reader, own, "host", json_type_object, false);
+	struct json_object *tear = pmb_read_member(reader, own, "tear", json_type_object, true);
 	struct pmb_machine *machine = &result->machine;
 
+	if (tear)
+		pmb_read_fields(reader, tear, pmb_tear_fields, &result->tear);
 	pmb_read_fields(reader, own, pmb_head_fields, result);
 	if (result->failure)
 		pmb_hide_replayed_names((char *)result->failure);
@@ -232,6 +235,10 @@ static int read_head(struct load *load, struct json_object *head)
 	struct pmb_reader reader = { &result->arena };
 	uint64_t format = own ? pmb_read_whole(&reader, own, "format") : 0;
 
+	if (!json_object_object_get(head, "fio version") && json_object_object_get(own, "tear"))
+		return pmb_fail(load->error,
+				"for a report, use 'pmbench run' with --check or --app",
+				"this is from 'pmbench tear', which measures nothing");
 	if (!json_object_object_get(head, "fio version") || (!own && !load->has_jobs))
 		return pmb_fail(load->error, NOT_A_RESULT,
 				"this is JSON, but no result: it lacks 'fio version' or 'jobs'");

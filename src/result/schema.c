@@ -10,6 +10,7 @@
 	PMB_FIELD(key, WORD, member), .words = (names), .word_count = PMB_COUNT(names)
 
 static const char *const durabilities[] = PMB_NAMES(PMB_DURABILITIES);
+static const char *const tear_verdicts[] = PMB_NAMES(PMB_TEAR_VERDICTS);
 static const char *const medium_types[] = PMB_NAMES(PMB_MEDIUM_TYPES);
 static const char *const engine_classes[] = PMB_NAMES(PMB_ENGINE_CLASSES);
 static const char *const sources[] = PMB_NAMES(PMB_SOURCES);
@@ -235,6 +236,48 @@ const struct pmb_field pmb_head_fields[] = {
 	{ PMB_FIELD("title", TEXT, title), .optional = true },
 	{ PMB_FIELD("complete", FLAG, complete) },
 	{ PMB_FIELD("failure", TEXT, failure), .optional = true },
+	{ NULL },
+};
+#undef OWNER
+
+#define OWNER pmb_tear_failure
+static const struct pmb_field failure_fields[] = {
+	{ PMB_FIELD("file", TEXT, file) },
+	{ PMB_FIELD("file_bytes", COUNT, file_bytes) },
+	{ PMB_FIELD("write", COUNT, write) },
+	{ PMB_FIELD("offset", COUNT, offset) },
+	{ PMB_FIELD("bytes", COUNT, bytes) },
+	{ PMB_FIELD("whole_bytes", COUNT, whole_bytes) },
+	{ PMB_FIELD("tear", TEXT, tear) },
+	{ PMB_FIELD("ending", TEXT, ending) },
+	{ PMB_FIELD("output", TEXT, output) },
+	{ PMB_FIELD("kept", TEXT, kept), .optional = true },
+	{ NULL },
+};
+#undef OWNER
+
+#define OWNER pmb_tear_file
+static const struct pmb_field mapped_fields[] = {
+	{ PMB_FIELD("file", TEXT, file) },
+	{ NULL },
+};
+#undef OWNER
+
+#define OWNER pmb_tear
+const struct pmb_field pmb_tear_fields[] = {
+	{ WORD("verdict", verdict, tear_verdicts) },
+	{ PMB_FIELD("name", TEXT, name) },
+	{ PMB_FIELD("reason", TEXT, reason), .optional = true },
+	{ PMB_FIELD("remedy", TEXT, remedy), .optional = true },
+	{ PMB_FIELD("sector_bytes", COUNT, sector_bytes), .optional = true },
+	{ PMB_FIELD("seed", COUNT, seed) },
+	{ PMB_FIELD("writes", COUNT, writes) },
+	{ PMB_FIELD("writes_tried", COUNT, writes_tried) },
+	{ PMB_FIELD("classes", COUNT, classes) },
+	{ PMB_FIELD("classes_tried", COUNT, classes_tried) },
+	{ PMB_FIELD("images", COUNT, images) },
+	{ LIST("failures", failures, failure_count, failure_fields) },
+	{ LIST("mapped", mapped, mapped_count, mapped_fields) },
 	{ NULL },
 };
 #undef OWNER

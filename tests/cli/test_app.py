@@ -353,7 +353,7 @@ def test_a_recipe_runs_and_syncs_on_no_port(name, program, directory, request):
         env["PATH"] = f"{request.getfixturevalue('postgresql')}:{env['PATH']}"
     directory.chmod(0o755)
     os.mkdir("d")
-    words = [PMBENCH, "run", f"--app={name}", "--directory=d", "--output-format=json"]
+    words = [PMBENCH, "run", f"--app={name}", "--no-tear", "--directory=d", "--output-format=json"]
     outcome = strace(words, env, ["-etrace=fsync,fdatasync,listen,bind"]).expect(DONE)
     assert outcome.facts["figure"] > 0 and not outcome.warnings and not os.listdir("d")
     assert len(outcome.named("fsync", "fdatasync")) >= min(outcome.facts["figure"] / 8, 400)

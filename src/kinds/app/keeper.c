@@ -26,9 +26,7 @@
 #define CANNOT_RUN 127
 
 struct start {
-	const char *const *words;
-	const char *directory;
-	const struct pmb_app *app;
+	const struct pmb_invocation *run;
 	int output, leash;
 };
 
@@ -60,16 +58,18 @@ static int become(const struct pmb_user *user)
 /* It returns only after a failure, with what it could not use. */
 static const char *execute(const struct start *start)
 {
+	const struct pmb_invocation *run = start->run;
 	sigset_t none;
 
 	if (dup2(start->output, STDOUT_FILENO) < 0 || dup2(start->output, STDERR_FILENO) < 0 ||
 	    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 || hide_descriptors())
 		return "/dev/null";
-	if (become(&start->app->user))
+	if (become(run->user))
 		return "its identity";
-	if (chdir(start->directory) || setenv("PWD", start->directory, 1) ||
-	    setenv("PMBENCH_DIRECTORY", start->directory, 1))
-		return start->directory;
+	if (chdir(run->directory) || setenv("PWD", run->directory, 1) ||
+	    setenv("PMBENCH_DIRECTORY", run->directory, 1) ||
+	    (run->variable && putenv((char *)run->variable)))
+		return run->directory;
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
 	sigemptyset(&none);
@@ -77,8 +77,8 @@ static const char *execute(const struct start *start)
 	setpgid(0, 0);
 	prctl(PR_SET_TIMERSLACK, USUAL_SLACK_NS);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	execvp(*start->words, (char *const *)start->words);
-	return *start->words;
+	execvp(*run->words, (char *const *)run->words);
+	return *run->words;
 }
 
 static pid_t parent_of(const char *process)
@@ -162,7 +162,7 @@ static void keep(const struct start *start)
 	if (!command) {
 		const char *step = execute(start);
 
-		dprintf(start->output, "the user %s cannot use %s: %s\n", start->app->user.name,
+		dprintf(start->output, "the user %s cannot use %s: %s\n", start->run->user->name,
 			step, strerror(errno));
 		_exit(CANNOT_RUN);
 	}
@@ -177,46 +177,76 @@ static void keep(const struct start *start)
 	(void)!write(start->leash, &ending, sizeof(ending));
 }
 
-int pmb_keeper_start(struct pmb_keeper *keeper, const char *const *words, const char *directory,
-		     const struct pmb_app *app, struct pmb_error *error)
+int pmb_invocation_start(struct pmb_invocation *run, struct pmb_error *error)
 {
 	int output[2] = { -1, -1 }, leash[2] = { -1, -1 }, code;
-	pid_t pid = -1;
 
+	if (pmb_printed_start(&run->printed, error))
+		return -1;
+	run->start_ns = pmb_clock_monotonic_ns();
+	run->timed_out = false;
+	run->keeper = -1;
 	if (!pipe2(output, O_CLOEXEC) && !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, leash))
-		pid = fork();
+		run->keeper = fork();
 	code = errno;
-	if (!pid) {
+	if (!run->keeper) {
 		close(output[0]);
 		close(leash[0]);
-		keep(&(struct start){ words, directory, app, output[1], leash[1] });
+		keep(&(struct start){ run, output[1], leash[1] });
 		_exit(0);
 	}
 	close(output[1]);
 	close(leash[1]);
-	*keeper = (struct pmb_keeper){ pid, output[0], leash[0] };
-	if (pid > 0)
+	run->output = output[0];
+	run->leash = leash[0];
+	if (run->keeper > 0)
 		return 0;
 	close(output[0]);
 	close(leash[0]);
 	return pmb_fail_errno(error, code, "cannot start a process");
 }
 
-void pmb_keeper_stop(const struct pmb_keeper *keeper)
+bool pmb_invocation_follow(struct pmb_invocation *run, bool stop, int also, int wait_ms)
 {
-	shutdown(keeper->leash, SHUT_WR);
+	struct pollfd watched[] = { { run->output, POLLIN },
+				    { run->leash, POLLIN },
+				    { also, POLLIN } };
+
+	run->timed_out = pmb_clock_monotonic_ns() - run->start_ns > run->timeout_ns;
+	if (stop || run->timed_out)
+		shutdown(run->leash, SHUT_WR);
+	poll(watched, PMB_COUNT(watched), wait_ms);
+	if (watched[0].revents)
+		return pmb_printed_read(&run->printed, run->output) != 0;
+	return !watched[1].revents;
 }
 
-int pmb_keeper_finish(struct pmb_keeper *keeper, struct pmb_ending *ending, struct pmb_error *error)
+int pmb_invocation_finish(struct pmb_invocation *run, struct pmb_error *error)
 {
-	const ssize_t bytes = TEMP_FAILURE_RETRY(read(keeper->leash, ending, sizeof(*ending)));
+	const ssize_t bytes =
+		TEMP_FAILURE_RETRY(read(run->leash, &run->ending, sizeof(run->ending)));
 
-	close(keeper->leash);
-	close(keeper->output);
-	TEMP_FAILURE_RETRY(waitpid(keeper->pid, NULL, 0));
-	if (bytes != sizeof(*ending))
+	close(run->leash);
+	close(run->output);
+	TEMP_FAILURE_RETRY(waitpid(run->keeper, NULL, 0));
+	if (bytes != sizeof(run->ending))
 		return pmb_fail(
 			error, "see that nothing of the command still runs, and try again",
 			"the process that watches the command was killed, or could not start");
+	run->timed_out &= run->ending.end_ns - run->start_ns > run->timeout_ns;
 	return 0;
+}
+
+struct pmb_text pmb_invocation_fault(const struct pmb_invocation *run)
+{
+	const int status = run->ending.status;
+
+	if (run->timed_out)
+		return pmb_format_text("did not end within %s",
+				       pmb_format_ns((double)run->timeout_ns).text);
+	if (WIFSIGNALED(status))
+		return pmb_format_text("was ended by signal %d", WTERMSIG(status));
+	if (WEXITSTATUS(status))
+		return pmb_format_text("exited with status %d", WEXITSTATUS(status));
+	return (struct pmb_text){ "" };
 }

@@ -11,7 +11,6 @@
 #include <xxhash.h>
 
 #define PLACEHOLDER_BYTES 4096
-#define USUAL_TIMEOUT_NS (1800 * PMB_SECOND_NS)
 
 static bool takes(const struct pmb_job *job)
 {
@@ -48,7 +47,7 @@ static int load(struct pmb_task *task, struct pmb_job *job, struct pmb_catalog *
 	static const char *here = ".", *placeholder = "pmbench-command";
 	const struct pmb_app *app = job->app;
 	const struct pmb_app_limits limits = { job->runtime_ns ? job->runtime_ns
-							       : USUAL_TIMEOUT_NS };
+							       : PMB_USUAL_TIMEOUT_NS };
 	const char *const others[] = { app->user.name, app->lower_is_better ? "lower" : "higher",
 				       app->figure, NULL };
 
@@ -66,7 +65,7 @@ static int load(struct pmb_task *task, struct pmb_job *job, struct pmb_catalog *
 	task->account = pmb_arena_printf(
 		arena, "runs %s as %s, in a fresh directory, for at most %s", app->text,
 		app->user.name, pmb_format_ns((double)limits.timeout_ns).text);
-	if (app->prepare && !app->check)
+	if (app->prepare && !app->needs)
 		task->account =
 			pmb_arena_printf(arena, "%s, after %s", task->account, app->prepare[2]);
 	if (!pmb_job_setting(job, "name"))

@@ -5,28 +5,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/sysmacros.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define LOOK_EVERY_MS 100
 #define CHECK_TIMEOUT_NS (60 * PMB_SECOND_NS)
 
-/* One command, from its start to its end. */
+/* One command of a repeat. */
 struct run {
+	struct pmb_invocation command;
 	const struct pmb_app *app;
-	const char *const *words;
-	const char *directory;
-	uint64_t timeout_ns;
 	const struct pmb_pool *pool; /* or NULL */
 	int watch;		     /* on the directory, until something has touched it; or -1 */
-	bool touched, timed_out;
-	struct pmb_printed *printed;
-	struct pmb_ending ending;
+	bool touched;
 };
 
 /* Merely listing a directory, as an interpreter does at its start, is no use of it. */
@@ -51,53 +45,18 @@ static void read_watch(struct run *run)
 
 static int run_to_end(struct run *run, struct pmb_error *error)
 {
-	const uint64_t start_ns = pmb_clock_monotonic_ns();
-	struct pmb_keeper keeper;
-	bool late = false;
-
-	if (pmb_printed_start(run->printed, error) ||
-	    pmb_keeper_start(&keeper, run->words, run->directory, run->app, error))
+	if (pmb_invocation_start(&run->command, error))
 		return -1;
-	for (ssize_t bytes = 1; bytes;) {
-		struct pollfd watched[] = { { keeper.output, POLLIN },
-					    { keeper.leash, POLLIN },
-					    { run->watch, POLLIN } };
-
-		late = pmb_clock_monotonic_ns() - start_ns > run->timeout_ns;
-		if (late || (run->pool && pmb_pool_stopping(run->pool)))
-			pmb_keeper_stop(&keeper);
-		poll(watched, PMB_COUNT(watched), LOOK_EVERY_MS);
+	while (pmb_invocation_follow(&run->command, run->pool && pmb_pool_stopping(run->pool),
+				     run->watch, LOOK_EVERY_MS))
 		read_watch(run);
-		if (watched[0].revents)
-			bytes = pmb_printed_read(run->printed, keeper.output);
-		else
-			bytes = watched[1].revents ? 0 : -1;
-	}
-	if (pmb_keeper_finish(&keeper, &run->ending, error))
-		return -1;
-	run->timed_out = late && run->ending.end_ns - start_ns > run->timeout_ns;
-	return 0;
-}
-
-/* How it ended, or "" if that was well. */
-static struct pmb_text fault_of(const struct run *run)
-{
-	const int status = run->ending.status;
-
-	if (run->timed_out)
-		return pmb_format_text("did not end within %s",
-				       pmb_format_ns((double)run->timeout_ns).text);
-	if (WIFSIGNALED(status))
-		return pmb_format_text("was ended by signal %d", WTERMSIG(status));
-	if (WEXITSTATUS(status))
-		return pmb_format_text("exited with status %d", WEXITSTATUS(status));
-	return (struct pmb_text){ "" };
+	return pmb_invocation_finish(&run->command, error);
 }
 
 static void fail(struct pmb_app_repeat *repeat, struct run *run, const char *subject,
 		 const char *fault, const char *remedy)
 {
-	const char *tail = pmb_printed_tail(run->printed);
+	const char *tail = pmb_printed_tail(&run->command.printed);
 
 	snprintf(repeat->failure, sizeof(repeat->failure), "%s %s; %s%s", subject, fault,
 		 *tail ? "its output ends with: " : "it printed nothing", tail);
@@ -109,10 +68,10 @@ static bool has_failed(struct pmb_app_repeat *repeat, struct run *run, const cha
 	const char *remedy = "run it by hand in an empty directory, as the same user; give it any "
 			     "other file by its absolute path";
 
-	if (run->timed_out)
+	if (run->command.timed_out)
 		remedy = "raise --runtime, which limits each command's time";
-	if (*fault_of(run).text)
-		fail(repeat, run, subject, fault_of(run).text, remedy);
+	if (*pmb_invocation_fault(&run->command).text)
+		fail(repeat, run, subject, pmb_invocation_fault(&run->command).text, remedy);
 	return *repeat->failure;
 }
 
@@ -121,10 +80,11 @@ static void find_figure(struct pmb_app_repeat *repeat, struct run *run)
 	struct pmb_text number;
 
 	if (!run->app->figure) {
-		repeat->figure = (double)(run->ending.end_ns - run->ending.start_ns) / 1e9;
+		repeat->figure =
+			(double)(run->command.ending.end_ns - run->command.ending.start_ns) / 1e9;
 		return;
 	}
-	number = pmb_figure_find(run->printed, run->app->figure);
+	number = pmb_figure_find(&run->command.printed, run->app->figure);
 	repeat->figure = pmb_figure_read(number.text);
 	if (!*number.text)
 		fail(repeat, run, "the command", "printed no line that --figure matches",
@@ -166,7 +126,7 @@ static void count_device(int directory, uint64_t bytes[PMB_DIRECTIONS])
 
 static int watch_tree(struct run *run, struct pmb_error *error)
 {
-	FTS *tree = fts_open((char *[]){ (char *)run->directory, NULL },
+	FTS *tree = fts_open((char *[]){ (char *)run->command.directory, NULL },
 			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
 	bool failed;
 
@@ -178,7 +138,7 @@ static int watch_tree(struct run *run, struct pmb_error *error)
 					   IN_OPEN | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR |
 						   IN_DONT_FOLLOW) < 0;
 	if (failed) {
-		pmb_error_set(error, errno, NULL, "cannot watch %s", run->directory);
+		pmb_error_set(error, errno, NULL, "cannot watch %s", run->command.directory);
 		pmb_error_remedy(error, "raise the limits in /proc/sys/fs/inotify");
 	}
 	if (tree)
@@ -214,7 +174,7 @@ static int measure(struct pmb_thread *thread, struct run *run, int directory)
 	count_device(directory, repeat->device_bytes);
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
 		repeat->device_bytes[d] -= before[d];
-	set_window(&thread->window, &run->ending);
+	set_window(&thread->window, &run->command.ending);
 	thread->window.finished = true;
 	repeat->touched = run->touched;
 	if (!has_failed(repeat, run, "the command"))
@@ -223,44 +183,45 @@ static int measure(struct pmb_thread *thread, struct run *run, int directory)
 }
 
 static int prepare_and_measure(struct pmb_thread *thread, const struct pmb_workplace *place,
-			       struct pmb_printed *printed)
+			       struct run *run)
 {
 	const struct pmb_app_limits *limits = thread->task->state;
-	const struct pmb_app *app = thread->task->job->app;
-	struct run run = { app,		 app->prepare, place->path,	  limits->timeout_ns,
-			   thread->pool, -1,	       .printed = printed };
+	const struct pmb_app *app = run->app;
 
-	if (app->prepare && run_to_end(&run, &thread->io.error))
+	run->command = (struct pmb_invocation){ &app->user, app->prepare, place->path,
+						limits->timeout_ns };
+	if (app->prepare && run_to_end(run, &thread->io.error))
 		return -1;
 	if (pmb_pool_stopping(thread->pool))
 		return 0;
 	/* Only a repeat with a window gets into the result. */
-	if (has_failed(thread->state, &run, "the preparation")) {
+	if (has_failed(thread->state, run, "the preparation")) {
 		pmb_window_open(thread);
 		thread->window.finished = true;
 		return 0;
 	}
 	if (syncfs(place->directory))
 		return pmb_fail_errno(&thread->io.error, errno, "cannot sync %s", place->path);
-	run.words = app->words;
-	return measure(thread, &run, place->directory);
+	run->command.words = app->words;
+	return measure(thread, run, place->directory);
 }
 
 int pmb_app_work(struct pmb_thread *thread)
 {
 	const struct pmb_user *user = &thread->task->job->app->user;
 	struct pmb_error *error = &thread->io.error, second;
-	struct pmb_printed printed = { 0 };
+	struct run run = { .app = thread->task->job->app, .pool = thread->pool, .watch = -1 };
 	struct pmb_workplace place;
 	int status;
 
 	thread->state = calloc(1, sizeof(struct pmb_app_repeat));
 	if (!thread->state)
 		return pmb_fail_memory(error);
-	status = pmb_workplace_make(&place, thread->io.files->path, user->uid, user->gid, error);
+	status = pmb_workplace_make(&place, thread->io.files->path, "work", user->uid, user->gid,
+				    error);
 	if (!status)
-		status = prepare_and_measure(thread, &place, &printed);
-	free(printed.text);
+		status = prepare_and_measure(thread, &place, &run);
+	free(run.command.printed.text);
 	return status | pmb_workplace_delete(&place, status ? &second : error);
 }
 
@@ -268,15 +229,12 @@ int pmb_app_work(struct pmb_thread *thread)
 static int try(const struct pmb_app *app, const char *const *words, const char *directory,
 	       const char *remedy, struct pmb_error *error)
 {
-	struct pmb_printed printed = { 0 };
-	struct run run = {
-		app, words, directory, CHECK_TIMEOUT_NS, .watch = -1, .printed = &printed
-	};
+	struct run run = { { &app->user, words, directory, CHECK_TIMEOUT_NS }, .watch = -1 };
 	int status = run_to_end(&run, error);
 
-	if (!status && *fault_of(&run).text)
-		status = pmb_fail(error, remedy, "%s", pmb_printed_tail(&printed));
-	free(printed.text);
+	if (!status && *pmb_invocation_fault(&run.command).text)
+		status = pmb_fail(error, remedy, "%s", pmb_printed_tail(&run.command.printed));
+	free(run.command.printed.text);
 	return status;
 }
 
@@ -295,9 +253,16 @@ int pmb_app_check(const struct pmb_app *app, struct pmb_error *error)
 {
 	if (app->figure && pmb_figure_check(app->figure, error))
 		return -1;
-	if (app->check &&
-	    try(app, app->check, "/",
+	if (app->needs &&
+	    try(app, app->needs, "/",
 		"install it, or put it on the PATH, in a place that this user can read", error))
 		return pmb_fail_in(error, "--app=%s, as %s", app->name, app->user.name);
+	if (app->tear.check &&
+	    try(app, (const char *const[]){ "strace", "-o/dev/null", "/bin/sh", "-c", ":", NULL },
+		"/",
+		"install the strace package, and in a container allow ptrace; 'pmbench run' can "
+		"also go without the test, with --no-tear",
+		error))
+		return pmb_fail_in(error, "the test of torn writes needs strace");
 	return 0;
 }
