@@ -77,7 +77,8 @@ struct pmb_listener {
 	int (*hear)(void *context, const struct pmb_edit *edit, struct pmb_error *error);
 	struct pmb_text_set mapped; /* the files that it mapped for writing; set its arena */
 	bool too_large;		    /* a write was over the limit */
-	bool flushes;		    /* it calls msync, or maps with MAP_SYNC */
+	bool flushes;		    /* it syncs one of those, calls msync, or maps with MAP_SYNC */
+	const char *synced_outside; /* a file that it syncs elsewhere, in that arena; or NULL */
 };
 
 /* In the place of pmb_record. It writes no traces, and gives only the recording's gaps. */

@@ -37,6 +37,7 @@ pmb_writer pmb_comparison_write_table, pmb_comparison_write_json;
 pmb_writer pmb_fleet_write_table, pmb_fleet_write_json, pmb_fleet_write_html, pmb_fleet_write_csv;
 /* And these a struct pmb_tear. */
 pmb_writer pmb_tear_write_table, pmb_tear_write_json;
-void pmb_tear_add_case(const struct pmb_tear *tear, struct pmb_cases *cases);
+/* Unless it was @asked for by itself, a need for atomic sectors is an answer and no failure. */
+void pmb_tear_add_case(const struct pmb_tear *tear, bool asked, struct pmb_cases *cases);
 
 #endif

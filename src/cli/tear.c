@@ -153,7 +153,7 @@ int pmb_tear_command(const struct pmb_args *args)
 	    pmb_tear_test(&tear, &app, args, &arena, &error)) {
 		status = pmb_complain(&error, PMB_EXIT_REFUSED);
 	} else {
-		pmb_tear_add_case(&tear, &cases);
+		pmb_tear_add_case(&tear, true, &cases);
 		status = deliver(args, &plain);
 	}
 	pmb_arena_free(&arena);

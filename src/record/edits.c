@@ -50,6 +50,20 @@ void pmb_edits_move(struct pmb_recorder *r, const struct pmb_call *call, enum pm
 		pmb_edits_tell(r, call, (struct pmb_edit){ PMB_EDIT_REMOVE, from });
 }
 
+void pmb_edits_sync(struct pmb_recorder *r, const char *path)
+{
+	struct pmb_listener *listener = r->listener;
+	const char *name = pmb_path_within(r->recording->directory, path);
+	struct stat status;
+
+	if (name)
+		listener->flushes |=
+			pmb_text_set_find(&listener->mapped, name) < listener->mapped.count;
+	else if (!listener->synced_outside && *path == '/' && !stat(path, &status) &&
+		 (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)))
+		listener->synced_outside = pmb_arena_copy(listener->mapped.arena, path);
+}
+
 void pmb_edits_write(struct pmb_recorder *r, const char *path, struct pmb_extent extent, char *text)
 {
 	char tidied[PATH_MAX];

@@ -188,6 +188,8 @@ static void do_sync(struct pmb_recorder *r, const struct pmb_call *call, const i
 {
 	struct pmb_opening *opening = opening_at(r, call, 0);
 
+	if (r->listener && r->path)
+		pmb_edits_sync(r, r->path);
 	if (!opening)
 		return;
 	pmb_tracks_put(r, call, opening, *places, (struct pmb_extent){ 0 });
@@ -328,8 +330,8 @@ static const struct effect effects[] = {
 	{ "sendfile", do_copy, { 1, 2, 0, NONE } },
 	{ "copy_file_range", do_copy, { 0, 1, 2, 3 } },
 	{ "splice", do_copy, { 0, 1, 2, 3 } },
-	{ "fsync", do_sync, { PMB_ACT_SYNC }, FOR_TRACES },
-	{ "fdatasync", do_sync, { PMB_ACT_DATASYNC }, FOR_TRACES },
+	{ "fsync", do_sync, { PMB_ACT_SYNC } },
+	{ "fdatasync", do_sync, { PMB_ACT_DATASYNC } },
 	{ "sync_file_range", do_write_back, { 0 }, FOR_TRACES },
 	{ "lseek", do_seek },
 	{ "open", do_open, { 1 } },

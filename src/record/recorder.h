@@ -114,6 +114,7 @@ size_t pmb_call_bytes(char *text);
 void pmb_edits_tell(struct pmb_recorder *r, const struct pmb_call *call, struct pmb_edit edit);
 void pmb_edits_move(struct pmb_recorder *r, const struct pmb_call *call, enum pmb_edit_kind kind,
 		    const char *from, const char *to);
+void pmb_edits_sync(struct pmb_recorder *r, const char *path);
 /* The data is in the @text, as strace prints it. Without a @path it is the command's output. */
 void pmb_edits_write(struct pmb_recorder *r, const char *path, struct pmb_extent extent,
 		     char *text);

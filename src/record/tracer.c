@@ -78,7 +78,7 @@ static struct pmb_names make_command(struct pmb_recorder *r, const char *output)
 	 */
 	static const char *const with_data[] = { "-D", "-s" PMB_MOST_WRITE_TEXT,
 						 "-einject=?copy_file_range:error=ENOSYS",
-						 "-einject=?sendfile:error=EINVAL" };
+						 "-einject=?sendfile,?splice:error=EINVAL" };
 	struct pmb_names words = { 0 };
 
 	for (size_t i = 0; i < PMB_COUNT(fixed); i++)

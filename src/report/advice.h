@@ -28,11 +28,14 @@ void pmb_page_add_setups(struct pmb_page *page, const struct pmb_recommendation 
 
 /* The test of torn writes, if all the results have one and agree; or NULL. */
 const struct pmb_tear *pmb_page_tear(const struct pmb_page *page);
+/* Whether the application has that need, as far as any test has shown. */
+enum pmb_answer pmb_tear_finds_need(const struct pmb_tear *tear, enum pmb_application need);
 /* One sentence. */
 const char *pmb_tear_finding(struct pmb_page *page, const struct pmb_tear *tear);
 void pmb_page_add_tear(struct pmb_page *page, const struct pmb_tear *tear);
 
 /* recommendation.c: adds the array "recommendation", which is empty if @advice is NULL */
-void pmb_advice_put_json(const struct pmb_recommendation *advice, struct pmb_json parent);
+void pmb_advice_put_json(const struct pmb_recommendation *advice, const struct pmb_tear *tear,
+			 struct pmb_json parent);
 
 #endif

@@ -28,6 +28,7 @@ static const struct pmb_format formats[] = {
 
 struct conclusions {
 	const struct pmb_cases *cases;
+	const struct pmb_tear *tear;
 	const struct pmb_recommendation *advice;
 };
 
@@ -37,7 +38,7 @@ static void put_conclusions(const void *subject, struct pmb_json own)
 
 	if (conclusions->cases)
 		pmb_cases_put_json(conclusions->cases, own);
-	pmb_advice_put_json(conclusions->advice, own);
+	pmb_advice_put_json(conclusions->advice, conclusions->tear, own);
 }
 
 /* So that a long sweep in one mode needs no rows, which take memory. */
@@ -54,7 +55,7 @@ static int write_json(struct pmb_result result, bool bins, FILE *out, struct pmb
 {
 	struct pmb_arena arena = { 0 };
 	struct pmb_cases cases = pmb_results_check(&result, 1, &arena);
-	struct conclusions conclusions = { arena.failed ? NULL : &cases };
+	struct conclusions conclusions = { arena.failed ? NULL : &cases, &result.tear };
 	struct pmb_recommendation advice;
 	int status;
 
@@ -88,6 +89,9 @@ int pmb_format_write(const struct pmb_format *format, const struct pmb_result *r
 	rows = pmb_rows_make(results, count, &arena);
 	if (format->write_cases || pmb_results_have_checks(results, count))
 		cases = pmb_rows_check(&rows);
+	for (size_t i = 0; format->write_cases && i < count; i++)
+		if (results[i].tear.verdict)
+			pmb_tear_add_case(&results[i].tear, false, &cases);
 	cases.output = output;
 	if (!arena.failed && format->render)
 		format->render(&rows, &cases, out);

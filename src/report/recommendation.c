@@ -47,7 +47,8 @@ static void put_lead(struct pmb_json object, const struct pmb_lead *lead)
 	put_gap(object, lead->gap);
 }
 
-void pmb_advice_put_json(const struct pmb_recommendation *advice, struct pmb_json parent)
+void pmb_advice_put_json(const struct pmb_recommendation *advice, const struct pmb_tear *tear,
+			 struct pmb_json parent)
 {
 	static const char *const needs[] = PMB_NAMES(PMB_APPLICATION_NEEDS);
 	const struct pmb_json list = pmb_json_array(parent, "recommendation");
@@ -58,6 +59,7 @@ void pmb_advice_put_json(const struct pmb_recommendation *advice, struct pmb_jso
 		struct pmb_json reversals;
 
 		pmb_json_text(item, "need", needs[need]);
+		pmb_json_answer(item, "applies", pmb_tear_finds_need(tear, need));
 		put_choice(item, &advice->choices[need]);
 		reversals = pmb_json_array(item, "reversals");
 		for (size_t i = 0; i < found->reversal_count; i++)

@@ -31,8 +31,9 @@ const char *pmb_tear_finding(struct pmb_page *page, const struct pmb_tear *tear)
 		return SAY("%.60s fails after a power cut even with atomic sectors (%s).",
 			   tear->name, files_of(page, tear));
 	case PMB_TEAR_NO_FAILURE:
-		return SAY("No failure was found in %.60s, in %ju images of %ju writes.",
-			   tear->name, (uintmax_t)tear->images, (uintmax_t)tear->writes_tried);
+		return SAY("No failure was found in %.60s, in %ju images of %ju write%s.",
+			   tear->name, (uintmax_t)tear->images, (uintmax_t)tear->writes_tried,
+			   tear->writes_tried == 1 ? "" : "s");
 	default:
 		return SAY("The test of torn writes is inconclusive for %.60s.", tear->name);
 	}
@@ -41,8 +42,9 @@ const char *pmb_tear_finding(struct pmb_page *page, const struct pmb_tear *tear)
 static const char *meaning_of(struct pmb_page *page, const struct pmb_tear *tear)
 {
 	if (tear->verdict == PMB_TEAR_FAILS_ANYWAY)
-		return "No mode protects it. Turn on its own protection against partly written "
-		       "data, if it has one, and test again.";
+		return "No mode protects it. It must recover from a cut between any two sectors, "
+		       "and between any two calls. Turn on its own protection against that, if it "
+		       "has one.";
 	if (tear->verdict == PMB_TEAR_NO_FAILURE)
 		return "That is evidence and no proof: it covers only the writes of this workload, "
 		       "and only what the check looks at.";
@@ -103,11 +105,18 @@ void pmb_page_add_tear(struct pmb_page *page, const struct pmb_tear *tear)
 		add_failure(page, &tear->failures[i]);
 	if (tear->writes_tried)
 		ADD(PMB_SENTENCES,
-		    SAY("It checked %ju images, from %ju of the workload's %ju writes, in %ju of "
-			"their %ju classes. The seed was %ju.",
+		    SAY("Images checked: %ju. Writes tried: %ju of %ju. Classes of write tried: "
+			"%ju of "
+			"%ju%s. Seed: %ju.",
 			(uintmax_t)tear->images, (uintmax_t)tear->writes_tried,
 			(uintmax_t)tear->writes, (uintmax_t)tear->classes_tried,
-			(uintmax_t)tear->classes, (uintmax_t)tear->seed));
+			(uintmax_t)tear->classes,
+			tear->classes_tried < tear->classes ? "; a larger --budget tries the rest"
+							    : "",
+			(uintmax_t)tear->seed));
+	if (page->rows && (tear->reason || tear->classes_tried < tear->classes))
+		ADD(PMB_SENTENCES,
+		    "To change how the test is made, run it by itself: see 'pmbench help tear'.");
 	for (size_t i = 0; i < tear->mapped_count; i++)
 		ADD(PMB_ITEM,
 		    SAY("The workload mapped %s and never flushed it. The images lack any stores "
@@ -139,17 +148,18 @@ int pmb_tear_write_json(const void *subject, FILE *out, struct pmb_error *error)
 	return pmb_json_print(top, PMB_JSON_DOCUMENT, out, error);
 }
 
-void pmb_tear_add_case(const struct pmb_tear *tear, struct pmb_cases *cases)
+void pmb_tear_add_case(const struct pmb_tear *tear, bool asked, struct pmb_cases *cases)
 {
 	struct pmb_page words = { .arena = cases->arena }, *page = &words;
 	struct pmb_case added = { tear->name, "torn-writes", PMB_FAILED,
-				  pmb_tear_finding(page, tear), .asked = true };
+				  pmb_tear_finding(page, tear), .asked = asked };
 
 	if (tear->verdict == PMB_TEAR_INCONCLUSIVE) {
 		added.outcome = PMB_UNCHECKED;
 		added.message = tear->reason;
 		added.remedy = tear->remedy;
-	} else if (tear->verdict == PMB_TEAR_NO_FAILURE) {
+	} else if (tear->verdict == PMB_TEAR_NO_FAILURE ||
+		   (tear->verdict == PMB_TEAR_NEEDS_SECTORS && !asked)) {
 		added.outcome = PMB_PASSED;
 	} else {
 		added.remedy = meaning_of(page, tear);
@@ -168,4 +178,14 @@ const struct pmb_tear *pmb_page_tear(const struct pmb_page *page)
 			return NULL;
 	}
 	return tear->verdict ? tear : NULL;
+}
+
+enum pmb_answer pmb_tear_finds_need(const struct pmb_tear *tear, enum pmb_application need)
+{
+	if (!tear || !tear->verdict || tear->verdict == PMB_TEAR_INCONCLUSIVE)
+		return PMB_UNKNOWN;
+	if (tear->verdict == PMB_TEAR_NEEDS_SECTORS && need == PMB_NEEDS_ATOMIC_SECTORS)
+		return PMB_YES;
+	return tear->verdict == PMB_TEAR_NO_FAILURE && need == PMB_SURVIVES_TEARS ? PMB_YES
+										  : PMB_NO;
 }

@@ -10,9 +10,7 @@
 #define BY_HAND                                                                                    \
 	"run it by hand in an empty directory, as the same user; give any other file by its "      \
 	"absolute path"
-#define USE_CALLS                                                                                  \
-	"set the application to write with system calls such as pwrite; if the file is of no use " \
-	"after a restart, have the workload delete it at its end"
+#define DISPOSE "; if the file is of no use after a restart, have the workload delete it at its end"
 
 struct capture {
 	struct pmb_tearing *t;
@@ -111,9 +109,17 @@ static int check_gaps(const struct capture *capture)
 			"so no check was run");
 	if (lacks(capture, PMB_LACKS_SIZES))
 		return pmb_fail(
-			error, "have the workload write its temporary files in the directory",
-			"the workload moved a file in from elsewhere, whose writes were not "
-			"seen");
+			error,
+			"have the workload create its temporary files in the directory, with names",
+			"the workload moved a file in from elsewhere, or named one that it had "
+			"opened with O_TMPFILE, and its writes were not seen");
+	if (listener->synced_outside)
+		return pmb_fail(error,
+				"have it keep all its data in the working directory, which is also "
+				"$PMBENCH_DIRECTORY",
+				"the workload syncs %s, which is outside its directory and cannot "
+				"be torn, so no check was run",
+				listener->synced_outside);
 	if (listener->too_large)
 		return pmb_fail(error, "move that write into --prepare",
 				"one write of the workload's was over the limit of %s",
@@ -137,6 +143,7 @@ static int replay(struct pmb_tearing *t)
 {
 	struct pmb_history *history = &t->history;
 	struct pmb_write write;
+	bool printed = false;
 
 	if (pmb_history_rewind(history, t->error))
 		return -1;
@@ -145,8 +152,11 @@ static int replay(struct pmb_tearing *t)
 			return pmb_fail(t->error, "run it again", "it was interrupted");
 		if (pmb_history_read(history, t->error))
 			return -1;
-		if (pmb_history_write(history, &write))
+		if (pmb_history_write(history, &write)) {
 			pmb_sample_plan_add(&t->plan, &history->edit, &write, history->done);
+			t->prints_late = !printed && history->printed_bytes && history->writes > 1;
+		}
+		printed |= !strcmp(history->path, PMB_PRINTED);
 		if (pmb_history_apply(history, t->error))
 			return -1;
 	}
@@ -156,17 +166,29 @@ static int replay(struct pmb_tearing *t)
 	return t->arena.failed ? pmb_fail_memory(t->error) : 0;
 }
 
-static const char *likely_cause(const struct capture *capture, const char *file)
+static int fail_unseen(const struct capture *capture, const char *file)
 {
 	const struct pmb_text_set *mapped = &capture->listener.mapped;
+	const char *remedy =
+		"set the application to write with system calls such as pwrite" DISPOSE;
+	const char *cause;
 
-	if (pmb_text_set_find(mapped, file) < mapped->count)
-		return "; it maps that file";
-	if (lacks(capture, PMB_LACKS_RING))
-		return "; it uses io_uring";
-	if (lacks(capture, PMB_LACKS_AIO))
-		return "; it uses Linux AIO";
-	return mapped->count ? "; it maps files" : "";
+	if (pmb_text_set_find(mapped, file) < mapped->count) {
+		cause = "it maps that file";
+	} else if (lacks(capture, PMB_LACKS_RING)) {
+		cause = "it uses io_uring";
+	} else if (lacks(capture, PMB_LACKS_AIO)) {
+		cause = "it uses Linux AIO";
+	} else {
+		cause = "that happens if threads write to one place or append at the same moment, "
+			"if a file is mapped and then renamed, or if it is reached by a link that "
+			"changes";
+		remedy = "run it with one thread that writes, and without mappings or such "
+			 "links" DISPOSE;
+	}
+	return pmb_fail(capture->t->error, remedy,
+			"the recorded writes do not give %s as the workload left it; %s",
+			*file ? file : "the directory", cause);
 }
 
 static int compare_ends(const struct capture *capture)
@@ -181,10 +203,7 @@ static int compare_ends(const struct capture *capture)
 
 	close(now);
 	if (code == PMB_TREES_DIFFER)
-		return pmb_fail(t->error, USE_CALLS,
-				"the recorded writes do not give %s as the workload left it, so "
-				"some were not seen%s",
-				*where ? where : "the directory", likely_cause(capture, where));
+		return fail_unseen(capture, where);
 	return code ? pmb_fail_errno(t->error, code, "cannot read %s", where) : 0;
 }
 

@@ -1,12 +1,15 @@
 /*
  * The one write that matters may be rare, so writes are sampled by class: their file, their size,
- * how far their changes spread, and whether they append or begin the file. Classes that differ only
+ * how far their changes spread, and whether they append or go to one of the
+ * first blocks, where headers are. Classes that differ only
  * in size, place or the numbers in the file's name make a group, and the groups take turns.
  */
 #include "tearing.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+
+#define HEAD_BLOCKS 4U
 
 static size_t group_of(struct pmb_sample_plan *plan, const char *path, const char *manner)
 {
@@ -26,24 +29,30 @@ void pmb_sample_plan_add(struct pmb_sample_plan *plan, const struct pmb_edit *ed
 	const uint64_t spread = pmb_write_spread(write);
 	const struct pmb_text manner =
 		pmb_format_text("%ju %d", (uintmax_t)spread, !write->covered);
+	const uint64_t head = PMB_MIN(write->offset / edit->span, write->covered ? HEAD_BLOCKS : 1);
 	struct pmb_pick pick = { number, .order = pmb_random_derive(plan->seed, number) };
-	size_t count = plan->class_keys.count, place;
+	size_t count = plan->class_keys.count, file_count = plan->paths.count, file, place;
 	char key[PATH_MAX + 2 * sizeof(struct pmb_text)];
 	struct pmb_write_class *class;
 
 	if (!spread)
 		return;
-	plan->class_keys.arena = plan->group_keys.arena = plan->arena;
+	plan->class_keys.arena = plan->group_keys.arena = plan->paths.arena = plan->arena;
+	file = pmb_text_set_index(&plan->paths, edit->path);
+	if (file == file_count)
+		PMB_PUSH(plan->arena, plan->files, file_count, (struct pmb_written_file){ 0 });
 	/* The records of a log come in every size. */
-	snprintf(key, sizeof(key), "%s %d %ju %s", manner.text, !write->offset,
+	snprintf(key, sizeof(key), "%s %ju %ju %s", manner.text, (uintmax_t)head,
 		 (uintmax_t)(write->covered ? edit->span : (uint64_t)__builtin_clzll(edit->span)),
 		 edit->path);
 	pick.class = pmb_text_set_index(&plan->class_keys, key);
 	if (pick.class == count)
 		PMB_PUSH(plan->arena, plan->classes, count,
-			 ((struct pmb_write_class){ group_of(plan, edit->path, manner.text) }));
+			 ((struct pmb_write_class){ group_of(plan, edit->path, manner.text),
+						    file }));
 	if (plan->arena->failed)
 		return;
+	plan->files[file].bytes = PMB_MAX(plan->files[file].bytes, write->offset + write->bytes);
 	/* Those with the lowest random numbers stay, in that order. */
 	class = &plan->classes[pick.class];
 	place = PMB_MIN(class->count++, plan->writes);

@@ -19,9 +19,10 @@ static int fail_stopped(const struct pmb_tearing *t)
 {
 	if (*t->request->signal)
 		return pmb_fail(t->error, "run it again", "it was interrupted");
-	pmb_error_set(t->error, 0, "raise --budget",
-		      "the budget of %s ran out before each kind of write had been tried",
-		      pmb_format_ns((double)t->request->budget_ns).text);
+	pmb_error_set(
+		t->error, 0, "raise --budget",
+		"the budget of %s ran out before each file and each kind of write had been tried",
+		pmb_format_ns((double)t->request->budget_ns).text);
 	t->error->code = ETIME;
 	return -1;
 }

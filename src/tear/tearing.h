@@ -57,9 +57,13 @@ struct pmb_pick {
 struct pmb_sample_plan {
 	struct pmb_arena *arena;
 	uint64_t seed, writes;
-	struct pmb_text_set class_keys, group_keys;
+	struct pmb_text_set class_keys, group_keys, paths;
+	struct pmb_written_file {
+		uint64_t bytes; /* as far as any write went */
+		bool tried;
+	} * files; /* by the index of their paths */
 	struct pmb_write_class {
-		size_t group;
+		size_t group, file;
 		uint64_t count;
 		struct pmb_pick *picks;
 		bool tried;
@@ -117,6 +121,7 @@ struct pmb_tearing {
 	struct pmb_bench benches[PMB_MOST_PARALLEL_CHECKS];
 	int keep; /* or -1 */
 	uint64_t deadline_ns;
+	bool prints_late; /* only after its last write, as if its output were buffered */
 	struct pmb_history history;
 	struct pmb_sample_plan plan;
 	struct pmb_error *error; /* why it is inconclusive */

@@ -7,12 +7,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/inotify.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define NEVER UINT64_MAX
-#define MEND_CHECK                                                                                 \
-	"make the check pass on whatever the application can recover from, such as old lock "      \
-	"files; --keep=DIR saves this image"
+#define NOT_FOUND 127
 
 /* It is the state that the history has now, unless it has a cut. */
 struct image {
@@ -25,7 +25,6 @@ struct trials {
 	unsigned char *torn;
 	uint64_t first_pass;	/* the fewest edits with which an untorn image has passed */
 	struct pmb_error doubt; /* the first thing that keeps the test from being whole */
-	uint64_t kept;
 };
 
 static int build(struct trials *trials, struct image image, struct pmb_tree_spot spot)
@@ -121,15 +120,14 @@ static int check_untorn(struct trials *trials, bool *passed)
 }
 
 /* Returns its path, or NULL. */
-static const char *keep(struct trials *trials, struct image image)
+static const char *keep(struct trials *trials, struct image image, const char *name)
 {
 	struct pmb_tearing *t = trials->t;
-	const struct pmb_text name = pmb_format_text("%ju", (uintmax_t)++trials->kept);
 
 	if (t->keep < 0)
 		return NULL;
-	if (!build(trials, image, (struct pmb_tree_spot){ t->keep, name.text }))
-		return pmb_arena_printf(t->kept, "%s/%s", t->request->keep, name.text);
+	if (!build(trials, image, (struct pmb_tree_spot){ t->keep, name }))
+		return pmb_arena_printf(t->kept, "%s/%s", t->request->keep, name);
 	doubt(trials);
 	return NULL;
 }
@@ -152,6 +150,9 @@ static struct pmb_tear_failure describe(struct trials *trials, struct image imag
 {
 	struct pmb_tearing *t = trials->t;
 	const struct pmb_edit *edit = &t->history.edit;
+	const struct pmb_tear_failure *known = failure_of_file(t);
+	const size_t index = known ? (size_t)(known - t->tear->failures) : t->tear->failure_count;
+	const size_t file = pmb_text_set_find(&t->plan.paths, edit->path);
 	struct stat status = { 0 };
 
 	fstatat(t->history.directory,
@@ -159,7 +160,7 @@ static struct pmb_tear_failure describe(struct trials *trials, struct image imag
 		&status, AT_SYMLINK_NOFOLLOW);
 	return (struct pmb_tear_failure){
 		.file = pmb_arena_copy(t->kept, file_in_hand(t)),
-		.file_bytes = status.st_size,
+		.file_bytes = PMB_MAX((uint64_t)status.st_size, t->plan.files[file].bytes),
 		.write = t->history.writes,
 		.offset = edit->offset,
 		.bytes = edit->bytes,
@@ -167,7 +168,7 @@ static struct pmb_tear_failure describe(struct trials *trials, struct image imag
 		.tear = pmb_arena_copy(t->kept, tear),
 		.ending = pmb_arena_copy(t->kept, pmb_invocation_fault(&t->benches->run).text),
 		.output = pmb_arena_copy(t->kept, pmb_printed_tail(&t->benches->run.printed)),
-		.kept = keep(trials, image),
+		.kept = keep(trials, image, pmb_format_text("%zu", index + 1).text),
 	};
 }
 
@@ -193,7 +194,7 @@ static void take_untorn_failure(struct trials *trials, const char *tear)
 	if (trials->first_pass < t->history.done) {
 		add_failure(t, describe(trials, (struct image){ 0 }, tear));
 	} else if (!*trials->doubt.message) {
-		keep(trials, (struct image){ 0 });
+		keep(trials, (struct image){ 0 }, "untorn");
 		pmb_tearing_fail(
 			t,
 			pmb_arena_printf(&t->arena,
@@ -231,7 +232,7 @@ static int try_write(struct trials *trials, const struct pmb_write *write)
 	if (failed)
 		trials->first_pass = PMB_MIN(trials->first_pass, t->history.done);
 	else
-		take_untorn_failure(trials, "none of it landed");
+		take_untorn_failure(trials, "none; the cut came just before this write");
 	if (!failed || failed == count)
 		return pmb_history_apply(&t->history, t->error);
 	failure = describe(trials, images[failed], pmb_cut_text(write, images[failed].cut).text);
@@ -240,7 +241,7 @@ static int try_write(struct trials *trials, const struct pmb_write *write)
 	if (passed)
 		add_failure(t, failure);
 	else
-		take_untorn_failure(trials, "all of it landed, and nothing after it");
+		take_untorn_failure(trials, "none; the cut came just after this write");
 	return 0;
 }
 
@@ -267,8 +268,44 @@ static int try_pick(struct trials *trials, const struct pmb_pick *pick)
 		return -1;
 	t->tear->writes_tried++;
 	t->tear->classes_tried += !class->tried;
-	class->tried = true;
+	class->tried = t->plan.files[class->file].tried = true;
 	return 0;
+}
+
+static const char *remedy_for(const struct pmb_invocation *run)
+{
+	if (run->timed_out)
+		return "raise --timeout";
+	if (WIFEXITED(run->ending.status) && WEXITSTATUS(run->ending.status) == NOT_FOUND)
+		return "give each program in the check by its absolute path";
+	return "make the check pass on whatever the application can recover from, such as old lock "
+	       "files; --keep=DIR saves this image";
+}
+
+/* A check that asks what was acknowledged would pass every image if that is always nothing. */
+static int check_start(struct trials *trials)
+{
+	struct pmb_tearing *t = trials->t;
+	char event[sizeof(struct inotify_event) + NAME_MAX + 1];
+	int watch, status;
+
+	if (build(trials, (struct image){ 0 }, t->benches->spot))
+		return -1;
+	watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	inotify_add_watch(watch,
+			  pmb_arena_printf(&t->arena, "%s/" PMB_PRINTED, t->benches->place.path),
+			  IN_OPEN | IN_DONT_FOLLOW);
+	status =
+		pmb_tearing_invoke(t, 1, t->request->app->tear.check, t->request->timeout_ns, NULL);
+	if (!status && t->prints_late && read(watch, event, sizeof(event)) > 0) {
+		pmb_error_set(t->error, 0, "have the workload flush its output after each line",
+			      "the check reads $PMBENCH_PRINTED, but the workload printed nothing "
+			      "before its last write, so no lost commit could be noticed");
+		doubt(trials);
+	}
+	if (watch >= 0)
+		close(watch);
+	return status;
 }
 
 /* The state at the workload's end must pass. That before its start need not. */
@@ -280,16 +317,23 @@ static int try_ends(struct trials *trials)
 	if (check_untorn(trials, &passed))
 		return -1;
 	if (!passed) {
-		keep(trials, (struct image){ 0 });
+		keep(trials, (struct image){ 0 }, "untorn");
 		return pmb_tearing_fail(t, "on the untorn image of the workload's end, the check",
-					t->benches->run.timed_out ? "raise --timeout" : MEND_CHECK);
+					remedy_for(&t->benches->run));
 	}
-	if (pmb_history_rewind(&t->history, t->error) ||
-	    check_together(trials, &(struct image){ 0 }, 1))
+	if (pmb_history_rewind(&t->history, t->error) || check_start(trials))
 		return -1;
 	if (!has_failed(t->benches))
 		trials->first_pass = 0;
 	return 0;
+}
+
+static bool has_tried_each_file(const struct pmb_sample_plan *plan)
+{
+	for (size_t i = 0; i < plan->paths.count; i++)
+		if (!plan->files[i].tried)
+			return false;
+	return true;
 }
 
 int pmb_tearing_try(struct pmb_tearing *t)
@@ -312,7 +356,7 @@ int pmb_tearing_try(struct pmb_tearing *t)
 			break;
 		if (!try_pick(&trials, pick))
 			continue;
-		if (!pick->pass || t->error->code != ETIME)
+		if (!pick->pass || t->error->code != ETIME || !has_tried_each_file(&t->plan))
 			return -1;
 		break;
 	}

@@ -144,6 +144,8 @@ class Mapped(InPlace):
             memory[:] = sealed(version, self.size)
             if self.style == "msync":
                 memory.flush()
+            if self.style == "fsync":
+                os.fsync(file.fileno())
 
 
 class Forgetful(Slots):
@@ -169,6 +171,23 @@ class Rare(Slots):
 
     def get(self):
         return super().get() if version_in(read(self.path)[:150], 150) >= 0 else -1
+
+
+class SecondPage(Slots):
+    """The same, but the rare write has the size of the others."""
+
+    def prepare(self):
+        self.write(self.path, sealed(0, self.size), self.size)
+        self.put(0)
+
+    def put(self, version):
+        super().put(version)
+        if version == 137:
+            self.write(self.path, sealed(1, self.size), self.size)
+
+    def get(self):
+        page = read(self.path)[self.size : 2 * self.size]
+        return super().get() if version_in(page, self.size) >= 0 else -1
 
 
 def generated(seed):
@@ -199,6 +218,8 @@ STORES = {
     "generations": Generations(),
     "mapped": Mapped(),
     "mapped-msync": Mapped(style="msync"),
+    "mapped-fsync": Mapped(style="fsync"),
+    "second-page": SecondPage(100, start=800),
     "forgetful": Forgetful(),
     "rare": Rare(start=256, size=100),
 }
@@ -211,7 +232,7 @@ def main(name, verb, seed="0"):
         for store in stores:
             store.prepare()
     elif verb == "run":
-        for version in range(1, 300 if name == "rare" else 9):
+        for version in range(1, 300 if name in ("rare", "second-page") else 9):
             for store in stores:
                 store.put(version)
             print(version, flush=True)

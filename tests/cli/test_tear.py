@@ -70,6 +70,7 @@ def tear(verdict, *words, env=None):
         ("record-over-sectors", NEEDS, 4096),
         ("forgetful", NEEDS, 512),
         ("rare", NEEDS, 512),
+        ("second-page", NEEDS, 512),
         ("page", ANYWAY, None),
         ("rewrite", ANYWAY, None),
         *((name, NONE, None) for name in "slots rename log counter journal generations".split()),
@@ -101,6 +102,13 @@ def test_a_generated_sound_store_raises_no_alarm(seed):
         (["--runtime=200ms", *shell("echo a >f; sleep 30")], "did not end within"),
         (["--timeout=200ms", *shell("echo a >f", "sleep 30")], "did not end within"),
         (["--budget=200ms", *shell("echo a >f", "sleep 30")], "budget"),
+        (shell('echo a >f; echo b >"$HERE/g"; sync "$HERE/g"'), "outside its directory"),
+        (shell("echo a >f; echo b >f; echo 1", 'cat "$PMBENCH_PRINTED"'), "printed nothing before"),
+        (store("mapped-fsync"), "maps data for writing"),
+        (
+            ["--budget=1s", *shell("for i in $(seq 30); do echo >$i; done", "sleep 0.1")],
+            "each file",
+        ),
         (shell("echo only words"), "wrote nothing"),
         (shell('echo a >"$HERE/g"; mv "$HERE/g" g'), "moved a file in"),
         (
@@ -305,6 +313,12 @@ def test_a_run_with_a_check_has_one_answer_and_stores_it(name, verdict, answer, 
     flags = "--sweep.mode=all", "--emulate=1", "--repeat=2", "--output=r.json"
     shown = pmbench("run", *flags, *store(name)).stdout
     assert json.loads(Path("r.json").read_text())["pmbench"]["tear"]["verdict"] == verdict
+    advice = json.loads(Path("r.json").read_text())["pmbench"]["recommendation"]
+    assert [need["applies"] is not False for need in advice[:2]] == list(map(bool, rows))
+    pmbench("report", "--output=r.xml", "r.json")
+    assert dict(junit("r.xml"))["torn-writes"] == {ANYWAY: "Failure", INCONCLUSIVE: "Error"}.get(
+        verdict, ""
+    )
     for text in shown, pmbench("report", "r.json").stdout:
         screen = text.splitlines()[:25]
         assert answer in " ".join(screen)

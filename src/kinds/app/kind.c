@@ -68,6 +68,10 @@ static int load(struct pmb_task *task, struct pmb_job *job, struct pmb_catalog *
 	if (app->prepare && !app->needs)
 		task->account =
 			pmb_arena_printf(arena, "%s, after %s", task->account, app->prepare[2]);
+	if (app->tear.check)
+		task->account = pmb_arena_printf(
+			arena, "%s; the run first tests it once for torn writes, under %s",
+			task->account, pmb_temporary_directory());
 	if (!pmb_job_setting(job, "name"))
 		job->name = app->name;
 	if (!job->directory.count && !job->namespace_name)
