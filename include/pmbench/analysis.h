@@ -104,7 +104,8 @@ struct pmb_likeness {
 	unsigned aspects;
 	/* It is NULL or ends with that. "rate" also stands for "JOB.rate", a neighbour's sweep. */
 	const char *const *free;
-	const char *const *keys; /* further options that must be the same */
+	const char *const
+		*keys; /* further options that must be the same, but for a plateau's numjobs */
 	size_t key_count;
 	bool (*wants)(const struct pmb_row *row); /* NULL takes every row */
 };

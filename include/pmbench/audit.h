@@ -10,6 +10,7 @@ struct pmb_module {
 	int socket;		   /* -1 if the firmware does not say */
 	int controller, channel;
 	bool optane;
+	unsigned series;	  /* of Optane, or 0 */
 	uint64_t interleave_ways; /* of its region */
 	bool has_flags;
 	char flags[96];		 /* the firmware's words for what is wrong with it */
@@ -27,7 +28,9 @@ struct pmb_audit {
 	size_t module_count;
 	struct pmb_finding *findings; /* in the order of their ids */
 	size_t count;
-	bool examined[PMB_AUDIT_IDS]; /* the machine shows something of that kind */
+	uint64_t bad_bytes;
+	int64_t corrected_errors, uncorrected_errors; /* by ECC, since boot; -1 if not counted */
+	bool examined[PMB_AUDIT_IDS];		      /* the machine shows something of that kind */
 };
 
 /* With a @target, which @path names, it leaves out the devices that are not under that. */

@@ -34,6 +34,7 @@
 /* What 'pmbench probe' looks for. Each has its rule in src/host/audit.c. */
 #define PMB_AUDITS(X) X(PMB_AUDIT_MODULE_HEALTH, "module-health") \
 	X(PMB_AUDIT_DIRTY_SHUTDOWN, "dirty-shutdown") X(PMB_AUDIT_BAD_BLOCKS, "bad-blocks") \
+	X(PMB_AUDIT_ECC_ERRORS, "ecc-errors") \
 	X(PMB_AUDIT_NO_DOMAIN, "no-persistence-domain") X(PMB_AUDIT_EMULATED, "emulated") \
 	X(PMB_AUDIT_MEMORY_MODE, "memory-mode") X(PMB_AUDIT_NOT_INTERLEAVED, "not-interleaved") \
 	X(PMB_AUDIT_UNBALANCED, "unbalanced-modules") X(PMB_AUDIT_CXL_LINK, "cxl-link") \

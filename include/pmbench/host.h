@@ -78,6 +78,10 @@ void pmb_host_free(struct pmb_host *host);
 const struct pmb_node *pmb_host_node(const struct pmb_host *host, int id);
 /* The value that one of PMDK's variables had at start-up, or NULL. */
 const char *pmb_host_variable(const struct pmb_host *host, const char *name);
+/* All that threads on these CPUs can fill. On most servers the L3 holds what the L2s do not. */
+uint64_t pmb_host_cache_bytes(const struct pmb_host *host, const cpu_set_t *cpus);
+/* A working set of which a socket's caches serve about 6%, as far as the memory has room. */
+uint64_t pmb_host_uncached_bytes(const struct pmb_host *host);
 /* What all the memory that this process may get has in common. */
 struct pmb_medium pmb_host_medium(const struct pmb_host *host);
 

@@ -197,7 +197,8 @@ struct pmb_job {
 
 	uint64_t numjobs;
 	bool numjobs_fitted; /* it comes from sweep.numjobs=auto */
-	bool other_threads;  /* a sweep has changed numjobs from what the job would have had */
+	bool to_plateau;    /* or from sweep.numjobs=plateau, which ends once it has levelled off */
+	bool other_threads; /* a sweep has changed numjobs from what the job would have had */
 	uint64_t runtime_ns, ramp_time_ns, startdelay_ns;
 	uint64_t thinktime_ns, thinktime_blocks; /* thinktime's bare numbers are microseconds */
 	bool time_based, stonewall, new_group, group_reporting, exitall;
@@ -227,7 +228,7 @@ struct pmb_job {
 
 	enum pmb_timing timing; /* gtod_reduce and disable_*lat are folded in */
 	int memory_node;	/* a node, PMB_JOB_NODE_NONE or PMB_JOB_NODE_LOCAL */
-	bool emulate, optional;
+	bool emulate, optional, audit;
 
 	/* Already folded into other fields, or into the groups. */
 	const char *wait_for;
@@ -268,6 +269,7 @@ struct pmb_job_machine {
 	unsigned cpus;
 	cpu_set_t cpu_nodes, memory_nodes;
 	const char *const *variables; /* "NAME=value" up to a NULL; NULL for the environment */
+	uint64_t uncached_bytes;      /* a working set that its caches serve little of */
 };
 
 /* All the sections of a run, as text with its origin. Add files and flags, then finish. */

@@ -14,9 +14,11 @@ PMB_ENUM(pmb_medium_type, PMB_MEDIUM_TYPES);
 
 /* What the hardware should be able to give. Each is 0 if unknown; the rates are bytes a second. */
 struct pmb_rating {
-	uint64_t socket_modules; /* of Optane */
-	uint64_t link_bytes;	 /* of all the CXL links under it, each way */
+	uint64_t socket_modules;	      /* of Optane */
+	uint64_t module_bytes, module_series; /* as they are sold: 256 GiB, and 100 or 200 */
+	uint64_t link_bytes;		      /* of all the CXL links under it, each way */
 	uint64_t firmware_bytes[PMB_DIRECTIONS];
+	uint64_t firmware_ns; /* of a read */
 	uint64_t region; /* tells whose they are, since two regions together give more than one */
 };
 

@@ -98,6 +98,10 @@ struct pmb_chart {
 	struct pmb_axis x, y;
 	struct pmb_chart_series *series;
 	size_t count;
+	struct pmb_band {
+		const char *label;
+		double low, high;
+	} band; /* a range of y behind a plot of lines, unless it is 0 */
 };
 
 /* These two build a chart in @arena. A point goes to the last series. */

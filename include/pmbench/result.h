@@ -113,6 +113,7 @@ struct pmb_work {
 	bool in_rounds;		/* its Nth repeat ran in the same round as every other point's */
 	bool until_decided;	/* the number of those rounds followed from their figures */
 	bool other_threads;	/* a sweep has changed numjobs from what the job would have had */
+	bool to_plateau;	/* it is a point of sweep.numjobs=plateau */
 	bool lower_is_better, time_is_figure; /* of a command's figure */
 	uint64_t loops;			      /* 0 if it is not known */
 	uint64_t iodepth;		      /* that it asked for; 0 if that is not known */
@@ -196,6 +197,8 @@ struct pmb_entry {
 	/* About the set-up. pmb_entry_warnings adds those that follow from the numbers. */
 	struct pmb_warning *warnings;
 	size_t warning_count;
+	const struct pmb_warning
+		*below_normal;	 /* follows from its whole curve, and is not loaded */
 	struct pmb_arena merged; /* holds the arrays above once a repeat has been added */
 };
 
@@ -318,6 +321,18 @@ struct pmb_tear {
 /* Adds the object "tear", if there was a test. */
 void pmb_tear_put_json(const struct pmb_tear *tear, struct pmb_json parent);
 
+struct pmb_audit_finding {
+	const char *id, *subject, *message, *remedy;
+};
+
+/* Of the targets of the jobs that asked for one. A count is -1 if the kernel keeps none. */
+struct pmb_result_audit {
+	bool made;
+	int bad_sectors, corrected_errors, uncorrected_errors;
+	struct pmb_audit_finding *findings;
+	size_t finding_count;
+};
+
 /* It owns @entries, and all its texts and other arrays are in its arena. */
 struct pmb_result {
 	const char *label; /* the file that it came from, or NULL */
@@ -336,6 +351,7 @@ struct pmb_result {
 	const char *failure; /* why it is not complete, or NULL */
 	struct pmb_machine machine;
 	struct pmb_tear tear;
+	struct pmb_result_audit audit;
 	struct pmb_bookmark bookmark; /* if it came from a journal */
 	struct pmb_entry *entries;    /* by point, job and thread */
 	size_t entry_count;

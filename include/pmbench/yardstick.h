@@ -1,22 +1,26 @@
-/* Is this number normal? What a known medium should give to a job that keeps it busy. */
+/* What a known medium should give. docs/checks.md has the figures and their sources. */
 #ifndef PMBENCH_YARDSTICK_H
 #define PMBENCH_YARDSTICK_H
 
 #include "pmbench/result.h"
 
-/* In bytes a second. Each is 0 where it does not apply. */
+/* In bytes a second, or in ns. It is all 0 if there is none. */
 struct pmb_yardstick {
-	double measured;
-	double ceiling; /* of the link, which nothing can pass */
 	double low, high;
-	struct pmb_text source;	     /* of @low and @high */
-	bool above, below;	     /* the ceiling; half of @low */
-	const char *cause, *remedy;  /* the likeliest, if it is @below */
-	uint64_t normal_for_modules; /* it is normal for this many, though the socket has more */
+	bool loose; /* healthy memory can miss it by far, so it can pass a figure but fail none */
+	struct pmb_text source;
 };
 
-/* False if there is nothing to set the entry beside. */
-bool pmb_entry_yardstick(const struct pmb_entry *entry, enum pmb_direction direction,
-			 struct pmb_yardstick *yardstick);
+/* For the plateau of this work. */
+struct pmb_yardstick pmb_bandwidth_yardstick(const struct pmb_entry *entry,
+					     enum pmb_direction direction);
+/* For one thread's random reads of this size, with nothing else running. */
+struct pmb_yardstick pmb_latency_yardstick(const struct pmb_entry *entry);
+/* The share of its plateau that healthy memory keeps under the entry's threads. */
+double pmb_share_when_crowded(const struct pmb_entry *entry, enum pmb_direction direction);
+/* Half of what that many threads have moved on the slowest healthy machine, below its plateau. */
+double pmb_least_from_threads(const struct pmb_entry *entry, enum pmb_direction direction);
+/* Whether it may have any of these. */
+bool pmb_entry_is_rated(const struct pmb_entry *entry);
 
 #endif

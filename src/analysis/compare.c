@@ -1,6 +1,8 @@
 /* Matches the rows of several results, and finds what changed between two beyond the noise. */
 #include "pmbench/changes.h"
 
+#include "pmbench/curves.h"
+
 #include <math.h>
 
 const struct pmb_measure *pmb_measure_of(enum pmb_measure_id id, const struct pmb_row *row)
@@ -39,6 +41,12 @@ static const char *title_of(const struct pmb_row *row, const struct pmb_rows *ro
 {
 	const char *title = row->entry->name;
 
+	if (row->entry->work.to_plateau)
+		return pmb_arena_printf(rows->arena, "%s at its plateau, %s",
+					pmb_row_add_sweeps(row, title,
+							   (const char *const[]){ "numjobs", NULL },
+							   rows->arena),
+					pmb_direction_names[row->direction]);
 	for (size_t i = 0; i < rows->swept.count; i++)
 		title = pmb_row_add_option(row, title, rows->swept.texts[i], rows->arena);
 	return pmb_arena_printf(rows->arena, "%s, %s", title, pmb_direction_names[row->direction]);
@@ -50,7 +58,8 @@ struct pmb_matches pmb_rows_match(const struct pmb_rows *rows,
 {
 	const struct pmb_likeness alike = { PMB_SAME_JOB | PMB_SAME_DIRECTION | PMB_SAME_TURN, NULL,
 					    rows->swept.texts, rows->swept.count, wants };
-	const struct pmb_groups groups = pmb_rows_group(rows->all, &alike, rows->arena);
+	const struct pmb_groups groups =
+		pmb_rows_group(pmb_rows_at_plateaus(rows->all, rows->arena), &alike, rows->arena);
 	struct pmb_match *matches = pmb_arena_array(rows->arena, groups.count, sizeof(*matches));
 
 	for (size_t i = 0; matches && i < groups.count; i++) {

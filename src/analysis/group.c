@@ -169,7 +169,8 @@ static void write_key(char *key, const struct pmb_row *row, const struct pmb_lik
 	if (same & (PMB_SAME_SWEEPS | PMB_SAME_OPTIONS))
 		add_options(key, entry, likeness, scratch);
 	for (size_t i = 0; i < likeness->key_count; i++)
-		add_option(key, entry, likeness->keys[i]);
+		if (!entry->work.to_plateau || strcmp(likeness->keys[i], "numjobs") != 0)
+			add_option(key, entry, likeness->keys[i]);
 }
 
 /* Gives each row the number of its group, and returns how many groups there are. */

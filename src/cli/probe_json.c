@@ -28,6 +28,9 @@ static void add_medium(struct pmb_json entry, const struct pmb_medium *medium)
 	pmb_json_answer(entry, "persistent", medium->persistent);
 	pmb_json_size(entry, "interleave_ways", medium->interleave_ways);
 	pmb_json_size(entry, "socket_modules", medium->rated.socket_modules);
+	pmb_json_size(entry, "module_bytes", medium->rated.module_bytes);
+	pmb_json_size(entry, "module_series", medium->rated.module_series);
+	pmb_json_size(entry, "firmware_read_ns", medium->rated.firmware_ns);
 	pmb_json_size(entry, "link_bw_bytes", medium->rated.link_bytes);
 	pmb_json_size(entry, "firmware_read_bw_bytes", medium->rated.firmware_bytes[PMB_READ]);
 	pmb_json_size(entry, "firmware_write_bw_bytes", medium->rated.firmware_bytes[PMB_WRITE]);

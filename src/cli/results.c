@@ -1,6 +1,8 @@
 /* The saved results that a command's operands name. */
 #include "cli.h"
 
+#include "pmbench/health.h"
+
 #include <stdlib.h>
 
 struct pmb_result *pmb_results_load(const struct pmb_args *args, bool *failed,
@@ -10,7 +12,8 @@ struct pmb_result *pmb_results_load(const struct pmb_args *args, bool *failed,
 
 	*failed = results ? pmb_output_check(args, error) : pmb_fail_memory(error);
 	for (size_t i = 0; !*failed && i < args->operands.count; i++)
-		*failed = pmb_result_load(&results[i], args->operands.items[i], error);
+		*failed = pmb_result_load(&results[i], args->operands.items[i], error) ||
+			  pmb_result_mark_curves(&results[i], error);
 	return results;
 }
 

@@ -1,6 +1,6 @@
 #include "session.h"
 
-#include "pmbench/evidence.h"
+#include "pmbench/health.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -105,6 +105,8 @@ static int run_plan(struct pmb_session *session, const struct pmb_args *args, st
 	failed = pmb_driver_run(&driver, result, &error);
 	pmb_progress_clear();
 
+	/* The figures are worth saving even if there is no memory left to judge them. */
+	failed |= pmb_result_mark_curves(result, failed ? &(struct pmb_error){ 0 } : &error);
 	status = first ? deliver(&driver, args, result) : PMB_EXIT_DONE;
 	if (failed)
 		status = pmb_session_complain(session, &error, PMB_EXIT_FAILED);

@@ -85,7 +85,8 @@ static const char *title_of(const struct pmb_args *args, struct pmb_arena *arena
 static struct pmb_job_machine machine_of(const struct pmb_host *host)
 {
 	struct pmb_job_machine machine = { host->page_bytes, host->memory_bytes,
-					   host->configured_cpus };
+					   host->configured_cpus,
+					   .uncached_bytes = pmb_host_uncached_bytes(host) };
 
 	for (const struct pmb_node *node = host->nodes; node < host->nodes + host->node_count;
 	     node++) {
@@ -99,6 +100,20 @@ static struct pmb_job_machine machine_of(const struct pmb_host *host)
 	return machine;
 }
 
+static bool names_target(const struct pmb_args *args)
+{
+	for (size_t i = 0; i < args->job_flags.count; i++) {
+		const char *flag = args->job_flags.items[i];
+
+		if (IS_FLAG(flag, "sweep") && strchr(flag, '.'))
+			flag = strchr(flag, '.') + 1;
+		if (IS_FLAG(flag, "directory", "filename", "namespace", "memory_node",
+			    "memory-node"))
+			return true;
+	}
+	return false;
+}
+
 static int read_jobs(struct pmb_jobs *jobs, const struct pmb_args *args, struct pmb_error *error)
 {
 	const struct pmb_words *sections = &args->flags[PMB_FLAG_SECTION];
@@ -107,6 +122,9 @@ static int read_jobs(struct pmb_jobs *jobs, const struct pmb_args *args, struct 
 		if (pmb_add_job_file(jobs, args->operands.items[i], error))
 			return -1;
 	if (default_config(args) && pmb_add_config(jobs, default_config(args), error))
+		return -1;
+	if (config_of(args) == pmb_config_find("health") && !names_target(args) &&
+	    pmb_jobs_add_flag(jobs, "memory_node=local", error))
 		return -1;
 	for (size_t i = 0; i < args->job_flags.count; i++)
 		if (pmb_jobs_add_flag(jobs, args->job_flags.items[i], error))

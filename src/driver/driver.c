@@ -2,6 +2,7 @@
 
 #include "eta.h"
 #include "gather.h"
+#include "health.h"
 #include "machine.h"
 #include "rounds.h"
 
@@ -154,6 +155,13 @@ static int run_step(struct pmb_driver *driver, struct pmb_steps *steps, struct p
 	int status = 0;
 
 	for (; !status && stage < STAGES && (!stage || !stopped(driver)); stage++) {
+		/* Only the first rank has the figures. */
+		if (stage == MEASURE &&
+		    pmb_ranks_max(ranks,
+				  !driver->plan->request.world->rank &&
+					  pmb_step_is_past_plateau(step, result),
+				  0))
+			continue;
 		if (stage == MEASURE)
 			pmb_eta_note(driver, PMB_CHORE_PREFILL,
 				     (double)pmb_step_prefill_bytes(step), start_ns, 0);
@@ -169,6 +177,8 @@ static int run_step(struct pmb_driver *driver, struct pmb_steps *steps, struct p
 	}
 	/* Deleting or flushing can take long, so the figures are saved first. */
 	status |= keep(driver, result, &fresh, status ? &second : error);
+	if (!status && fresh.entry_count)
+		status = pmb_step_audit(step, result, error);
 	driver->steps_done++;
 	status |= pmb_run_clean_up(
 		step, driver->steps_done < driver->step_count || driver->plan->until_decided,

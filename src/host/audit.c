@@ -182,12 +182,37 @@ static void check_poison(struct auditor *a, const char *path, const struct pmb_t
 	struct pmb_poison poison = pmb_target_poison(a->host, path, target, 0, target->size_bytes);
 	uint64_t bytes = poison.bytes + poison.unplaced_bytes;
 
+	a->audit->bad_bytes += bytes;
 	if (poison.listed)
 		judge(a, PMB_AUDIT_BAD_BLOCKS, bytes, path,
 		      "see 'ndctl list --media-errors'; 'ndctl clear-errors NAMESPACE' makes them "
 		      "usable again, but what they held is lost",
 		      "the kernel knows of %s of bad blocks, and reading one fails",
 		      pmb_format_bytes((double)bytes).text);
+}
+
+/* ECC is there to correct errors, so only one that it could not is a fault. */
+static void check_ecc(struct auditor *a)
+{
+	struct pmb_listing all = pmb_sysfs_list(a->host->sysroot, "sys/devices/system/edac/mc");
+	struct pmb_audit *audit = a->audit;
+	uint64_t corrected = 0, uncorrected = 0;
+	bool counted = false;
+
+	while (pmb_listing_next(&all)) {
+		counted |= pmb_sysfs_has(all.path.text, "ue_count");
+		corrected += (uint32_t)pmb_sysfs_number(all.path.text, "ce_count", 0);
+		uncorrected += (uint32_t)pmb_sysfs_number(all.path.text, "ue_count", 0);
+	}
+	audit->corrected_errors = counted ? (int64_t)corrected : -1;
+	audit->uncorrected_errors = counted ? (int64_t)uncorrected : -1;
+	if (counted)
+		judge(a, PMB_AUDIT_ECC_ERRORS, uncorrected, "the machine",
+		      "find the module with 'grep -r . "
+		      "/sys/devices/system/edac/mc/mc*/dimm*/dimm_ue_count', and replace it",
+		      "since boot, its memory has had %" PRIu64
+		      " errors that ECC could not correct, and %" PRIu64 " that it could",
+		      uncorrected, corrected);
 }
 
 typedef int page_check(const struct pmb_host *host, const struct pmb_device *device,
@@ -333,6 +358,7 @@ int pmb_audit_make(struct pmb_audit *audit, const struct pmb_host *host, const c
 	} else if (pmb_devices_list(host, arena, &a.devices, &a.device_count, error)) {
 		return -1;
 	}
+	check_ecc(&a);
 	check_modules(&a);
 	if (uses_cxl(&a))
 		check_links(&a);

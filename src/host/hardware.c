@@ -10,6 +10,14 @@
 /* Intel's JEDEC code. Its only NVDIMMs are Optane. */
 #define INTEL 0x8089
 
+/* By the subsystem's device ID, as ipmctl does. Linux shows its two bytes swapped. */
+static unsigned series_of(const char *directory)
+{
+	const int64_t id = pmb_sysfs_number(directory, "nfit/subsystem_device", 0);
+
+	return id == 0x7a09 ? 100 : 200 * (id == 0x7b09);
+}
+
 void pmb_module_read(const char *directory, struct pmb_module *module)
 {
 	/* ACPI's device handle has four bits each for the slot, channel, controller and socket. */
@@ -20,6 +28,7 @@ void pmb_module_read(const char *directory, struct pmb_module *module)
 		.controller = (int)(handle >> 8 & 0xf),
 		.channel = (int)(handle >> 4 & 0xf),
 		.optane = pmb_sysfs_number(directory, "nfit/vendor", 0) == INTEL,
+		.series = series_of(directory),
 		.dirty_shutdowns = pmb_sysfs_number(directory, "nfit/dirty_shutdown", -1),
 	};
 	PMB_SET_TEXT(module->name, basename(directory));
@@ -99,7 +108,8 @@ uint64_t pmb_link_bytes(const char *function)
 	return 0;
 }
 
-/* access1 has the figures from the CPUs. access0 may have those from a device. Both are in MB/s. */
+/* access1 has the figures from the CPUs. access0 may have those from a device. They are in MB/s and
+ * ns. */
 void pmb_rating_read(const char *owner, const char *part, struct pmb_rating *rated)
 {
 	const char *class = pmb_sysfs_has(owner, "access1") ? "access1" : "access0";
@@ -109,6 +119,7 @@ void pmb_rating_read(const char *owner, const char *part, struct pmb_rating *rat
 		pmb_multiply_capped(pmb_sysfs_number(figures.text, "read_bandwidth", 0), 1000000);
 	rated->firmware_bytes[PMB_WRITE] =
 		pmb_multiply_capped(pmb_sysfs_number(figures.text, "write_bandwidth", 0), 1000000);
+	rated->firmware_ns = pmb_sysfs_number(figures.text, "read_latency", 0);
 }
 
 void pmb_hmat_read(const struct pmb_host *host, int node, struct pmb_medium *medium)

@@ -246,3 +246,37 @@ const char *pmb_host_variable(const struct pmb_host *host, const char *name)
 			return host->variables[i] + length + 1;
 	return NULL;
 }
+
+uint64_t pmb_host_cache_bytes(const struct pmb_host *host, const cpu_set_t *cpus)
+{
+	cpu_set_t caches, cores;
+
+	CPU_ZERO(&caches);
+	CPU_ZERO(&cores);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		if (!CPU_ISSET(cpu, cpus))
+			continue;
+		CPU_SET(host->cache_of[cpu], &caches);
+		CPU_SET(host->core_of[cpu], &cores);
+	}
+	return CPU_COUNT(&caches) * host->last_cache_bytes +
+	       (host->cache_bytes[2] ? CPU_COUNT(&cores) * host->cache_bytes[1] : 0);
+}
+
+uint64_t pmb_host_uncached_bytes(const struct pmb_host *host)
+{
+	const uint64_t unit = 256 * PMB_MIB;
+	const int first = pmb_cpus_nth(&host->online, 0);
+	uint64_t room = host->memory_bytes;
+	cpu_set_t socket;
+
+	CPU_ZERO(&socket);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &host->online) && host->socket_of[cpu] == host->socket_of[first])
+			CPU_SET(cpu, &socket);
+	/* A small guest or container may be shown all the cache of a large host. */
+	while (room > 2 * host->available_bytes)
+		room /= 2;
+	return PMB_MIN(pmb_round_up(16 * pmb_host_cache_bytes(host, &socket), unit),
+		       pmb_round_down(room / 4, unit));
+}

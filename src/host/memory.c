@@ -163,6 +163,10 @@ static void find_media(struct pmb_host *host)
 			node->home = pmb_device_home(host, &device);
 		node->has_devices = true;
 	}
+	/* Firmware often gives CXL memory to the kernel as plain RAM, with no device. */
+	for (struct pmb_node *node = host->nodes; node < host->nodes + host->node_count; node++)
+		if (!node->medium.type && !node->has_devices && !host->guest)
+			pmb_hmat_read(host, node->id, &node->medium);
 }
 
 static void read_cpuset(struct pmb_host *host)

@@ -72,6 +72,28 @@ static void doubt_in_guest(const struct pmb_host *host, struct pmb_medium *mediu
 		medium->persistent = PMB_UNKNOWN;
 }
 
+/*
+ * A mapping is "nmem0,OFFSET,BYTES,POSITION", and has all but a few percent of its module. In mixed
+ * mode it has only a part, so the size is then not known.
+ */
+static uint64_t module_bytes(const struct pmb_host *host, const char *region)
+{
+	char mapping[128], *field = mapping;
+	uint64_t bytes;
+
+	for (size_t i = 0; i < host->node_count; i++)
+		if (host->nodes[i].cache_bytes)
+			return 0;
+	pmb_sysfs_text(region, "mapping0", mapping, sizeof(mapping));
+	strsep(&field, ",");
+	strsep(&field, ",");
+	bytes = field ? strtoull(field, NULL, 0) : 0;
+	for (uint64_t whole = 128 * PMB_GIB; whole <= 512 * PMB_GIB; whole *= 2)
+		if (bytes <= whole && bytes >= whole - whole / 10)
+			return whole;
+	return 0;
+}
+
 void pmb_region_read_nd(const struct pmb_host *host, const char *region, struct pmb_device *device)
 {
 	struct pmb_path module =
@@ -105,6 +127,8 @@ void pmb_region_read_nd(const struct pmb_host *host, const char *region, struct 
 		medium = (struct pmb_medium){ .maybe_emulated = true };
 	} else if (first.optane) {
 		medium.type = PMB_MEDIUM_OPTANE;
+		medium.rated.module_series = first.series;
+		medium.rated.module_bytes = module_bytes(host, region);
 		medium.rated.socket_modules =
 			pmb_modules_on_socket(pmb_path_format("%s/..", region).text, first.socket);
 	}

@@ -217,6 +217,7 @@ static int expand_section(const struct pmb_jobs *jobs, const struct pmb_group *g
 		if (link->line->flag && link->base && !link->base->line->flag &&
 		    !pmb_line_sets(link->line, PMB_FIELD(checks)))
 			job->settings[job->setting_count - 1].overrides = true;
+		job->to_plateau |= link->line->to_plateau;
 		job->numjobs_fitted |= link->line->fitted;
 		if (step && pmb_line_sets(link->line, PMB_FIELD(numjobs)))
 			job->other_threads = job->numjobs != own_threads(jobs, link, parse->arena);

@@ -12,9 +12,11 @@ struct pmb_line {
 	const char *origin;
 	size_t order; /* later lines have higher numbers, and flags the highest */
 	bool flag, sweep;
-	bool tried;		 /* for problems */
-	bool cut;		 /* a comment began in what may have been meant as its value */
-	bool fitted;		 /* it is sweep.numjobs=auto */
+	bool tried;  /* for problems */
+	bool cut;    /* a comment began in what may have been meant as its value */
+	bool fitted; /* it is sweep.numjobs=auto or plateau */
+	bool to_plateau;
+	unsigned spared_cores;	 /* of a plateau: one for each section that runs beside it */
 	struct pmb_names values; /* its values, once pmb_sweep_read has read them */
 	size_t group_seen;	 /* 1 + the last group that counted this sweep among its axes */
 };

@@ -43,7 +43,7 @@ static int fail_syntax(struct scan *scan)
 	if (*scan->at == '$')
 		return pmb_fail(error,
 				"write a variable as ${NAME}; the keywords are "
-				"$pagesize, $mb_memory and $ncpus",
+				"$pagesize, $mb_memory, $ncpus and $past_caches(SIZE)",
 				"'%s' is not a keyword", pmb_text_excerpt(scan->at).text);
 	if (!*scan->at)
 		return pmb_fail(error, "complete the value", "a number or a ')' is missing");

@@ -57,6 +57,9 @@ const struct pmb_option pmb_options[] = {
 	    "sweep.mode=all tries every mode.", WORDS(PMB_IO_MODES), SETS(keyword, mode)),
 	ROW("optional", NULL, JOB, "0|1", "0",
 	    "Skips the job, with the reason shown, where it cannot run.", SWITCH(flag, optional)),
+	ROW("audit", NULL, JOB, "0|1", "0",
+	    "Audits the set-up of the job's target, as probe does, and makes the report one on the "
+	    "health of that memory.", SWITCH(flag, audit)),
 	ROW("kb_base", NULL, JOB, "1024|1000", "1024",
 	    "Sets what k, M, G, T and P multiply by. KiB, MiB and so on are always powers of "
 	    "1024.", SETS(kb_base, kb_base)),
@@ -202,7 +205,7 @@ const struct pmb_option pmb_options[] = {
 	ROW("scratch", NULL, TARGET, "0|1", "0",
 	    "Leaves the job's own files alone. It runs on new files of the same size, which are "
 	    "deleted when the run ends. With no size to go by, they take a twentieth of the free "
-	    "space, up to 1 GiB (128 MiB on a disk).", SWITCH(flag, scratch)),
+	    "space, up to $past_caches(1g), or 128 MiB on a disk.", SWITCH(flag, scratch)),
 	ROW("invalidate", NULL, TARGET, "0|1", "1",
 	    "Drops the files from the page cache before the job starts.", SWITCH(flag, invalidate)),
 	ROW("fadvise_hint", NULL, TARGET, PMB_WORDS(PMB_ADVICES), "1",
@@ -415,7 +418,8 @@ const struct pmb_option pmb_options[] = {
 
 	ROW("numjobs", NULL, THREADS, "N", "1",
 	    "Sets the number of threads that run this section. sweep.numjobs=auto goes from 1 to "
-	    "the cores of the target's node.", SETS(count, numjobs), .min = 1,
+	    "the cores of the target's node, and sweep.numjobs=plateau stops on the way once the "
+	    "bandwidth has levelled off.", SETS(count, numjobs), .min = 1,
 	    .max = PMB_MAX_THREADS),
 	ROW("cpus_allowed", NULL, THREADS, "LIST", NULL,
 	    "Confines the threads to these CPUs, such as 0-3,8. By default each gets a core on "

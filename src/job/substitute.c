@@ -50,6 +50,27 @@ static bool put_keyword(FILE *out, const char **text, const char *keyword, uint6
 	return true;
 }
 
+#define PAST_CACHES "$past_caches("
+
+/* The size stays as it is written where it is enough, so that such results still match. */
+static int put_past_caches(FILE *out, const struct pmb_job_machine *machine, const char **text,
+			   struct pmb_error *error)
+{
+	const char *start = *text + strlen(PAST_CACHES), *end = strchr(start, ')');
+	const struct pmb_text least = pmb_format_text("%.*s", end ? (int)(end - start) : 0, start);
+	uint64_t bytes;
+
+	if (!end || pmb_size_parse(least.text, &bytes, error))
+		return pmb_fail(error, "write the least size in it, as in $past_caches(1g)",
+				"'" PAST_CACHES "' is not followed by a size and ')'");
+	if (bytes >= machine->uncached_bytes)
+		fputs(least.text, out);
+	else
+		fprintf(out, "%" PRIu64 "m", machine->uncached_bytes / PMB_MIB);
+	*text = end + 1;
+	return 0;
+}
+
 static int put_text(FILE *out, const struct pmb_job_machine *machine, const char *text,
 		    struct pmb_error *error)
 {
@@ -61,6 +82,9 @@ static int put_text(FILE *out, const struct pmb_job_machine *machine, const char
 				return pmb_fail(error, "shorten the variables",
 						"the value grows past %s",
 						pmb_format_bytes(PMB_MAX_JOB_FILE_BYTES).text);
+		} else if (!strncasecmp(text, PAST_CACHES, strlen(PAST_CACHES))) {
+			if (put_past_caches(out, machine, &text, error))
+				return -1;
 		} else if (!put_keyword(out, &text, "$pagesize", machine->page_bytes) &&
 			   !put_keyword(out, &text, "$mb_memory",
 					machine->memory_bytes / PMB_MIB) &&

@@ -66,18 +66,23 @@ static const cpu_set_t *all_nodes(const struct pmb_jobs *jobs, const struct pmb_
 	return pmb_line_sets(line, PMB_FIELD(numa_cpu_nodes)) ? &jobs->machine.cpu_nodes : NULL;
 }
 
-/* The list that "auto" or "all" stands for. Any other @text is returned as it is. */
+/* The list that "auto", "plateau" or "all" stands for. Any other @text is returned as it is. */
 static char *spell_out(struct pmb_jobs *jobs, struct pmb_line *line, char *text,
 		       struct pmb_error *error)
 {
 	const cpu_set_t *nodes = all_nodes(jobs, line);
 	char list[5 * CPU_SETSIZE] = "";
 
-	if (pmb_line_sets(line, PMB_FIELD(numjobs)) && !strcasecmp(text, "auto")) {
+	line->to_plateau = pmb_line_sets(line, PMB_FIELD(numjobs)) && !strcasecmp(text, "plateau");
+	if (line->to_plateau ||
+	    (pmb_line_sets(line, PMB_FIELD(numjobs)) && !strcasecmp(text, "auto"))) {
+		const unsigned spared = line->to_plateau ? line->spared_cores : 0;
+		const unsigned cores = jobs->cores > spared ? jobs->cores - spared : 1;
+
 		jobs->fits_threads = line->fitted = true;
-		for (unsigned count = 1; count < jobs->cores; count = next_thread_count(count))
+		for (unsigned count = 1; count < cores; count = next_thread_count(count))
 			pmb_append(list, sizeof(list), "%u,", count);
-		pmb_append(list, sizeof(list), "%u", PMB_MAX(jobs->cores, 1U));
+		pmb_append(list, sizeof(list), "%u", cores);
 	} else if (nodes && !strcasecmp(text, "all")) {
 		for (int i = 0; i < CPU_COUNT(nodes); i++)
 			pmb_append(list, sizeof(list), "%s%d", i ? "," : "",
@@ -142,6 +147,7 @@ int pmb_sweep_read(struct pmb_jobs *jobs, struct pmb_line *line, struct pmb_erro
 static int add_axis(struct pmb_jobs *jobs, struct pmb_group *group, struct pmb_line *line,
 		    struct pmb_error *error)
 {
+	line->spared_cores = group->section_count - 1;
 	if (pmb_sweep_read(jobs, line, error))
 		return -1;
 	/* A single value steps nothing, and leaving it out keeps the axes few. */

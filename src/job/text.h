@@ -23,7 +23,7 @@ char *pmb_text_copy(struct pmb_arena *arena, const char *text, size_t bytes,
 		    struct pmb_error *error);
 /* The start of @text, so that a long value does not push the cause out of a message. */
 struct pmb_text pmb_text_excerpt(const char *text);
-/* A copy with ${VAR}, $pagesize, $mb_memory and $ncpus replaced, or NULL. */
+/* A copy with ${VAR}, $pagesize and the other keywords replaced, or NULL. */
 char *pmb_text_substitute(struct pmb_arena *arena, const struct pmb_job_machine *machine,
 			  const char *text, struct pmb_error *error);
 

@@ -29,7 +29,7 @@ static const char head[] =
 	".grid{stroke:var(--rule)}.line{fill:none;stroke-width:1.8}.interval{fill:none}\n"
 	".marker{stroke:var(--dim);stroke-width:.5}.point:hover .marker{stroke-width:2}\n"
 	".reference{stroke-dasharray:5 4}.light{fill:#fff}.dark{fill:#000}\n"
-	".broad{grid-column:span 2}\n"
+	".band{fill:#009e73;opacity:.2}.broad{grid-column:span 2}\n"
 	".key{list-style:none;margin:0;padding:0;display:flex;flex-wrap:wrap;gap:0 14px;"
 	"justify-content:center;font-size:12px}\n"
 	".key svg{width:12px;height:12px;margin-right:4px;vertical-align:-2px}\n"

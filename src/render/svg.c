@@ -165,6 +165,18 @@ static void draw_marks(const struct frame *frame)
 	}
 }
 
+static void draw_band(const struct frame *frame, const struct pmb_band *band)
+{
+	if (band->high <= 0)
+		return;
+	fprintf(frame->out,
+		"<path class=\"band\" d=\"M%.1f %.1fH%.1fV%.1fH%.1fz\"/><text x=\"%.1f\" "
+		"y=\"%.1f\">",
+		frame->left, up(frame, band->high), frame->right, up(frame, band->low), frame->left,
+		frame->left + 4, up(frame, band->high) + 12);
+	pmb_put_xml(frame->out, "", band->label, "</text>\n");
+}
+
 static void draw_y_axis(const struct frame *frame)
 {
 	for (size_t i = 0; i < frame->y.tick_count; i++) {
@@ -262,9 +274,12 @@ static void draw_lines(FILE *out, const struct pmb_chart *chart)
 	}
 	if (!any)
 		return;
+	if (chart->band.high > 0)
+		pmb_axis_cover(&y, chart->band.high, 0);
 	frame.x = pmb_axis_scale(&x);
 	frame.y = pmb_axis_scale(&y);
 	open_figure(out, chart, WIDTH, LINES_HEIGHT);
+	draw_band(&frame, &chart->band);
 	draw_x_axis(&frame);
 	draw_y_axis(&frame);
 	draw_marks(&frame);

@@ -2,7 +2,6 @@
 #include "page.h"
 
 #include "pmbench/findings.h"
-#include "pmbench/yardstick.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -249,68 +248,4 @@ void pmb_page_add_findings(struct pmb_page *page)
 		ADD(PMB_SENTENCES,
 		    SAY("These are the first %d of %zu findings.", MOST_FINDINGS, texts.count),
 		    .tone = PMB_TONE_MINOR);
-}
-
-static const char *standing_of(const struct pmb_yardstick *y)
-{
-	if (y->below)
-		return "under half of";
-	if (y->measured > 2 * y->high)
-		return "over twice";
-	if (y->measured < y->low)
-		return "below, but over half of,";
-	return y->measured > y->high ? "above" : "in line with";
-}
-
-static const char *tell_yardstick(struct pmb_page *page, const struct pmb_row *row)
-{
-	const struct pmb_entry *entry = row->entry;
-	struct pmb_yardstick y;
-	const char *text;
-
-	pmb_entry_yardstick(entry, row->direction, &y);
-	text = SAY("%s, %s, %s on %s: %s", entry->name, pmb_section_text(page, row),
-		   pmb_threads_text(row).text, entry->medium, RATE(y.measured));
-	if (y.low > 0) {
-		text = SAY("%s is %s the %s", text, standing_of(&y), RATE(y.low));
-		if (y.high > y.low)
-			text = SAY("%s to %s", text, RATE(y.high));
-		text = SAY("%s %s.", text, y.source.text);
-	}
-	if (y.below && y.normal_for_modules)
-		text = SAY("%s It is normal for %" PRIu64 " module%s; this socket has %" PRIu64
-			   ", which are not interleaved.",
-			   text, y.normal_for_modules, y.normal_for_modules > 1 ? "s" : "",
-			   entry->memory.rated.socket_modules);
-	if (y.ceiling > 0)
-		text = SAY("%s%s is %.0f%% of the %s that the CXL link can carry at its speed and "
-			   "width.",
-			   text, y.low > 0 ? " It" : "", 100 * y.measured / y.ceiling,
-			   RATE(y.ceiling));
-	return text;
-}
-
-static bool has_yardstick(const struct pmb_row *row)
-{
-	return pmb_entry_yardstick(row->entry, row->direction, &(struct pmb_yardstick){ 0 });
-}
-
-/* Sets the fastest row of each workload on each medium beside what that medium should give. */
-void pmb_page_add_yardsticks(struct pmb_page *page)
-{
-	const struct pmb_likeness alike = { PMB_SAME_FILE | PMB_SAME_SECTION | PMB_SAME_TARGET,
-					    .wants = has_yardstick };
-	const struct pmb_groups groups = pmb_rows_group(page->rows->all, &alike, page->arena);
-
-	if (groups.count)
-		ADD(PMB_HEADING, "Is it normal?");
-	for (size_t i = 0; i < groups.count; i++) {
-		const struct pmb_row *best = groups.items[i].rows[0];
-
-		PMB_EACH_ROW(row, groups.items[i])
-			if (pmb_metric_value(PMB_METRIC_BANDWIDTH, row) >=
-			    pmb_metric_value(PMB_METRIC_BANDWIDTH, best))
-				best = row;
-		ADD(PMB_ITEM, tell_yardstick(page, best), .name = "normal");
-	}
 }

@@ -28,7 +28,8 @@ static const struct pmb_format formats[] = {
 
 struct conclusions {
 	const struct pmb_cases *cases;
-	const struct pmb_tear *tear;
+	const struct pmb_result *result;
+	struct pmb_curves curves;
 	const struct pmb_recommendation *advice;
 };
 
@@ -38,16 +39,20 @@ static void put_conclusions(const void *subject, struct pmb_json own)
 
 	if (conclusions->cases)
 		pmb_cases_put_json(conclusions->cases, own);
-	pmb_advice_put_json(conclusions->advice, conclusions->tear, own);
+	pmb_advice_put_json(conclusions->advice, &conclusions->result->tear, own);
+	if (conclusions->curves.count || conclusions->result->audit.made)
+		pmb_health_put_json(conclusions->curves, conclusions->result, own);
 }
 
 /* So that a long sweep in one mode needs no rows, which take memory. */
-static bool spans_modes(const struct pmb_result *result)
+static bool needs_rows(const struct pmb_result *result)
 {
-	for (size_t i = 1; i < result->entry_count; i++)
-		if (result->entries[i].mode != result->entries->mode)
+	for (const struct pmb_entry *entry = result->entries;
+	     entry < result->entries + result->entry_count; entry++)
+		if (entry->mode != result->entries->mode || entry->chase ||
+		    pmb_entry_is_rated(entry))
 			return true;
-	return false;
+	return result->audit.made;
 }
 
 /* The figures are worth saving even if there is no memory left to judge them. */
@@ -55,15 +60,16 @@ static int write_json(struct pmb_result result, bool bins, FILE *out, struct pmb
 {
 	struct pmb_arena arena = { 0 };
 	struct pmb_cases cases = pmb_results_check(&result, 1, &arena);
-	struct conclusions conclusions = { arena.failed ? NULL : &cases, &result.tear };
+	struct conclusions conclusions = { arena.failed ? NULL : &cases, &result };
 	struct pmb_recommendation advice;
 	int status;
 
-	if (spans_modes(&result)) {
+	if (needs_rows(&result)) {
 		const struct pmb_rows rows = pmb_rows_make(&result, 1, &arena);
 
 		if (pmb_recommend(&advice, &rows))
 			conclusions.advice = &advice;
+		conclusions.curves = pmb_curves_find(&rows);
 	}
 	result.put_conclusions = put_conclusions;
 	result.conclusions = &conclusions;

@@ -7,27 +7,12 @@
 #define CPU_KEY "numa_cpu_nodes"
 #define MOST_MAPS 24
 
-/* These move along a line; any other swept option of the chase makes another line. */
-static const char *const load_keys[] = { "rate", "rate_iops", "thinktime", "numjobs", NULL };
 static const char *const target_keys[] = { "filename", "directory", "memory_node" };
-
-/* Of all that ran at the same time. NAN unless all of it ran to its end. */
-static double total_bandwidth(const struct pmb_row *chase)
-{
-	double sum = 0;
-
-	PMB_EACH_ROW(row, *chase->point) {
-		if (row->entry->partial)
-			return NAN;
-		sum += pmb_metric_value(PMB_METRIC_BANDWIDTH, row);
-	}
-	return sum;
-}
 
 static bool is_loaded_chase(const struct pmb_row *row)
 {
 	return row->entry->chase && row->point->count > 1 &&
-	       !isnan(pmb_metric_value(PMB_METRIC_P50, row)) && isfinite(total_bandwidth(row));
+	       !isnan(pmb_metric_value(PMB_METRIC_P50, row)) && isfinite(pmb_row_load(row));
 }
 
 /* The swept values of the other jobs, or NULL. */
@@ -42,12 +27,6 @@ static const char *load_on(struct pmb_page *page, const struct pmb_row *chase)
 	return NULL;
 }
 
-static int by_load(const void *a, const void *b)
-{
-	return PMB_ORDER(total_bandwidth(*(const struct pmb_row *const *)a),
-			 total_bandwidth(*(const struct pmb_row *const *)b));
-}
-
 static void plot_load(struct pmb_page *page, const struct pmb_group *lines, size_t count,
 		      enum pmb_metric_id id)
 {
@@ -59,13 +38,13 @@ static void plot_load(struct pmb_page *page, const struct pmb_group *lines, size
 	for (size_t i = 0; i < count; i++) {
 		const struct pmb_row *first = lines[i].rows[0];
 		const char *name =
-			pmb_row_add_sweeps(first, first->entry->name, load_keys, page->arena);
+			pmb_row_add_sweeps(first, first->entry->name, pmb_load_keys, page->arena);
 
 		if (page->rows->overlaid)
 			name = SAY("%s: %s", first->result->label, name);
 		pmb_chart_add_series(&chart, (struct pmb_chart_series){ name, i }, page->arena);
 		PMB_EACH_ROW(row, lines[i]) {
-			const struct pmb_chart_point point = { total_bandwidth(row),
+			const struct pmb_chart_point point = { pmb_row_load(row),
 							       pmb_metric_value(id, row),
 							       pmb_metric_margin(id, row),
 							       load_on(page, row) };
@@ -79,13 +58,13 @@ static void plot_load(struct pmb_page *page, const struct pmb_group *lines, size
 static void add_loads(struct pmb_page *page)
 {
 	const struct pmb_likeness alike = { PMB_SAME_FILE | PMB_SAME_JOB | PMB_SAME_SWEEPS,
-					    load_keys, .wants = is_loaded_chase };
+					    pmb_load_keys, .wants = is_loaded_chase };
 	const struct pmb_groups lines = pmb_rows_group(page->rows->all, &alike, page->arena);
 
 	if (!lines.count)
 		return;
 	for (size_t i = 0; i < lines.count; i++)
-		qsort(lines.items[i].rows, lines.items[i].count, sizeof(void *), by_load);
+		pmb_rows_sort_by_load(lines.items[i]);
 	ADD(PMB_HEADING, "Latency under load");
 	ADD(PMB_GALLERY, .name = "loaded");
 	for (size_t first = 0; first < lines.count; first += PMB_STYLES) {

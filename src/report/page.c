@@ -257,6 +257,23 @@ static void add_brief(struct pmb_page *page, const struct pmb_recommendation *ad
 		pmb_page_add_findings(page);
 	pmb_page_add_yardsticks(page);
 	pmb_page_add_checks(page, cases);
+	pmb_page_add_health(page);
+}
+
+static bool is_about_health(const struct pmb_rows *rows)
+{
+	for (size_t i = 0; i < rows->result_count; i++)
+		if (!rows->results[i].audit.made)
+			return false;
+	return true;
+}
+
+/* The exit status names any other check that did not pass. */
+static void add_health_alone(struct pmb_page *page)
+{
+	add_absences(page);
+	add_failures(page);
+	pmb_page_add_health(page);
 }
 
 static void add_whole(struct pmb_page *page, const struct pmb_recommendation *advice,
@@ -269,6 +286,7 @@ static void add_whole(struct pmb_page *page, const struct pmb_recommendation *ad
 	add_failures(page);
 	if (!page->rows->all.count)
 		ADD(PMB_SENTENCES, "Nothing was measured.", .tone = PMB_TONE_ALARM);
+	pmb_page_add_health(page);
 	if (advice) {
 		const struct pmb_text_set caveats = pmb_advice_caveats(page, advice);
 
@@ -306,7 +324,10 @@ static void write_report(enum pmb_markup form, bool verbose, const struct pmb_ro
 	page.document.drops_asides = !verbose;
 	page.advised = pmb_recommend(&advice, rows);
 	page.shared = pmb_page_shared_warnings(&page);
-	if (page.brief)
+	page.curves = pmb_curves_find(rows);
+	if (!verbose && is_about_health(rows))
+		add_health_alone(&page);
+	else if (page.brief)
 		add_brief(&page, page.advised ? &advice : NULL, cases);
 	else
 		add_whole(&page, page.advised ? &advice : NULL, cases);

@@ -2,6 +2,7 @@
 #ifndef PMBENCH_REPORT_PAGE_H
 #define PMBENCH_REPORT_PAGE_H
 
+#include "pmbench/health.h"
 #include "pmbench/ranking.h"
 #include "pmbench/render.h"
 #include "pmbench/report.h"
@@ -27,6 +28,7 @@ struct pmb_page {
 	struct pmb_warnings shared; /* those that every row has, in the same words */
 	struct pmb_text_set lines;  /* their names, so that a mode keeps its colour down the page */
 	size_t panel_count;
+	struct pmb_curves curves;
 };
 
 /* page.c. @rows may be NULL. */
@@ -45,6 +47,7 @@ void pmb_page_add_checks(struct pmb_page *page, const struct pmb_cases *cases);
 void pmb_page_add_breakdowns(struct pmb_page *page, const struct pmb_ways *ways);
 void pmb_page_add_findings(struct pmb_page *page);
 void pmb_page_add_yardsticks(struct pmb_page *page);
+void pmb_page_add_health(struct pmb_page *page);
 void pmb_page_add_names(struct pmb_page *page);
 void pmb_page_add_shared_warnings(struct pmb_page *page);
 void pmb_page_add_overviews(struct pmb_page *page);
@@ -52,6 +55,10 @@ void pmb_page_add_sections(struct pmb_page *page);
 /* @keys are the swept options that vary in the section. */
 void pmb_page_add_plots(struct pmb_page *page, struct pmb_group section,
 			const struct pmb_text_set *keys);
+
+/* health.c: adds the object "health" */
+void pmb_health_put_json(struct pmb_curves curves, const struct pmb_result *result,
+			 struct pmb_json parent);
 
 /* tables.c */
 struct pmb_warnings pmb_page_shared_warnings(struct pmb_page *page);

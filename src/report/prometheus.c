@@ -113,6 +113,40 @@ static void put_figures(FILE *out, const struct pmb_rows *rows, const char **lab
 	}
 }
 
+static void put_health(FILE *out, const struct pmb_rows *rows, const char *output)
+{
+	static const char *const kinds[] = PMB_NAMES(PMB_CURVE_KINDS);
+	static const char *const names[] = { "plateau_bytes_per_second", "idle_latency_seconds",
+					     "knee_bytes_per_second" };
+	static const char *const helps[] = { "The best bandwidth over the numbers of threads.",
+					     "The mean latency of one thread's reads.",
+					     "The load at which that latency has risen by half." };
+	const struct pmb_curves curves = pmb_curves_find(rows);
+
+	for (size_t i = 0; curves.count && i < PMB_COUNT(names); i++) {
+		struct pmb_text_set seen = { rows->arena };
+
+		put_head(out, names[i], helps[i]);
+		PMB_EACH_CURVE(curve, curves)
+		{
+			const bool latency = curve->kind == PMB_CURVE_LATENCY;
+			const double values[] = { latency ? NAN : curve->value,
+						  latency ? curve->value / 1e9 : NAN, curve->knee };
+
+			if (curve->best->result->audit.made)
+				put_sample(
+					out, names[i],
+					LABELS(&seen, "output", output, "file",
+					       rows->overlaid ? curve->best->result->label : NULL,
+					       "sweep",
+					       pmb_row_add_sweeps(curve->best, "", pmb_load_keys,
+								  rows->arena),
+					       "curve", kinds[curve->kind]),
+					NULL, NULL, values[i]);
+		}
+	}
+}
+
 void pmb_prometheus_write(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out)
 {
 	const char **labels =
@@ -132,6 +166,7 @@ void pmb_prometheus_write(const struct pmb_rows *rows, const struct pmb_cases *c
 				   pmb_direction_names[row->direction]);
 	}
 	put_figures(out, rows, labels);
+	put_health(out, rows, cases->output);
 	labels += rows->all.count;
 	for (size_t i = 0; i < rows->result_count; i++)
 		labels[i] =

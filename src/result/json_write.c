@@ -439,6 +439,8 @@ static int write_head(const struct pmb_result *result, size_t first_skip,
 	pmb_json_flag(own, "has_checks", result->has_checks);
 	pmb_json_flag(own, "surveys", result->surveys);
 	pmb_tear_put_json(&result->tear, own);
+	if (result->audit.made)
+		put_fields(pmb_json_object(own, "audit"), pmb_audit_fields, &result->audit);
 	if (result->put_conclusions)
 		result->put_conclusions(result->conclusions, own);
 	host = pmb_json_object(own, "host");

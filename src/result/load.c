@@ -152,8 +152,12 @@ static void read_own_head(struct pmb_reader *reader, struct json_object *own,
 {
 	struct json_object *host = pmb_read_member(reader, own, "host", json_type_object, false);
 	struct json_object *tear = pmb_read_member(reader, own, "tear", json_type_object, true);
+	struct json_object *audit = pmb_read_member(reader, own, "audit", json_type_object, true);
 	struct pmb_machine *machine = &result->machine;
 
+	result->audit.made |= audit != NULL;
+	if (audit)
+		pmb_read_fields(reader, audit, pmb_audit_fields, &result->audit);
 	if (tear)
 		pmb_read_fields(reader, tear, pmb_tear_fields, &result->tear);
 	pmb_read_fields(reader, own, pmb_head_fields, result);

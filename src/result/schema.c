@@ -79,6 +79,7 @@ static const struct pmb_field work_fields[] = {
 	{ PMB_FIELD("lists_percentiles", FLAG, lists_percentiles) },
 	{ PMB_FIELD("in_rounds", FLAG, in_rounds), .optional = true },
 	{ PMB_FIELD("until_decided", FLAG, until_decided), .optional = true },
+	{ PMB_FIELD("to_plateau", FLAG, to_plateau), .optional = true },
 	{ PMB_FIELD("other_threads", FLAG, other_threads), .optional = true },
 	{ PMB_FIELD("lower_is_better", FLAG, lower_is_better), .optional = true },
 	{ PMB_FIELD("time_is_figure", FLAG, time_is_figure), .optional = true },
@@ -131,6 +132,9 @@ const struct pmb_field pmb_entry_fields[] = {
 	{ PMB_FIELD("persistent", ANSWER, memory.persistent), .optional = true },
 	{ PMB_FIELD("interleave_ways", COUNT, memory.interleave_ways), .optional = true },
 	{ PMB_FIELD("socket_modules", COUNT, memory.rated.socket_modules), .optional = true },
+	{ PMB_FIELD("module_bytes", COUNT, memory.rated.module_bytes), .optional = true },
+	{ PMB_FIELD("module_series", COUNT, memory.rated.module_series), .optional = true },
+	{ PMB_FIELD("firmware_read_ns", COUNT, memory.rated.firmware_ns), .optional = true },
 	{ PMB_FIELD("link_bw_bytes", COUNT, memory.rated.link_bytes), .optional = true },
 	{ PMB_FIELD("firmware_read_bw_bytes", COUNT, memory.rated.firmware_bytes[PMB_READ]),
 	  .optional = true },
@@ -278,6 +282,26 @@ const struct pmb_field pmb_tear_fields[] = {
 	{ PMB_FIELD("images", COUNT, images) },
 	{ LIST("failures", failures, failure_count, failure_fields) },
 	{ LIST("mapped", mapped, mapped_count, mapped_fields) },
+	{ NULL },
+};
+#undef OWNER
+
+#define OWNER pmb_audit_finding
+static const struct pmb_field finding_fields[] = {
+	{ PMB_FIELD("id", TEXT, id) },
+	{ PMB_FIELD("subject", TEXT, subject) },
+	{ PMB_FIELD("message", TEXT, message) },
+	{ PMB_FIELD("remedy", TEXT, remedy) },
+	{ NULL },
+};
+#undef OWNER
+
+#define OWNER pmb_result_audit
+const struct pmb_field pmb_audit_fields[] = {
+	{ PMB_FIELD("bad_sectors", INDEX, bad_sectors), .optional = true },
+	{ PMB_FIELD("corrected_errors", INDEX, corrected_errors), .optional = true },
+	{ PMB_FIELD("uncorrected_errors", INDEX, uncorrected_errors), .optional = true },
+	{ LIST("findings", findings, finding_count, finding_fields) },
 	{ NULL },
 };
 #undef OWNER

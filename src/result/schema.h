@@ -59,7 +59,8 @@ static inline void *pmb_list_item(const struct pmb_field *list, const void *owne
 /* An entry has two tables: the keys that fio has too, and those under "pmbench". */
 extern const struct pmb_field pmb_job_fields[], pmb_entry_fields[];
 extern const struct pmb_field pmb_figures_fields[], pmb_warning_fields[], pmb_head_fields[],
-	pmb_skipped_fields[], pmb_found_fields[], pmb_machine_fields[], pmb_tear_fields[];
+	pmb_skipped_fields[], pmb_found_fields[], pmb_machine_fields[], pmb_tear_fields[],
+	pmb_audit_fields[];
 
 /* Copies an entry and all that it points to into @owner's arena, which shows any failure. */
 void pmb_entry_copy(struct pmb_entry *copy, const struct pmb_entry *entry,

@@ -136,15 +136,16 @@ static void cache_resident(struct inquiry *q)
 				  TEXT(q, "raise %s to %s or more", amount,
 				       pmb_format_bytes(3.0 * (double)e->side_cache_bytes).text),
 				  longer));
-	else if (e->through_cpu_cache && e->working_set_bytes < 2 * e->cache_bytes)
+	else if (e->through_cpu_cache && e->working_set_bytes < 8 * e->cache_bytes)
 		say(q,
 		    TEXT(q,
-			 "the working set is under twice the CPU's caches (%s), so much of it "
+			 "the working set is under eight times the CPU's caches (%s), so much of "
+			 "it "
 			 "is served from there",
 			 pmb_format_bytes(e->cache_bytes).text),
 		    or_for_replay(q,
 				  TEXT(q, "raise %s to %s or more%s", amount,
-				       pmb_format_bytes(8.0 * (double)e->cache_bytes).text,
+				       pmb_format_bytes(16.0 * (double)e->cache_bytes).text,
 				       e->writes && !q->entry->is_volatile
 					       ? ", if that much may be overwritten"
 					       : ""),
@@ -308,10 +309,11 @@ static void few_samples(struct inquiry *q)
 
 static void above_ceiling(struct inquiry *q)
 {
-	struct pmb_yardstick yardstick;
+	const double ceiling = (double)q->entry->memory.rated.link_bytes;
 
 	for (int d = 0; d < PMB_DIRECTIONS; d++)
-		if (pmb_entry_yardstick(q->entry, d, &yardstick) && yardstick.above)
+		if (pmb_entry_is_rated(q->entry) && !q->entry->partial && ceiling > 0 &&
+		    pmb_entry_bandwidth(q->entry, d) > ceiling)
 			say(q,
 			    "the bandwidth is more than the CXL link can carry, so a cache gave "
 			    "some of it",
@@ -320,11 +322,8 @@ static void above_ceiling(struct inquiry *q)
 
 static void below_normal(struct inquiry *q)
 {
-	struct pmb_yardstick yardstick;
-
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
-		if (pmb_entry_yardstick(q->entry, d, &yardstick) && yardstick.below)
-			say(q, yardstick.cause, yardstick.remedy);
+	if (q->entry->below_normal)
+		q->found = *q->entry->below_normal;
 }
 
 static const struct kind {

@@ -1,152 +1,159 @@
 #include "pmbench/yardstick.h"
 
-#include "pmbench/evidence.h"
+#include <math.h>
 
-#include <inttypes.h>
-
-#define GIB ((double)PMB_GIB)
-
-enum column {
-	SEQUENTIAL_READ,
-	SEQUENTIAL_WRITE,
-	RANDOM_WRITE_64,
-	RANDOM_WRITE_256,
-	COLUMNS,
-};
+#define GB 1e9
+/* Optane's media works in blocks of this size, so a smaller random access wastes the rest. */
+#define GRANULE_BYTES 256
 
 /*
- * One socket at its best thread count, in GiB/s, from PerMA-Bench (Benson, Papke and Rabl, VLDB
- * 2022). The range for six modules spans three servers, and the last row is the 200 series.
+ * The plateau of one healthy module, in GB/s, over sequential and 256 B random access. The figures
+ * are those of OptaneStudy (Yang et al., FAST 2020) and PerMA-Bench (Benson, Papke and Rabl, VLDB
+ * 2022). A larger module is slower, since it has the same budget of power for more media.
  */
-static const struct published {
-	uint64_t modules;
-	double low[COLUMNS], high[COLUMNS];
-} published[] = {
-	{ 1, { 8.0, 2.7, 0.65, 2.6 } },
-	{ 2, { 15.6, 5.5, 1.3, 5.1 } },
-	{ 4, { 30.5, 11.0, 2.5, 10.1 } },
-	{ 6, { 29.5, 10.9, 2.7, 10.4 }, { 42.8, 16.9, 3.9, 15.4 } },
-	{ 8, { 61.0, 22.0, 6.0, 19.5 } },
+static const struct module {
+	uint64_t series, bytes;
+	double low[PMB_DIRECTIONS], high[PMB_DIRECTIONS];
+} modules[] = {
+	{ 100, 256 * PMB_GIB, { 6.4, 2.2 }, { 7.6, 3.0 } },
+	{ 100, 512 * PMB_GIB, { 5.0, 1.9 }, { 5.3, 2.0 } },
+	{ 200, 256 * PMB_GIB, { 7.1, 2.6 }, { 7.9, 3.0 } },
 };
 
-/* A cautious guess at what one thread can drive, in GiB/s. Too few threads prove nothing. */
-static const double thread_gives[COLUMNS] = { 2, 1.5, 0.2, 0.6 };
-
-static const struct published *published_for(uint64_t modules)
-{
-	const struct published *row = published + PMB_COUNT(published) - 1;
-
-	while (row > published && row->modules > modules)
-		row--;
-	return row;
-}
-
-/* COLUMNS for work that is not like the published: it must be unpaced, and go to a mapping. */
-static enum column column_of(const struct pmb_entry *entry, enum pmb_direction direction)
-{
-	double bytes = pmb_figures_block_bytes(&entry->total, direction);
-	const struct pmb_work *work = &entry->work;
-
-	if (work->engine != PMB_CLASS_STORES || work->cached_stores || work->verifies)
-		return COLUMNS;
-	if (entry->page_cache || entry->paced || entry->methods[!direction])
-		return COLUMNS;
-	if (work->order == PMB_SEQUENTIAL_ORDER && bytes >= 4096)
-		return direction == PMB_READ ? SEQUENTIAL_READ : SEQUENTIAL_WRITE;
-	if (work->order != PMB_RANDOM_ORDER || direction == PMB_READ ||
-	    entry->timing == PMB_TIMING_EACH)
-		return COLUMNS;
-	if (bytes == 64)
-		return RANDOM_WRITE_64;
-	return bytes == 256 ? RANDOM_WRITE_256 : COLUMNS;
-}
-
-static void find_range(const struct pmb_entry *entry, enum pmb_direction direction,
-		       struct pmb_yardstick *y)
-{
-	const struct pmb_medium *medium = &entry->memory;
-	const struct published *all = published_for(medium->rated.socket_modules),
-			       *own = published_for(medium->interleave_ways);
-	double firmware = (double)medium->rated.firmware_bytes[direction];
-	enum column column = column_of(entry, direction);
-	double drive;
-
-	if (column == COLUMNS)
-		return;
-	drive = (double)entry->thread_count * thread_gives[column];
-	if (medium->type == PMB_MEDIUM_OPTANE && medium->rated.socket_modules) {
-		if (drive < own->low[column])
-			return;
-		y->low = all->low[column] * GIB;
-		y->high = PMB_MAX(all->high[column] * GIB, y->low);
-		y->source = pmb_format_text("published for %" PRIu64
-					    " Optane module%s by PerMA-Bench (VLDB 2022)",
-					    all->modules, all->modules > 1 ? "s" : "");
-		if (own != all && y->measured >= own->low[column] * GIB / 2)
-			y->normal_for_modules = medium->interleave_ways;
-	} else if (column <= SEQUENTIAL_WRITE && firmware > 0 && drive * GIB >= firmware) {
-		y->low = y->high = firmware;
-		y->source = (struct pmb_text){ "stated by the firmware (HMAT or CDAT)" };
-	}
-}
-
-static bool runs_remotely(const struct pmb_entry *entry)
-{
-	for (size_t i = 0; entry->memory.type == PMB_MEDIUM_OPTANE && i < entry->thread_count; i++)
-		if (entry->device_node >= 0 && entry->threads[i].node >= 0 &&
-		    entry->threads[i].node != entry->device_node)
-			return true;
-	return pmb_entry_has_warning(entry, PMB_WARNING_REMOTE_NODE);
-}
-
-#define BELOW "the bandwidth is under half of what is normal for this medium"
-
-static void find_cause(const struct pmb_entry *entry, enum pmb_direction direction,
-		       struct pmb_yardstick *y)
+bool pmb_entry_is_rated(const struct pmb_entry *entry)
 {
 	const struct pmb_medium *medium = &entry->memory;
 
-	if (y->normal_for_modules) {
-		y->cause = BELOW ", because the socket's modules are not interleaved";
-		y->remedy = "see not-interleaved in 'pmbench probe'";
-	} else if (runs_remotely(entry)) {
-		y->cause = BELOW ", probably because threads ran on another node";
-		y->remedy = "keep the threads on the device's node with numa_cpu_nodes";
-	} else if (pmb_entry_has_warning(entry, PMB_WARNING_OVERSUBSCRIBED) ||
-		   pmb_entry_has_warning(entry, PMB_WARNING_CPU_BUSY)) {
-		y->cause = BELOW ", probably because the threads waited for CPUs";
-		y->remedy = "give each thread an idle CPU";
-	} else if (y->ceiling > 0 && y->ceiling < y->low) {
-		y->cause = BELOW ", probably because its link is too slow for that";
-		y->remedy = "see cxl-link in 'pmbench probe'";
-	} else if (direction == PMB_WRITE && medium->type == PMB_MEDIUM_OPTANE &&
-		   entry->thread_count > 4 * medium->interleave_ways) {
-		y->cause = BELOW ", probably because Optane slows down under many writers";
-		y->remedy = "find the best number of threads with sweep.numjobs=auto";
-	} else {
-		y->cause = BELOW;
-		y->remedy =
-			"run 'pmbench probe', and check the BIOS's power limits and the cooling";
-	}
+	if (entry->emulated || entry->work.from_fio)
+		return false;
+	return medium->type == PMB_MEDIUM_OPTANE || medium->type == PMB_MEDIUM_CXL_VOLATILE ||
+	       medium->type == PMB_MEDIUM_CXL_PERSISTENT || medium->rated.link_bytes ||
+	       medium->rated.firmware_bytes[PMB_READ] || medium->rated.firmware_bytes[PMB_WRITE];
 }
 
-bool pmb_entry_yardstick(const struct pmb_entry *entry, enum pmb_direction direction,
-			 struct pmb_yardstick *y)
+/* How well it stands for the modules that are there. The series alone says too little. */
+static int likeness(const struct module *module, const struct pmb_rating *rated)
+{
+	if (module->bytes != rated->module_bytes)
+		return 0;
+	return 1 + (module->series == rated->module_series);
+}
+
+static struct pmb_yardstick of_optane(const struct pmb_entry *entry, enum pmb_direction direction)
 {
 	const struct pmb_rating *rated = &entry->memory.rated;
+	const uint64_t count = PMB_MAX(rated->socket_modules, entry->memory.interleave_ways);
+	const double bytes = pmb_entry_block_bytes(entry, direction);
+	const bool random = entry->work.order == PMB_RANDOM_ORDER;
+	const double scale = GB * (double)count * (random ? fmin(bytes / GRANULE_BYTES, 1) : 1);
+	struct pmb_yardstick y = { INFINITY };
+	const char *kind = "of any size";
+	int best = 0;
 
-	if (entry->emulated || !entry->memory.type || entry->partial ||
-	    !entry->methods[direction] ||
-	    !(rated->socket_modules || rated->link_bytes || rated->firmware_bytes[direction]))
-		return false;
-	*y = (struct pmb_yardstick){ pmb_entry_bandwidth(entry, direction),
-				     (double)rated->link_bytes };
-	find_range(entry, direction, y);
-	y->above = y->ceiling > 0 && y->measured > y->ceiling;
-	y->below = y->measured < y->low / 2;
-	if (y->below)
-		find_cause(entry, direction, y);
-	return y->above || y->low > 0 ||
-	       (y->ceiling > 0 && column_of(entry, direction) <= SEQUENTIAL_WRITE &&
-		(double)entry->thread_count * thread_gives[direction] * GIB >= y->ceiling / 2);
+	if (!count)
+		return (struct pmb_yardstick){ 0 };
+	for (size_t i = 0; i < PMB_COUNT(modules); i++)
+		best = PMB_MAX(best, likeness(&modules[i], rated));
+	for (const struct module *module = modules; module < modules + PMB_COUNT(modules);
+	     module++) {
+		if (likeness(module, rated) != best)
+			continue;
+		y.low = fmin(y.low, scale * module->low[direction]);
+		y.high = fmax(y.high, scale * module->high[direction]);
+	}
+	/* Threads that draw large blocks meet on one module, while others stand idle. */
+	y.loose = random && bytes > GRANULE_BYTES;
+	if (best)
+		kind = rated->module_bytes == modules->bytes ? "of 256 GB" : "of 512 GB";
+	y.source = pmb_format_text(
+		"published for %ju Optane module%s %s by OptaneStudy and PerMA-Bench",
+		(uintmax_t)count, count > 1 ? "s" : "", kind);
+	if (best == 2)
+		y.source = pmb_format_text(
+			"published for %ju Optane %ju module%s %s by OptaneStudy and PerMA-Bench",
+			(uintmax_t)count, (uintmax_t)rated->module_series, count > 1 ? "s" : "",
+			kind);
+	return y;
+}
+
+/*
+ * CXL devices have given 59% to 81% of their link (schedcp and Mess). The low ends leave room for
+ * one whose own memory is slower than the link, which only the firmware can tell.
+ */
+struct pmb_yardstick pmb_bandwidth_yardstick(const struct pmb_entry *entry,
+					     enum pmb_direction direction)
+{
+	const double firmware = (double)entry->memory.rated.firmware_bytes[direction];
+	const double link = (double)entry->memory.rated.link_bytes;
+	struct pmb_yardstick y = { 0 };
+
+	if (!pmb_entry_is_rated(entry))
+		return y;
+	if (entry->memory.type == PMB_MEDIUM_OPTANE)
+		return of_optane(entry, direction);
+	if (firmware > 0)
+		y = (struct pmb_yardstick){
+			(direction == PMB_READ ? 0.7 : 0.6) * firmware, firmware,
+			.source = { "that follows from the firmware's figure (HMAT or CDAT)" }
+		};
+	else if (link > 0)
+		y = (struct pmb_yardstick){
+			0.45 * link, 0.85 * link,
+			.source = { "that follows from the CXL link's speed and width" }
+		};
+	/* Nothing is published for smaller blocks, and persistent media may have a granule. */
+	y.loose = entry->work.order == PMB_RANDOM_ORDER &&
+		  pmb_entry_block_bytes(entry, direction) < 4096;
+	return y;
+}
+
+struct pmb_yardstick pmb_latency_yardstick(const struct pmb_entry *entry)
+{
+	const double firmware = (double)entry->memory.rated.firmware_ns;
+	/* Each further line of a block took PerMA-Bench's machines 20 ns. */
+	const double further_ns =
+		20 * (pmb_entry_block_bytes(entry, PMB_READ) / PMB_LINE_BYTES - 1);
+	const enum pmb_medium_type type = entry->memory.type;
+
+	if (!pmb_entry_is_rated(entry))
+		return (struct pmb_yardstick){ 0 };
+	if (type == PMB_MEDIUM_OPTANE)
+		return (struct pmb_yardstick){
+			305, 445 + further_ns,
+			.source = { "published for Optane by OptaneStudy and PerMA-Bench" }
+		};
+	/* The firmware's figure may lack the way through the CPU, which takes DRAM about 115 ns. */
+	if (firmware > 0)
+		return (struct pmb_yardstick){
+			firmware, 1.5 * firmware + 115 + further_ns,
+			.source = { "that follows from the firmware's figure (HMAT or CDAT)" }
+		};
+	if (type == PMB_MEDIUM_CXL_VOLATILE || type == PMB_MEDIUM_CXL_PERSISTENT)
+		return (struct pmb_yardstick){
+			216,
+			2 * 216 + further_ns,
+			true,
+			{ "that is once to twice what Mess published for one CXL device" }
+		};
+	return (struct pmb_yardstick){ 0 };
+}
+
+/* Optane keeps about 0.9 of it with two writers for each module, and 0.6 with eight. */
+double pmb_share_when_crowded(const struct pmb_entry *entry, enum pmb_direction direction)
+{
+	const double ways = (double)PMB_MAX(entry->memory.interleave_ways, 1U);
+
+	if (entry->memory.type != PMB_MEDIUM_OPTANE || direction == PMB_READ)
+		return 1;
+	return fmin(pow((double)entry->thread_count / ways, -0.3), 1);
+}
+
+/* One operation has taken at most a fixed time, and a time for each byte. */
+double pmb_least_from_threads(const struct pmb_entry *entry, enum pmb_direction direction)
+{
+	static const double fixed_ns[] = { 500, 200 }, bytes_per_ns[] = { 1.6, 1.4 };
+	const double bytes = pmb_entry_block_bytes(entry, direction);
+	const double ns = fixed_ns[direction] + bytes / bytes_per_ns[direction];
+
+	return (double)entry->thread_count * GB * bytes / ns / 2;
 }

@@ -197,6 +197,7 @@ static struct pmb_work work_of(const struct pmb_task *task)
 		.lists_percentiles = pmb_job_setting(job, "percentile_list"),
 		.in_rounds = task->in_rounds,
 		.until_decided = task->until_decided,
+		.to_plateau = job->to_plateau,
 		.other_threads = job->other_threads,
 		.loops = job->loops,
 		.iodepth = job->iodepth,
@@ -211,6 +212,7 @@ static void join_work(struct pmb_work *work, const struct pmb_work *other)
 	if (other->order != work->order)
 		work->order = PMB_OTHER_ORDER;
 	work->uniform &= other->uniform;
+	work->to_plateau |= other->to_plateau;
 	work->other_threads |= other->other_threads;
 }
 
@@ -253,20 +255,14 @@ static uint64_t page_bytes_of(const struct pmb_task *task)
 	return small ? task->host->page_bytes : 0;
 }
 
-/* All that the task's threads can fill. On most servers the L3 holds what the L2s do not. */
 static uint64_t cache_bytes_of(const struct pmb_task *task)
 {
-	const struct pmb_host *host = task->host;
-	cpu_set_t caches, cores;
+	cpu_set_t cpus;
 
-	CPU_ZERO(&caches);
-	CPU_ZERO(&cores);
-	for (unsigned thread = 0; thread < task->threads; thread++) {
-		CPU_SET(host->cache_of[task->placement.cpu_of[thread]], &caches);
-		CPU_SET(host->core_of[task->placement.cpu_of[thread]], &cores);
-	}
-	return CPU_COUNT(&caches) * host->last_cache_bytes +
-	       (host->cache_bytes[2] ? CPU_COUNT(&cores) * host->cache_bytes[1] : 0);
+	CPU_ZERO(&cpus);
+	for (unsigned thread = 0; thread < task->threads; thread++)
+		CPU_SET(task->placement.cpu_of[thread], &cpus);
+	return pmb_host_cache_bytes(task->host, &cpus);
 }
 
 /* The memory-side caches before the target. A file in memory is on the nodes of its threads. */

@@ -1,6 +1,6 @@
 /* Holds each point of a result to its job's checks. One that cannot be made never passes. */
+#include "pmbench/health.h"
 #include "pmbench/verdict.h"
-#include "pmbench/yardstick.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,11 +11,12 @@
 
 struct judge {
 	struct pmb_cases *cases;
-	const char *subject;
+	const char *subject, *whole; /* the row, and its run */
 	struct pmb_row row;
 	struct pmb_check check;
 	/* The limits that name a direction, and that some job of a result had the direction for. */
 	struct pmb_text_set applied;
+	struct pmb_curves curves;
 };
 
 /* False if the check in hand was among them already. */
@@ -203,14 +204,24 @@ static void check_fact(struct judge *judge)
 			 SAY(judge, "%s", why.message), SAY(judge, "%s", why.remedy));
 }
 
-static bool is_judged_normal(const struct pmb_entry *entry)
+/* A curve that is below normal has its warning. A result in which none is judged says so once. */
+static void check_normal(struct judge *judge)
 {
-	struct pmb_yardstick yardstick;
+	const struct pmb_result *result = judge->row.result;
+	struct pmb_health health;
 
-	for (int d = 0; d < PMB_DIRECTIONS; d++)
-		if (pmb_entry_yardstick(entry, d, &yardstick) && yardstick.low > 0)
-			return true;
-	return false;
+	PMB_SET_TEXT(judge->check.key, "fail_on=below-normal");
+	PMB_EACH_CURVE(curve, judge->curves)
+	if (curve->best->entry == judge->row.entry && curve->normality == PMB_IS_NORMAL)
+		conclude(judge, PMB_PASSED, pmb_curve_text(curve, judge->cases->arena), NULL);
+	*judge->check.value = '\0';
+	if (!note_applied(judge, result))
+		return;
+	health = pmb_curves_health(judge->curves, result);
+	if (health.outcome == PMB_UNCHECKED)
+		pmb_cases_add(judge->cases, (struct pmb_case){ judge->whole, "fail_on=below-normal",
+							       PMB_UNCHECKED, health.doubt,
+							       health.remedy, .asked = true });
 }
 
 /* Says so if one of the warnings @ids could not have been raised. */
@@ -225,12 +236,6 @@ static bool is_blind(struct judge *judge, const char *ids)
 		 entry->repeat_count < 2)
 		conclude(judge, PMB_UNCHECKED, "the job ran once, so its noise is not known",
 			 "add repeat=3");
-	else if (pmb_fail_on_names(ids, pmb_warning_names[PMB_WARNING_BELOW_NORMAL]) &&
-		 !is_judged_normal(entry))
-		conclude(judge, PMB_UNCHECKED,
-			 "there is no normal range for this job on this medium",
-			 "on Optane or CXL memory, use rw=read, ioengine=fsdax or devdax, and a "
-			 "thread for each 2 GiB/s expected; elsewhere, leave below-normal out");
 	else
 		return false;
 	return true;
@@ -241,6 +246,7 @@ static void check_warnings(struct judge *judge)
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
 	size_t count = pmb_entry_warnings(judge->row.entry, PMB_TOP_PERCENT, warnings), failed = 0;
 	const char *ids = SAY(judge, "%s", judge->check.value);
+	const char *normal = pmb_warning_names[PMB_WARNING_BELOW_NORMAL];
 
 	for (const struct pmb_warning *w = warnings; w < warnings + count; w++) {
 		if (strcmp(ids, "all") != 0 && !pmb_fail_on_names(ids, w->id))
@@ -249,11 +255,13 @@ static void check_warnings(struct judge *judge)
 		conclude(judge, PMB_FAILED, w->message, w->remedy);
 		failed++;
 	}
-	if (!failed && !is_blind(judge, ids))
+	if (!failed && !is_blind(judge, ids) && strcmp(ids, normal) != 0)
 		conclude(judge, PMB_PASSED,
 			 strcmp(ids, "all") ? SAY(judge, "there is no warning %s", ids)
 					    : "there is no warning",
 			 NULL);
+	if (pmb_fail_on_names(ids, normal) && !judge->row.result->from_fio)
+		check_normal(judge);
 }
 
 static bool is_limit(const struct pmb_check *check, struct pmb_limit *limit)
@@ -320,6 +328,7 @@ static void check_point(struct judge *judge, const struct pmb_rows *rows)
 	ran.subject =
 		in_file(rows, judge->row.result, SAY(judge, "%s (%s)", name, entry->workload));
 	judge->subject = ran.subject;
+	judge->whole = in_file(rows, judge->row.result, "the run");
 	if (entry->bad_sectors)
 		ran.message =
 			SAY(judge, "verify found %" PRIu64 " bad sectors", entry->bad_sectors);
@@ -397,10 +406,41 @@ static void check_sectors(struct judge *judge, const struct pmb_rows *rows,
 	pmb_cases_add(judge->cases, added);
 }
 
+static void check_audit(struct judge *judge, const struct pmb_rows *rows,
+			const struct pmb_result *result)
+{
+	const struct pmb_health health = pmb_curves_health(judge->curves, result);
+	size_t count;
+
+	/* A report that says FAIL must not exit 0, whichever warnings its fail_on names. */
+	if (result->audit.made && health.outcome == PMB_FAILED && !judge->cases->failures)
+		pmb_cases_add(judge->cases,
+			      (struct pmb_case){ in_file(rows, result, "the run"), "health",
+						 PMB_FAILED,
+						 pmb_curve_text(health.curve, rows->arena),
+						 pmb_curve_causes(health.curve).items->confirm,
+						 .asked = true });
+	count = judge->cases->count;
+	for (size_t i = 0; i < result->audit.finding_count; i++) {
+		const struct pmb_audit_finding *finding = &result->audit.findings[i];
+
+		if (pmb_finding_is_grave(finding))
+			pmb_cases_add(judge->cases,
+				      (struct pmb_case){ in_file(rows, result, finding->subject),
+							 finding->id, PMB_FAILED, finding->message,
+							 finding->remedy, .asked = true });
+	}
+	if (result->audit.made && judge->cases->count == count)
+		pmb_cases_add(judge->cases,
+			      (struct pmb_case){ in_file(rows, result, "the run"), "audit",
+						 PMB_PASSED, "it found no fault in the hardware",
+						 .asked = true });
+}
+
 struct pmb_cases pmb_rows_check(const struct pmb_rows *rows)
 {
 	struct pmb_cases cases = { "run", rows->arena };
-	struct judge judge = { &cases, .applied = { rows->arena } };
+	struct judge judge = { &cases, .applied = { rows->arena }, pmb_curves_find(rows) };
 	struct pmb_limit limit;
 
 	PMB_EACH_ROW(row, rows->all)
@@ -415,6 +455,7 @@ struct pmb_cases pmb_rows_check(const struct pmb_rows *rows)
 	}
 	for (size_t i = 0; i < rows->result_count; i++) {
 		check_sectors(&judge, rows, &rows->results[i]);
+		check_audit(&judge, rows, &rows->results[i]);
 		check_absences(&judge, rows, &rows->results[i]);
 	}
 	return cases;
@@ -425,7 +466,7 @@ bool pmb_results_have_checks(const struct pmb_result *results, size_t count)
 	bool asked = false;
 
 	for (size_t i = 0; i < count; i++) {
-		asked |= results[i].has_checks;
+		asked |= results[i].has_checks || results[i].audit.made;
 		for (size_t e = 0; e < results[i].entry_count; e++)
 			asked |= results[i].entries[e].good_sectors ||
 				 results[i].entries[e].unchecked_sectors;

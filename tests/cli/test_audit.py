@@ -49,6 +49,8 @@ def healthy(directory):
     put(f"{REGION}/dax0.0/dax0.3/align", 2 << 20)
     put(f"{BUS}/provider", "ACPI.NFIT")
     put("proc/sys/kernel/numa_balancing", 0)
+    put("sys/devices/system/edac/mc/mc0/ue_count", 0)
+    put("sys/devices/system/edac/mc/mc0/ce_count", 5)
     put("proc/self/mountinfo", f"{MOUNT},dax=always,stripe=512")
     put(f"{DISK}/pmem0p2/start", 139264)
     put(f"{DISK}/badblocks", "")
@@ -61,6 +63,21 @@ def healthy(directory):
 
 def ids(*args):
     return {warning["id"] for warning in probe(ROOTED, *args)["warnings"]}
+
+
+@pytest.mark.parametrize(
+    "device, mapped_gib, expected",
+    [
+        ("0x7a09", 252, (100, 256 << 30)),
+        ("0x7b09", 502, (200, 512 << 30)),
+        ("0x0", 190, (None, None)),
+    ],
+)
+def test_the_series_and_the_size_of_the_modules(device, mapped_gib, expected):
+    put(f"{BUS}/nmem0/nfit/subsystem_device", device)
+    put(f"{BUS}/region0/mapping0", f"nmem0,268435456,{mapped_gib << 30},0")
+    found = next(each for each in probe(ROOTED)["devices"] if each["namespace"] == "namespace0.0")
+    assert (found["module_series"], found["module_bytes"]) == expected
 
 
 def test_a_healthy_machine_passes():
@@ -77,6 +94,7 @@ def test_a_healthy_machine_passes():
     "finding, name, text",
     [
         ("module-health", f"{BUS}/nmem1/nfit/flags", "not_armed"),
+        ("ecc-errors", "sys/devices/system/edac/mc/mc1/ue_count", 1),
         ("dirty-shutdown", f"{BUS}/nmem1/nfit/dirty_shutdown", 3),
         ("bad-blocks", f"{DISK}/badblocks", "40000 8"),
         ("no-persistence-domain", f"{REGION}/persistence_domain", ""),

@@ -245,7 +245,8 @@ def test_junit_carries_bad_sectors():
 
 def on_medium(gib, threads=24, **facts):
     """A sequential read at this many GiB/s, as if the medium were real."""
-    facts = dict(engine="devdax", emulated=False, medium_type="optane", page_cache=False, **facts)
+    facts = dict(engine="devdax", emulated=False, page_cache=False, **facts)
+    facts["medium_type"] = "optane" if "socket_modules" in facts else "cxl-volatile"
     rate = gib * GIB / 4096
     return saved(point("a", [rate], dict(numjobs=str(threads)), dict(rw="read"), **facts))
 
@@ -255,8 +256,8 @@ def on_medium(gib, threads=24, **facts):
     [
         (35, dict(socket_modules=6, interleave_ways=6), "in line with .* PerMA-Bench"),
         (7.9, dict(socket_modules=6, interleave_ways=1), "normal for 1 module; this socket has 6"),
-        (5, dict(socket_modules=6, interleave_ways=6), "under half of"),
-        (9, dict(firmware_read_bw_bytes=20 * GIB), "under half of .* firmware"),
+        (5, dict(socket_modules=6, interleave_ways=6), "is under .* not normal"),
+        (9, dict(firmware_read_bw_bytes=20 * GIB), "is under .* firmware.* not normal"),
         (20, dict(link_bw_bytes=32 * 10**9), r"67% of .* CXL link"),
     ],
 )
@@ -264,9 +265,9 @@ def test_a_figure_is_set_beside_its_yardstick(gib, facts, words):
     assert re.search(words, markdown(on_medium(gib, **facts)))
 
 
-def test_no_yardstick_for_too_few_threads_or_an_emulated_medium():
+def test_no_failure_for_too_few_threads_and_no_yardstick_for_an_emulated_medium():
     facts = dict(socket_modules=6, interleave_ways=6)
-    assert "PerMA" not in markdown(on_medium(2, threads=1, **facts))
+    assert "only a lower bound" in markdown(on_medium(2, threads=1, **facts))
     result = json.loads(Path(on_medium(5, **facts)).read_text())
     result["jobs"][0]["pmbench"]["emulated"] = True
     Path("r.json").write_text(json.dumps(result))

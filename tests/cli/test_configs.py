@@ -9,7 +9,7 @@ from support import ROOT, mpirun, run
 
 BRIEF = dict(runtime=0.01, ramp_time=0, repeat=1, size="8m")
 ELSEWHERE = {"modes", "power-cut", "smoke", "quickstart", "wal", "key-value", "scan"}
-ELSEWHERE |= {"directory", "random-io"}
+ELSEWHERE |= {"directory", "random-io", "health"}
 
 # The flags that each needs here, and the fewest points that it has.
 CONFIGS = {

@@ -4,7 +4,7 @@
 import json
 import re
 
-from support import DESTROY, ROOT, assert_capture_agrees, pmbench, refused, run, tool
+from support import CHECK_FAILED, DESTROY, ROOT, assert_capture_agrees, pmbench, refused, run, tool
 
 BRIEF = dict(rw="write", size="2m", bs="64k")
 
@@ -45,3 +45,6 @@ def test_the_volatile_device_offline_and_then_as_a_node():
     tool(*command.split())
     assert_volatile_on_its_socket(run(ioengine="fsdax", memory_node=node, **BRIEF))
     assert_capture_agrees()
+    brief = "--runtime=50ms", "--ramp_time=0", "--repeat=1", "--size=2m"
+    screen = pmbench("run", "health", f"--memory_node={node}", *brief, status=CHECK_FAILED).stdout
+    assert "CXL memory" in screen and "could not be judged" in screen

@@ -27,6 +27,7 @@ NOT_WITH_APPEND = "offset filesize io_size bsrange bssplit loops time_based ramp
 # These leave the bytes and their places alone, so any job may have them.
 ANYWHERE = dict(
     description=["text"],
+    audit=[1],
     kb_base=[1000],
     randrepeat=[0],
     randseed=[1, 77],

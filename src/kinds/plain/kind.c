@@ -9,7 +9,7 @@
 
 #define FREE_SPACE_PARTS 20
 /* Far past the CPU's caches where those matter, and quickly written where they do not. */
-#define MOST_MEMORY_BYTES PMB_GIB
+#define USUAL_MEMORY_BYTES PMB_GIB
 #define MOST_DISK_BYTES (128 * PMB_MIB)
 
 static uint64_t bytes_of(struct pmb_amount amount, uint64_t whole_bytes)
@@ -99,9 +99,9 @@ static uint64_t modest_bytes(const struct pmb_task *task, const struct pmb_claim
 {
 	bool fast = claim->target.in_memory || *claim->target.device.namespace_mode;
 	uint64_t room = task->on_stack ? task->on_stack->site.whole_bytes : claim->found.free_bytes;
-	uint64_t bytes =
-		PMB_MIN(room / FREE_SPACE_PARTS, fast ? MOST_MEMORY_BYTES : MOST_DISK_BYTES) /
-		task->targets.count;
+	uint64_t uncached = PMB_MAX(USUAL_MEMORY_BYTES, pmb_host_uncached_bytes(task->host));
+	uint64_t bytes = PMB_MIN(room / FREE_SPACE_PARTS, fast ? uncached : MOST_DISK_BYTES) /
+			 task->targets.count;
 
 	return pmb_round_down(bytes, bytes < PMB_HUGE_BYTES ? 4096 : PMB_HUGE_BYTES);
 }
