@@ -40,7 +40,8 @@ struct pmb_curve {
 	const struct pmb_row *first; /* with the fewest threads that come within 5% of the best */
 	bool level;		     /* more threads gave little more */
 	bool slow_threads;	     /* even the fewest gave far less than any healthy machine's */
-	double knee, most_load;	     /* in bytes a second; NAN if it has none, or had no load */
+	bool slow_latency, some_bandwidth_normal; /* among all the curves of its target */
+	double knee, most_load; /* in bytes a second; NAN if it has none, or had no load */
 };
 
 struct pmb_curves {
@@ -61,6 +62,8 @@ extern const char *const pmb_load_keys[];
 /* The bandwidth of all that ran at the same time. NAN unless all of it ran to its end. */
 double pmb_row_load(const struct pmb_row *row);
 void pmb_rows_sort_by_load(struct pmb_group rows);
+bool pmb_row_is_cached(const struct pmb_row *row);
+bool pmb_row_lacked_cpus(const struct pmb_row *row);
 /* The mean, as a curve has it. */
 double pmb_row_latency_ns(const struct pmb_row *row);
 

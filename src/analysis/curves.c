@@ -9,6 +9,10 @@
 #define LEAST_STEP 1.25
 /* Work with a loose range has given a third of it on healthy machines. */
 #define LOOSE_SHARE 0.25
+/* Threads that give under this share of what they would alone wait for the memory. */
+#define SATURATED_SHARE 0.4
+/* So far beyond its range, a figure is not that medium's; or is bad even for a loose range. */
+#define FAR 2
 #define IDLE_SHARE 0.1
 
 const char *const pmb_load_keys[] = { "rate", "rate_iops", "thinktime", "numjobs", NULL };
@@ -119,13 +123,13 @@ static bool shows_latency(const struct pmb_row *row)
 				entry->work.order == PMB_RANDOM_ORDER);
 }
 
-static bool is_cached(const struct pmb_row *row)
+bool pmb_row_is_cached(const struct pmb_row *row)
 {
 	return row->entry->page_cache || pmb_entry_has_warning(row->entry, PMB_WARNING_OVERLAP) ||
 	       pmb_entry_has_warning(row->entry, PMB_WARNING_CACHE_RESIDENT);
 }
 
-static bool lacked_cpus(const struct pmb_row *row)
+bool pmb_row_lacked_cpus(const struct pmb_row *row)
 {
 	return pmb_entry_has_warning(row->entry, PMB_WARNING_OVERSUBSCRIBED) ||
 	       pmb_entry_has_warning(row->entry, PMB_WARNING_CPU_BUSY) ||
@@ -147,29 +151,34 @@ static double least_healthy(const struct pmb_curve *curve, struct pmb_group rows
 						 bandwidth(rows.rows[i]) };
 	level = rates && pmb_rates_are_level(rates, rows.count);
 	PMB_EACH_ROW(row, rows) {
+		const double alone =
+			pmb_row_threads(row) * bandwidth(*rows.rows) / pmb_row_threads(*rows.rows);
+		const bool saturated = level || curve->value < SATURATED_SHARE * alone;
 		const double medium = plateau * pmb_share_when_crowded(row->entry, row->direction);
 		const double threads = pmb_least_from_threads(row->entry, row->direction);
 
-		least = fmax(least, level ? medium : fmin(medium, threads));
+		least = fmax(least, saturated ? medium : fmin(medium, threads));
 	}
 	return least;
 }
 
 static enum pmb_normality judge_bandwidth(const struct pmb_curve *curve, struct pmb_arena *arena)
 {
-	const double ceiling = (double)curve->best->entry->memory.rated.link_bytes;
+	const struct pmb_medium *medium = &curve->best->entry->memory;
+	const double ceiling = medium->type == PMB_MEDIUM_OPTANE ? FAR * curve->range.high
+								 : (double)medium->rated.link_bytes;
 	struct pmb_group calm = { pmb_arena_array(arena, curve->rows.count, sizeof(void *)) };
 
 	if (curve->range.low <= 0)
 		return PMB_NO_RANGE;
 	if (curve->value >= PMB_LEAST_OF_RANGE * curve->range.low)
-		return is_cached(curve->best) || (ceiling > 0 && curve->value > ceiling)
+		return pmb_row_is_cached(curve->best) || (ceiling > 0 && curve->value > ceiling)
 			       ? PMB_CACHED
 			       : PMB_IS_NORMAL;
 	if (curve->best->entry->page_cache)
 		return PMB_CACHED;
 	PMB_EACH_ROW(row, curve->rows)
-		if (calm.rows && !lacked_cpus(row))
+		if (calm.rows && !pmb_row_lacked_cpus(row))
 			calm.rows[calm.count++] = row;
 	if (curve->value < least_healthy(curve, calm, arena))
 		return PMB_IS_BELOW_NORMAL;
@@ -223,12 +232,13 @@ static enum pmb_normality judge_latency(const struct pmb_curve *curve)
 	if (curve->range.high <= 0)
 		return PMB_NO_RANGE;
 	if (curve->value <= PMB_MOST_OF_RANGE * curve->range.high)
-		return is_cached(curve->best) || curve->value < curve->range.low / 2
+		return pmb_row_is_cached(curve->best) || curve->value < curve->range.low / 2
 			       ? PMB_CACHED
 			       : PMB_IS_NORMAL;
-	if (curve->range.loose || curve->best->entry->page_cache)
+	if ((curve->range.loose && curve->value < FAR * curve->range.high) ||
+	    curve->best->entry->page_cache)
 		return PMB_NOT_TELLING;
-	return lacked_cpus(curve->best) ? PMB_DISTURBED : PMB_IS_BELOW_NORMAL;
+	return pmb_row_lacked_cpus(curve->best) ? PMB_DISTURBED : PMB_IS_BELOW_NORMAL;
 }
 
 /* False if even its lightest load is too heavy to show the idle latency. */
@@ -251,9 +261,32 @@ static bool latency_curve(struct pmb_curve *curve, struct pmb_group rows)
 		curve->most_load = pmb_row_load(last);
 		curve->knee = find_knee(rows, PMB_KNEE_FACTOR * curve->value);
 	}
+	/* A chase that shares its CPU waits for that, and not for the memory. */
+	PMB_EACH_ROW(row, rows)
+		if (pmb_entry_has_warning(row->entry, PMB_WARNING_OVERSUBSCRIBED))
+			curve->knee = curve->most_load = NAN;
 	curve->normality = judge_latency(curve);
 	return isfinite(curve->value) &&
 	       (idle->point->count == 1 || pmb_row_load(idle) <= IDLE_SHARE * curve->most_load);
+}
+
+static bool share_target(const struct pmb_curve *a, const struct pmb_curve *b)
+{
+	return a->best->result == b->best->result &&
+	       pmb_text_same(a->best->entry->medium, b->best->entry->medium);
+}
+
+static void note_neighbours(struct pmb_curve *curve, struct pmb_curves curves)
+{
+	PMB_EACH_CURVE(other, curves)
+	{
+		if (!share_target(curve, other))
+			continue;
+		if (other->kind == PMB_CURVE_LATENCY)
+			curve->slow_latency |= other->normality == PMB_IS_BELOW_NORMAL;
+		else
+			curve->some_bandwidth_normal |= other->normality == PMB_IS_NORMAL;
+	}
 }
 
 struct pmb_curves pmb_curves_find(const struct pmb_rows *rows)
@@ -274,6 +307,9 @@ struct pmb_curves pmb_curves_find(const struct pmb_rows *rows)
 		curves.items[curves.count++] = bandwidth_curve(rates.items[i], rows->arena);
 	for (size_t i = 0; curves.items && i < latencies.count; i++)
 		curves.count += latency_curve(&curves.items[curves.count], latencies.items[i]);
+	for (size_t i = 0; i < curves.count; i++)
+		if (curves.items[i].normality != PMB_NO_RANGE)
+			note_neighbours(&curves.items[i], curves);
 	return rows->arena->failed ? (struct pmb_curves){ 0 } : curves;
 }
 

@@ -10,7 +10,7 @@ static const char *knee_text(struct pmb_page *page, const struct pmb_curve *curv
 {
 	if (isnan(curve->knee))
 		return SAY("none up to %s", RATE(curve->most_load));
-	return SAY("%s", RATE(curve->knee));
+	return SAY("%s, %.0f%% of peak", RATE(curve->knee), 100 * curve->knee / curve->most_load);
 }
 
 static const char *tell(struct pmb_page *page, const struct pmb_curve *curve)
@@ -142,7 +142,7 @@ static void fill_figure(struct pmb_cells *line, const void *subject, size_t inde
 	pmb_cells_add(line, PMB_CELL_WORDS, "Measured",
 		      figure->knee ? knee_text(page, curve) : measured_text(page, curve));
 	pmb_cells_add(line, PMB_CELL_WORDS, "Expected",
-		      figure->knee ? "91% to 94% of the peak" : range_text(page, curve));
+		      figure->knee ? "91% to 94%" : range_text(page, curve));
 	pmb_cells_add(line, PMB_CELL_ANSWER, "Verdict",
 		      figure->knee ? "not judged" : words[curve->normality]);
 }
@@ -167,8 +167,14 @@ static void add_sources(struct pmb_page *page, const struct screen *screen)
 										      : "bandwidth",
 						     curve->range.source.text));
 		if (curve->kind != PMB_CURVE_LATENCY && !curve->level)
+			pmb_text_set_add(&notes, "A figure with >= was still rising at the most "
+						 "threads that were tried.");
+		if (pmb_row_is_cached(curve->best))
+			pmb_text_set_add(&notes, "A cache served some of the work. Raise --size.");
+		if (pmb_row_lacked_cpus(curve->best))
 			pmb_text_set_add(
-				&notes, "A figure with >= was still rising when the CPUs ran out.");
+				&notes,
+				"Some threads waited for CPUs, which lowers their figures.");
 	}
 	pmb_document_add_each(
 		&page->document, &notes,

@@ -47,7 +47,7 @@ static struct pmb_yardstick of_optane(const struct pmb_entry *entry, enum pmb_di
 	const bool random = entry->work.order == PMB_RANDOM_ORDER;
 	const double scale = GB * (double)count * (random ? fmin(bytes / GRANULE_BYTES, 1) : 1);
 	struct pmb_yardstick y = { INFINITY };
-	const char *kind = "of any size";
+	const struct module *used = modules;
 	int best = 0;
 
 	if (!count)
@@ -58,21 +58,19 @@ static struct pmb_yardstick of_optane(const struct pmb_entry *entry, enum pmb_di
 	     module++) {
 		if (likeness(module, rated) != best)
 			continue;
+		used = module;
 		y.low = fmin(y.low, scale * module->low[direction]);
 		y.high = fmax(y.high, scale * module->high[direction]);
 	}
 	/* Threads that draw large blocks meet on one module, while others stand idle. */
 	y.loose = random && bytes > GRANULE_BYTES;
-	if (best)
-		kind = rated->module_bytes == modules->bytes ? "of 256 GB" : "of 512 GB";
 	y.source = pmb_format_text(
-		"published for %ju Optane module%s %s by OptaneStudy and PerMA-Bench",
-		(uintmax_t)count, count > 1 ? "s" : "", kind);
-	if (best == 2)
-		y.source = pmb_format_text(
-			"published for %ju Optane %ju module%s %s by OptaneStudy and PerMA-Bench",
-			(uintmax_t)count, (uintmax_t)rated->module_series, count > 1 ? "s" : "",
-			kind);
+		"published for %ju Optane module%s%s by OptaneStudy and PerMA-Bench",
+		(uintmax_t)count, count > 1 ? "s" : "",
+		best ? pmb_format_text(" (%ju GB, %ju series)", (uintmax_t)(used->bytes / PMB_GIB),
+				       (uintmax_t)used->series)
+				.text
+		     : " of any size");
 	return y;
 }
 
@@ -98,7 +96,7 @@ struct pmb_yardstick pmb_bandwidth_yardstick(const struct pmb_entry *entry,
 		};
 	else if (link > 0)
 		y = (struct pmb_yardstick){
-			0.45 * link, 0.85 * link,
+			(direction == PMB_READ ? 0.45 : 0.3) * link, 0.85 * link,
 			.source = { "that follows from the CXL link's speed and width" }
 		};
 	/* Nothing is published for smaller blocks, and persistent media may have a granule. */

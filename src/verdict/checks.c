@@ -409,11 +409,12 @@ static void check_sectors(struct judge *judge, const struct pmb_rows *rows,
 static void check_audit(struct judge *judge, const struct pmb_rows *rows,
 			const struct pmb_result *result)
 {
-	const struct pmb_health health = pmb_curves_health(judge->curves, result);
+	const struct pmb_health health = pmb_result_health(judge->curves, result);
 	size_t count;
 
 	/* A report that says FAIL must not exit 0, whichever warnings its fail_on names. */
-	if (result->audit.made && health.outcome == PMB_FAILED && !judge->cases->failures)
+	if (result->audit.made && health.outcome == PMB_FAILED && health.curve &&
+	    !judge->cases->failures)
 		pmb_cases_add(judge->cases,
 			      (struct pmb_case){ in_file(rows, result, "the run"), "health",
 						 PMB_FAILED,

@@ -1,4 +1,5 @@
 /* Names the odd ones out among many results, with the reasons. */
+#include "pmbench/health.h"
 #include "pmbench/verdict.h"
 
 #include <math.h>
@@ -54,7 +55,25 @@ static const char *name_of(const struct pmb_fleet *fleet, const struct pmb_resul
 	return SAY("%s (%s)", detail, result->label);
 }
 
-static void judge(struct pmb_fleet *fleet, size_t place)
+/* Servers that all have one fault are alike, but none of them is fit. */
+static void add_health(const struct pmb_fleet *fleet, struct pmb_member *member,
+		       struct pmb_curves curves)
+{
+	const struct pmb_result_audit *audit = &member->result->audit;
+	const struct pmb_health health = pmb_result_health(curves, member->result);
+
+	if (audit->made && health.outcome == PMB_FAILED && health.curve)
+		pmb_text_set_add(&member->reasons,
+				 SAY("it fails by itself: %s",
+				     pmb_curve_text(health.curve, fleet->rows.arena)));
+	for (size_t i = 0; i < audit->finding_count; i++)
+		if (pmb_finding_is_grave(&audit->findings[i]))
+			pmb_text_set_add(&member->reasons,
+					 SAY("it fails its audit: %s: %s", audit->findings[i].id,
+					     audit->findings[i].message));
+}
+
+static void judge(struct pmb_fleet *fleet, size_t place, struct pmb_curves curves)
 {
 	const struct pmb_result *result = &fleet->rows.results[place];
 	const struct pmb_text_set none = { fleet->rows.arena };
@@ -64,6 +83,7 @@ static void judge(struct pmb_fleet *fleet, size_t place)
 	member->reasons = member->doubts = member->differences = none;
 	if (!result->complete)
 		pmb_text_set_add(&member->reasons, "its run did not end");
+	add_health(fleet, member, curves);
 	for (size_t i = 0; i < fleet->matches.count; i++)
 		if (fleet->matches.items[i].usual)
 			judge_at(fleet, member, &fleet->matches.items[i]);
@@ -171,6 +191,8 @@ static void add_declines(struct pmb_fleet *fleet)
 int pmb_fleet_make(struct pmb_fleet *fleet, const struct pmb_result *results, size_t count,
 		   double threshold, struct pmb_arena *arena, struct pmb_error *error)
 {
+	struct pmb_curves curves;
+
 	*fleet =
 		(struct pmb_fleet){ pmb_rows_make(results, count, arena), threshold, .count = count,
 				    .history = true, .cases = { "compare", arena } };
@@ -187,8 +209,9 @@ int pmb_fleet_make(struct pmb_fleet *fleet, const struct pmb_result *results, si
 	for (size_t i = 0; i < count; i++)
 		fleet->history &= !results[i].from_fio &&
 				  pmb_text_same(results[i].machine.name, results->machine.name);
+	curves = pmb_curves_find(&fleet->rows);
 	for (size_t i = 0; i < count; i++)
-		judge(fleet, i);
+		judge(fleet, i, curves);
 	qsort(fleet->members, count, sizeof(*fleet->members), by_oddness);
 	if (fleet->history)
 		add_declines(fleet);

@@ -78,8 +78,9 @@ static enum evidence evidence_for(enum cause_id id, const struct pmb_curve *curv
 	const uint64_t ways = entry->memory.interleave_ways;
 	const bool optane = entry->memory.type == PMB_MEDIUM_OPTANE;
 	const bool latency = curve->kind == PMB_CURVE_LATENCY;
-	const bool each_access = latency || curve->slow_threads;
-	const bool slight = share_of(curve) >= LEAST_WITH_POWER_LIMIT;
+	const bool each_access = curve->slow_latency || curve->slow_threads;
+	const bool slight =
+		share_of(curve) >= LEAST_WITH_POWER_LIMIT || curve->some_bandwidth_normal;
 
 	switch (id) {
 	case NOT_INTERLEAVED:
@@ -100,7 +101,7 @@ static enum evidence evidence_for(enum cause_id id, const struct pmb_curve *curv
 				      (double)rated->link_bytes < curve->range.low),
 			     !each_access);
 	case REMOTE_NODE:
-		return weigh(ran_remotely(entry), latency);
+		return weigh(ran_remotely(entry), curve->slow_latency);
 	default:
 		return weigh(audit_found(result, PMB_AUDIT_SMALL_PAGES) ||
 				     pmb_entry_has_warning(entry, PMB_WARNING_SMALL_PAGES),
@@ -159,60 +160,74 @@ const char *pmb_curve_text(const struct pmb_curve *curve, struct pmb_arena *aren
 		   remarks[curve->normality]);
 }
 
-static struct pmb_health doubt_of(const struct pmb_curve *curve)
+static struct pmb_health doubt_of(const struct pmb_curve *curve, const struct pmb_result *result)
 {
 	struct pmb_health health = {
 		PMB_UNCHECKED, curve,
-		"there is no normal range for this work on this medium; DRAM and emulated memory "
-		"have none",
-		"on Optane or CXL memory, use 'pmbench run health'; elsewhere, compare the figures "
-		"with those of like servers, and add --fail_on=none"
+		"there is no normal range here; only real Optane has one, and CXL memory whose "
+		"link or firmware can be seen",
+		"compare its figures with those of like servers, and add --fail_on=none"
 	};
 
-	if (curve && curve->normality == PMB_DISTURBED) {
+	if (!curve) {
+		if (!result->audit.made)
+			health.remedy = "on such memory, use 'pmbench run health'; elsewhere, "
+					"leave below-normal out";
+	} else if (curve->normality == PMB_DISTURBED) {
 		health.doubt = "it was slow, but its threads waited for CPUs";
 		health.remedy = "stop other work on the machine, and run it again";
-	} else if (curve && curve->normality == PMB_CACHED) {
+	} else if (curve->normality == PMB_CACHED) {
 		health.doubt = "a cache served the work, so the figures are not the memory's";
 		health.remedy = "raise --size, on a DAX mount";
-	} else if (curve && curve->normality == PMB_LOWER_BOUND) {
-		health.doubt = "the threads that were tried did not reach the memory's plateau, so "
+	} else {
+		health.doubt = "the work that was tried need not reach the memory's plateau, so "
 			       "its figures are lower bounds";
-		health.remedy =
-			"use 'pmbench run health', with all the CPUs of the memory's socket";
+		health.remedy = result->audit.made ? "let it use all the CPUs of the memory's "
+						     "socket, or compare it with like servers"
+						   : "use 'pmbench run health'";
 	}
 	return health;
+}
+
+/* In a run that is about health, each target must pass, and by its own memory. */
+static bool keeps_from_passing(const struct pmb_curve *curve)
+{
+	if (curve->normality == PMB_DISTURBED)
+		return true;
+	if (!curve->best->result->audit.made || curve->normality == PMB_NO_RANGE ||
+	    curve->kind == PMB_CURVE_LATENCY)
+		return false;
+	return curve->normality == PMB_CACHED || !curve->some_bandwidth_normal;
 }
 
 /* A sound latency says nothing of the bandwidth, so it is enough only where that was not tried. */
 struct pmb_health pmb_curves_health(struct pmb_curves curves, const struct pmb_result *result)
 {
-	const struct pmb_curve *worst = NULL, *open = NULL;
-	bool bandwidth = false, latency = false;
+	const struct pmb_curve *worst = NULL, *obstacle = NULL, *open = NULL;
+	bool tried = result->audit.made, bandwidth = false, latency = false;
 
 	PMB_EACH_CURVE(curve, curves)
 	{
 		if (curve->best->result != result)
 			continue;
+		tried |= curve->kind != PMB_CURVE_LATENCY;
 		if (curve->normality == PMB_IS_BELOW_NORMAL) {
 			if (!worst || share_of(curve) < share_of(worst))
 				worst = curve;
 		} else if (curve->normality == PMB_IS_NORMAL) {
-			*(curve->kind == PMB_CURVE_LATENCY ? &latency : &bandwidth) = true;
-		} else if (curve->normality != PMB_NO_RANGE &&
-			   curve->normality != PMB_NOT_TELLING &&
-			   (!open || curve->normality > open->normality)) {
+			latency |= curve->kind == PMB_CURVE_LATENCY;
+			bandwidth |= curve->kind != PMB_CURVE_LATENCY;
+		} else if (keeps_from_passing(curve)) {
+			obstacle = curve;
+		} else if (curve->normality != PMB_NO_RANGE && !open) {
 			open = curve;
 		}
 	}
 	if (worst)
 		return (struct pmb_health){ PMB_FAILED, worst };
-	if (open && open->normality == PMB_DISTURBED)
-		return doubt_of(open);
-	if (bandwidth ||
-	    (latency && !result->audit.made && (!open || open->kind == PMB_CURVE_LATENCY)))
+	if (!obstacle && (tried ? bandwidth : latency))
 		return (struct pmb_health){ PMB_PASSED };
-	return doubt_of(open);
+	return doubt_of(obstacle ? obstacle : open, result);
 }
 
 bool pmb_finding_is_grave(const struct pmb_audit_finding *finding)
@@ -267,7 +282,7 @@ int pmb_result_mark_curves(struct pmb_result *result, struct pmb_error *error)
 
 	for (size_t i = 0; i < result->entry_count; i++)
 		rated |= pmb_entry_is_rated(&result->entries[i]);
-	if (!rated)
+	if (!rated || !result->complete)
 		return 0;
 	rows = pmb_rows_make(result, 1, &arena);
 	curves = pmb_curves_find(&rows);

@@ -99,6 +99,18 @@ def first(rates, count):
         (SIZED, [("write", 256, {23: 8.6})], "unchecked", None),
         (SIZED, [("read", 256, first(READS, 3)), ("write", 256, WRITES)], "passed", None),
         (SIZED, [("read", 256, READS), ("randread", 1024, capped(READS, 13.5))], "passed", None),
+        (SIZED, [("read", 256, {1: 3.1, 16: 13.6})], "failed", "missing"),
+        (SIZED, [("read", 256, {8: 150, 16: 160})], "unchecked", None),
+        (SIZED, [("read", 256, READS), ("write", 256, capped(WRITES, 4.5))], "failed", "power"),
+        (
+            SIZED,
+            [("read", 256, capped(READS, 20)), ("chase", 64, {1: 64 / 700})],
+            "failed",
+            "remote",
+        ),
+        (SIZED, [("randread", 4096, {8: 9, 16: 9}), ("chase", 64, {1: 0.18})], "unchecked", None),
+        (CXL, [("chase", 64, {1: 64 / 216})], "passed", None),
+        (CXL, [("chase", 64, {1: 64 / 1500})], "failed", "remote"),
         (CXL, [("read", 4096, {4: 11, 16: 43, 64: 50})], "passed", None),
         (CXL, [("read", 4096, {4: 11, 16: 12, 64: 12})], "failed", "CXL link"),
         (CXL, [("read", 4096, {4: 16, 16: 62, 64: 81})], "unchecked", None),
@@ -190,6 +202,15 @@ def test_the_screen_has_the_ranges_the_audit_and_the_verdict(reads, finding, ver
     assert len(screen.splitlines()) <= 25 and max(map(len, screen.splitlines())) <= 80
     page = pmbench("report", path, "--output-format=html", status=status).stdout
     assert page.count('class="band"') == 3 and verdict in page
+
+
+def test_health_does_not_pass_on_reads_from_a_cache_and_a_fleet_names_a_failed_audit():
+    curves = ("read", 4096, {8: 150, 16: 160}), ("write", 4096, WRITES)
+    assert "cache" in health(stored(SIZED, *curves, audit=AUDIT))["reason"]
+    broken = dict(AUDIT, findings=[dict(id="ecc-errors", subject="s", message="m", remedy="r")])
+    audits = enumerate([AUDIT, AUDIT, broken])
+    paths = [stored(SIZED, ("read", 256, READS), path=f"{n}.json", audit=a) for n, a in audits]
+    assert "fails its audit" in pmbench("compare", *paths, status=CHECK_FAILED).stdout
 
 
 def test_dram_is_measured_and_not_judged():
