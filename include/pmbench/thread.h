@@ -53,6 +53,7 @@ struct pmb_acks {
 
 /* In a mapping of its own, which the thread is the first to touch, so it is on its node. */
 struct pmb_thread {
+	double step_ns; /* that making one operation of its walk takes */
 	struct pmb_op ops[PMB_BATCH_OPS];
 	struct pmb_io io;
 	struct pmb_task *task;

@@ -43,10 +43,37 @@ PMB_INLINE uint64_t pmb_shuffle_next(const struct pmb_shuffle *shuffle, uint64_t
 	return index;
 }
 
+#define PMB_ODDS_BITS 11
+#define PMB_ODDS_CELLS (1 << PMB_ODDS_BITS)
+
+/* A skewed distribution over fewer than 2^32 blocks: see src/workload/odds.c. */
+struct pmb_odds {
+	uint32_t cuts[PMB_ODDS_CELLS]; /* a draw under its cell's cut takes the first band */
+	struct pmb_band_of_ranks {
+		uint32_t first, count;
+	} bands[PMB_ODDS_CELLS][2];
+	uint64_t scatter;
+};
+
+PMB_INLINE uint64_t pmb_odds_rank(const struct pmb_odds *odds, uint64_t draw)
+{
+	const uint64_t cell = draw >> (64 - PMB_ODDS_BITS);
+	const struct pmb_band_of_ranks *band = &odds->bands[cell][draw >> 32 >= odds->cuts[cell]];
+
+	/* The product brings the low bits, which have chosen nothing yet, to the top. */
+	return band->first + pmb_multiply_high(draw * UINT64_C(0x9e3779b97f4a7c15), band->count);
+}
+
+PMB_INLINE uint64_t pmb_odds_block(const struct pmb_odds *odds, uint64_t draw, uint64_t blocks)
+{
+	return pmb_multiply_high(pmb_odds_rank(odds, draw) * odds->scatter, blocks);
+}
+
 enum pmb_order {
 	PMB_ORDER_SEQUENTIAL,
 	PMB_ORDER_DRAWN, /* at random, each block independently of the others */
 	PMB_ORDER_SHUFFLED,
+	PMB_ORDER_SKEWED,
 };
 
 struct pmb_walk {
@@ -55,6 +82,7 @@ struct pmb_walk {
 	uint64_t counter;
 	struct pmb_random random;
 	struct pmb_shuffle shuffle;
+	const struct pmb_odds *odds; /* or NULL */
 };
 
 /* The next offset. @order is the walk's own, apart so that a loop can make it a constant. */
@@ -66,6 +94,8 @@ PMB_INLINE uint64_t pmb_walk_next(struct pmb_walk *walk, enum pmb_order order)
 		block = walk->counter++;
 	else if (order == PMB_ORDER_DRAWN)
 		block = pmb_random_below(&walk->random, walk->blocks);
+	else if (order == PMB_ORDER_SKEWED)
+		block = pmb_odds_block(walk->odds, pmb_random_next(&walk->random), walk->blocks);
 	else
 		block = pmb_shuffle_next(&walk->shuffle, &walk->counter, walk->blocks);
 	return walk->offset + block * walk->block_bytes;

@@ -4,7 +4,7 @@
 
 #include "pmbench/walk.h"
 
-#define PMB_BATCH_OPS 256
+#define PMB_BATCH_OPS 1024
 #define PMB_ENDLESS UINT64_MAX
 
 struct pmb_op {
@@ -82,6 +82,9 @@ struct pmb_pattern {
 	uint64_t run_ops;		      /* in sequence from each random offset */
 	struct pmb_distribution distribution; /* other than uniform, it needs @independent */
 	const struct pmb_script *script;      /* if there is one, it decides every operation */
+	/* verify will make it again, so a skew keeps to the sequence of format 1, which is slower.
+	 */
+	bool retraced;
 	bool dependent; /* each read waits for the one before: the engine sees to that */
 };
 

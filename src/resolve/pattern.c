@@ -34,6 +34,7 @@ struct pmb_pattern pmb_pattern_of(const struct pmb_job *job)
 		.distribution = job->distribution,
 		.independent = job->norandommap || (random && job->distribution.kind),
 		.dependent = job->rw == PMB_RW_CHASE,
+		.retraced = job->retraced,
 		.service = job->file_service,
 		.service_ops = job->file_service_ops,
 	};

@@ -207,10 +207,11 @@ static void cpu_busy(struct inquiry *q)
 
 static void harness_bound(struct inquiry *q)
 {
-	if (q->evidence->drawing_share > 0.25)
+	if (q->evidence->drawing_share > 0.1)
 		say(q,
 		    TEXT(q,
-			 "pmbench spent %.0f%% of the time choosing offsets, so the memory can do "
+			 "pmbench spent up to %.0f%% of the time choosing offsets, so the memory "
+			 "can do "
 			 "more IOPS than this; the latencies are not affected",
 			 100 * q->evidence->drawing_share),
 		    "use a larger bs, or uniform offsets of one size in one file");

@@ -10,6 +10,9 @@
 #define BATCH_NS (PMB_MILLISECOND_NS / 2)
 /* A walk needs no list, so its batch can be longer; but memory may turn slow within one. */
 #define MOST_WALK_OPS 16384
+/* Reading the clock would be a good part of the making of a shorter list. */
+#define LEAST_WATCHED_OPS 128
+#define TRIAL_STEPS 1024
 
 /* A geometric gap gives every operation the same chance, whatever period the workload has. */
 static uint64_t draw_sample_gap(struct pmb_thread *thread)
@@ -88,8 +91,7 @@ PMB_INLINE size_t do_list(struct pmb_thread *thread, size_t most, bool timed,
 	struct pmb_io *io = &thread->io;
 	const uint64_t pass = pmb_generator_pass(thread->generator);
 	/* Only a mapping is so fast that making its list can matter. */
-	const bool watched =
-		!timed && most >= PMB_BATCH_OPS && task->engine->traits & PMB_ENGINE_MAPPED;
+	const bool watched = most >= LEAST_WATCHED_OPS && task->engine->traits & PMB_ENGINE_MAPPED;
 	const uint64_t before = watched ? pmb_clock_peek(io->clock.tsc) : 0;
 	const uint64_t start_ns = thread->saver ? pmb_clock_monotonic_ns() : 0;
 	size_t done, count = pmb_generator_fill(thread->generator, thread->ops,
@@ -132,6 +134,7 @@ PMB_INLINE size_t do_batch(struct pmb_thread *thread, size_t most, struct pmb_ta
 	if (thread->walk && !timed) {
 		count = pmb_generator_reserve(thread->generator, count, tally);
 		io->walk(io, thread->walk, count);
+		thread->window.drawing_ns += (uint64_t)(thread->step_ns * (double)count);
 	} else if (thread->task->kind->batch) {
 		count = thread->task->kind->batch(thread, count, timed, tally);
 	} else {
@@ -161,6 +164,22 @@ static void book(struct pmb_thread *thread, const struct pmb_tally *tally, uint6
 	publish(&thread->meter->bytes, tally->bytes);
 }
 
+/* A walk's steps lie between its accesses, where they cannot be timed. Only a skew's are slow. */
+static double time_step(struct pmb_walk walk, const struct pmb_clock *clock)
+{
+	uint64_t least_ns = UINT64_MAX;
+
+	for (int trial = 0; walk.odds && trial < 4; trial++) {
+		const uint64_t before = pmb_clock_stamp(clock->tsc);
+
+		for (int i = 0; i < TRIAL_STEPS; i++)
+			__asm__ volatile("" : : "r"(pmb_walk_next(&walk, PMB_ORDER_SKEWED)));
+		least_ns = PMB_MIN(
+			least_ns, pmb_clock_ns_between(clock, before, pmb_clock_stamp(clock->tsc)));
+	}
+	return walk.odds ? (double)least_ns / TRIAL_STEPS : 0;
+}
+
 static void plan_batches(struct pmb_thread *thread)
 {
 	const bool staged = thread->io.config.staged;
@@ -168,6 +187,8 @@ static void plan_batches(struct pmb_thread *thread)
 	thread->walk = thread->io.walk && !staged && !thread->saver
 			       ? pmb_generator_walk(thread->generator)
 			       : NULL;
+	if (thread->walk && thread->step_ns <= 0)
+		thread->step_ns = time_step(*thread->walk, &thread->io.clock);
 	thread->most_batch_ops = thread->walk ? MOST_WALK_OPS : PMB_BATCH_OPS;
 	if (staged)
 		thread->most_batch_ops = 1;

@@ -1,6 +1,7 @@
 /*
  * A sequence does not depend on how it is cut into batches. `pmbench verify` replays it to find
- * what an earlier release wrote, so it must stay the same for every pattern that was released.
+ * what an earlier release wrote, so it must stay the same for every pattern that was released
+ * and is @retraced.
  */
 #include "pmbench/workload.h"
 
@@ -23,10 +24,12 @@ struct cursor {
 
 struct pmb_generator {
 	struct pmb_pattern pattern;
-	bool plain, sequential, mixed;
-	bool walks; /* plain, uniform and on one file: nothing to decide between operations */
+	bool plain, sequential, mixed, strides;
+	bool walks; /* plain, on one file, and uniform or by a table: nothing to decide between
+		       operations */
 	uint32_t least_bytes, slot_bytes;
-	struct pmb_skew skew; /* for the file that was last drawn from */
+	struct pmb_skew skew;  /* for the file that was last drawn from */
+	struct pmb_odds *odds; /* or NULL */
 	uint64_t run_left, script_index;
 	uint64_t pass_bytes;
 	struct pmb_quota quota;
@@ -38,6 +41,16 @@ struct pmb_generator {
 	uint64_t turn_ops;
 	struct cursor cursors[];
 };
+
+/* One table serves only files of one length. */
+static bool can_have_odds(const struct pmb_generator *g)
+{
+	for (size_t i = 0; i < g->files.count; i++)
+		if (g->cursors[i].slots != g->cursors->slots)
+			return false;
+	return g->pattern.distribution.kind && g->pattern.independent && !g->sequential &&
+	       !g->pattern.retraced && g->cursors->slots <= UINT32_MAX;
+}
 
 struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 					const struct pmb_extent *extents, size_t count)
@@ -51,9 +64,10 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 	g->plain = pmb_pattern_is_plain(pattern);
 	g->sequential = pmb_pattern_is_sequential(pattern);
 	g->mixed = pmb_pattern_has(pattern, PMB_READ) && pmb_pattern_has(pattern, PMB_WRITE);
-	g->walks = g->plain && count == 1 && !pattern->distribution.kind && !pattern->script;
 	g->least_bytes = pmb_pattern_least_bytes(pattern);
 	g->slot_bytes = g->plain ? g->least_bytes : pmb_pattern_slot_bytes(pattern);
+	g->strides = count == 1 && g->sequential && !g->mixed && pattern->stride_bytes &&
+		     g->least_bytes == pmb_pattern_most_bytes(pattern);
 	g->files = (struct rota){ (uint32_t *)(g->cursors + count), count,
 				  pattern->service == PMB_SERVICE_RANDOM };
 	if (pattern->service == PMB_SERVICE_SEQUENTIAL)
@@ -70,11 +84,24 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 				     g->least_bytes };
 	if (!g->sequential)
 		g->walk.order = pattern->independent ? PMB_ORDER_DRAWN : PMB_ORDER_SHUFFLED;
+	if (can_have_odds(g)) {
+		g->walk.odds = g->odds = malloc(sizeof(*g->odds));
+		if (!g->odds) {
+			free(g);
+			return NULL;
+		}
+		pmb_odds_make(g->odds, &pattern->distribution, g->cursors->slots);
+		g->walk.order = PMB_ORDER_SKEWED;
+	}
+	g->walks = g->plain && count == 1 && (!pattern->distribution.kind || g->odds) &&
+		   !pattern->script;
 	return g;
 }
 
 void pmb_generator_delete(struct pmb_generator *generator)
 {
+	if (generator)
+		free(generator->odds);
 	free(generator);
 }
 
@@ -161,30 +188,42 @@ PMB_INLINE uint64_t pick_slot(struct pmb_generator *g, struct cursor *cursor,
 {
 	if (!g->pattern.independent)
 		return pmb_shuffle_next(&cursor->shuffle, &cursor->counter, cursor->slots);
+	if (g->odds)
+		return pmb_odds_block(g->odds, pmb_random_next(random), cursor->slots);
 	if (g->pattern.distribution.kind)
 		return pick_skewed(g, cursor->slots, random);
 	return pmb_random_below(random, cursor->slots);
 }
 
-static uint32_t pick_length(const struct pmb_pattern *pattern, unsigned direction,
-			    struct pmb_random *random)
+/* No branch depends on the draw, since it would often be mispredicted. */
+PMB_INLINE uint32_t pick_length(const struct pmb_pattern *pattern, unsigned direction,
+				struct pmb_random *random)
 {
 	const struct pmb_sizes *sizes = &pattern->sizes[direction];
 	uint32_t least = pattern->block_bytes[direction];
 	double left;
-	size_t i = 0;
+	size_t passed = 0;
 
 	if (sizes->most_bytes <= least)
 		return least;
 	if (!sizes->count)
 		return least * (1 + pmb_random_below(random, sizes->most_bytes / least));
-	for (left = pmb_random_unit(random); i + 1 < sizes->count && left >= sizes->shares[i]; i++)
+	left = pmb_random_unit(random);
+	for (size_t i = 0; i + 1 < sizes->count; i++) {
 		left -= sizes->shares[i];
-	return sizes->bytes[i];
+		passed += left >= 0;
+	}
+	return sizes->bytes[passed];
 }
 
-static uint64_t place_varied(struct pmb_generator *g, struct cursor *cursor,
-			     struct pmb_random *random, struct pmb_op *op)
+/* A division takes as long as all the rest of an operation's making. */
+PMB_INLINE uint64_t align_down(uint64_t value, uint64_t unit)
+{
+	return unit & (unit - 1) ? pmb_round_down(value, unit) : value & -unit;
+}
+
+PMB_INLINE uint64_t place_varied(struct pmb_generator *g, struct cursor *cursor,
+				 struct pmb_random *random, struct pmb_op *op)
 {
 	bool in_run = g->run_left;
 	uint64_t last;
@@ -196,8 +235,8 @@ static uint64_t place_varied(struct pmb_generator *g, struct cursor *cursor,
 	g->run_left = in_run ? g->run_left - 1 : PMB_MAX(g->pattern.run_ops, 1U) - 1;
 	if (in_run || !chance(random, g->pattern.random_percent[op->direction]))
 		return cursor->position <= last ? cursor->position : 0;
-	return pmb_round_down(PMB_MIN(pick_slot(g, cursor, random) * g->slot_bytes, last),
-			      pmb_pattern_align_bytes(&g->pattern, op->direction));
+	return align_down(PMB_MIN(pick_slot(g, cursor, random) * g->slot_bytes, last),
+			  pmb_pattern_align_bytes(&g->pattern, op->direction));
 }
 
 /* Any pattern, one operation at a time. */
@@ -256,6 +295,7 @@ static size_t fill_walking(struct pmb_generator *g, struct pmb_op *ops, size_t m
 	const size_t count = reserve_steps(g, most);
 	struct pmb_op op = { .length = g->least_bytes, .direction = !g->pattern.read_percent };
 	struct pmb_walk walk = g->walk;
+	struct pmb_random directions = g->directions;
 
 	if (walk.order == PMB_ORDER_SEQUENTIAL) {
 		for (size_t i = 0; i < count; i++) {
@@ -265,6 +305,11 @@ static size_t fill_walking(struct pmb_generator *g, struct pmb_op *ops, size_t m
 	} else if (walk.order == PMB_ORDER_DRAWN) {
 		for (size_t i = 0; i < count; i++) {
 			op.offset = pmb_walk_next(&walk, PMB_ORDER_DRAWN);
+			ops[i] = op;
+		}
+	} else if (walk.order == PMB_ORDER_SKEWED) {
+		for (size_t i = 0; i < count; i++) {
+			op.offset = pmb_walk_next(&walk, PMB_ORDER_SKEWED);
 			ops[i] = op;
 		}
 	} else {
@@ -280,8 +325,31 @@ static size_t fill_walking(struct pmb_generator *g, struct pmb_op *ops, size_t m
 	g->walk.counter = walk.counter;
 	g->walk.random = walk.random;
 	for (size_t i = 0; g->mixed && i < count; i++)
-		ops[i].direction = pick_direction(g, &g->directions);
+		ops[i].direction = pick_direction(g, &directions);
+	g->directions = directions;
 	return count;
+}
+
+/* On one file, a stride of one size and one direction has nothing to decide until it wraps. */
+static size_t fill_striding(struct pmb_generator *g, struct pmb_op *ops, size_t most)
+{
+	struct cursor *cursor = &g->cursors[0];
+	const uint64_t block = g->least_bytes, step = block + g->pattern.stride_bytes;
+	const uint64_t ahead =
+		cursor->extent.length - PMB_MIN(cursor->position, cursor->extent.length);
+	const uint64_t bytes = PMB_MIN(cursor->left_bytes, g->left_bytes);
+	struct pmb_op op = { cursor->extent.offset + cursor->position, block,
+			     .direction = !g->pattern.read_percent };
+	size_t count = PMB_MIN(PMB_MIN(ahead / step, bytes / block), most);
+
+	/* The last of them may end a pass or a loop. */
+	count -= count > 0;
+	for (size_t i = 0; i < count; i++, op.offset += step)
+		ops[i] = op;
+	cursor->position += count * step;
+	cursor->left_bytes -= count * block;
+	g->left_bytes -= count * block;
+	return count + fill_stepwise(g, ops + count, 1, false);
 }
 
 static size_t fill_scripted(struct pmb_generator *g, struct pmb_op *ops, size_t most,
@@ -328,13 +396,15 @@ size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t mo
 	most = PMB_MIN(most, g->left_ops);
 	if (g->walks)
 		count = fill_walking(g, ops, most);
+	else if (g->strides)
+		count = fill_striding(g, ops, most);
 	else if (g->plain)
 		count = fill_stepwise(g, ops, most, true);
 	else
 		count = fill_stepwise(g, ops, most, false);
 	g->left_ops -= count;
 
-	if (g->plain && !g->mixed)
+	if ((g->plain && !g->mixed) || g->strides)
 		tally_alike(g, count, tally);
 	else
 		pmb_tally_ops(tally, ops, count);

@@ -16,4 +16,8 @@ struct pmb_skew pmb_skew_of(const struct pmb_distribution *distribution, uint64_
 uint64_t pmb_skew_rank(const struct pmb_skew *skew, const struct pmb_distribution *distribution,
 		       struct pmb_random *random);
 
+/* odds.c: the same distribution as a table, which is ten times as fast to draw from */
+void pmb_odds_make(struct pmb_odds *odds, const struct pmb_distribution *distribution,
+		   uint64_t count);
+
 #endif

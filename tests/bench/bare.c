@@ -9,8 +9,9 @@
  * timestamp of timing=each. BYTES is a multiple of 64. It keeps to one part of FILE, which a write
  * overwrites. With a LIST from tests/bench/offsets.c, the operations come from that.
  *
- * No one way of prefetching is best on every machine, so untimed reads first try each, and the
- * fastest is measured. With BARE_TRIALS set, it prints how each fared.
+ * No write is prefetched: that would be a read of it, and a store that then hits the cache need not
+ * reach the memory. No one way of prefetching is best on every machine, so untimed reads first try
+ * each, and the fastest is measured. With BARE_TRIALS set, it prints how each fared.
  */
 #include <fcntl.h>
 #include <stdbool.h>
@@ -29,7 +30,7 @@
 enum {
 	LINE_BYTES = 64,
 	PAGE_BYTES = 4096,
-	RING = 128,
+	RING = 512,
 	BYTES_PER_CLOCK_READ = 1 << 20
 };
 
@@ -132,8 +133,10 @@ INLINE char *draw(struct loop *l, enum source source, size_t bytes)
 			size_t at = 0;                                                             \
 			if (lines)                                                                 \
 				coming[(op + ahead) % RING] = drawn;                               \
+			const char *wanted =                                                       \
+				source == LISTED && (uintptr_t)drawn & 1 ? buffer : drawn;         \
 			_Pragma("GCC unroll 4") for (size_t i = 0; i < lines; i++)                 \
-				__builtin_prefetch(drawn + i * LINE_BYTES);                        \
+				__builtin_prefetch(wanted + i * LINE_BYTES);                       \
 			if (source == LISTED && (uintptr_t)from & 1) {                             \
 				name##_put(from - 1, buffer, bytes);                               \
 				continue;                                                          \
@@ -298,11 +301,13 @@ static loop_fn *adopt(struct loop *loop, loop_fn *run, const struct way *way)
 static loop_fn *tune(struct loop *loop, loop_fn *run, double seconds)
 {
 	static const struct way ways[] = {
-		{ 0, 0 },	{ 4, 1 },	{ 16, 1 },	   { 32, 1 },
-		{ 64, 1 },	{ 16, 2 },	{ 32, 2 },	   { 2, 4 },
-		{ 4, 4 },	{ 8, 4 },	{ 16, 4 },	   { 32, 4 },
-		{ 2, 16 },	{ 8, 16 },	{ 4, 1, 512 },	   { 4, 1, 1024 },
-		{ 4, 1, 2048 }, { 4, 1, 4096 }, { 0, 0, 0, true }, { 4, 4, 0, true },
+		{ 0, 0 },	{ 4, 1 },	   { 16, 1 },	      { 32, 1 },
+		{ 64, 1 },	{ 96, 1 },	   { 128, 1 },	      { 256, 1 },
+		{ 16, 2 },	{ 64, 2 },	   { 4, 4 },	      { 16, 4 },
+		{ 32, 4 },	{ 64, 4 },	   { 128, 4 },	      { 2, 16 },
+		{ 8, 16 },	{ 16, 16 },	   { 2, 64 },	      { 4, 64 },
+		{ 4, 1, 512 },	{ 4, 1, 1024 },	   { 4, 1, 2048 },    { 4, 1, 4096 },
+		{ 4, 1, 8192 }, { 0, 0, 0, true }, { 4, 4, 0, true },
 	};
 	const struct way *best = ways;
 	double best_rate = 0;

@@ -12,16 +12,21 @@ enum {
 	DRAWS = 200000
 };
 
-static double weight(const struct pmb_distribution *distribution, double rank)
+static double weight_among(const struct pmb_distribution *distribution, double rank, double count)
 {
 	double shape = distribution->shape, power = log1p(-shape) / log(shape),
-	       deviation = shape / 100 * SLOTS * M_SQRT2;
+	       deviation = shape / 100 * count * M_SQRT2;
 
 	if (distribution->kind == PMB_ZIPF)
 		return pow(rank + 1, -shape);
 	if (distribution->kind == PMB_PARETO)
-		return pow((rank + 1) / SLOTS, power) - pow(rank / SLOTS, power);
-	return erf((rank + 1 - SLOTS / 2.0) / deviation) - erf((rank - SLOTS / 2.0) / deviation);
+		return pow((rank + 1) / count, power) - pow(rank / count, power);
+	return erf((rank + 1 - count / 2) / deviation) - erf((rank - count / 2) / deviation);
+}
+
+static double weight(const struct pmb_distribution *distribution, double rank)
+{
+	return weight_among(distribution, rank, SLOTS);
 }
 
 static const struct pmb_distribution distributions[] = {
@@ -45,6 +50,87 @@ TEST(ranks_pass_a_chi_squared_test)
 			chi_squared += pow(counts[rank] - DRAWS * weight(d, rank) / total, 2) /
 				       (DRAWS * weight(d, rank) / total);
 		assert_true(chi_squared < 95); /* p = 0.0001, with 49 degrees of freedom */
+	}
+}
+
+/* The share of all draws that each rank gets from the table, worked out and not sampled. */
+static double *odds_of_ranks(const struct pmb_odds *odds, uint64_t count)
+{
+	const uint32_t whole = UINT32_C(1) << (32 - PMB_ODDS_BITS);
+	double *shares = calloc(count, sizeof(*shares));
+
+	for (uint32_t cell = 0; cell < PMB_ODDS_CELLS; cell++) {
+		const double first = (double)(odds->cuts[cell] - cell * whole) / whole;
+
+		for (int side = 0; side < 2; side++) {
+			const struct pmb_band_of_ranks band = odds->bands[cell][side];
+
+			for (uint32_t i = 0; i < band.count; i++)
+				shares[band.first + i] +=
+					(side ? 1 - first : first) / PMB_ODDS_CELLS / band.count;
+		}
+	}
+	return shares;
+}
+
+TEST(the_table_gives_each_rank_its_exact_odds_within_a_percent)
+{
+	static const uint64_t counts[] = { 1, 2, 50, 3000, 100003 };
+	static struct pmb_odds odds;
+
+	for (size_t i = 0; i < PMB_COUNT(counts) * PMB_COUNT(distributions); i++) {
+		const struct pmb_distribution *d = &distributions[i % PMB_COUNT(distributions)];
+		const uint64_t count = counts[i / PMB_COUNT(distributions)];
+		double total = 0, so_far = 0, *shares;
+
+		pmb_odds_make(&odds, d, count);
+		shares = odds_of_ranks(&odds, count);
+		for (uint64_t rank = 0; rank < count; rank++)
+			total += weight_among(d, (double)rank, (double)count);
+		for (uint64_t rank = 0; rank < count; rank++) {
+			const double exact = weight_among(d, (double)rank, (double)count) / total;
+
+			assert_true(fabs(shares[rank] - exact) <= 0.01 * exact + 1e-9);
+			so_far += shares[rank] - exact;
+			assert_true(fabs(so_far) < 1e-4);
+		}
+		free(shares);
+	}
+}
+
+TEST(draws_from_the_table_pass_a_chi_squared_test_and_reach_every_block)
+{
+	enum {
+		COUNT = 6000,
+		MANY = 6000000
+	};
+	static struct pmb_odds odds;
+
+	for (const struct pmb_distribution *d = distributions;
+	     d < distributions + PMB_COUNT(distributions); d++) {
+		double *counts = calloc(COUNT, sizeof(*counts)), total = 0, chi_squared = 0,
+		       cells = 0;
+		bool *reached = calloc(COUNT, sizeof(*reached));
+		struct pmb_random random = { 12 };
+
+		pmb_odds_make(&odds, d, COUNT);
+		for (int i = 0; i < MANY; i++)
+			counts[pmb_odds_rank(&odds, pmb_random_next(&random))]++;
+		for (int rank = 0; rank < COUNT; rank++)
+			total += weight_among(d, rank, COUNT);
+		for (int rank = 0; rank < COUNT; rank++) {
+			const double expected = MANY * weight_among(d, rank, COUNT) / total;
+			const uint64_t block = pmb_multiply_high(rank * odds.scatter, COUNT);
+
+			chi_squared +=
+				expected >= 5 ? pow(counts[rank] - expected, 2) / expected : 0;
+			cells += expected >= 5;
+			assert_false(reached[block]);
+			reached[block] = true;
+		}
+		assert_true(chi_squared < cells + 4.5 * sqrt(2 * cells));
+		free(counts);
+		free(reached);
 	}
 }
 
@@ -118,6 +204,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ranks_pass_a_chi_squared_test),
+		cmocka_unit_test(the_table_gives_each_rank_its_exact_odds_within_a_percent),
+		cmocka_unit_test(
+			draws_from_the_table_pass_a_chi_squared_test_and_reach_every_block),
 		cmocka_unit_test(zipf_draws_the_same_with_and_without_its_short_cut),
 		cmocka_unit_test(
 			a_terabyte_of_small_blocks_has_the_right_hot_block_for_every_thread),

@@ -150,7 +150,7 @@ TEST(shuffled_order_is_uniform_and_has_no_favourite_stride)
 {
 	enum {
 		BINS = 64,
-		BATCHES = 256
+		BATCHES = 65536 / PMB_BATCH_OPS
 	};
 	const struct pmb_pattern pattern = { 100, { 100, 100 }, { 64, 64 }, .service_ops = 1 };
 

@@ -38,9 +38,10 @@ PMB_INLINE size_t transfer(struct pmb_io *io, const struct pmb_op *ops, size_t c
 	const struct pmb_handle *handles = io->handles;
 	const uint64_t fence_every = io->config.fence_every;
 	const enum pmb_load load = io->config.load;
-	const size_t ahead = whole && !timed && io->config.prefetch
-				     ? PMB_MIN(count, blocks_ahead(ops->length))
-				     : 0;
+	const size_t ahead =
+		whole && !timed && io->config.prefetch
+			? PMB_MIN(count, blocks_ahead(PMB_MAX(io->config.least_bytes, LINE)))
+			: 0;
 	const bool tsc = io->clock.tsc;
 	char *into = io->buffers[PMB_READ], *address = address_of(handles, ops);
 	const char *from = io->buffers[PMB_WRITE];

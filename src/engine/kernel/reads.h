@@ -7,29 +7,68 @@
 
 #include "lines.h"
 
+/* This much is on its way at any time, and twice as much of blocks over two lines. */
+#define AHEAD_BYTES 8192
+/* Up to this size a block is asked for whole. Of a larger one, only the head is. */
+#define WHOLE_BYTES 1024
 #define HEAD_BYTES (4 * LINE)
-#define MOST_AHEAD 64
+/* The CPU's own prefetcher takes over from there, but it lags behind a copy, which asks this far.
+ */
+#define FOLLOW_BYTES 4096
+#define MOST_AHEAD (AHEAD_BYTES / LINE)
 
-/* About 64 lines are on their way at any time. */
 PMB_INLINE size_t blocks_ahead(size_t bytes)
 {
-	return bytes <= LINE ? MOST_AHEAD : bytes <= 2 * LINE ? MOST_AHEAD / 2 : MOST_AHEAD / 4;
+	return (bytes > 2 * LINE ? 2 * AHEAD_BYTES : AHEAD_BYTES) /
+	       PMB_MIN(bytes, (size_t)WHOLE_BYTES);
 }
 
-/* The CPU's own prefetcher takes over from there. */
 PMB_INLINE void ask_for_head(const char *block, size_t bytes)
 {
+	const size_t head = bytes <= WHOLE_BYTES ? bytes : HEAD_BYTES;
+
 #pragma GCC unroll 4
-	for (size_t at = 0; at < HEAD_BYTES; at += LINE)
-		if (at < bytes)
-			__builtin_prefetch(block + at);
+	for (size_t at = 0; at < head; at += LINE)
+		__builtin_prefetch(block + at);
+}
+
+PMB_INLINE bool follows(size_t bytes, enum pmb_load load)
+{
+	return bytes > WHOLE_BYTES && load == PMB_LOAD_COPY;
+}
+
+PMB_INLINE void read_and_ask(char *buffer, const char *from, const char *wanted, size_t bytes,
+			     enum pmb_load load)
+{
+#pragma GCC unroll 4
+	for (size_t at = 0; at < bytes; at += LINE) {
+		__builtin_prefetch(wanted + at);
+		read_lines(buffer + at, from + at, LINE, load);
+	}
+}
+
+/* Reads a block, and asks for what will be read some way ahead, in the @later block. */
+PMB_INLINE void read_before(char *buffer, const char *block, const char *later, size_t bytes,
+			    enum pmb_load load)
+{
+	const size_t own = bytes - PMB_MIN(bytes, (size_t)FOLLOW_BYTES);
+
+	if (!follows(bytes, load)) {
+		ask_for_head(later, bytes);
+		read_lines(buffer, block, bytes, load);
+		return;
+	}
+	read_and_ask(buffer, block, block + FOLLOW_BYTES, own, load);
+	read_and_ask(buffer + own, block + own, later, bytes - own, load);
 }
 
 /* Each address is worked out while memory is busy with those before it. */
 PMB_INLINE void read_scattered(struct pmb_io *io, struct pmb_walk *walk, size_t count,
 			       enum pmb_order order, enum pmb_load load, size_t bytes)
 {
-	const size_t ahead = io->config.prefetch ? PMB_MIN(count, blocks_ahead(bytes)) : 0;
+	const size_t wanted =
+		follows(bytes, load) ? (FOLLOW_BYTES + bytes - 1) / bytes : blocks_ahead(bytes);
+	const size_t ahead = io->config.prefetch ? PMB_MIN(count, wanted) : 0;
 	const char *base = io->handles->base + walk->offset, *coming[MOST_AHEAD];
 	char *buffer = io->buffers[PMB_READ];
 	struct pmb_walk here = *walk;
@@ -45,8 +84,8 @@ PMB_INLINE void read_scattered(struct pmb_io *io, struct pmb_walk *walk, size_t 
 		for (slot = 0; slot < PMB_MIN(count, ahead); slot++) {
 			const char *block = coming[slot];
 
-			ask_for_head(coming[slot] = base + pmb_walk_next(&here, order), bytes);
-			read_lines(buffer, block, bytes, load);
+			coming[slot] = base + pmb_walk_next(&here, order);
+			read_before(buffer, block, coming[slot], bytes, load);
 		}
 	}
 	for (size_t i = 0; i < ahead; i++, slot++)
@@ -73,6 +112,8 @@ PMB_INLINE void read_sized(struct pmb_io *io, struct pmb_walk *walk, size_t coun
 		read_in_order(io, walk, count, load, bytes);
 	else if (walk->order == PMB_ORDER_DRAWN)
 		read_scattered(io, walk, count, PMB_ORDER_DRAWN, load, bytes);
+	else if (walk->order == PMB_ORDER_SKEWED)
+		read_scattered(io, walk, count, PMB_ORDER_SKEWED, load, bytes);
 	else
 		read_scattered(io, walk, count, PMB_ORDER_SHUFFLED, load, bytes);
 }
