@@ -34,6 +34,11 @@ struct pmb_names {
 	size_t count;
 };
 
+struct pmb_byte_pattern {
+	const unsigned char *bytes;
+	size_t count; /* 0 if there is none */
+};
+
 struct pmb_setting {
 	const struct pmb_option_info *option;
 	const char *value;
@@ -59,7 +64,11 @@ struct pmb_setting {
 #define PMB_FALLOCATES(X) X(PMB_FALLOCATE_NATIVE, "native") X(PMB_FALLOCATE_POSIX, "posix") \
 	X(PMB_FALLOCATE_KEEP, "keep") X(PMB_FALLOCATE_TRUNCATE, "truncate") \
 	X(PMB_FALLOCATE_NONE, "none")
+#define PMB_RATE_PROCESSES(X) X(PMB_RATE_LINEAR, "linear") X(PMB_RATE_POISSON, "poisson")
+#define PMB_RATE_SCOPES(X) X(PMB_RATE_OF_THREAD, "thread") X(PMB_RATE_OF_JOB, "job")
 /* clang-format on */
+PMB_ENUM(pmb_rate_process, PMB_RATE_PROCESSES);
+PMB_ENUM(pmb_rate_scope, PMB_RATE_SCOPES);
 PMB_ENUM(pmb_fallocate, PMB_FALLOCATES);
 PMB_ENUM(pmb_rw, PMB_RWS);
 PMB_ENUM(pmb_layout, PMB_LAYOUTS);
@@ -150,6 +159,8 @@ struct pmb_job {
 	uint64_t blockalign_bytes[PMB_DIRECTIONS];
 	struct pmb_distribution distribution;
 	uint64_t rate_bytes[PMB_DIRECTIONS], rate_iops[PMB_DIRECTIONS];
+	enum pmb_rate_process rate_process;
+	enum pmb_rate_scope rate_scope;
 	bool file_append;
 
 	struct pmb_names read_iolog;
@@ -178,7 +189,7 @@ struct pmb_job {
 	struct pmb_names directory, filename;
 	struct pmb_names home; /* the directory that it had before a mode moved it onto a stack */
 	const char *filename_format; /* with $jobname, $jobnum and $filenum left in it */
-	uint64_t nrfiles;
+	uint64_t nrfiles, openfiles;
 	enum pmb_service file_service;
 	uint64_t file_service_ops; /* the N of "random:N"; 1 by default */
 	enum pmb_unlink unlink;
@@ -209,6 +220,7 @@ struct pmb_job {
 	uint64_t fsync, fdatasync;
 	bool end_fsync;
 	bool zero_buffers, refill_buffers, scramble_buffers;
+	struct pmb_byte_pattern buffer_pattern;
 	uint64_t compress_percent, compress_chunk_bytes, dedupe_percent;
 	bool verify, do_verify;
 	const char *verify_log;
@@ -353,6 +365,7 @@ enum pmb_need {
 	PMB_NEED_TIME = 1 << 27,
 	PMB_NEED_TRACE = 1 << 28,
 	PMB_NEED_GENERATOR = 1 << 29,
+	PMB_NEED_RATE = 1 << 30,
 };
 
 /* How an option's value is written. */

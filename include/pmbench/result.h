@@ -12,6 +12,8 @@
 #include <stdio.h>
 
 #define PMB_RESULT_FORMAT 1
+/* pmbench's own version follows it. Programs that call fio look for "fio-3". */
+#define PMB_FIO_VERSION "fio-3.33-pmbench-"
 #define PMB_MAX_SERIES 512
 #define PMB_MAX_RESULT_BYTES (2 * PMB_GIB)
 
@@ -347,8 +349,9 @@ struct pmb_result {
 	/* Optional: adds what has been concluded from the result to its JSON's "pmbench" object. */
 	void (*put_conclusions)(const void *conclusions, struct pmb_json own);
 	const void *conclusions;
-	uint64_t resumes;    /* how often the run was taken up again */
-	const char *failure; /* why it is not complete, or NULL */
+	const struct pmb_text_set *notes; /* optional: to go into the output; not loaded */
+	uint64_t resumes;		  /* how often the run was taken up again */
+	const char *failure;		  /* why it is not complete, or NULL */
 	struct pmb_machine machine;
 	struct pmb_tear tear;
 	struct pmb_result_audit audit;
@@ -391,6 +394,8 @@ int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 			  struct pmb_error *error);
 /* fio's terse format, version 3. */
 void pmb_result_write_terse(const struct pmb_result *result, FILE *out);
+/* The layout of fio's normal output, with the notes and the warnings. */
+void pmb_result_write_fio_text(const struct pmb_result *result, FILE *out);
 
 /*
  * A journal has one JSON document a line: the result without its jobs, again whenever that

@@ -75,6 +75,7 @@ struct pmb_pattern {
 	uint32_t block_bytes[PMB_DIRECTIONS]; /* the least */
 	bool independent; /* random draws may repeat; otherwise a pass visits each block once */
 	enum pmb_service service;
+	uint32_t open_files;  /* how many take turns at a time; 0 is all */
 	uint64_t service_ops; /* in a row on one file */
 	struct pmb_sizes sizes[PMB_DIRECTIONS];
 	uint32_t align_bytes[PMB_DIRECTIONS]; /* of random offsets; 0: the least block */

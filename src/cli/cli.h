@@ -93,7 +93,8 @@ struct pmb_args {
 	struct pmb_words job_flags;	   /* "KEY=VALUE" */
 	const char *command_line;	   /* quoted for a shell, and cut if it is very long */
 	bool help;
-	bool as_fio; /* the command was left out, as it is in a script for fio */
+	bool as_fio;	 /* the command was left out, as it is in a script for fio */
+	bool called_fio; /* through a link of that name: a program may be reading */
 	struct pmb_arena arena;
 };
 

@@ -113,10 +113,14 @@ void pmb_flush_output(void)
 		output_errno = errno;
 }
 
-static int print_version(void)
+static int print_version(bool called_fio)
 {
 	const struct pmb_engine *engine;
 
+	if (called_fio) {
+		puts(PMB_FIO_VERSION PMBENCH_VERSION);
+		return PMB_EXIT_DONE;
+	}
 	printf("pmbench %s\nengines:", PMBENCH_VERSION);
 	for (size_t i = 0; (engine = pmb_engine_at(i)); i++)
 		if (!engine->missing_library)
@@ -143,9 +147,8 @@ static int refuse_command(char **argv)
 	return pmb_complain(&error, PMB_EXIT_REFUSED);
 }
 
-static int run_command(const struct pmb_command *command, char **argv, bool as_fio)
+static int run_command(const struct pmb_command *command, char **argv, struct pmb_args args)
 {
-	struct pmb_args args = { .as_fio = as_fio };
 	struct pmb_error error;
 	const bool refused = pmb_args_parse(&args, command, argv, &error);
 	const bool judges = !args.help && !pmb_args_value(&args, PMB_FLAG_DRY_RUN) &&
@@ -172,12 +175,13 @@ static int dispatch(char **argv, bool called_fio)
 	if (!*argv || !strcmp(*argv, "--help") || !strcmp(*argv, "-h"))
 		return pmb_help_command(&(struct pmb_args){ 0 });
 	if (PMB_AMONG(*argv, "--version", "-version", "-V", "-v"))
-		return print_version();
+		return print_version(called_fio);
 	for (size_t i = 0; !called_fio && i < PMB_COUNT(commands); i++)
 		if (!strcmp(*argv, commands[i].name))
-			return run_command(&commands[i], argv + 1, false);
+			return run_command(&commands[i], argv + 1, (struct pmb_args){ 0 });
 	if (called_fio || **argv == '-' || strpbrk(*argv, "./") || !access(*argv, F_OK))
-		return run_command(&commands[0], argv, true);
+		return run_command(&commands[0], argv,
+				   (struct pmb_args){ .as_fio = true, .called_fio = called_fio });
 	return refuse_command(argv);
 }
 

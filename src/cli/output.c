@@ -232,9 +232,24 @@ struct rendering {
 	unsigned formats;
 	const struct pmb_result *results;
 	size_t count;
-	bool verbose;
+	bool verbose, fio_layout;
 	const char *output;
 };
+
+/* That layout has no place for what pmbench's own options ask for. */
+static bool needs_table(const struct pmb_result *result)
+{
+	for (size_t i = 0; i < result->entry_count; i++) {
+		const struct pmb_entry *entry = &result->entries[i];
+
+		for (size_t k = 0; k < entry->option_count; k++)
+			if (entry->options[k].swept)
+				return true;
+		if (entry->repeat_count > 1 || pmb_entry_is_command(entry))
+			return true;
+	}
+	return result->has_checks || result->skipped_count || result->audit.made;
+}
 
 static int render(const void *subject, FILE *out, struct pmb_error *error)
 {
@@ -244,8 +259,15 @@ static int render(const void *subject, FILE *out, struct pmb_error *error)
 	for (size_t i = CHAR_BIT * sizeof(unsigned); i--;) {
 		const struct pmb_format *format = pmb_format_at(i);
 
-		if (rendering->formats >> i & 1 &&
-		    pmb_format_write(rendering->verbose ? pmb_format_verbose(format) : format,
+		if (!(rendering->formats >> i & 1))
+			continue;
+		if (!i && rendering->fio_layout) {
+			pmb_result_write_fio_text(rendering->results, out);
+			if (!rendering->verbose && !needs_table(rendering->results))
+				continue;
+			fputc('\n', out);
+		}
+		if (pmb_format_write(rendering->verbose ? pmb_format_verbose(format) : format,
 				     rendering->results, rendering->count, rendering->output, out,
 				     error))
 			return -1;
@@ -256,7 +278,8 @@ static int render(const void *subject, FILE *out, struct pmb_error *error)
 int pmb_output_write(const struct pmb_args *args, const struct pmb_result *results, size_t count,
 		     bool table_too)
 {
-	struct rendering rendering = { 0, results, count, pmb_args_value(args, PMB_FLAG_VERBOSE) };
+	struct rendering rendering = { 0, results, count, pmb_args_value(args, PMB_FLAG_VERBOSE),
+				       args->called_fio };
 	struct pmb_text room;
 	int status = PMB_EXIT_DONE;
 

@@ -18,7 +18,9 @@ int pmb_progress_configure(const struct pmb_args *args, struct pmb_error *error)
 
 	if (eta && !PMB_AMONG(eta, "never", "auto", "always"))
 		return pmb_fail(error, "write never, auto or always", "--eta cannot be %s", eta);
-	asked.never = pmb_text_same(eta, "never");
+	/* Programs that call fio take anything on standard error for a failure. */
+	asked.never = pmb_text_same(eta, "never") ||
+		      (args->called_fio && !always && !isatty(STDERR_FILENO));
 	asked.line_every_ns = always && !isatty(STDERR_FILENO) ? PMB_SECOND_NS : 0;
 	asked.last_line_ns = pmb_clock_monotonic_ns();
 	if (!every && !asked.never && (always || isatty(STDERR_FILENO)))

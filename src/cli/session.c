@@ -219,16 +219,19 @@ static void note_budget(struct pmb_session *session, const struct pmb_args *args
 	for (size_t i = 0; i < plan->point_count; i++)
 		least_ns += PMB_LEAST_ROUNDS * (double)plan->points[i].duration_ns;
 	if (!plan->until_decided && pmb_args_value(args, PMB_FLAG_BUDGET))
-		fputs("pmbench: note: --budget has no effect on a run that does not repeat until "
-		      "it is decided\n",
-		      stderr);
+		pmb_text_set_add(
+			&plan->notes,
+			"--budget has no effect on a run that does not repeat until it is decided");
 	if (plan->until_decided && least_ns > (double)session->budget_ns)
-		fprintf(stderr,
-			"pmbench: note: a decision needs four rounds, which take over %s, so the "
-			"budget of %s allows only one, and no winner; raise --budget or shorten "
-			"--runtime\n",
-			pmb_format_ns(least_ns).text,
-			pmb_format_ns((double)session->budget_ns).text);
+		pmb_text_set_add(
+			&plan->notes,
+			pmb_arena_printf(&session->arena,
+					 "a decision needs four rounds, which take over %s, so the "
+					 "budget of %s allows only one, and no winner; raise "
+					 "--budget or shorten "
+					 "--runtime",
+					 pmb_format_ns(least_ns).text,
+					 pmb_format_ns((double)session->budget_ns).text));
 }
 
 int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
@@ -271,9 +274,11 @@ int pmb_session_open(struct pmb_session *session, const struct pmb_args *args,
 		return -1;
 	if (plan->request.world->rank)
 		return 0;
-	for (size_t i = 0; i < plan->notes.count; i++)
-		fprintf(stderr, "pmbench: note: %s\n", plan->notes.texts[i]);
 	note_budget(session, args);
+	if (args->called_fio && plan->request.purpose == PMB_TO_RUN)
+		session->result.notes = &plan->notes;
+	for (size_t i = 0; !session->result.notes && i < plan->notes.count; i++)
+		fprintf(stderr, "pmbench: note: %s\n", plan->notes.texts[i]);
 	return 0;
 }
 

@@ -95,5 +95,5 @@ static const struct pmb_backend backend = {
 };
 
 PMB_DEFINE_QUEUED_ENGINE(
-	pmb_libaio_engine, backend, 0, .name = "libaio",
+	pmb_libaio_engine, backend, 0, .name = "libaio", .aliases = { "aio", "linuxaio" },
 	.summary = "queued I/O at iodepth, through Linux AIO; it queues only with direct=1");

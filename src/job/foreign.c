@@ -10,7 +10,7 @@ static const struct pmb_refusal refusals[] = {
 	  "offsets are sequential or random, and a run of them is sequential", "remove it" },
 	{ "exit_what exit_on_io_done", "jobs stop by group", "use exitall" },
 	{ "opendir", "files are named in advance", "use filename, or directory with nrfiles" },
-	{ "unique_filename openfiles unlink_each_loop filetype",
+	{ "unique_filename unlink_each_loop filetype",
 	  "files are named in advance and stay open for the whole job", "remove it" },
 	{ "fill_device fill_fs", "sizes are checked before anything is written", "give size=" },
 	{ "write_barrier sync_file_range atomic write_hint serialize_overlap end_syncfs",
@@ -39,7 +39,7 @@ static const struct pmb_refusal refusals[] = {
 	  "job_max_open_zones ignore_zone_limits zone_reset_threshold zone_reset_frequency "
 	  "write_zone_remainders recover_zbd_write_error",
 	  "zoned devices are not supported", "use offset and size to choose a range" },
-	{ "rate_min ratemin rate_process rate_cycle ratecycle rate_ignore_thinktime "
+	{ "rate_min ratemin rate_cycle ratecycle rate_ignore_thinktime "
 	  "rate_iops_min flow flow_id flow_sleep thinktime_spin thinktime_blocks_type "
 	  "thinktime_iotime thinkcycles",
 	  "this kind of pacing is not implemented", "use rate, rate_iops or thinktime" },
@@ -51,10 +51,8 @@ static const struct pmb_refusal refusals[] = {
 	{ "log_prio log_issue_time log_window_value log_compression_cpus log_store_compressed "
 	  "log_alternate_epoch_clock_id job_start_clock_id bandwidth_log",
 	  "logs are plain text for each thread, with fio's usual columns", "remove it" },
-	{ "buffer_pattern dedupe_mode dedupe_working_set_percentage "
-	  "dedupe_global",
-	  "the data is random, zero or a mix of the two",
-	  "remove it, or use zero_buffers or buffer_compress_percentage" },
+	{ "dedupe_mode dedupe_working_set_percentage dedupe_global",
+	  "a write can repeat only the write before it", "remove it" },
 	{ "ignore_error error_dump block_error_percentiles", "an error always stops the run",
 	  "remove it" },
 	{ "client server daemonize remote_config trigger trigger_file trigger_timeout "

@@ -74,6 +74,7 @@ pmb_parser pmb_value_bytes_pair, pmb_value_share_pair,
 	pmb_value_count_pair;		   /* uint64_t[PMB_DIRECTIONS] */
 pmb_parser pmb_value_bytes_range;	   /* uint64_t[2] */
 pmb_parser pmb_value_amount;		   /* struct pmb_amount */
+pmb_parser pmb_value_byte_pattern;	   /* struct pmb_byte_pattern */
 pmb_parser pmb_value_keyword;		   /* unsigned */
 pmb_parser pmb_value_text, pmb_value_word; /* const char * */
 

@@ -106,6 +106,14 @@ const struct pmb_option pmb_options[] = {
 	ROW("rate_iops", NULL, PATTERN, "N[,N]", NULL,
 	    "Holds each thread to this many reads, and writes, a second.", NEEDS(PMB_NEED_PLAIN),
 	    PAIR(count_pair, rate_iops)),
+	ROW("rate_scope", NULL, PATTERN, PMB_WORDS(PMB_RATE_SCOPES), "thread",
+	    "Chooses whether rate and rate_iops are for each thread, as in fio, or for the whole "
+	    "job. A job's rate is divided equally among its threads and ranks.", NEEDS(PMB_NEED_RATE),
+	    WORDS(PMB_RATE_SCOPES), SETS(keyword, rate_scope)),
+	ROW("rate_process", NULL, PATTERN, PMB_WORDS(PMB_RATE_PROCESSES), "linear",
+	    "Chooses whether operations are due at even intervals, or at random ones with the same "
+	    "mean, as the requests of many independent clients are.", NEEDS(PMB_NEED_RATE),
+	    WORDS(PMB_RATE_PROCESSES), SETS(keyword, rate_process)),
 	ROW("norandommap", NULL, PATTERN, "0|1", "0",
 	    "Draws each random offset independently. Otherwise a pass visits every block once.",
 	    NEEDS(PMB_NEED_RANDOM), SWITCH(flag, norandommap)),
@@ -116,6 +124,10 @@ const struct pmb_option pmb_options[] = {
 	ROW("zero_buffers", NULL, PATTERN, "0|1", "0",
 	    "Writes zeros instead of random bytes.", NEEDS(PMB_NEED_WRITES),
 	    SWITCH(flag, zero_buffers)),
+	ROW("buffer_pattern", NULL, PATTERN, "0xHEX", NULL,
+	    "Fills each write with these bytes, again and again. With buffer_compress_percentage "
+	    "they take the place of the zeros.", NEEDS(PMB_NEED_WRITES),
+	    SETS(byte_pattern, buffer_pattern)),
 	ROW("refill_buffers", NULL, PATTERN, "0|1", "0",
 	    "Makes new random bytes for every write.", NEEDS(PMB_NEED_WRITES),
 	    SWITCH(flag, refill_buffers)),
@@ -177,6 +189,10 @@ const struct pmb_option pmb_options[] = {
 	    "Sets the number of generated files for each thread.",
 	    NEEDS(PMB_NEED_PLAIN | PMB_NEED_GENERATED_NAMES), SETS(count, nrfiles), .min = 1,
 	    .max = PMB_MAX_FILES),
+	ROW("openfiles", NULL, TARGET, "N", "0",
+	    "Lets only this many of a thread's files take turns; when one is done, the next joins "
+	    "them. 0 means all. Every file is still opened before the clock starts.",
+	    NEEDS(PMB_NEED_PLAIN), SETS(count, openfiles), .max = UINT32_MAX),
 	ROW("file_service_type", NULL, TARGET, "roundrobin|sequential|random[:N]", "roundrobin",
 	    "Chooses the next file. With :N, a thread stays on a file for N operations.",
 	    WORDS(PMB_SERVICES), SETS(service, file_service), .min = 1, .max = UINT32_MAX),

@@ -77,6 +77,10 @@ int pmb_job_reconcile(struct pmb_parse *parse)
 	job->steady.test.given &= job->runtime_ns && job->steady.duration_ns;
 	job->ring.pins_poller = pmb_job_setting(job, "sqthread_poll_cpu");
 	job->refill_buffers |= job->compress_percent || job->dedupe_percent;
+	if (job->buffer_pattern.count) {
+		job->zero_buffers = job->scramble_buffers = false;
+		job->refill_buffers = job->compress_percent;
+	}
 	job->refill_buffers &= !job->zero_buffers && !job->verify;
 	return strcmp(job->ioengine, "pmemblk") ? 0 : read_pool_names(job, parse);
 }

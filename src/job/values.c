@@ -294,6 +294,28 @@ int pmb_value_word(struct pmb_parse *parse, char *text, void *field)
 	return pmb_value_text(parse, pmb_text_lower(text), field);
 }
 
+int pmb_value_byte_pattern(struct pmb_parse *parse, char *text, void *field)
+{
+	static const char hex[] = "0123456789abcdef";
+	const char *digits = strncmp(pmb_text_lower(text), "0x", 2) ? "" : text + 2;
+	const size_t length = strlen(digits), count = (length + 1) / 2;
+	unsigned char *bytes;
+
+	if (!length || digits[strspn(digits, hex)])
+		return pmb_fail(parse->error, "write the bytes in hexadecimal, as in 0xdeadbeef",
+				"this is not one hexadecimal number");
+	bytes = pmb_arena_array(parse->arena, count, 1);
+	if (!bytes)
+		return pmb_fail_memory(parse->error);
+	for (size_t i = 0; i < length; i++) {
+		unsigned char *byte = &bytes[(i + length % 2) / 2];
+
+		*byte = *byte << 4 | (strchr(hex, digits[i]) - hex);
+	}
+	*(struct pmb_byte_pattern *)field = (struct pmb_byte_pattern){ bytes, count };
+	return 0;
+}
+
 int pmb_value_count_pair(struct pmb_parse *parse, char *text, void *field)
 {
 	const size_t digits = strspn(text, DIGITS);

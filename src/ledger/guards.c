@@ -64,6 +64,17 @@ static int guard_name(const struct pmb_task *task, const struct pmb_action *acti
 	return pmb_file_check(action->path, &rules, error);
 }
 
+/* For a reader, a file that is too short is more often the wrong file than one to be filled. */
+static bool may_extend(const struct pmb_task *task, const struct pmb_action *action)
+{
+	const struct pmb_job *job = task->job;
+	const bool fits_first = job->size.bytes && action->from_bytes >= job->size.bytes;
+
+	return task->io.writes || !pmb_job_names_files(job) || job->create_only ||
+	       !action->from_bytes ||
+	       (task->request->as_fio && pmb_amount_given(job->offset_increment) && fits_first);
+}
+
 static int guard_file(const struct pmb_task *task, size_t index, struct pmb_error *error)
 {
 	const struct pmb_action *action = pmb_task_action(task, index);
@@ -83,8 +94,7 @@ static int guard_file(const struct pmb_task *task, size_t index, struct pmb_erro
 					"choose a directory that all ranks share, or leave "
 					"filename out for a file a task",
 					error);
-	if (action->origin == PMB_ORIGIN_USER && grows && !task->io.writes &&
-	    pmb_job_names_files(task->job))
+	if (action->origin == PMB_ORIGIN_USER && grows && !may_extend(task, action))
 		return pmb_refuse_short(action->path, action->from_bytes, needed_bytes,
 					"a job that only reads leaves your file alone: lower size "
 					"or offset, or name another file",

@@ -12,6 +12,15 @@ static bool has_new_file(const struct pmb_task *task, enum pmb_preparation prepa
 	return false;
 }
 
+static bool extends_users_file(const struct pmb_task *task)
+{
+	for (size_t i = 0; pmb_task_has_targets(task) && i < task->targets.count; i++)
+		if (pmb_task_action(task, i)->preparation == PMB_PREFILL &&
+		    pmb_task_action(task, i)->origin == PMB_ORIGIN_USER)
+			return true;
+	return false;
+}
+
 #define NOT_ALLOCATED                                                                              \
 	"the job asks for a file that is only allocated, but it is written in full before the "    \
 	"clock starts, because "
@@ -38,6 +47,10 @@ static void note_new_files(struct pmb_text_set *texts, const struct pmb_task *ta
 		pmb_text_set_add(texts,
 				 "a new file is written in full before the clock starts, where fio "
 				 "would only allocate it; overwrite=0 does as fio does");
+	if (!task->io.writes && !job->create_only && extends_users_file(task))
+		pmb_text_set_add(texts,
+				 "the file is too short for the job, so it is first extended with "
+				 "random bytes; the bytes that it has are kept");
 	if (has_new_file(task, PMB_ALLOCATE) && compares && !job->unlink)
 		pmb_text_set_add(texts,
 				 "only the first step finds its file new, and pays for allocating "
@@ -62,6 +75,11 @@ void pmb_note_differences(struct pmb_text_set *texts, const struct pmb_step *ste
 		{ task->pace_ns > 0 && task->io.reads && task->io.writes,
 		  "a rate keeps the mix of reads and writes, so one of them may stay under its "
 		  "limit; fio lets each reach its own" },
+		{ job->openfiles && job->openfiles < task->targets.per_thread,
+		  "openfiles sets which files take turns, but all are opened before the clock "
+		  "starts; fio opens and closes them while it measures" },
+		{ job->buffer_pattern.count && has_new_file(task, PMB_PREFILL),
+		  "a new file is first filled with random bytes, and not with buffer_pattern" },
 		{ job->write_iolog,
 		  "write_iolog saves each operation as the job runs, which lowers IOPS" },
 		{ job->wait_for,

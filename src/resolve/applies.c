@@ -24,6 +24,7 @@ static const struct need {
 	{ PMB_NEED_RANDOM, NOTED_IF_UNUSED, "on a sequential job" },
 	{ PMB_NEED_VERIFY, NOTED_IF_UNUSED, "without verify" },
 	{ PMB_NEED_THINKTIME, NOTED_IF_UNUSED, "without thinktime" },
+	{ PMB_NEED_RATE, NOTED_IF_UNUSED, "without rate or rate_iops" },
 	{ PMB_NEED_GENERATED_NAMES, NOTED_IF_UNUSED, "on a job with a filename" },
 	{ PMB_NEED_CPU_LIST, NOTED_IF_UNUSED, "without cpus_allowed" },
 	{ PMB_NEED_SEGMENTS, NOTED_IF_UNUSED, "without layout=ior or layout=mpi-io-test" },
@@ -69,7 +70,7 @@ static unsigned met_by(const struct pmb_task *task)
 	       PMB_NEED_READS_AHEAD * pmb_io_can_prefetch(&task->io) |
 	       PMB_NEED_MIX * (job->rw == PMB_RW_MIXED || job->rw == PMB_RW_RANDMIXED) |
 	       PMB_NEED_RANDOM * (job->rw >= PMB_RW_RANDREAD) | PMB_NEED_VERIFY * job->verify |
-	       PMB_NEED_THINKTIME * (job->thinktime_ns > 0) |
+	       PMB_NEED_THINKTIME * (job->thinktime_ns > 0) | PMB_NEED_RATE * (task->pace_ns > 0) |
 	       PMB_NEED_GENERATED_NAMES * !job->filename.count |
 	       PMB_NEED_CPU_LIST * (CPU_COUNT(&job->cpus_allowed) > 0) |
 	       PMB_NEED_MPI * !!(traits & PMB_ENGINE_MPI) |

@@ -36,6 +36,7 @@ struct pmb_pattern pmb_pattern_of(const struct pmb_job *job)
 		.dependent = job->rw == PMB_RW_CHASE,
 		.retraced = job->retraced,
 		.service = job->file_service,
+		.open_files = job->openfiles,
 		.service_ops = job->file_service_ops,
 	};
 

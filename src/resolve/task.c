@@ -93,6 +93,8 @@ int pmb_task_configure(struct pmb_task *task, struct pmb_job *job, struct pmb_ca
 	if (task->kind->shape && task->kind->shape(task, job, arena, error))
 		return -1;
 	task->pace_ns = task->pattern.script ? 0 : pmb_pace_of(&task->pattern, task->job);
+	if (job->rate_scope == PMB_RATE_OF_JOB)
+		task->pace_ns *= (double)task->threads * task->world->size;
 	task->sample_gap = LEAST_SAMPLE_GAP;
 	if (task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_NO_TARGET))
 		task->sample_gap = PMB_MIN(
@@ -200,9 +202,9 @@ static int choose_sector(uint32_t *sector_bytes, const struct pmb_task *task,
 	if (task->engine->traits & PMB_ENGINE_NO_TARGET)
 		return pmb_fail(error, "remove verify", "ioengine=%s writes nothing to verify",
 				task->engine->name);
-	if (task->job->zero_buffers)
-		return pmb_fail(error, "keep one of them",
-				"verify and zero_buffers both choose the bytes");
+	if (task->job->zero_buffers || task->job->buffer_pattern.count)
+		return pmb_fail(error, "keep one of them", "verify and %s both choose the bytes",
+				task->job->zero_buffers ? "zero_buffers" : "buffer_pattern");
 	if (io->most_bytes <= sector && io->least_bytes == io->most_bytes && io->whole_blocks)
 		*sector_bytes = io->most_bytes;
 	else

@@ -76,3 +76,12 @@ void pmb_group_rates_follow(struct pmb_group_rates *group, const struct pmb_resu
 		for (int d = 0; d < PMB_DIRECTIONS; d++)
 			group->bandwidth[d] += pmb_figures_bandwidth(&group->end->total, d);
 }
+
+double pmb_entry_top_percent(const struct pmb_entry *entry)
+{
+	/* The 100th percentile is the maximum, which is exact however few the samples. */
+	for (size_t i = entry->percentile_count; i--;)
+		if (entry->percentiles[i] < 100)
+			return entry->percentiles[i];
+	return 0;
+}

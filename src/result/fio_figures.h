@@ -17,6 +17,8 @@ struct pmb_spread pmb_entry_spread(const struct pmb_entry *entry, enum pmb_direc
 double pmb_entry_share_between(const struct pmb_entry *entry, uint64_t from_ns, uint64_t to_ns);
 /* The percentage of the operations at a level of depth, or NAN if an older result lacks that. */
 double pmb_entry_depth_share(const struct pmb_entry *entry, size_t level);
+/* The highest percentile that it saves, below the maximum. */
+double pmb_entry_top_percent(const struct pmb_entry *entry);
 
 /* The bandwidth of the reporting group that an entry is in. All zero is none. */
 struct pmb_group_rates {

@@ -206,15 +206,6 @@ static void put_method(struct pmb_json own, const struct pmb_entry *entry)
 	}
 }
 
-static double top_percent(const struct pmb_entry *entry)
-{
-	/* The 100th percentile is the maximum, which is exact however few the samples. */
-	for (size_t i = entry->percentile_count; i--;)
-		if (entry->percentiles[i] < 100)
-			return entry->percentiles[i];
-	return 0;
-}
-
 static void put_intervals(struct pmb_json intervals, const struct pmb_entry *entry)
 {
 	static const char *const keys[] = { "iops", "bw_bytes", "p50_ns", "p99_ns" };
@@ -274,7 +265,7 @@ static void put_totals(struct pmb_json list, const struct pmb_entry *entry, bool
 static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 {
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
-	size_t warning_count = pmb_entry_warnings(entry, top_percent(entry), warnings);
+	size_t warning_count = pmb_entry_warnings(entry, pmb_entry_top_percent(entry), warnings);
 	struct pmb_json intended, list, histogram;
 
 	put_method(own, entry);
@@ -438,6 +429,12 @@ static int write_head(const struct pmb_result *result, size_t first_skip,
 	pmb_json_count(own, "resumes", result->resumes);
 	pmb_json_flag(own, "has_checks", result->has_checks);
 	pmb_json_flag(own, "surveys", result->surveys);
+	if (result->notes) {
+		const struct pmb_json notes = pmb_json_array(own, "notes");
+
+		for (size_t i = 0; i < result->notes->count; i++)
+			pmb_json_text(notes, NULL, result->notes->texts[i]);
+	}
 	pmb_tear_put_json(&result->tear, own);
 	if (result->audit.made)
 		put_fields(pmb_json_object(own, "audit"), pmb_audit_fields, &result->audit);

@@ -311,7 +311,7 @@ static void examine_pace(struct pmb_evidence *evidence, const struct pmb_task *t
 {
 	const uint64_t ops = window->tally.ops[PMB_READ] + window->tally.ops[PMB_WRITE];
 	const double window_ns = (double)(window->end_ns - window->start_ns);
-	const double behind_ns = window_ns - (double)ops * task->pace_ns;
+	const double behind_ns = window_ns - ((double)ops + window->shifted_gaps) * task->pace_ns;
 
 	/* Starting and ending take a moment, whatever the rate. */
 	if (behind_ns > PMB_MILLISECOND_NS)

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <math.h>
-#include <string.h>
 #include <sys/mman.h>
 
 /* A batch grows or shrinks to last about this long, which bounds how late a deadline is seen. */
@@ -80,7 +79,7 @@ static void refill(struct pmb_thread *thread, char *buffer, size_t bytes)
 			     zeros = part * job->compress_percent / 100;
 
 		pmb_random_fill(&thread->random, buffer + at, part - zeros);
-		memset(buffer + at + part - zeros, 0, zeros);
+		pmb_fill_pattern(job, buffer + at + part - zeros, zeros);
 	}
 }
 
@@ -121,6 +120,11 @@ PMB_INLINE size_t do_list(struct pmb_thread *thread, size_t most, bool timed,
 	return count;
 }
 
+static bool is_poisson(const struct pmb_task *task)
+{
+	return task->pace_ns > 0 && task->job->rate_process == PMB_RATE_POISSON;
+}
+
 /* Makes and does one batch. Returns how many operations it had: 0 at the end of the quota. */
 PMB_INLINE size_t do_batch(struct pmb_thread *thread, size_t most, struct pmb_tally *tally)
 {
@@ -145,6 +149,8 @@ PMB_INLINE size_t do_batch(struct pmb_thread *thread, size_t most, struct pmb_ta
 			timed ? draw_sample_gap(thread) : thread->until_sample - count;
 	thread->until_think -= count;
 	io->paced_ops += count;
+	if (count && is_poisson(thread->task))
+		pmb_pace_draw(thread);
 	return count;
 }
 
@@ -190,7 +196,7 @@ static void plan_batches(struct pmb_thread *thread)
 	if (thread->walk && thread->step_ns <= 0)
 		thread->step_ns = time_step(*thread->walk, &thread->io.clock);
 	thread->most_batch_ops = thread->walk ? MOST_WALK_OPS : PMB_BATCH_OPS;
-	if (staged)
+	if (staged || is_poisson(thread->task))
 		thread->most_batch_ops = 1;
 	thread->batch_ops = 1;
 }

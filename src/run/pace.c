@@ -1,16 +1,46 @@
 /* Holds a thread to its rate. The schedule never slips, so operations that are late stay late. */
 #include "thread.h"
 
+#include <math.h>
+
 /* A sleep can overshoot by this much, so the last stretch is spent watching the clock. */
 #define SPIN_NS (PMB_MILLISECOND_NS / 4)
 
+/* Moves the rest of the schedule by so many of its mean gaps. */
+static void shift(struct pmb_thread *thread, double gaps)
+{
+	thread->io.pace_origin += (uint64_t)llround(PMB_MIN(gaps * thread->io.pace_ticks, 0x1p62));
+	thread->window.shifted_gaps += gaps;
+}
+
+static double draw_gap(struct pmb_thread *thread)
+{
+	return -log1p(-pmb_random_unit(&thread->random));
+}
+
 void pmb_pace_start(struct pmb_thread *thread)
 {
+	const struct pmb_task *task = thread->task;
 	struct pmb_io *io = &thread->io;
 
-	io->pace_ticks = thread->task->pace_ns * 0x1p32 / (double)io->clock.ns_per_tick_q32;
+	io->pace_ticks = task->pace_ns * 0x1p32 / (double)io->clock.ns_per_tick_q32;
 	io->pace_origin = pmb_clock_peek(io->clock.tsc);
 	io->paced_ops = 0;
+	thread->window.shifted_gaps = 0;
+	if (task->pace_ns <= 0)
+		return;
+	if (task->job->rate_process == PMB_RATE_POISSON) {
+		shift(thread, draw_gap(thread));
+	} else if (task->job->rate_scope == PMB_RATE_OF_JOB) {
+		/* The threads take turns, or the job's operations would come in bursts. */
+		shift(thread, (task->world->rank + (double)thread->index / task->threads) /
+				      task->world->size);
+	}
+}
+
+void pmb_pace_draw(struct pmb_thread *thread)
+{
+	shift(thread, draw_gap(thread) - 1);
 }
 
 size_t pmb_pace_wait(struct pmb_thread *thread, uint64_t left_ns)

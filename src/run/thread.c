@@ -17,6 +17,35 @@ static void *map_local(size_t bytes)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
+void pmb_fill_pattern(const struct pmb_job *job, char *buffer, size_t bytes)
+{
+	const struct pmb_byte_pattern pattern = job->buffer_pattern;
+	size_t done = PMB_MIN(pattern.count, bytes);
+
+	if (!done) {
+		memset(buffer, 0, bytes);
+		return;
+	}
+	memcpy(buffer, pattern.bytes, done);
+	for (; done < bytes; done *= 2)
+		memcpy(buffer + done, buffer, PMB_MIN(done, bytes - done));
+}
+
+/* A queue has a buffer for each operation, and the pattern starts afresh in each. */
+static void fill_write_buffers(struct pmb_thread *thread)
+{
+	const struct pmb_task *task = thread->task;
+	const size_t bytes = pmb_task_buffer_bytes(task, PMB_WRITE);
+	const size_t stride = pmb_io_buffer_stride(&task->io);
+	char *buffers = thread->io.buffers[PMB_WRITE];
+
+	if (task->job->buffer_pattern.count)
+		for (size_t at = 0; at < bytes; at += stride)
+			pmb_fill_pattern(task->job, buffers + at, PMB_MIN(stride, bytes - at));
+	else if (!task->job->zero_buffers)
+		pmb_random_fill(&thread->random, buffers, bytes);
+}
+
 static bool make_buffers(struct pmb_thread *thread)
 {
 	const struct pmb_task *task = thread->task;
@@ -29,9 +58,8 @@ static bool make_buffers(struct pmb_thread *thread)
 		if (!io->buffers[d])
 			return false;
 	}
-	if (task->io.writes && !task->job->zero_buffers)
-		pmb_random_fill(&thread->random, io->buffers[PMB_WRITE],
-				pmb_task_buffer_bytes(task, PMB_WRITE));
+	if (task->io.writes)
+		fill_write_buffers(thread);
 	return true;
 }
 

@@ -32,6 +32,10 @@ bool pmb_thread_prepare(struct pmb_thread *thread);
 void pmb_pace_start(struct pmb_thread *thread);
 /* Waits for the next operation's time, but not past @left_ns. Returns how many are due. */
 size_t pmb_pace_wait(struct pmb_thread *thread, uint64_t left_ns);
+/* For a Poisson process: after each operation, it draws the gap before the next. */
+void pmb_pace_draw(struct pmb_thread *thread);
+/* Fills @bytes with the job's buffer_pattern, or with zeros. */
+void pmb_fill_pattern(const struct pmb_job *job, char *buffer, size_t bytes);
 
 /* verify.c */
 

@@ -68,8 +68,10 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 	g->slot_bytes = g->plain ? g->least_bytes : pmb_pattern_slot_bytes(pattern);
 	g->strides = count == 1 && g->sequential && !g->mixed && pattern->stride_bytes &&
 		     g->least_bytes == pmb_pattern_most_bytes(pattern);
-	g->files = (struct rota){ (uint32_t *)(g->cursors + count), count,
-				  pattern->service == PMB_SERVICE_RANDOM };
+	g->files =
+		(struct rota){ (uint32_t *)(g->cursors + count), count,
+			       pattern->service == PMB_SERVICE_RANDOM,
+			       pattern->open_files ? PMB_MIN(pattern->open_files, count) : count };
 	if (pattern->service == PMB_SERVICE_SEQUENTIAL)
 		g->pattern.service_ops = PMB_ENDLESS;
 	for (size_t i = 0; i < count; i++) {

@@ -9,15 +9,22 @@ struct rota {
 	uint32_t *links;
 	uint32_t count;
 	bool random;
-	uint32_t open, file, previous;
+	uint32_t width; /* the most that are open at once; each that closes lets the next one in */
+	uint32_t admitted, open, file, previous;
 };
 
 static inline void rota_start(struct rota *rota)
 {
-	for (uint32_t i = 1; i <= rota->count; i++)
-		rota->links[i - 1] = rota->random ? i & -i : i < rota->count ? i : 0;
-	rota->open = rota->count;
-	rota->file = rota->count - 1;
+	const uint32_t width = rota->width;
+
+	for (uint32_t i = 1; i <= rota->count; i++) {
+		if (rota->random)
+			rota->links[i - 1] = PMB_MIN(i, width) - PMB_MIN(i & (i - 1), width);
+		else
+			rota->links[i - 1] = i < width ? i : 0;
+	}
+	rota->open = rota->admitted = width;
+	rota->file = width - 1;
 }
 
 /* The open file that has @before open ones ahead of it. */
@@ -45,6 +52,21 @@ PMB_INLINE void rota_next(struct rota *rota, struct pmb_random *random)
 				  : rota->links[rota->file];
 }
 
+/* The next file that waits takes the place of the one that has just been closed. */
+static inline void rota_admit(struct rota *rota)
+{
+	const uint32_t file = rota->admitted++;
+
+	for (uint32_t i = file + 1; rota->random && i <= rota->count; i += i & -i)
+		rota->links[i - 1]++;
+	if (!rota->random) {
+		rota->links[file] = rota->open ? rota->links[rota->file] : file;
+		rota->links[rota->file] = file;
+	}
+	rota->open++;
+	rota->file = file;
+}
+
 /* Closes the file whose turn it is. In order, the next turn goes to the one after it. */
 static inline void rota_close(struct rota *rota)
 {
@@ -54,6 +76,8 @@ static inline void rota_close(struct rota *rota)
 	if (!rota->random)
 		rota->links[rota->previous] = rota->links[rota->file];
 	rota->file = rota->previous;
+	if (rota->admitted < rota->count)
+		rota_admit(rota);
 }
 
 #endif

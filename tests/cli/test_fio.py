@@ -92,6 +92,92 @@ def test_a_drawn_job_makes_fios_calls_and_has_its_keys(seed):
     assert abs(own.job["sync"]["lat_ns"]["N"] - fio.job["sync"]["lat_ns"]["N"]) <= 2
 
 
+def queued_calls(program, job):
+    """The transfers in the order of their submission, and the flags of the opened file."""
+    make_file("f", MIB)
+    calls = "trace=io_submit,pread64,pwrite64,openat"
+    command = [program, *flags(job), "--thread", "--output-format=json"]
+    log = strace(command, arguments=["-e", calls, "-s", "64", "-xx"]).expect(0).log
+    moves = re.findall(r"_CMD_P(READ|WRITE).*?aio_nbytes=(\d+), aio_offset=(\d+)", log)
+    name = r"\\x2f\\x66>"
+    moves += re.findall(rf"^p(read|write)64\(\d+<[^>]*{name}.*, (\d+), (\d+)\)", log, re.M)
+    opened = re.findall(rf"^openat.*?(O_[\w|]+).* = \d+<[^>]*{name}", log, re.M)
+    return moves, set(re.findall(r"O_(DIRECT|D?SYNC)\b", " ".join(opened)))
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_drawn_queued_job_submits_what_fio_does(seed, disk):
+    need("fio")
+    dice = random.Random(seed)
+    job = dict(draw(seed), ioengine=dice.choice(["libaio", "linuxaio", "posixaio"]), bs=4096)
+    job.update(iodepth=dice.choice([1, 4, 32]), direct=dice.choice([0, 1]))
+    job.update(dice.choice([{}, dict(offset="64k"), dict(sync=int("write" in job["rw"]))]))
+    if "rand" not in job["rw"]:
+        job.update(dice.choice([{}, dict(number_ios=9, loops=1)]))
+    need_engine(job["ioengine"].replace("linux", "lib"))
+    (theirs, their_flags), (ours, our_flags) = (queued_calls(p, job) for p in ("fio", PMBENCH))
+    order = sorted if "rand" in job["rw"] or job["ioengine"] == "posixaio" else list
+    assert order(ours) == order(theirs) != [] and our_flags == their_flags
+
+
+@pytest.mark.parametrize("service", ["roundrobin", "roundrobin:3", "sequential", "random"])
+@pytest.mark.parametrize("width", [1, 2, 4, 9])
+def test_openfiles_gives_fios_turns(width, service):
+    need("fio")
+    job = dict(name="a", size=7 * 3 * 4096, nrfiles=7, openfiles=width, file_service_type=service)
+    run(**job, create_only=1)
+    theirs, ours = (
+        re.findall(r"^pread64\(.*/a\.0\.(\d)>", strace([p, *flags(job), "--thread"]).log, re.M)
+        for p in ("fio", PMBENCH)
+    )
+    assert sorted(ours) == sorted(theirs) == sorted("0123456" * 3)
+    if service != "random":
+        assert ours == theirs
+    begun = [len({*ours[:at]} & {*ours[at - 1 :]}) for at in range(1, len(ours))]
+    assert max(begun) <= width
+
+
+@pytest.mark.parametrize("engine_name", ["psync", "libaio", "mmap"])
+@pytest.mark.parametrize("pattern", ["0xDEADbeef", "0xabc", "0x010203"])
+def test_buffer_pattern_leaves_fios_bytes(pattern, engine_name):
+    need_engine(engine_name)
+    job = dict(ioengine=engine_name, rw="write", size="64k", iodepth=4, buffer_pattern=pattern)
+    tool(*fio_command(dict(job, filename="theirs")))
+    run(**job, filename="ours")
+    assert content("ours") == content("theirs")
+
+
+def test_buffer_pattern_beside_other_options():
+    sectors = sectors_written(buffer_pattern="0x0102", buffer_compress_percentage=50)
+    assert {sector[256:] for sector in sectors} == {b"\1\2" * 128}
+    assert len({sector[:256] for sector in sectors}) == len(sectors)
+    for text in ("258", "abc", "0x", "0x1g"):
+        refused(rw="write", size="4k", buffer_pattern=text).says("hexadecimal")
+    refused(rw="write", size="4k", buffer_pattern="0x1", verify="xxhash").says("both choose")
+
+
+def starts_us(**options):
+    """When each operation of all the threads began, as the saved traces have it."""
+    outcome = run(ioengine="null", size="1g", write_iolog="t", **options)
+    lines = [line.split() for path in Path().glob("t*") for line in path.open()]
+    return sorted(int(line[0]) for line in lines if "read" in line), outcome
+
+
+def test_poisson_gaps_are_exponential():
+    starts, _ = starts_us(rate_iops=500, number_ios=500, rate_process="poisson")
+    gaps = [(after - before) / 2000 for before, after in zip(starts, starts[1:])]
+    # Even gaps would all be 1. A busy machine only makes more of them very short.
+    assert starts[-1] > 0.85e6 and sum(gap < 0.5 for gap in gaps) > 0.3 * len(gaps)
+    assert sum(gap > 2 for gap in gaps) > 0.07 * len(gaps)
+
+
+@pytest.mark.parametrize("scope, shares", [("thread", 1), ("job", 4)])
+def test_a_rate_for_the_whole_job_is_divided(scope, shares):
+    job = dict(ioengine="null", size="1g", numjobs=4, rate_iops=40, number_ios=4)
+    times = [thread["read"]["runtime"] for thread in run(**job, rate_scope=scope).jobs]
+    assert min(times) >= 75 * shares and (shares > 1 or min(times) < 300)
+
+
 @pytest.mark.parametrize("rw", ["read", "randread", "write", "randwrite"])
 @pytest.mark.parametrize("more", [{}, dict(direct=1), dict(fadvise_hint=0)])
 def test_a_mapping_gets_fios_advice_and_syncs(rw, more):

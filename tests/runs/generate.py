@@ -150,6 +150,7 @@ def pattern(dice, bs, engine):
     if engine == "fsdax" and dice(15):
         return dict(rw="chase")
     job = dict(rw=rw, **dice.some(6, file_service_type=["sequential", "random", "roundrobin:3"]))
+    job.update(dice.some(6, openfiles=[1, 2]))
     if rw.endswith("rw"):
         job.update(dice.some(25, rwmixread=[20, 80], rwmixwrite=[30]))
     if rw.startswith("rand"):
@@ -183,6 +184,8 @@ def limits(dice):
     if "runtime" in job and dice(75):
         job["time_based"] = 1
     job.update(dice.some(3, rate_iops=[5000], rate=[20 << 20], startdelay=["4ms"], exitall=[1]))
+    if "rate" in job or "rate_iops" in job:
+        job.update(dice.some(40, rate_process=["poisson"], rate_scope=["job"]))
     return dict(job, **dice.some(2, thinktime=[100], thinktime_blocks=[4]))
 
 
@@ -220,7 +223,7 @@ def section(dice, engines, case, threads, sized, verifies):
     if writes and verifies and engine != "null":
         job.update(verify="xxhash", **dice.some(50, do_verify=[0]))
     elif writes:
-        job.update(dice.some(6, zero_buffers=[1]))
+        job.update(dice.some(6, zero_buffers=[1], buffer_pattern=["0xdeadbeef"]))
     if engine in EMULATED:
         job["emulate"] = 1
     if engine in ("io_uring", "libaio", "posixaio"):

@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import dataclass
 
+TURNS = ("file_service_type", "openfiles")
 MIXES = ("bsrange", "bssplit")
 
 
@@ -48,7 +49,7 @@ class Job(dict):
             and not self.has("norandommap", "random_distribution", "percentage_random")
         )
         self.by_chance = not self.covers and (
-            self.random or self.mixed_sizes or self.reads or self.has("file_service_type")
+            self.random or self.mixed_sizes or self.reads or self.has(*TURNS)
         )
 
     def has(self, *keys):
