@@ -47,10 +47,11 @@ static double weight(const struct pmb_distribution *distribution, double count, 
 	return erfc((from - count / 2) / scale) - erfc((to - count / 2) / scale);
 }
 
+/* The odds only rise or only fall, except at the middle rank, where a normal curve has its peak. */
 static bool is_even(const struct pmb_distribution *distribution, double count, double from,
 		    double to, double tolerance)
 {
-	const double middle = floor((from + to) / 2);
+	const double middle = fmin(fmax(floor(count / 2), from), to - 1);
 	const double first = weight(distribution, count, from, from + 1);
 	const double second = weight(distribution, count, middle, middle + 1);
 	const double last = weight(distribution, count, to - 1, to);

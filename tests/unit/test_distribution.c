@@ -73,28 +73,45 @@ static double *odds_of_ranks(const struct pmb_odds *odds, uint64_t count)
 	return shares;
 }
 
+static void assert_odds(const struct pmb_distribution *d, uint64_t count)
+{
+	static struct pmb_odds odds;
+	double total = 0, so_far = 0, *shares;
+
+	pmb_odds_make(&odds, d, count);
+	shares = odds_of_ranks(&odds, count);
+	for (uint64_t rank = 0; rank < count; rank++)
+		total += weight_among(d, (double)rank, (double)count);
+	for (uint64_t rank = 0; rank < count; rank++) {
+		const double exact = weight_among(d, (double)rank, (double)count) / total;
+
+		if (fabs(shares[rank] - exact) > 0.01 * exact + 1e-7)
+			fail_msg("kind %d, shape %g: rank %zu of %zu has %g, not %g", d->kind,
+				 d->shape, (size_t)rank, (size_t)count, shares[rank], exact);
+		so_far += shares[rank] - exact;
+		/* One band may hold nearly all the draws, and flattens a slope of 0.4%. */
+		assert_true(fabs(so_far) < 0.004 / 8);
+	}
+	free(shares);
+}
+
 TEST(the_table_gives_each_rank_its_exact_odds_within_a_percent)
 {
 	static const uint64_t counts[] = { 1, 2, 50, 3000, 100003 };
-	static struct pmb_odds odds;
+	struct pmb_random random = { 15 };
 
-	for (size_t i = 0; i < PMB_COUNT(counts) * PMB_COUNT(distributions); i++) {
-		const struct pmb_distribution *d = &distributions[i % PMB_COUNT(distributions)];
-		const uint64_t count = counts[i / PMB_COUNT(distributions)];
-		double total = 0, so_far = 0, *shares;
+	for (size_t i = 0; i < PMB_COUNT(counts) * PMB_COUNT(distributions); i++)
+		assert_odds(&distributions[i % PMB_COUNT(distributions)],
+			    counts[i / PMB_COUNT(distributions)]);
+	/* Shapes from the flattest to the steepest, where most odds are too small for a double. */
+	for (int i = 0; i < 100; i++) {
+		const uint64_t count = (uint64_t)pow(50000, pmb_random_unit(&random));
+		const double small = pow(1e-5, 0.001 + pmb_random_unit(&random));
 
-		pmb_odds_make(&odds, d, count);
-		shares = odds_of_ranks(&odds, count);
-		for (uint64_t rank = 0; rank < count; rank++)
-			total += weight_among(d, (double)rank, (double)count);
-		for (uint64_t rank = 0; rank < count; rank++) {
-			const double exact = weight_among(d, (double)rank, (double)count) / total;
-
-			assert_true(fabs(shares[rank] - exact) <= 0.01 * exact + 1e-9);
-			so_far += shares[rank] - exact;
-			assert_true(fabs(so_far) < 1e-4);
-		}
-		free(shares);
+		assert_odds(&(struct pmb_distribution){ PMB_NORMAL, 100 * small }, count);
+		assert_odds(&(struct pmb_distribution){ PMB_ZIPF, 100 * small }, count);
+		assert_odds(&(struct pmb_distribution){ PMB_PARETO, i % 2 ? small : 1 - small },
+			    count);
 	}
 }
 
