@@ -152,6 +152,13 @@ struct pmb_syncs {
 	struct pmb_histogram latency; /* of each one that a count of writes called for */
 };
 
+/* A group commit is so many writes, the last of which carries the sync or the fence. */
+struct pmb_group_commit {
+	uint64_t every;	     /* 0 if none is timed */
+	uint64_t writes, ns; /* of the one that is under way */
+	struct pmb_histogram *latency;
+};
+
 /* Is told of each timed operation. @end is in ticks. */
 typedef void pmb_watcher_fn(void *watcher, const struct pmb_op *op, uint64_t end, uint64_t ns);
 
@@ -174,6 +181,7 @@ struct pmb_io {
 	const atomic_bool *stop;
 	struct pmb_histogram *latency; /* one for each direction */
 	struct pmb_syncs *syncs;       /* or NULL */
+	struct pmb_group_commit commit;
 	bool in_timed_loop;
 	pmb_watcher_fn *watch; /* or NULL */
 	void *watcher;

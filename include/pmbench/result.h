@@ -177,10 +177,10 @@ struct pmb_entry {
 	struct pmb_latency latency[PMB_DIRECTIONS];
 	struct pmb_latency intended[PMB_DIRECTIONS]; /* with a rate: from when each was due */
 	struct pmb_latency sync;		     /* of the syncs by themselves */
-	struct pmb_latency commit; /* in a replay: of a sync, with the writes that it is for */
-	uint64_t depths[PMB_DEPTH_LEVELS]; /* all 0 without a queue */
-	enum pmb_answer steady;		   /* unknown without steadystate */
-	const char *steady_criterion;	   /* or NULL; these three are of the last test */
+	struct pmb_latency commit;		     /* of a sync, with the writes that it is for */
+	uint64_t depths[PMB_DEPTH_LEVELS];	     /* all 0 without a queue */
+	enum pmb_answer steady;			     /* unknown without steadystate */
+	const char *steady_criterion;		     /* or NULL; these three are of the last test */
 	uint64_t steady_iops, steady_bytes;
 	uint64_t timed_syncs, timed_sync_ns;   /* within the latency of the timed writes */
 	uint64_t last_sync_ns;		       /* of the one that ends each thread's window */

@@ -33,7 +33,7 @@ struct pmb_window {
 	struct pmb_histogram latency[PMB_DIRECTIONS], intended[PMB_DIRECTIONS];
 	struct pmb_syncs syncs;
 	double shifted_gaps; /* by which a rate's schedule has ended later than an even one */
-	struct pmb_histogram commits; /* if the kind times those */
+	struct pmb_histogram commits;
 	uint64_t depths[PMB_DEPTH_LEVELS];
 	struct pmb_series series;
 };

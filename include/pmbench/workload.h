@@ -148,6 +148,8 @@ size_t pmb_generator_fill(struct pmb_generator *generator, struct pmb_op *ops, s
 struct pmb_walk *pmb_generator_walk(struct pmb_generator *generator);
 /* As pmb_generator_fill, but the caller then takes exactly that many steps of the walk. */
 size_t pmb_generator_reserve(struct pmb_generator *generator, size_t most, struct pmb_tally *tally);
+/* Whether a pattern without a script has used up its quota. */
+bool pmb_generator_is_spent(const struct pmb_generator *generator);
 /* The pass that the last batch belongs to, from 1. */
 uint64_t pmb_generator_pass(const struct pmb_generator *generator);
 

@@ -42,7 +42,11 @@ static double of_writes(const struct pmb_row *row, const struct pmb_latency *lat
 
 static double sync_p99(const struct pmb_row *row)
 {
-	return row->entry->commit.moments.count ? NAN : of_writes(row, &row->entry->sync, 99);
+	const struct pmb_entry *entry = row->entry;
+
+	return pmb_entry_is_replay(entry) && entry->commit.moments.count
+		       ? NAN
+		       : of_writes(row, &entry->sync, 99);
 }
 
 static double commit_p50(const struct pmb_row *row)

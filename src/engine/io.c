@@ -33,11 +33,26 @@ int pmb_io_fail_sync(struct pmb_io *io, unsigned file, int code)
 	return pmb_fail_errno(&io->error, code, "%s: sync failed", io->files[file].path);
 }
 
+static void add_to_commit(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end)
+{
+	struct pmb_group_commit *commit = &io->commit;
+
+	if (op->direction != PMB_WRITE)
+		return;
+	commit->ns += pmb_clock_ns_between(&io->clock, start, end);
+	if (++commit->writes == commit->every) {
+		pmb_histogram_add(commit->latency, commit->ns);
+		commit->writes = commit->ns = 0;
+	}
+}
+
 void pmb_io_record_one(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end,
 		       uint64_t due)
 {
 	pmb_histogram_add(&io->latency[op->direction],
 			  pmb_clock_ns_between(&io->clock, start, end));
+	if (io->commit.every)
+		add_to_commit(io, op, start, end);
 	if (io->watch)
 		io->watch(io->watcher, op, end, pmb_clock_ns_between(&io->clock, start, end));
 	if (io->pace_ticks > 0)
@@ -65,7 +80,7 @@ void pmb_io_record(struct pmb_io *io, const struct pmb_op *ops, size_t count)
 	const struct pmb_clock clock = io->clock;
 	struct pmb_histogram *latency = io->latency;
 
-	if (io->pace_ticks > 0 || io->watch)
+	if (io->pace_ticks > 0 || io->watch || io->commit.every)
 		for (size_t i = 0; i < count; i++)
 			pmb_io_record_one(io, &ops[i], io->stamps[i], io->stamps[i + 1],
 					  pmb_io_due(io, i));

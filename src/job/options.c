@@ -499,7 +499,7 @@ const struct pmb_option pmb_options[] = {
 	ROW("min.METRIC", NULL, CHECK, "LIMIT|any", NULL,
 	    "Fails the run, with exit status 3, if a point measures less. METRIC is iops, bw, mean, "
 	    "max or a percentile such as p99.9, perhaps after read. or write. A latency may also "
-	    "follow sync., for the syncs by themselves, or commit., for those of a replay. A bandwidth "
+	    "follow sync., for the syncs by themselves, or commit., for a sync with its writes. A bandwidth "
 	    "or a latency needs its unit, as in min.bw=2GiB/s. The value any lifts the limit.",
 	    SETS(limit, checks)),
 	ROW("max.METRIC", NULL, CHECK, "LIMIT|any", NULL,

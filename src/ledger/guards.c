@@ -65,14 +65,19 @@ static int guard_name(const struct pmb_task *task, const struct pmb_action *acti
 }
 
 /* For a reader, a file that is too short is more often the wrong file than one to be filled. */
-static bool may_extend(const struct pmb_task *task, const struct pmb_action *action)
+static bool may_extend(const struct pmb_task *task, size_t index)
 {
 	const struct pmb_job *job = task->job;
-	const bool fits_first = job->size.bytes && action->from_bytes >= job->size.bytes;
+	const uint64_t bytes = pmb_task_action(task, index)->from_bytes;
+	struct pmb_extent first;
 
-	return task->io.writes || !pmb_job_names_files(job) || job->create_only ||
-	       !action->from_bytes ||
-	       (task->request->as_fio && pmb_amount_given(job->offset_increment) && fits_first);
+	if (task->io.writes || !pmb_job_names_files(job) || job->create_only || !bytes)
+		return true;
+	if (!task->request->as_fio || !pmb_amount_given(job->offset_increment) ||
+	    job->filesize_bytes[0] || index >= task->targets.per_thread)
+		return false;
+	first = pmb_task_extent(task, 0, index);
+	return first.offset + first.length <= bytes;
 }
 
 static int guard_file(const struct pmb_task *task, size_t index, struct pmb_error *error)
@@ -94,7 +99,7 @@ static int guard_file(const struct pmb_task *task, size_t index, struct pmb_erro
 					"choose a directory that all ranks share, or leave "
 					"filename out for a file a task",
 					error);
-	if (action->origin == PMB_ORIGIN_USER && grows && !may_extend(task, action))
+	if (action->origin == PMB_ORIGIN_USER && grows && !may_extend(task, index))
 		return pmb_refuse_short(action->path, action->from_bytes, needed_bytes,
 					"a job that only reads leaves your file alone: lower size "
 					"or offset, or name another file",

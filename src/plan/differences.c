@@ -77,7 +77,8 @@ void pmb_note_differences(struct pmb_text_set *texts, const struct pmb_step *ste
 		  "limit; fio lets each reach its own" },
 		{ job->openfiles && job->openfiles < task->targets.per_thread,
 		  "openfiles sets which files take turns, but all are opened before the clock "
-		  "starts; fio opens and closes them while it measures" },
+		  "starts; fio opens and closes them while it measures, and in a random job may "
+		  "never leave the first ones" },
 		{ job->buffer_pattern.count && has_new_file(task, PMB_PREFILL),
 		  "a new file is first filled with random bytes, and not with buffer_pattern" },
 		{ job->write_iolog,

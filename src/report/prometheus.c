@@ -95,7 +95,7 @@ static void put_figures(FILE *out, const struct pmb_rows *rows, const char **lab
 				   pmb_metrics[id].percent);
 	put_head(out, "sync_latency_seconds", "A percentile of the syncs by themselves.");
 	put_metric(out, rows, labels, "sync_latency_seconds", PMB_METRIC_SYNC, 99);
-	put_head(out, "commit_latency_seconds", "In a replay, that of a sync with its writes.");
+	put_head(out, "commit_latency_seconds", "That of a sync with its writes.");
 	put_metric(out, rows, labels, "commit_latency_seconds", PMB_METRIC_COMMIT_P50, 50);
 	put_metric(out, rows, labels, "commit_latency_seconds", PMB_METRIC_COMMIT_P99, 99);
 	put_head(out, "trace_seconds", "The time that a replay took over its whole trace.");

@@ -78,6 +78,10 @@ static void put_direction(FILE *out, const struct pmb_entry *entry, enum pmb_dir
 		put_moments(out, "lat", &latency->moments);
 		put_percentiles(out, "clat", entry, latency);
 	}
+	if (entry->intended[d].moments.count)
+		fprintf(out, "    from when due (usec): p50=%.3f, p99=%.3f\n",
+			pmb_latency_percentile_ns(&entry->intended[d], 50) / 1000,
+			pmb_latency_percentile_ns(&entry->intended[d], 99) / 1000);
 	if (!kib.samples)
 		return;
 	fprintf(out,

@@ -39,6 +39,8 @@ static const char *without_synonym(const char *key, const char *word)
 		{ "ioengine", "sync", "psync" },
 		{ "ioengine", "pvsync", "psync" },
 		{ "ioengine", "vsync", "psync" },
+		{ "ioengine", "aio", "libaio" },
+		{ "ioengine", "linuxaio", "libaio" },
 		{ "ioengine", "dev-dax", "devdax" },
 	};
 

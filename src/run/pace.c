@@ -18,6 +18,16 @@ static double draw_gap(struct pmb_thread *thread)
 	return -log1p(-pmb_random_unit(&thread->random));
 }
 
+/* The threads that share an even rate take turns, or its operations would come in bursts. */
+static double turn_of(const struct pmb_thread *thread)
+{
+	const struct pmb_task *task = thread->task;
+
+	if (task->job->rate_scope != PMB_RATE_OF_JOB || task->job->rate_process != PMB_RATE_LINEAR)
+		return 0;
+	return (task->world->rank + (double)thread->index / task->threads) / task->world->size;
+}
+
 void pmb_pace_start(struct pmb_thread *thread)
 {
 	const struct pmb_task *task = thread->task;
@@ -29,13 +39,8 @@ void pmb_pace_start(struct pmb_thread *thread)
 	thread->window.shifted_gaps = 0;
 	if (task->pace_ns <= 0)
 		return;
-	if (task->job->rate_process == PMB_RATE_POISSON) {
-		shift(thread, draw_gap(thread));
-	} else if (task->job->rate_scope == PMB_RATE_OF_JOB) {
-		/* The threads take turns, or the job's operations would come in bursts. */
-		shift(thread, (task->world->rank + (double)thread->index / task->threads) /
-				      task->world->size);
-	}
+	shift(thread,
+	      task->job->rate_process == PMB_RATE_POISSON ? draw_gap(thread) : turn_of(thread));
 }
 
 void pmb_pace_draw(struct pmb_thread *thread)
@@ -47,7 +52,10 @@ size_t pmb_pace_wait(struct pmb_thread *thread, uint64_t left_ns)
 {
 	const struct pmb_engine *engine = thread->task->engine;
 	struct pmb_io *io = &thread->io;
-	uint64_t now = pmb_clock_peek(io->clock.tsc), due = pmb_io_due(io, 0);
+	/* Whatever their turns, the threads end together. */
+	const double early = pmb_generator_is_spent(thread->generator) ? turn_of(thread) : 0;
+	const uint64_t due = pmb_io_due(io, 0) - (uint64_t)PMB_MIN(early * io->pace_ticks, 0x1p62);
+	uint64_t now = pmb_clock_peek(io->clock.tsc);
 	uint64_t until =
 		PMB_MIN(due, now + pmb_clock_to_ticks(&io->clock, PMB_MIN(left_ns, PMB_SECOND_NS)));
 

@@ -72,6 +72,16 @@ static void count_window(struct pmb_thread *thread, bool opens)
 	pthread_mutex_unlock(&pool->lock);
 }
 
+/* In a queue the writes overlap, so their times do not add up. */
+static uint64_t writes_per_commit(const struct pmb_task *task)
+{
+	const bool timed = task->io.timing == PMB_TIMING_EACH && task->io.depth == 1;
+
+	return timed && !task->pattern.script && task->method.durable_every > 1
+		       ? task->method.durable_every
+		       : 0;
+}
+
 void pmb_window_open(struct pmb_thread *thread)
 {
 	struct pmb_window *window = &thread->window;
@@ -87,6 +97,8 @@ void pmb_window_open(struct pmb_thread *thread)
 	window->sleeps = now.sleeps;
 	window->device_read_bytes = now.device_read_bytes;
 	memset(thread->io.depths, 0, sizeof(thread->io.depths));
+	thread->io.commit = (struct pmb_group_commit){ writes_per_commit(thread->task),
+						       .latency = &window->commits };
 	if (thread->logs)
 		pmb_logs_start(thread->logs);
 	thread->meter->open = window->opened = true;

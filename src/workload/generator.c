@@ -377,6 +377,12 @@ PMB_INLINE bool goes_on(struct pmb_generator *g)
 	return true;
 }
 
+bool pmb_generator_is_spent(const struct pmb_generator *g)
+{
+	return !g->left_loops &&
+	       (!g->left_bytes || !g->left_ops || (!g->files.open && !g->quota.bytes));
+}
+
 static void tally_alike(const struct pmb_generator *g, size_t count, struct pmb_tally *tally)
 {
 	const unsigned direction = !g->pattern.read_percent;

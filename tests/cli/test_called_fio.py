@@ -120,6 +120,14 @@ def test_the_text_has_every_warning():
     assert re.findall(r"warning \[(.*?)\]", text) == wanted != []
 
 
+def test_a_paced_job_shows_its_latency_from_the_due_time():
+    result, text = both(
+        name="a", ioengine="null", size="80k", rate_iops=999, rate_process="poisson"
+    )
+    due = result["jobs"][0]["pmbench"]["intended_ns"]["read"]["percentile"]["99.000000"]
+    assert float(re.search(r"due .*p99=(.*)", text)[1]) == pytest.approx(due / 1000, abs=0.01)
+
+
 def test_a_refusal_still_goes_to_standard_error():
     outcome = fio(name="a", bs="x", status=REFUSED)
     assert "bs" in outcome.stderr and outcome.stdout == ""
@@ -146,8 +154,10 @@ def test_a_reader_extends_a_file_and_keeps_its_bytes(had, more):
     assert content("f", had) == data and ("extended" in output) == ("create_only" not in more)
 
 
-@pytest.mark.parametrize("more", [{}, dict(offset_increment="32k", numjobs=2)])
-def test_a_file_that_is_short_even_for_one_thread_is_left_alone(more):
-    data = make_file("f", KIB)
-    fio(name="a", filename="f", size="32k", status=REFUSED, **more).says("too short")
+@pytest.mark.parametrize("more", [dict(size="64k"), dict(offset="64k"), dict(filesize="1m")])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_file_that_is_short_even_for_one_thread_is_left_alone(threads, more):
+    data = make_file("f", 32 * KIB)
+    job = dict(name="a", filename="f", size="32k", offset_increment="4k", numjobs=threads)
+    fio(status=REFUSED, **{**job, **more}).says("too short")
     assert content("f") == data

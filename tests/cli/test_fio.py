@@ -175,7 +175,7 @@ def test_poisson_gaps_are_exponential():
 def test_a_rate_for_the_whole_job_is_divided(scope, shares):
     job = dict(ioengine="null", size="1g", numjobs=4, rate_iops=40, number_ios=4)
     times = [thread["read"]["runtime"] for thread in run(**job, rate_scope=scope).jobs]
-    assert min(times) >= 75 * shares and (shares > 1 or min(times) < 300)
+    assert min(times) >= 95 * shares and (shares > 1 or min(times) < 300)
 
 
 @pytest.mark.parametrize("rw", ["read", "randread", "write", "randwrite"])
@@ -502,3 +502,9 @@ def as_clients(result, job):
 )
 def test_reading_fios_results(change, options, words):
     assert re.search(words, fios_result(change, **options), re.M)
+
+
+def test_threads_that_share_a_rate_take_turns_and_end_together():
+    starts, outcome = starts_us(numjobs=2, rate_iops=2, number_ios=1, rate_scope="job")
+    assert starts[1] > 450000
+    assert all(950 < thread["read"]["runtime"] < 1450 for thread in outcome.jobs)

@@ -226,3 +226,26 @@ def test_a_stall_shows_in_the_latency_from_the_intended_start():
     late = sum(count for ns, count in due["bins"].items() if int(ns) > 0.25e9)
     slow = sum(n for ns, n in outcome.facts["histogram"]["write"].items() if int(ns) > 0.25e9)
     assert late >= 200 > 20 * slow
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        dict(fdatasync=8),
+        dict(fsync=8, rw="randrw", rate_iops=20000),
+        dict(fdatasync=8, ioengine="posixaio"),
+        dict(fdatasync=8, ioengine="mmap"),
+        dict(fence_every=8, ioengine="fsdax", emulate=1),
+    ],
+    ids=str,
+)
+def test_a_group_commit_is_the_sum_of_its_writes(options):
+    job = {"filename": "f", "rw": "write", "size": "240k", "ramp_time": "3ms", **options}
+    outcome = run(**job, write_lat_log="x")
+    with open("x_lat.1.log") as log:
+        times = [int(line.split(",")[1]) for line in log if line.split(", ")[2] == "1"]
+    sums = [sum(times[at - 8 : at]) for at in range(8, len(times) + 1, 8)]
+    commit = outcome.facts["commit_ns"]
+    assert (commit["N"], commit["min"], commit["max"]) == (len(sums), min(sums), max(sums))
+    run("--max.commit.p50=1ns", **job, status=3)
+    assert "commit_ns" not in run(**job, timing="sampled").facts
