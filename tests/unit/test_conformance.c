@@ -2,6 +2,7 @@
  */
 #include "unit.h"
 
+#include "../../src/workload/skew.h"
 #include "pmbench/engine.h"
 #include "pmbench/ranks.h"
 
@@ -130,15 +131,19 @@ static void do_walk(struct rig *rig, uint32_t bytes)
 	const bool writes = rig->io.config.writes;
 	uint64_t blocks = FILE_BYTES / bytes - 1;
 	size_t count = 1 + pmb_random_below(&rig->random, PMB_MIN(blocks - 1, BATCH));
-	struct pmb_walk walk = { writes ? pmb_random_below(&rig->random, 3) : PMB_ORDER_SEQUENTIAL,
+	static struct pmb_odds odds;
+	struct pmb_walk walk = { pmb_random_below(&rig->random, PMB_ORDER_SKEWED + 1),
 				 bytes,
 				 blocks,
 				 bytes,
 				 pmb_random_below(&rig->random, blocks - count),
 				 rig->random,
-				 pmb_shuffle_of(blocks, count) };
+				 pmb_shuffle_of(blocks, count),
+				 &odds };
 	struct pmb_walk model = walk;
 
+	if (walk.order == PMB_ORDER_SKEWED)
+		pmb_odds_make(&odds, &(struct pmb_distribution){ PMB_ZIPF, 0.5 }, blocks);
 	pmb_random_fill(&rig->random, rig->buffers, sizeof(rig->buffers));
 	memcpy(rig->expected, rig->buffers[PMB_READ], BUFFER_BYTES);
 	for (size_t i = 0; i < count; i++) {
