@@ -76,7 +76,7 @@ static struct pmb_names make_command(struct pmb_recorder *r, const char *output)
 	 * With -D the command is the caller's own child. strace cannot show what a copy between
 	 * files moves, so those calls fail as on an old kernel, and programs fall back to write.
 	 */
-	static const char *const with_data[] = { "-D", "-s" PMB_MOST_WRITE_TEXT,
+	static const char *const with_data[] = { "-D", "-s", PMB_MOST_WRITE_TEXT,
 						 "-einject=?copy_file_range:error=ENOSYS",
 						 "-einject=?sendfile,?splice:error=EINVAL" };
 	struct pmb_names words = { 0 };
