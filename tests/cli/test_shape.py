@@ -184,7 +184,8 @@ def test_the_tail_of_a_hot_spot(drawn, hot, wide, claims):
 
 def test_the_config_has_every_finding_and_the_whole_tail():
     config = (ROOT / "configs/shape.ini").read_text()
-    small = config.replace("size=1g", "size=96m").replace(",128m,256m,512m,1g,2g", "")
+    small = re.sub("(?m)^size=\\$.*", "size=96m", re.sub(",128m,.*", "", config))
+    assert not re.search(r"(?m)^[^#;].*past_caches", small)
     small = re.sub("(?m)^runtime=.*", "runtime=10ms", small)
     # A hot spot needs 100 passes, which a busy machine may not make in so short a time.
     Path("shape.ini").write_text(small.replace("[hot-spot]", "[hot-spot]\nruntime=500ms"))
