@@ -1,6 +1,6 @@
 /*
  * Part of analysis: bandwidth over threads and latency over load, each judged once against what the
- * medium should give. docs/checks.md has the rules.
+ * medium should give. docs/health.md has the rules.
  */
 #ifndef PMBENCH_CURVES_H
 #define PMBENCH_CURVES_H

@@ -1,4 +1,4 @@
-/* What a known medium should give. docs/checks.md has the figures and their sources. */
+/* What a known medium should give. docs/health.md has the figures and their sources. */
 #ifndef PMBENCH_YARDSTICK_H
 #define PMBENCH_YARDSTICK_H
 

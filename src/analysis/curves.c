@@ -75,6 +75,16 @@ bool pmb_rates_are_level(const struct pmb_rate_at *rates, size_t count)
 	       best / best_before < pow(rates[count - 1].threads / threads_before, LEVEL_POWER);
 }
 
+static bool is_level(struct pmb_group rows, struct pmb_arena *arena)
+{
+	struct pmb_rate_at *rates = pmb_arena_array(arena, rows.count + 1, sizeof(*rates));
+
+	for (size_t i = 0; rates && i < rows.count; i++)
+		rates[i] = (struct pmb_rate_at){ pmb_row_threads(rows.rows[i]),
+						 bandwidth(rows.rows[i]) };
+	return rates && pmb_rates_are_level(rates, rows.count);
+}
+
 static const struct pmb_row *fastest(struct pmb_group rows)
 {
 	const struct pmb_row *best = rows.rows[0];
@@ -142,14 +152,9 @@ static double least_healthy(const struct pmb_curve *curve, struct pmb_group rows
 {
 	const double plateau =
 		PMB_LEAST_OF_RANGE * curve->range.low * (curve->range.loose ? LOOSE_SHARE : 1);
-	struct pmb_rate_at *rates = pmb_arena_array(arena, rows.count + 1, sizeof(*rates));
+	const bool level = is_level(rows, arena);
 	double least = 0;
-	bool level;
 
-	for (size_t i = 0; rates && i < rows.count; i++)
-		rates[i] = (struct pmb_rate_at){ pmb_row_threads(rows.rows[i]),
-						 bandwidth(rows.rows[i]) };
-	level = rates && pmb_rates_are_level(rates, rows.count);
 	PMB_EACH_ROW(row, rows) {
 		const double alone =
 			pmb_row_threads(row) * bandwidth(*rows.rows) / pmb_row_threads(*rows.rows);
@@ -189,7 +194,6 @@ static enum pmb_normality judge_bandwidth(const struct pmb_curve *curve, struct 
 
 static struct pmb_curve bandwidth_curve(struct pmb_group rows, struct pmb_arena *arena)
 {
-	struct pmb_rate_at *rates = pmb_arena_array(arena, rows.count, sizeof(*rates));
 	struct pmb_curve curve = { .rows = rows, .knee = NAN, .most_load = NAN };
 	const struct pmb_row *fewest;
 
@@ -199,10 +203,7 @@ static struct pmb_curve bandwidth_curve(struct pmb_group rows, struct pmb_arena 
 	curve.kind = curve.best->direction == PMB_READ ? PMB_CURVE_READ : PMB_CURVE_WRITE;
 	curve.value = bandwidth(curve.best);
 	curve.range = pmb_bandwidth_yardstick(curve.best->entry, curve.best->direction);
-	for (size_t i = 0; rates && i < rows.count; i++)
-		rates[i] = (struct pmb_rate_at){ pmb_row_threads(rows.rows[i]),
-						 bandwidth(rows.rows[i]) };
-	curve.level = rates && pmb_rates_are_level(rates, rows.count);
+	curve.level = is_level(rows, arena);
 	curve.slow_threads =
 		fewest->entry->thread_count == 1 &&
 		bandwidth(fewest) < pmb_least_from_threads(fewest->entry, fewest->direction);

@@ -86,7 +86,7 @@ int pmb_tree_set_mode(int directory, const char *name, mode_t mode)
 }
 
 /* Only root can give a file away, and a command of anyone else's could not have done so. */
-static int set_owner(int directory, const char *name, uid_t uid, gid_t gid)
+int pmb_tree_set_owner(int directory, const char *name, uid_t uid, gid_t gid)
 {
 	return fchownat(directory, name, uid, gid, AT_SYMLINK_NOFOLLOW) && !geteuid() ? errno : 0;
 }
@@ -106,7 +106,7 @@ int pmb_tree_make_at(int directory, const char *name, const struct pmb_edit *edi
 	if (failed || fstat(directory, &above))
 		return errno == EEXIST ? 0 : errno;
 	inherits = above.st_mode & S_ISGID;
-	failed = set_owner(directory, name, edit->uid, inherits ? (gid_t)-1 : edit->gid);
+	failed = pmb_tree_set_owner(directory, name, edit->uid, inherits ? (gid_t)-1 : edit->gid);
 	return failed ? failed
 		      : pmb_tree_set_mode(directory, name, edit->mode | (inherits ? S_ISGID : 0));
 }
@@ -179,7 +179,7 @@ static int edit_at(int root, int directory, const char *name, const struct pmb_e
 	case PMB_EDIT_MODE:
 		return pmb_tree_set_mode(directory, name, edit->mode);
 	case PMB_EDIT_OWNER:
-		return set_owner(directory, name, edit->uid, edit->gid);
+		return pmb_tree_set_owner(directory, name, edit->uid, edit->gid);
 	default:
 		return edit_content(directory, name, edit);
 	}
@@ -206,7 +206,7 @@ int pmb_tree_make(const char *path, uid_t uid, gid_t gid, struct pmb_error *erro
 	if (pmb_place_find(&place, path, false, error))
 		return -1;
 	if (!mkdirat(place.directory, place.name, S_IRWXU) &&
-	    !set_owner(place.directory, place.name, uid, gid))
+	    !pmb_tree_set_owner(place.directory, place.name, uid, gid))
 		fd = openat(place.directory, place.name,
 			    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0)

@@ -205,8 +205,7 @@ static int set_attributes(struct pmb_tree_spot to, const struct stat *wanted)
 	if (fstatat(to.directory, to.name, &found, AT_SYMLINK_NOFOLLOW))
 		return errno;
 	if ((found.st_uid != wanted->st_uid || found.st_gid != wanted->st_gid) &&
-	    fchownat(to.directory, to.name, wanted->st_uid, wanted->st_gid, AT_SYMLINK_NOFOLLOW) &&
-	    !geteuid())
+	    pmb_tree_set_owner(to.directory, to.name, wanted->st_uid, wanted->st_gid))
 		return errno;
 	return found.st_mode == wanted->st_mode
 		       ? 0

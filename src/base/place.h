@@ -29,6 +29,7 @@ int pmb_tree_parent(int root, const char *path, char name[NAME_MAX + 1]);
 int pmb_tree_open_at(int directory, const char *name, int flags);
 int pmb_tree_make_at(int directory, const char *name, const struct pmb_edit *edit);
 int pmb_tree_set_mode(int directory, const char *name, mode_t mode);
+int pmb_tree_set_owner(int directory, const char *name, uid_t uid, gid_t gid);
 int pmb_write_all(int fd, const void *data, size_t bytes, uint64_t offset);
 
 #endif

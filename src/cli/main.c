@@ -28,14 +28,10 @@ static const struct pmb_command commands[] = {
 	{ "tear", "--app=NAME | [--prepare=CMD] --check=CMD -- COMMAND...",
 	  "Finds out whether an application needs atomic sectors.",
 	  "It runs the workload once in a fresh directory, under strace. For chosen writes, it "
-	  "builds "
-	  "the directory as a power cut in that write would leave it, and runs the check there. "
-	  "The "
-	  "file $PMBENCH_PRINTED has what the workload had printed by then. It needs no root and "
-	  "no "
-	  "persistent memory. It exits 0 if it found no failure, 3 if it found one, and 1 if the "
-	  "test "
-	  "is inconclusive.",
+	  "builds the directory as a power cut in that write would leave it, and runs the check "
+	  "there. The file $PMBENCH_PRINTED has what the workload had printed by then. It needs "
+	  "no root and no persistent memory. It exits 0 if it found no failure, 3 if it found "
+	  "one, and 1 if the test is inconclusive.",
 	  OUTPUT_FLAGS | PMB_FLAG(APP) | PMB_FLAG(PREPARE) | PMB_FLAG(CHECK) | PMB_FLAG(USER) |
 		  PMB_FLAG(KEEP) | PMB_FLAG(WRITES) | PMB_FLAG(SEED) | PMB_FLAG(PARALLEL) |
 		  PMB_FLAG(TIMEOUT) | PMB_FLAG(TEAR_BUDGET) | PMB_FLAG(TEAR_RUNTIME) |

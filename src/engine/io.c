@@ -33,13 +33,9 @@ int pmb_io_fail_sync(struct pmb_io *io, unsigned file, int code)
 	return pmb_fail_errno(&io->error, code, "%s: sync failed", io->files[file].path);
 }
 
-static void add_to_commit(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end)
+static void add_to_commit(struct pmb_group_commit *commit, uint64_t write_ns)
 {
-	struct pmb_group_commit *commit = &io->commit;
-
-	if (op->direction != PMB_WRITE)
-		return;
-	commit->ns += pmb_clock_ns_between(&io->clock, start, end);
+	commit->ns += write_ns;
 	if (++commit->writes == commit->every) {
 		pmb_histogram_add(commit->latency, commit->ns);
 		commit->writes = commit->ns = 0;
@@ -49,12 +45,13 @@ static void add_to_commit(struct pmb_io *io, const struct pmb_op *op, uint64_t s
 void pmb_io_record_one(struct pmb_io *io, const struct pmb_op *op, uint64_t start, uint64_t end,
 		       uint64_t due)
 {
-	pmb_histogram_add(&io->latency[op->direction],
-			  pmb_clock_ns_between(&io->clock, start, end));
-	if (io->commit.every)
-		add_to_commit(io, op, start, end);
+	const uint64_t ns = pmb_clock_ns_between(&io->clock, start, end);
+
+	pmb_histogram_add(&io->latency[op->direction], ns);
+	if (io->commit.every && op->direction == PMB_WRITE)
+		add_to_commit(&io->commit, ns);
 	if (io->watch)
-		io->watch(io->watcher, op, end, pmb_clock_ns_between(&io->clock, start, end));
+		io->watch(io->watcher, op, end, ns);
 	if (io->pace_ticks > 0)
 		pmb_histogram_add(&io->intended[op->direction],
 				  pmb_clock_ns_between(&io->clock, PMB_MIN(due, start), end));

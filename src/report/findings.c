@@ -10,7 +10,6 @@
 
 #define BYTES(value) pmb_format_bytes((double)(value)).text
 #define NS(value) pmb_format_ns((double)(value)).text
-#define RATE(value) pmb_metrics[PMB_METRIC_BANDWIDTH].format(value).text
 
 static const char *doubt_of(const struct pmb_spot *a, const struct pmb_spot *b)
 {

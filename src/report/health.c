@@ -4,7 +4,6 @@
 #include <math.h>
 
 #define MOST_CURVES 12
-#define RATE(value) pmb_metrics[PMB_METRIC_BANDWIDTH].format(value).text
 
 static const char *knee_text(struct pmb_page *page, const struct pmb_curve *curve)
 {

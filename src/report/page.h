@@ -7,6 +7,7 @@
 #include "pmbench/render.h"
 #include "pmbench/report.h"
 
+#define RATE(value) pmb_metrics[PMB_METRIC_BANDWIDTH].format(value).text
 /* These two need a variable @page. */
 #define SAY(...) pmb_arena_printf(page->arena, __VA_ARGS__)
 #define ADD(...) PMB_ADD(&page->document, __VA_ARGS__)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 const unsigned pmb_coarse_edges[] = { 2, 4, 10, 20, 50, 100, 250, 500, 750, 1000, 2000 };
+const char *const pmb_depth_names[] = { "1", "2", "4", "8", "16", "32", ">=64" };
 
 uint64_t pmb_whole_ms(uint64_t ns)
 {

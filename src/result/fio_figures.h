@@ -38,5 +38,6 @@ double pmb_percent_of(double part, double whole);
 /* fio's coarse latencies end at these, in ns, in us and in ms. Only the last has all of them. */
 #define PMB_COARSE_EDGES 11U
 extern const unsigned pmb_coarse_edges[PMB_COARSE_EDGES];
+extern const char *const pmb_depth_names[PMB_DEPTH_LEVELS];
 
 #endif

@@ -96,7 +96,6 @@ static void put_direction(FILE *out, const struct pmb_entry *entry, enum pmb_dir
 
 static void put_job(FILE *out, const struct pmb_entry *entry, const struct pmb_group_rates *group)
 {
-	static const char *const levels[] = { "1", "2", "4", "8", "16", "32", ">=64" };
 	const struct pmb_usage *usage = &entry->usage;
 	struct pmb_warning warnings[PMB_MAX_WARNINGS];
 	const size_t warning_count =
@@ -121,7 +120,7 @@ static void put_job(FILE *out, const struct pmb_entry *entry, const struct pmb_g
 		pmb_percent_of((double)usage->system_ns, (double)usage->thread_ns), usage->switches,
 		usage->major_faults, usage->minor_faults);
 	for (size_t i = 0; i < PMB_DEPTH_LEVELS; i++)
-		fprintf(out, "%s %s=%.1f%%", i ? "," : "", levels[i],
+		fprintf(out, "%s %s=%.1f%%", i ? "," : "", pmb_depth_names[i],
 			fmax(pmb_entry_depth_share(entry, i), 0));
 	fprintf(out, "\n     issued rwts: total=%" PRIu64 ",%" PRIu64 ",0,%" PRIu64 "\n",
 		entry->total.ops[PMB_READ], entry->total.ops[PMB_WRITE], entry->sync.moments.count);

@@ -296,7 +296,6 @@ static void put_own(struct pmb_json own, const struct pmb_entry *entry)
 /* A queue's batches are not counted, so it has only the first of the three. */
 static void put_depths(struct pmb_json job, const struct pmb_entry *entry)
 {
-	static const char *const levels[] = { "1", "2", "4", "8", "16", "32", ">=64" };
 	static const char *const batches[] = { "0", "4", "8", "16", "32", "64", ">=64" };
 	static const char *const keys[] = { "iodepth_level", "iodepth_submit", "iodepth_complete" };
 	const double alone = pmb_entry_depth_share(entry, 0);
@@ -305,7 +304,7 @@ static void put_depths(struct pmb_json job, const struct pmb_entry *entry)
 		struct pmb_json shares = pmb_json_object(job, keys[k]);
 
 		for (size_t i = 0; i < PMB_DEPTH_LEVELS; i++)
-			pmb_json_real(shares, k ? batches[i] : levels[i],
+			pmb_json_real(shares, k ? batches[i] : pmb_depth_names[i],
 				      k ? 100 * (i == 1) : pmb_entry_depth_share(entry, i));
 	}
 	/* No job has a latency target, and this is how fio says so. */

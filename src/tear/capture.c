@@ -53,9 +53,7 @@ static int hear(void *context, const struct pmb_edit *edit, struct pmb_error *er
 {
 	struct pmb_tearing *t = ((struct capture *)context)->t;
 
-	if (*t->request->signal)
-		return pmb_fail(error, "run it again", "it was interrupted");
-	return pmb_history_add(&t->history, edit, error);
+	return pmb_tearing_check_signal(t, error) ? -1 : pmb_history_add(&t->history, edit, error);
 }
 
 static int record(struct capture *capture)
@@ -148,9 +146,7 @@ static int replay(struct pmb_tearing *t)
 	if (pmb_history_rewind(history, t->error))
 		return -1;
 	while (history->done < history->count) {
-		if (*t->request->signal)
-			return pmb_fail(t->error, "run it again", "it was interrupted");
-		if (pmb_history_read(history, t->error))
+		if (pmb_tearing_check_signal(t, t->error) || pmb_history_read(history, t->error))
 			return -1;
 		if (pmb_history_write(history, &write)) {
 			pmb_sample_plan_add(&t->plan, &history->edit, &write, history->done);

@@ -15,10 +15,15 @@ static bool must_stop(const struct pmb_tearing *t)
 	return *t->request->signal || pmb_clock_monotonic_ns() > t->deadline_ns;
 }
 
+int pmb_tearing_check_signal(const struct pmb_tearing *t, struct pmb_error *error)
+{
+	return *t->request->signal ? pmb_fail(error, "run it again", "it was interrupted") : 0;
+}
+
 static int fail_stopped(const struct pmb_tearing *t)
 {
-	if (*t->request->signal)
-		return pmb_fail(t->error, "run it again", "it was interrupted");
+	if (pmb_tearing_check_signal(t, t->error))
+		return -1;
 	pmb_error_set(
 		t->error, 0, "raise --budget",
 		"the budget of %s ran out before each file and each kind of write had been tried",

@@ -129,6 +129,8 @@ struct pmb_tearing {
 
 /* tear.c */
 
+/* Fails once a signal has come. */
+int pmb_tearing_check_signal(const struct pmb_tearing *t, struct pmb_error *error);
 /* Runs @words on the first @count benches at once. It fails on a signal, and at the deadline. */
 int pmb_tearing_invoke(struct pmb_tearing *t, size_t count, const char *const *words,
 		       uint64_t timeout_ns, ino_t *output_inode);

@@ -98,7 +98,9 @@ static void check_latency(struct judge *judge, const struct pmb_limit *limit, en
 		[PMB_TIMED_SYNC] = { &entry->sync, "sync",
 				     "run a job that has fsync or fdatasync, with timing=each" },
 		[PMB_TIMED_COMMIT] = { &entry->commit, "commit",
-				       "with timing=each and iodepth=1, sync after every few writes, as in fdatasync=8, or replay a trace in which a thread syncs its own writes; or write sync. for commit." },
+				       "with timing=each and iodepth=1, sync after every few "
+				       "writes, as in fdatasync=8, or replay a trace in which a "
+				       "thread syncs its own writes; or write sync. for commit." },
 	}, *timed = &all[limit->timed];
 	const struct pmb_latency *latency = timed->latency;
 	const bool writes = latency == &entry->latency[PMB_WRITE];
