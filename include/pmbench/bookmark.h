@@ -10,6 +10,8 @@ struct pmb_found {
 	const char *place; /* "xfs on pmem0 (fsdax, DAX)" */
 	bool exists;
 	uint64_t size_bytes, free_bytes;
+	/* The size is the one that a step left instead. An append may end short of its plan. */
+	bool left;
 };
 
 /* How far repeat=auto has come. */

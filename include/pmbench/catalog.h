@@ -74,6 +74,7 @@ struct pmb_claim {
 		uint64_t identity, size_bytes, free_bytes;
 	} found; /* the parts of that which steps change, as they were before the run */
 	bool reserved, on_stack, scratch;
+	bool appended;		 /* to, by some step, so only the disk knows its size */
 	bool wanted;		 /* a job has it as a target, even if that job is skipped */
 	uint64_t original_bytes; /* of the file or device that a scratch file stands in for */
 	struct pmb_claim *next;	 /* among the named ones, or among the originals */
@@ -125,8 +126,9 @@ struct pmb_catalog {
 	struct pmb_stack_site *stacks;
 	unsigned stack_count;
 	struct pmb_memo *memos;
-	struct pmb_text_set found; /* the paths of the request's bookmark */
-	bool resuming;		   /* the walks leave out the steps that are done */
+	struct pmb_text_set found_paths;     /* of the request's bookmark */
+	const struct pmb_found *(*found)[2]; /* for each of those, its newest entries by @left */
+	bool resuming;			     /* the walks leave out the steps that are done */
 	unsigned walk;
 	uint64_t step, mark;
 	enum pmb_step_status status; /* of the current step */
@@ -169,6 +171,9 @@ void pmb_catalog_keep_stacks(struct pmb_catalog *catalog, const struct pmb_stack
 /* The targets that the journal lacks, for a run about to start. It lasts as @catalog does. */
 int pmb_catalog_bookmark(struct pmb_catalog *catalog, struct pmb_bookmark *bookmark,
 			 struct pmb_error *error);
+/* Adds the size that a step has left its file at. A failure shows in @arena. */
+void pmb_claim_bookmark_size(const struct pmb_claim *claim, struct pmb_bookmark *bookmark,
+			     struct pmb_arena *arena);
 
 /* A new claim, for memory on @node or for no target at all. It lives as long as @arena. */
 struct pmb_claim *pmb_claim_memory(const struct pmb_host *host, int node, struct pmb_arena *arena);

@@ -29,24 +29,33 @@ static const char *place_of(const struct pmb_target *target, struct pmb_arena *a
 								  place.text, target->size_bytes);
 }
 
-static const struct pmb_found *recall(struct pmb_catalog *catalog, const char *path)
+/* What a target was before the run or, with @left, after the last step that noted its size. */
+static const struct pmb_found *recall(struct pmb_catalog *catalog, const char *path, bool left)
 {
 	const struct pmb_bookmark *bookmark = catalog->request->resumed;
+	struct pmb_text_set *paths = &catalog->found_paths;
 	size_t index;
 
 	if (!bookmark)
 		return NULL;
-	catalog->found.arena = &catalog->arena;
-	for (size_t i = catalog->found.count; i < bookmark->target_count; i++)
-		pmb_text_set_add(&catalog->found, bookmark->targets[i].path);
-	index = pmb_text_set_index(&catalog->found, absolute(path, &catalog->arena));
-	return index < bookmark->target_count ? &bookmark->targets[index] : NULL;
+	if (!catalog->found) {
+		paths->arena = &catalog->arena;
+		catalog->found = pmb_arena_array(&catalog->arena, bookmark->target_count + 1,
+						 sizeof(*catalog->found));
+		for (size_t i = 0; catalog->found && i < bookmark->target_count; i++) {
+			const struct pmb_found *each = &bookmark->targets[i];
+
+			catalog->found[pmb_text_set_index(paths, each->path)][each->left] = each;
+		}
+	}
+	index = pmb_text_set_find(paths, absolute(path, &catalog->arena));
+	return index < paths->count ? catalog->found[index][left] : NULL;
 }
 
 int pmb_resume_rewind(struct pmb_catalog *catalog, const char *path, struct pmb_target *target,
 		      struct pmb_error *error)
 {
-	const struct pmb_found *found = recall(catalog, path);
+	const struct pmb_found *found = recall(catalog, path, false);
 	const char *place;
 
 	if (!found)
@@ -83,14 +92,17 @@ static bool last_changed_in_step(const char *path, const struct pmb_bookmark *bo
 	       pmb_time_ns(status.st_ctim) <= bookmark->written_ns;
 }
 
-void pmb_resume_reconcile(const struct pmb_catalog *catalog, struct pmb_claim *claim,
+void pmb_resume_reconcile(struct pmb_catalog *catalog, struct pmb_claim *claim,
 			  struct pmb_target *real)
 {
-	const struct pmb_target *supposed = &claim->target;
+	const struct pmb_found *left = recall(catalog, claim->path, true);
+	struct pmb_target *supposed = &claim->target;
 	struct stat status;
 
 	if (real->kind != PMB_TARGET_FILE)
 		return;
+	if (left && supposed->exists)
+		supposed->size_bytes = left->size_bytes;
 	if (supposed->exists && !real->exists)
 		pmb_claim_forget_contents(claim);
 	claim->now.changed = claim->now.ours && supposed->exists && !stat(claim->path, &status) &&
@@ -123,7 +135,7 @@ int pmb_catalog_bookmark(struct pmb_catalog *catalog, struct pmb_bookmark *bookm
 		struct pmb_target target = claim->target;
 
 		target.size_bytes = claim->found.size_bytes;
-		if (!claim->reserved && !recall(catalog, claim->path))
+		if (!claim->reserved && !recall(catalog, claim->path, false))
 			bookmark->targets[bookmark->target_count++] =
 				(struct pmb_found){ absolute(claim->path, arena),
 						    place_of(&target, arena), claim->found.exists,
@@ -131,4 +143,16 @@ int pmb_catalog_bookmark(struct pmb_catalog *catalog, struct pmb_bookmark *bookm
 						    claim->found.free_bytes };
 	}
 	return arena->failed ? pmb_fail_memory(error) : 0;
+}
+
+void pmb_claim_bookmark_size(const struct pmb_claim *claim, struct pmb_bookmark *bookmark,
+			     struct pmb_arena *arena)
+{
+	struct pmb_found left = { absolute(claim->path, arena), "", .exists = true, .left = true };
+	struct stat status;
+
+	if (claim->on_stack || claim->scratch || stat(claim->path, &status))
+		return;
+	left.size_bytes = status.st_size;
+	PMB_PUSH(arena, bookmark->targets, bookmark->target_count, left);
 }

@@ -8,7 +8,7 @@
 int pmb_resume_rewind(struct pmb_catalog *catalog, const char *path, struct pmb_target *target,
 		      struct pmb_error *error);
 /* For the first @real sight of a target after the steps that are done. It may change @real. */
-void pmb_resume_reconcile(const struct pmb_catalog *catalog, struct pmb_claim *claim,
+void pmb_resume_reconcile(struct pmb_catalog *catalog, struct pmb_claim *claim,
 			  struct pmb_target *real);
 
 #endif

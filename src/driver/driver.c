@@ -29,7 +29,7 @@ static bool keeps_bookmarks(const struct pmb_driver *driver)
 	return driver->journal.file && driver->plan->request.world->size == 1;
 }
 
-/* The first has the targets, and the later ones only count the steps. */
+/* The first has the targets as they were found. The later ones count the steps. */
 static int save_bookmark(struct pmb_driver *driver, const struct pmb_result *result,
 			 struct pmb_error *error)
 {
@@ -47,6 +47,15 @@ static int save_bookmark(struct pmb_driver *driver, const struct pmb_result *res
 		return -1;
 	driver->bookmark = (struct pmb_bookmark){ .steps_done = bookmark.steps_done };
 	return 0;
+}
+
+static int bookmark_step(struct pmb_driver *driver, struct pmb_step *step,
+			 const struct pmb_result *result, struct pmb_error *error)
+{
+	for (const struct pmb_action *action = step->actions; action; action = action->next)
+		if (action->claim->appended)
+			pmb_claim_bookmark_size(action->claim, &driver->bookmark, &step->arena);
+	return step->arena.failed ? pmb_fail_memory(error) : save_bookmark(driver, result, error);
 }
 
 /* Journals the @head of the result, if that is given, and the entries that are @fresh. */
@@ -189,7 +198,7 @@ static int run_step(struct pmb_driver *driver, struct pmb_steps *steps, struct p
 			     step->task_count > 0, start_ns, step->point->duration_ns);
 		/* A job's phases are done together or not at all, as each needs the one before. */
 		if (keeps_bookmarks(driver) && !(step->task_count && step->tasks->hands_over))
-			status = save_bookmark(driver, result, error);
+			status = bookmark_step(driver, step, result, error);
 		if (driver->finished)
 			driver->finished(driver, step, &fresh);
 	}

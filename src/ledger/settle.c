@@ -54,6 +54,7 @@ void pmb_ledger_settle(struct pmb_ledger *ledger, const struct pmb_step *step)
 	}
 	for (const struct pmb_action *action = step->actions; action; action = action->next) {
 		action->claim->now.unfinished = false;
+		action->claim->appended |= !!(action->uses & PMB_USE_APPENDED);
 		if (action->fate == PMB_DELETED_AFTER)
 			pmb_claim_forget_contents(action->claim);
 		/* Memory is given back, and afterwards a file is seen only as the run left it. */

@@ -313,6 +313,7 @@ const struct pmb_field pmb_found_fields[] = {
 	{ PMB_FIELD("exists", FLAG, exists) },
 	{ PMB_FIELD("size_bytes", COUNT, size_bytes) },
 	{ PMB_FIELD("free_bytes", COUNT, free_bytes) },
+	{ PMB_FIELD("left", FLAG, left), .optional = true },
 	{ NULL },
 };
 #undef OWNER

@@ -261,6 +261,16 @@ def test_half_an_append_is_taken_back():
     assert os.path.getsize("log.0.0") == 32 * KIB
 
 
+def test_half_an_append_is_taken_back_after_one_that_ended_early():
+    """The plan cannot know how far a limit lets an append come in each file."""
+    text = "[log] rw=write file_append=1 size=64k nrfiles=2 number_ios=4 repeat=2"
+    after_steps(1, text=text)
+    interrupt("pwrite64", 3, "--resume", text=text)
+    assert [os.path.getsize(f"log.0.{n}") for n in (0, 1)] == [12 * KIB] * 2
+    resume()
+    assert [os.path.getsize(f"log.0.{n}") for n in (0, 1)] == [16 * KIB] * 2
+
+
 def test_a_dry_run_lists_what_is_left():
     after_steps(4)
     assert re.findall(r"^Point (\d)", resume("--dry-run").stdout, re.M) == ["2", "3"]
