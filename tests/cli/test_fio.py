@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import sys
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -105,19 +106,78 @@ def queued_calls(program, job):
     return moves, set(re.findall(r"O_(DIRECT|D?SYNC)\b", " ".join(opened)))
 
 
-@pytest.mark.parametrize("seed", range(16))
-def test_a_drawn_queued_job_submits_what_fio_does(seed, disk):
-    need("fio")
+def draw_queued(seed):
     dice = random.Random(seed)
     job = dict(draw(seed), ioengine=dice.choice(["libaio", "linuxaio", "posixaio"]), bs=4096)
     job.update(iodepth=dice.choice([1, 4, 32]), direct=dice.choice([0, 1]))
     job.update(dice.choice([{}, dict(offset="64k"), dict(sync=int("write" in job["rw"]))]))
     if "rand" not in job["rw"]:
         job.update(dice.choice([{}, dict(number_ios=9, loops=1)]))
+    return job
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_drawn_queued_job_submits_what_fio_does(seed, disk):
+    need("fio")
+    job = draw_queued(seed)
     need_engine(job["ioengine"].replace("linux", "lib"))
     (theirs, their_flags), (ours, our_flags) = (queued_calls(p, job) for p in ("fio", PMBENCH))
     order = sorted if "rand" in job["rw"] or job["ioengine"] == "posixaio" else list
     assert order(ours) == order(theirs) != [] and our_flags == their_flags
+
+
+def ring_batches(program, job):
+    """The requests on the job's files that each call of io_uring_enter submitted."""
+    need("fio")
+    need_engine("io_uring")
+    for name in job["filename"].split(":"):
+        make_file(name, MIB)
+    witness = [sys.executable, Path(__file__).with_name("watch_rings.py"), "rings"]
+    command = [*witness, program, "--name=job", "--ioengine=io_uring", *flags(job), "--thread"]
+    # The leak checker itself needs ptrace.
+    outcome = execute(command, {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0"})
+    if outcome.status == 77:
+        pytest.skip(outcome.stderr.strip())
+    outcome.expect(0)
+    batches = map(json.loads, Path("rings").read_text().splitlines())
+    # pmbench has one more request, which asks for the name of the io-wq threads.
+    return [batch for batch in batches if batch[0]["op"] != "openat"]
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_drawn_job_puts_fios_transfers_in_the_ring(seed, disk):
+    job = draw_queued(seed)
+    del job["name"], job["ioengine"]
+    theirs, ours = (
+        [request for request in sum(ring_batches(p, job), []) if request["op"] != "fsync"]
+        for p in ("fio", PMBENCH)
+    )
+    if "rand" in job["rw"]:
+        for requests in (theirs, ours):
+            requests.sort(key=lambda request: request["offset"])
+    assert ours == theirs != []
+
+
+WHOLE_BATCHES = dict(iodepth_batch_complete_min=4, iodepth_batch_complete_max=4)
+
+
+@pytest.mark.parametrize(
+    "options, seen",
+    [
+        (dict(rw="read", iodepth=4, fixedbufs=1), "read_fixed"),
+        (dict(iodepth=4, fixedbufs=1, registerfiles=1, filename="f:g", size="72k"), "fixed_file"),
+        (dict(iodepth=4, force_async=3), "async"),
+        (dict(iodepth=4, iodepth_batch=4, size="64k", **WHOLE_BATCHES), "write"),
+        # Syncs differ in a deeper queue. Nine writes end with none due, which fio would leave out.
+        (dict(fsync=2, registerfiles=1), "fsync"),
+        (dict(fdatasync=2, force_async=2), "fsync"),
+    ],
+)
+def test_the_rings_options_give_fios_requests_in_fios_batches(options, seen, disk):
+    job = dict(filename="f", rw="write", size="36k", direct=1) | options
+    theirs, ours = (ring_batches(p, job) for p in ("fio", PMBENCH))
+    assert ours == theirs
+    assert any(seen in (request["op"], *request["flags"]) for request in sum(ours, []))
 
 
 @pytest.mark.parametrize("service", ["roundrobin", "roundrobin:3", "sequential", "random"])
