@@ -25,6 +25,7 @@
 	X(PMB_WARNING_PAUSED, "paused") X(PMB_WARNING_SMALL_PAGES, "small-pages") \
 	X(PMB_WARNING_HARNESS_BOUND, "harness-bound") \
 	X(PMB_WARNING_NOT_STEADY, "not-steady") X(PMB_WARNING_RATE_MISSED, "rate-missed") \
+	X(PMB_WARNING_LATENCY_MISSED, "latency-missed") \
 	X(PMB_WARNING_TIMER_DOMINATES, "timer-dominates") X(PMB_WARNING_NOISY, "noisy") \
 	X(PMB_WARNING_FEW_SAMPLES, "few-samples") X(PMB_WARNING_ABOVE_CEILING, "above-ceiling") \
 	X(PMB_WARNING_BELOW_NORMAL, "below-normal") X(PMB_WARNING_SHARED_RUNTIME, "shared-runtime") \

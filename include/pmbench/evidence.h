@@ -20,6 +20,7 @@ struct pmb_evidence {
 	bool through_cpu_cache;
 	uint64_t working_set_bytes, cache_bytes, side_cache_bytes;
 	bool quota_narrows; /* the working set is less than the range */
+	bool reads_apart;   /* it is what a mix that appends reads */
 	bool page_cache_unasked;
 	bool lacks_direct;	      /* the engine has no O_DIRECT */
 	uint64_t uncached_read_bytes; /* what the device would have read, had no read hit a cache */

@@ -108,6 +108,12 @@ struct pmb_job_steady {
 	uint64_t duration_ns, ramp_ns, interval_ns;
 };
 
+struct pmb_job_latency {
+	uint64_t target_ns, window_ns;
+	double percent;
+	unsigned trials; /* the windows that the search for a depth takes; they end the ramp */
+};
+
 struct pmb_user {
 	const char *name, *home;
 	uid_t uid;
@@ -162,6 +168,7 @@ struct pmb_job {
 	enum pmb_rate_process rate_process;
 	enum pmb_rate_scope rate_scope;
 	bool file_append;
+	bool reads_apart; /* a mix that appends: its reads go to the first filesize bytes */
 
 	struct pmb_names read_iolog;
 	const char *write_iolog;
@@ -178,6 +185,7 @@ struct pmb_job {
 	struct pmb_ring_options ring;
 	struct pmb_job_logs logs;
 	struct pmb_job_steady steady;
+	struct pmb_job_latency latency;
 
 	struct pmb_amount size, io_size, offset, offset_increment;
 	uint64_t offset_align_bytes;
@@ -223,7 +231,8 @@ struct pmb_job {
 	struct pmb_byte_pattern buffer_pattern;
 	uint64_t compress_percent, compress_chunk_bytes, dedupe_percent;
 	bool verify, do_verify;
-	const char *verify_log;
+	const char *verify_log, *verify_pattern;
+	uint64_t verify_interval_bytes;
 	bool prefault, huge_pages;
 	enum pmb_store store;
 	enum pmb_copy copy;

@@ -182,6 +182,11 @@ struct pmb_entry {
 	enum pmb_answer steady;			     /* unknown without steadystate */
 	const char *steady_criterion;		     /* or NULL; these three are of the last test */
 	uint64_t steady_iops, steady_bytes;
+	struct {
+		uint64_t ns, window_ns;
+		double percent;
+		uint64_t depth;		       /* the least that a thread was measured at */
+	} target;			       /* all 0 without latency_target */
 	uint64_t timed_syncs, timed_sync_ns;   /* within the latency of the timed writes */
 	uint64_t last_sync_ns;		       /* of the one that ends each thread's window */
 	uint64_t device_bytes[PMB_DIRECTIONS]; /* that the kernel counted while a command ran */

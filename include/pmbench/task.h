@@ -68,8 +68,10 @@ struct pmb_span {
 	uint64_t end;		/* no thread goes past it */
 	struct pmb_extent used; /* spans all that they touch */
 	uint64_t base_bytes;	/* the target's size when this was worked out */
-	uint64_t filled_bytes;	/* if the geometry is @anew: the size that the file starts with */
-	const struct pmb_parts *touched; /* then, all that needs to be written; or NULL for all */
+	/* What the file starts with, if the geometry is @anew or the reads are apart. */
+	struct pmb_extent filled;
+	const struct pmb_parts
+		*touched; /* of that, all that needs to be written; or NULL for all */
 };
 
 struct pmb_geometry {

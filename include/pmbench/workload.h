@@ -86,6 +86,8 @@ struct pmb_pattern {
 	/* verify will make it again, so a skew keeps to the sequence of format 1, which is slower.
 	 */
 	bool retraced;
+	/* The reads have extents of their own, and count only towards a limit of operations. */
+	bool reads_apart;
 	bool dependent; /* each read waits for the one before: the engine sees to that */
 };
 
@@ -101,7 +103,12 @@ static inline uint32_t pmb_pattern_align_bytes(const struct pmb_pattern *pattern
 					       : pattern->block_bytes[direction];
 }
 
+/* The same, without the operations of the other direction. */
+struct pmb_pattern pmb_pattern_only(const struct pmb_pattern *pattern,
+				    enum pmb_direction direction);
 double pmb_pattern_mean_bytes(const struct pmb_pattern *pattern, enum pmb_direction direction);
+/* The share of its bytes that are written, on average. */
+double pmb_pattern_written_share(const struct pmb_pattern *pattern);
 /* The share of the range that it can touch. */
 double pmb_pattern_density(const struct pmb_pattern *pattern);
 /* Over the directions that occur. */
@@ -129,7 +136,10 @@ struct pmb_quota {
 
 struct pmb_generator;
 
-/* One extent a file, each with room for the largest block. NULL when memory runs out. */
+/*
+ * One extent for each of @count files, with room for the largest block. If the reads are apart,
+ * as many again follow for them. NULL when memory runs out.
+ */
 struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 					const struct pmb_extent *extents, size_t count);
 void pmb_generator_delete(struct pmb_generator *generator);

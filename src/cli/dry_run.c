@@ -27,8 +27,8 @@ static void add_up(struct totals *totals, const struct pmb_step *step)
 			task->account || bytes == PMB_ENDLESS || task->job->ramp_time_ns;
 		totals->inexact |= !task->geometry.exact || task->io.reads || step->point->may_stop;
 		if (task->io.reads && bytes != PMB_ENDLESS)
-			bytes = (uint64_t)((double)bytes * (100 - task->pattern.read_percent) /
-					   100);
+			bytes = (uint64_t)((double)bytes *
+					   pmb_pattern_written_share(&task->pattern));
 		if (bytes != PMB_ENDLESS)
 			totals->written_bytes = pmb_add_capped(totals->written_bytes, bytes);
 	}
@@ -67,6 +67,9 @@ static void print_files(const struct pmb_task *task)
 		printf("    %s: %s", action->path, pmb_format_bytes(used.length).text);
 		if (used.offset)
 			printf(" from offset %s", pmb_format_bytes(used.offset).text);
+		if (task->pattern.reads_apart)
+			printf(", and reads in the first %s",
+			       pmb_format_bytes(task->geometry.spans[i].filled.length).text);
 		if (action->target->kind != PMB_TARGET_MEMORY)
 			printf(", %s, %s%s", pmb_target_describe(action->target).text,
 			       treatment_of(action, task), ending_of(action));

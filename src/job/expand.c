@@ -49,7 +49,7 @@ bool pmb_section_verifies(struct pmb_jobs *jobs, const struct pmb_section *secti
 	const char *value;
 
 	if (!line)
-		return false;
+		return pmb_scope_find(&section->scope, PMB_FIELD(verify_pattern));
 	value = line->sweep ? NULL : pmb_line_resolve(jobs, line, &jobs->arena, &unused);
 	return !value || parse_value(&parse, line->option, value) || job.verify;
 }

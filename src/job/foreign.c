@@ -16,7 +16,7 @@ static const struct pmb_refusal refusals[] = {
 	{ "write_barrier sync_file_range atomic write_hint serialize_overlap end_syncfs",
 	  "writes are plain, with the usual ways to make them durable",
 	  "use sync, fsync or fdatasync" },
-	{ "verify_only verify_interval verify_offset verify_pattern verify_async verify_backlog "
+	{ "verify_only verify_offset verify_async verify_backlog "
 	  "verify_backlog_batch experimental_verify verify_state_load "
 	  "verify_async_cpus verify_header_seed verify_write_sequence verify_pattern_interval "
 	  "verify_policy",
@@ -43,8 +43,9 @@ static const struct pmb_refusal refusals[] = {
 	  "rate_iops_min flow flow_id flow_sleep thinktime_spin thinktime_blocks_type "
 	  "thinktime_iotime thinkcycles",
 	  "this kind of pacing is not implemented", "use rate, rate_iops or thinktime" },
-	{ "max_latency latency_target latency_window latency_percentile latency_run",
-	  "latency does not steer a job", "use sweep.numjobs= to see latency against load" },
+	{ "max_latency", "latency does not end a job", "use max.max= to fail the run afterwards" },
+	{ "latency_run", "latency_target finds one depth, and the whole job is measured at that",
+	  "remove it" },
 	{ "ramp_size", "a ramp is a time", "use ramp_time" },
 	{ "write_hist_log log_hist_msec log_hist_coarseness", "histograms are not logged over time",
 	  "use write_lat_log; --output-format=json+ saves the whole histogram" },

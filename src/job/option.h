@@ -87,6 +87,6 @@ pmb_parser pmb_value_batch, pmb_value_switch_or_count, pmb_value_fallocate, pmb_
 	pmb_value_cpu_mask;
 pmb_parser pmb_value_limit, pmb_value_expect, pmb_value_fail_on;
 pmb_parser pmb_value_hints, pmb_value_verify, pmb_value_only_off, pmb_value_alignment;
-pmb_parser pmb_value_unheeded, pmb_value_repeat;
+pmb_parser pmb_value_unheeded, pmb_value_repeat, pmb_value_percentile;
 
 #endif

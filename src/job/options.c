@@ -214,7 +214,9 @@ const struct pmb_option pmb_options[] = {
 	    SWITCH(flag, create_only)),
 	ROW("file_append", NULL, TARGET, "0|1", "0",
 	    "Writes size bytes after the end of each file, in one pass, so that allocation is "
-	    "measured too.", NEEDS(PMB_NEED_PLAIN), SWITCH(flag, file_append)),
+	    "measured too. With rw=randrw or rw=rw, the job also reads the first filesize bytes of "
+	    "each file, as a log-structured store does.", NEEDS(PMB_NEED_PLAIN),
+	    SWITCH(flag, file_append)),
 	ROW("unlink", NULL, TARGET, PMB_WORDS(PMB_UNLINKS), "0",
 	    "Deletes the files afterwards. With new, it deletes only those that this run made. With "
 	    "1, a job that writes also deletes files that were there before the run.", WORDS(PMB_UNLINKS), SWITCH(keyword, unlink)),
@@ -287,6 +289,12 @@ const struct pmb_option pmb_options[] = {
 	ROW("do_verify", NULL, VERIFY, "0|1", "1",
 	    "Reads the data back after the job. With 0, that is left to 'pmbench verify'.",
 	    NEEDS(PMB_NEED_VERIFY), SWITCH(flag, do_verify)),
+	ROW("verify_interval", NULL, VERIFY, "SIZE", NULL,
+	    "Makes the stamped sectors no larger than this, and a power of two.",
+	    NEEDS(PMB_NEED_VERIFY), SETS(bytes, verify_interval_bytes), .min = PMB_LEAST_SECTOR_BYTES),
+	ROW("verify_pattern", NULL, VERIFY, "PATTERN", NULL,
+	    "Turns verify on, unless that is set. The pattern itself is not written, because every "
+	    "word of a stamp has to tell its place and its write.", VERBATIM(text, verify_pattern)),
 	ROW("verify_log", NULL, VERIFY, "FILE", NULL,
 	    "Records each write that was acknowledged as durable, so that 'pmbench verify' can "
 	    "report those that are missing as lost. Put FILE on another device, or name a pipe. It "
@@ -309,6 +317,16 @@ const struct pmb_option pmb_options[] = {
 	ROW("iodepth_low", NULL, QUEUE, "N", NULL,
 	    "Lets a full queue drain to N before it is filled again.", NEEDS(PMB_NEED_BATCHES),
 	    SETS(count, batches.low)),
+	ROW("latency_target", NULL, QUEUE, "TIME", NULL,
+	    "Has each thread find the deepest queue, up to iodepth, at which its latency is within "
+	    "this time, and then measures at that depth. A bare number is microseconds.",
+	    NEEDS(PMB_NEED_PLAIN), SETS(microseconds, latency.target_ns)),
+	ROW("latency_percentile", NULL, QUEUE, "PERCENT", "100",
+	    "Sets the share of the operations that must be within latency_target.",
+	    SETS(percentile, latency.percent)),
+	ROW("latency_window", NULL, QUEUE, "TIME", "1s",
+	    "Sets how long each depth is tried for latency_target. A bare number is microseconds.",
+	    SETS(microseconds, latency.window_ns), .min = PMB_MILLISECOND_NS),
 	ROW("hipri", NULL, QUEUE, "0|1", "0",
 	    "Has io_uring or pvsync2 poll the device for completions. io_uring then needs direct=1, "
 	    "and a device with poll queues.", NEEDS(PMB_NEED_POLLING), SWITCH(flag, ring.hipri)),

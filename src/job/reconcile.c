@@ -68,8 +68,12 @@ int pmb_job_reconcile(struct pmb_parse *parse)
 	if (job->disable_lat && job->disable_clat &&
 	    (outranks_timing(job, "disable_lat") || outranks_timing(job, "disable_clat")))
 		job->timing = PMB_TIMING_OFF;
+	if (job->verify_pattern && !pmb_job_setting(job, "verify"))
+		job->verify = true;
 	if (job->create_only && !job->layout)
 		only_create(job);
+	job->reads_apart =
+		job->file_append && (job->rw == PMB_RW_MIXED || job->rw == PMB_RW_RANDMIXED);
 	if (job->create_on_open)
 		job->fallocate = PMB_FALLOCATE_NONE;
 	job->end_fsync |= job->fsync_on_close;

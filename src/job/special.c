@@ -98,6 +98,16 @@ static int compare_doubles(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+int pmb_value_percentile(struct pmb_parse *parse, char *text, void *field)
+{
+	if (pmb_read_percent(parse, text, field))
+		return -1;
+	if (*(double *)field <= 0)
+		return pmb_fail(parse->error, "remove it: the minimum is always reported",
+				"0 is not a percentile");
+	return 0;
+}
+
 int pmb_value_percentiles(struct pmb_parse *parse, char *text, void *field)
 {
 	double *percentiles = field;
@@ -110,11 +120,9 @@ int pmb_value_percentiles(struct pmb_parse *parse, char *text, void *field)
 		if (count == PMB_MAX_PERCENTILES)
 			return pmb_fail(parse->error, "list fewer", "there are more than %d values",
 					PMB_MAX_PERCENTILES);
-		if (pmb_read_percent(parse, pmb_text_trim(strsep(&text, ":")), &percentiles[count]))
+		if (pmb_value_percentile(parse, pmb_text_trim(strsep(&text, ":")),
+					 &percentiles[count]))
 			return -1;
-		if (percentiles[count] <= 0)
-			return pmb_fail(parse->error, "remove it: the minimum is always reported",
-					"0 is not a percentile");
 	}
 	qsort(percentiles, count, sizeof(*percentiles), compare_doubles);
 	for (size_t i = 1; i < count; i++)

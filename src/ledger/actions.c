@@ -149,9 +149,9 @@ static void plan_prefill(struct pmb_action *action, const struct pmb_task *task,
 {
 	const uint64_t from = action->from_bytes;
 
-	if (task->geometry.anew)
-		action->start_bytes = PMB_MAX(action->start_bytes,
-					      from + task->geometry.spans[target].filled_bytes);
+	if (task->geometry.anew || action->preparation != PMB_PREFILL)
+		action->start_bytes = PMB_MAX(PMB_MAX(action->start_bytes, from),
+					      task->geometry.spans[target].filled.length);
 	else
 		action->start_bytes = action->to_bytes;
 	action->prefill_bytes = pmb_parts_bytes(
@@ -169,7 +169,8 @@ static void add_preparation(struct pmb_action *action, const struct pmb_task *ta
 		action->to_bytes =
 			PMB_MAX(action->to_bytes, pmb_task_needed_bytes(task, target, exists));
 	}
-	if (action->preparation == PMB_PREFILL)
+	if (action->preparation == PMB_PREFILL ||
+	    (task->job->file_append && task->job->reads_apart))
 		plan_prefill(action, task, target);
 	else if (preparation == PMB_FORMAT)
 		action->prefill_bytes = pmb_task_used_end(task, target);
@@ -204,12 +205,14 @@ void pmb_action_add(struct pmb_step *step, const struct pmb_task *task, size_t t
 struct pmb_file pmb_task_file(const struct pmb_task *task, size_t target)
 {
 	const struct pmb_claim *claim = task->targets.claims[target];
+	const struct pmb_span *span = &task->geometry.spans[target];
+	const uint64_t from = task->pattern.reads_apart ? span->filled.offset : span->used.offset;
 
 	return (struct pmb_file){
 		.path = claim->path,
 		.target = &claim->target,
-		.used = task->geometry.spans[target].used,
-		.touched = task->geometry.spans[target].touched,
+		.used = { from, pmb_task_used_end(task, target) - from },
+		.touched = span->touched,
 		.fresh = !claim->now.action || pmb_action_is_fresh(claim->now.action),
 		.first = !target,
 		.anonymous = claim->target.kind == PMB_TARGET_MEMORY &&

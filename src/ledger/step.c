@@ -38,8 +38,9 @@ static void follow_appends(struct pmb_task *task, struct pmb_arena *arena)
 						     task->targets.count * sizeof(*spans));
 
 	for (size_t i = 0; spans && i < task->targets.count; i++)
-		pmb_span_shift(&spans[i],
-			       task->targets.claims[i]->target.size_bytes - spans[i].base_bytes);
+		pmb_span_shift(&spans[i], PMB_MAX(task->targets.claims[i]->target.size_bytes,
+						  spans[i].filled.length) -
+						  spans[i].base_bytes);
 	task->geometry.spans = spans;
 }
 

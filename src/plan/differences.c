@@ -91,6 +91,15 @@ void pmb_note_differences(struct pmb_text_set *texts, const struct pmb_step *ste
 		  "alone" },
 		{ (job->compress_percent || job->dedupe_percent) && job->verify,
 		  "verify chooses the bytes, so they neither compress nor repeat" },
+		{ job->verify && job->verify_pattern,
+		  "verify writes and checks its own stamps in the place of verify_pattern, so the "
+		  "bytes do not compress, and a file that another program wrote does not pass" },
+		{ job->reads_apart && as_fio,
+		  "with file_append, the writes go in order and the reads go to the first filesize "
+		  "bytes; in fio, both go anywhere after the file's end" },
+		{ job->latency.trials,
+		  "the search for latency_target's depth comes before runtime, and the job is then "
+		  "measured in full; fio searches within runtime, and reports one latency_window" },
 		{ job->fsync_on_close && task->io.writes && task->geometry.quota.loops > 1,
 		  "fsync_on_close syncs once, at the end, where fio may sync after each pass" },
 		{ job->logs.prefixes[PMB_LOG_LAT] && job->timing == PMB_TIMING_OFF,
@@ -102,7 +111,8 @@ void pmb_note_differences(struct pmb_text_set *texts, const struct pmb_step *ste
 		{ generator && !strcasecmp(generator->value, "lfsr") && task->pattern.independent,
 		  "random offsets may repeat within a pass, which fio's lfsr avoids; remove "
 		  "norandommap for that" },
-		{ task->io.reads && task->io.writes && job->rw == PMB_RW_MIXED && fios,
+		{ task->io.reads && task->io.writes && job->rw == PMB_RW_MIXED &&
+			  !job->reads_apart && fios,
 		  "rw=rw has one position for reads and writes; fio has one for each, so fio may "
 		  "read what it has just written" },
 		{ syncs && task->io.reads && fios,

@@ -19,7 +19,8 @@ struct pieces {
 
 enum reach {
 	WHOLE_RANGE,
-	BY_QUOTA, /* a sequential job may stop before the end of its range */
+	WORKING_SET, /* likewise, but reads that are apart have no use for the range */
+	BY_QUOTA,    /* a sequential job may stop before the end of its range */
 };
 
 /* On a shared target, the threads are those of @all hosts or of this one. */
@@ -38,6 +39,12 @@ static void add_pieces(struct pieces *pieces, const struct pmb_task *task,
 				       span->used.offset + span->used.length,
 				       (struct pmb_task *)task };
 
+		if (reach == WORKING_SET && pattern->reads_apart) {
+			piece.from = span->filled.offset;
+			piece.to = piece.from + span->filled.length;
+			PMB_PUSH(&pieces->arena, pieces->items, pieces->count, piece);
+			continue;
+		}
 		/* The threads of a script interleave, and never meet. */
 		if (pattern->script)
 			PMB_PUSH(&pieces->arena, pieces->items, pieces->count, piece);
@@ -109,7 +116,7 @@ int pmb_geometry_cover(const struct pmb_geometry *geometry, const struct pmb_tas
 	const struct pmb_world *world = task->world;
 	struct pieces pieces = { 0 };
 
-	add_pieces(&pieces, task, geometry, geometry->quota_narrows ? BY_QUOTA : WHOLE_RANGE, all);
+	add_pieces(&pieces, task, geometry, geometry->quota_narrows ? BY_QUOTA : WORKING_SET, all);
 	*bytes = sweep(&pieces, NULL, NULL);
 	/* What this rank cannot see is taken to be like what it can. */
 	if (!task->targets.across_ranks)

@@ -34,6 +34,7 @@ struct pmb_pattern pmb_pattern_of(const struct pmb_job *job)
 		.distribution = job->distribution,
 		.independent = job->norandommap || (random && job->distribution.kind),
 		.dependent = job->rw == PMB_RW_CHASE,
+		.reads_apart = job->reads_apart && job->rwmixread,
 		.retraced = job->retraced,
 		.service = job->file_service,
 		.open_files = job->openfiles,
@@ -48,6 +49,8 @@ struct pmb_pattern pmb_pattern_of(const struct pmb_job *job)
 		pattern.random_percent[d] = random ? job->percentage_random[d] : 0;
 		set_sizes(&pattern, job, d);
 	}
+	if (job->reads_apart)
+		pattern.random_percent[PMB_WRITE] = 0;
 	if (random)
 		pattern.run_ops = job->rw_modifier;
 	else

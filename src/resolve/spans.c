@@ -68,13 +68,15 @@ struct pmb_extent pmb_task_extent(const struct pmb_task *task, unsigned thread, 
 struct pmb_generator *pmb_task_generator(const struct pmb_task *task, unsigned thread)
 {
 	size_t count = task->targets.per_thread;
-	struct pmb_extent *extents = calloc(count, sizeof(*extents));
+	struct pmb_extent *extents = calloc(2 * count, sizeof(*extents));
 	struct pmb_generator *generator;
 
 	if (!extents)
 		return NULL;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		extents[i] = pmb_task_extent(task, thread, i);
+		extents[count + i] = task->geometry.spans[pmb_task_target(task, thread, i)].filled;
+	}
 	generator = pmb_generator_new(&task->pattern, extents, count);
 	free(extents);
 	return generator;

@@ -32,6 +32,43 @@ static int refuse_engine(const struct pmb_job *job, struct pmb_error *error)
 	return pmb_fail_in(error, "%s", pmb_job_setting(job, "ioengine")->origin);
 }
 
+static int check_append(const struct pmb_task *task, struct pmb_error *error)
+{
+	const struct pmb_job *job = task->job;
+
+	if (job->reads_apart && !job->filesize_bytes[0])
+		return pmb_fail(error, "give filesize, for the part of each file that is read",
+				"a mix that appends needs data to read");
+	if (job->reads_apart && job->rwmixread == 100)
+		return pmb_fail(error, "lower rwmixread, or remove file_append",
+				"with only reads, the job would never end its append");
+	if (job->reads_apart && job->verify)
+		return pmb_fail(error, "remove verify, or use rw=write",
+				"verify cannot follow a mix that appends");
+	if (!job->reads_apart && (job->rw != PMB_RW_WRITE || job->filesize_bytes[0]))
+		return pmb_fail(error,
+				"give rw=write and no filesize; or, to read too, rw=randrw and a "
+				"filesize",
+				"file_append writes size bytes in order, from the end of the file");
+	if (job->rw_modifier || pmb_amount_given(job->offset) || !pmb_amount_given(job->size))
+		return pmb_fail(error, "give a size, and no offset, and no :N after rw",
+				"file_append writes size bytes in order, from the end of the file");
+	if (job->filename.count && task->world->size > 1)
+		return pmb_fail(error, "leave filename out, for a file a thread",
+				"ranks cannot append to a shared file");
+	if (job->latency.trials)
+		return pmb_fail(error, "remove latency_target, and use sweep.iodepth",
+				"file_append makes one pass, which leaves none to try depths with");
+	if (job->time_based || job->loops > 1 || job->ramp_time_ns ||
+	    job->io_size.bytes > job->size.bytes)
+		return pmb_fail(error,
+				"remove time_based, loops, ramp_time and io_size; runtime still "
+				"sets a limit",
+				"file_append makes one pass, since a second would overwrite and "
+				"not append");
+	return 0;
+}
+
 static int check_conflicts(const struct pmb_task *task, struct pmb_error *error)
 {
 	const struct pmb_job *job = task->job;
@@ -60,22 +97,18 @@ static int check_conflicts(const struct pmb_task *task, struct pmb_error *error)
 	if (task->pace_ns > 0 && job->thinktime_ns)
 		return pmb_fail(error, "keep one of them",
 				"a rate and thinktime both set the pace");
-	if (job->file_append &&
-	    (job->rw != PMB_RW_WRITE || job->rw_modifier || pmb_amount_given(job->offset) ||
-	     job->filesize_bytes[0] || !pmb_amount_given(job->size)))
-		return pmb_fail(error, "give rw=write and a size, and no offset or filesize",
-				"file_append writes size bytes in order, from the end of the file");
-	if (job->file_append && job->filename.count && task->world->size > 1)
-		return pmb_fail(error, "leave filename out, for a file a thread",
-				"ranks cannot append to a shared file");
-	if (job->file_append && (job->time_based || job->loops > 1 || job->ramp_time_ns ||
-				 job->io_size.bytes > job->size.bytes))
-		return pmb_fail(error,
-				"remove time_based, loops, ramp_time and io_size; runtime still "
-				"sets a limit",
-				"file_append makes one pass, since a second would overwrite and "
-				"not append");
-	return 0;
+	if (job->latency.target_ns && job->timing == PMB_TIMING_OFF)
+		return pmb_fail(error, "add timing=each, or remove latency_target",
+				"latency_target needs operations to be timed");
+	return job->file_append || job->reads_apart ? check_append(task, error) : 0;
+}
+
+/* Each trial halves the depths that are left. */
+static void plan_depth_search(struct pmb_job *job)
+{
+	while (UINT64_C(1) << job->latency.trials < job->iodepth)
+		job->latency.trials++;
+	job->ramp_time_ns += job->latency.trials * job->latency.window_ns;
 }
 
 int pmb_task_configure(struct pmb_task *task, struct pmb_job *job, struct pmb_catalog *catalog,
@@ -95,6 +128,8 @@ int pmb_task_configure(struct pmb_task *task, struct pmb_job *job, struct pmb_ca
 	task->pace_ns = task->pattern.script ? 0 : pmb_pace_of(&task->pattern, task->job);
 	if (job->rate_scope == PMB_RATE_OF_JOB)
 		task->pace_ns *= (double)task->threads * task->world->size;
+	if (job->latency.target_ns && task->engine->reap && !job->create_only)
+		plan_depth_search(job);
 	task->sample_gap = LEAST_SAMPLE_GAP;
 	if (task->engine->traits & (PMB_ENGINE_MAPPED | PMB_ENGINE_NO_TARGET))
 		task->sample_gap = PMB_MIN(
@@ -160,7 +195,7 @@ static struct pmb_io_config io_of(const struct pmb_task *task)
 		.hints = job->mpi_hints,
 		.prefix = task->targets.prefix,
 		.emulate = pmb_task_emulates(task),
-		.prefault = job->prefault && !appends,
+		.prefault = job->prefault && (!appends || task->pattern.reads_apart),
 		.huge_pages = job->huge_pages,
 		.store = job->store,
 		.copy = job->copy,
@@ -184,6 +219,7 @@ static int move_to_device(struct pmb_task *task, struct pmb_catalog *catalog,
 		pmb_claim_fit_slot(claims[i], device, task->geometry.spans[i].end);
 	for (size_t i = 0; i < task->targets.count; i++) {
 		pmb_span_shift(&task->geometry.spans[i], claims[i]->now.slot.offset);
+		task->geometry.spans[i].filled.offset += claims[i]->now.slot.offset;
 		claims[i] = device;
 	}
 	return 0;
@@ -205,6 +241,8 @@ static int choose_sector(uint32_t *sector_bytes, const struct pmb_task *task,
 	if (task->job->zero_buffers || task->job->buffer_pattern.count)
 		return pmb_fail(error, "keep one of them", "verify and %s both choose the bytes",
 				task->job->zero_buffers ? "zero_buffers" : "buffer_pattern");
+	while (task->job->verify_interval_bytes && sector > task->job->verify_interval_bytes)
+		sector /= 2;
 	if (io->most_bytes <= sector && io->least_bytes == io->most_bytes && io->whole_blocks)
 		*sector_bytes = io->most_bytes;
 	else

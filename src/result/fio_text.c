@@ -124,6 +124,12 @@ static void put_job(FILE *out, const struct pmb_entry *entry, const struct pmb_g
 			fmax(pmb_entry_depth_share(entry, i), 0));
 	fprintf(out, "\n     issued rwts: total=%" PRIu64 ",%" PRIu64 ",0,%" PRIu64 "\n",
 		entry->total.ops[PMB_READ], entry->total.ops[PMB_WRITE], entry->sync.moments.count);
+	if (entry->target.ns)
+		fprintf(out,
+			"     latency   : target=%" PRIu64 ", window=%" PRIu64
+			", percentile=%.2f%%, depth=%" PRIu64 "\n",
+			entry->target.ns, entry->target.window_ns / 1000, entry->target.percent,
+			entry->target.depth);
 	if (entry->partial)
 		fputs("  warning: the job was stopped early\n", out);
 	for (size_t i = 0; i < warning_count; i++)

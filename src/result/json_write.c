@@ -307,11 +307,12 @@ static void put_depths(struct pmb_json job, const struct pmb_entry *entry)
 			pmb_json_real(shares, k ? batches[i] : pmb_depth_names[i],
 				      k ? 100 * (i == 1) : pmb_entry_depth_share(entry, i));
 	}
-	/* No job has a latency target, and this is how fio says so. */
-	pmb_json_count(job, "latency_depth", PMB_MAX(entry->work.iodepth, 1U));
-	pmb_json_count(job, "latency_target", 0);
-	pmb_json_real(job, "latency_percentile", 100);
-	pmb_json_count(job, "latency_window", 0);
+	pmb_json_count(job, "latency_depth",
+		       entry->target.ns ? entry->target.depth : PMB_MAX(entry->work.iodepth, 1U));
+	/* fio has the target in ns, and the window in us. */
+	pmb_json_count(job, "latency_target", entry->target.ns);
+	pmb_json_real(job, "latency_percentile", entry->target.ns ? entry->target.percent : 100);
+	pmb_json_count(job, "latency_window", entry->target.window_ns / 1000);
 }
 
 static void put_steadiness(struct pmb_json steady, const struct pmb_entry *entry)

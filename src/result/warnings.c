@@ -107,11 +107,17 @@ static const char *direct_option(const struct inquiry *q)
 	return q->evidence->lacks_direct ? "ioengine=direct" : "direct=1";
 }
 
+static const char *amount_option(const struct pmb_evidence *evidence)
+{
+	if (evidence->reads_apart)
+		return "filesize";
+	return evidence->quota_narrows ? "a loop's bytes (io_size, number_ios and size)" : "size";
+}
+
 static void cache_resident(struct inquiry *q)
 {
 	const struct pmb_evidence *e = q->evidence;
-	const char *amount =
-		e->quota_narrows ? "a loop's bytes (io_size, number_ios and size)" : "size";
+	const char *amount = amount_option(e);
 	const char *longer =
 		"if the application uses more data than the trace shows, record for longer";
 	/* A tenth from the page cache is enough to move a median, or to double a mean. */
@@ -146,7 +152,7 @@ static void cache_resident(struct inquiry *q)
 		    or_for_replay(q,
 				  TEXT(q, "raise %s to %s or more%s", amount,
 				       pmb_format_bytes(16.0 * (double)e->cache_bytes).text,
-				       e->writes && !q->entry->is_volatile
+				       e->writes && !q->entry->is_volatile && !e->reads_apart
 					       ? ", if that much may be overwritten"
 					       : ""),
 				  longer));

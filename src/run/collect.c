@@ -121,6 +121,8 @@ static int add_entry(struct group *group, size_t index, struct pmb_result *resul
 			pmb_latency_pack(&entry.latency[d], &window->latency[d], arena);
 			pmb_latency_pack(&entry.intended[d], &window->intended[d], arena);
 		}
+		if (thread->task->job->latency.target_ns)
+			pmb_entry_add_depth(&entry, thread, arena);
 		add_series(&entry, group, thread, arena);
 	}
 	return arena->failed ? pmb_fail_memory(error) : pmb_result_add(result, &entry, error);

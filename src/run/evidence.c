@@ -69,7 +69,7 @@ static const char *making_of(const struct pmb_task *task, size_t file)
 		return "";
 	if (action->preparation == PMB_ALLOCATE)
 		return allocations[action->task->job->fallocate];
-	if (action->preparation < PMB_APPEND)
+	if (action->preparation < PMB_APPEND || action->prefill_bytes)
 		return "prefilled";
 	return action->preparation == PMB_LENGTHEN ? "sparse" : "empty";
 }
@@ -373,6 +373,7 @@ static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t cou
 			 (task->method.page_cache && task->io.reads && !task->job->invalidate)),
 		.working_set_bytes = task->geometry.working_set_bytes,
 		.quota_narrows = task->geometry.quota_narrows,
+		.reads_apart = task->pattern.reads_apart,
 		.cache_bytes = cache_bytes_of(task),
 		.page_cache_unasked = task->method.page_cache && task->job->invalidate &&
 				      !(task->engine->traits & PMB_ENGINE_HELPED) &&
@@ -380,7 +381,8 @@ static struct pmb_evidence examine(struct pmb_thread *const *threads, size_t cou
 		.lacks_direct = !(task->engine->traits & PMB_ENGINE_DESCRIPTORS) ||
 				task->engine->traits & PMB_ENGINE_MPI,
 		.client_cache = task->geometry.reads_own_writes && task->method.page_cache,
-		.sequential_overlap = task->overlap && task->io.sequential,
+		.sequential_overlap =
+			task->overlap && (task->io.sequential || task->pattern.reads_apart),
 		.overlap_remedy = task->overlap,
 		.remote_unasked =
 			!task->placement.asked && task->placement.remote_node != PMB_NO_NODE,

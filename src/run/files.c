@@ -45,8 +45,12 @@ int pmb_file_sync(const char *path, pmb_identity *identity, struct pmb_error *er
 static uint64_t unwritten_bytes(const struct pmb_task *task, const struct pmb_file *file, int fd)
 {
 	const bool prefaults = task->engine->traits & PMB_ENGINE_MAPPED && task->io.prefault;
+	const struct pmb_extent filled =
+		task->geometry.spans[pmb_task_target(task, 0, file - task->files)].filled;
 	uint64_t bytes = 0;
 
+	if (task->io.appends)
+		return pmb_file_unwritten_bytes(fd, filled.offset, filled.length);
 	/* Prefaulting for writes fills the holes before the clock starts, and with DAX unshares. */
 	if (task->io.reads || !prefaults)
 		bytes += pmb_file_unwritten_bytes(fd, file->used.offset, file->used.length);
@@ -60,8 +64,8 @@ int pmb_file_prepare(const struct pmb_task *task, struct pmb_file *file, struct 
 	const struct pmb_target *target = file->target;
 	unsigned traits = task->engine->traits;
 
-	if (target->kind == PMB_TARGET_FILE && !file->fresh && !task->io.appends &&
-	    !(traits & PMB_ENGINE_OWN_FORMAT)) {
+	if (target->kind == PMB_TARGET_FILE && !file->fresh &&
+	    (!task->io.appends || task->pattern.reads_apart) && !(traits & PMB_ENGINE_OWN_FORMAT)) {
 		int fd = pmb_identity_open(file->path, O_RDONLY, file->identity, error);
 
 		if (fd < 0)

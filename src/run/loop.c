@@ -289,10 +289,13 @@ static int cool_mappings(struct pmb_thread *thread)
 /* Moves @origin_ns on to when the last of the ramps beside this one is over. */
 static int ramp(struct pmb_thread *thread, uint64_t start_ns, uint64_t *origin_ns)
 {
+	const struct pmb_job_latency *search = &thread->task->job->latency;
 	bool finished;
 
 	pmb_thread_start_ramp(thread);
-	finished = pmb_thread_run(thread, start_ns, *origin_ns);
+	finished =
+		pmb_thread_run(thread, start_ns, *origin_ns - search->trials * search->window_ns) &&
+		pmb_thread_find_depth(thread, start_ns, *origin_ns);
 	thread->ramp = thread->window.tally;
 	thread->window.tally = (struct pmb_tally){ 0 };
 	if (!finished)

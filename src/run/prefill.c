@@ -16,7 +16,7 @@
 
 struct growth {
 	struct pmb_action *action;
-	uint64_t from, to;
+	uint64_t from, filled_to, to; /* past @filled_to, the file gets only a length */
 	uint64_t first_piece, pieces;
 	bool made, grown;
 };
@@ -71,7 +71,8 @@ static int allocate(int fd, const struct pmb_job *job, uint64_t bytes)
 /* All at once gives the filesystem its best chance of aligned extents. */
 static int reserve(const struct growth *growth, int fd)
 {
-	struct pmb_extent left = { growth->from, growth->to - growth->from };
+	struct pmb_extent left = { growth->from,
+				   growth->filled_to - PMB_MIN(growth->from, growth->filled_to) };
 
 	while (left.length) {
 		struct pmb_extent part = pmb_parts_take(growth->action->touched, &left, UINT64_MAX);
@@ -95,7 +96,7 @@ static int grow(struct growth *growth, int fd)
 		       !growth->from;
 	if (recipe && growth->made && pmb_recipe_hint_extents(recipe, fd))
 		return -1;
-	growth->grown = growth->from < growth->to && growth->action->preparation != PMB_APPEND;
+	growth->grown = growth->from < growth->to;
 	if (!growth->grown)
 		return 0;
 	if (growth->action->preparation == PMB_ALLOCATE)
@@ -104,7 +105,7 @@ static int grow(struct growth *growth, int fd)
 	if (growth->pieces && !growth->action->target->in_memory) {
 		const bool reserved = !reserve(growth, fd);
 
-		if (reserved && !growth->action->touched)
+		if (reserved && !growth->action->touched && growth->filled_to == growth->to)
 			return 0;
 		if (!reserved && errno != EOPNOTSUPP)
 			return -1;
@@ -152,7 +153,8 @@ static int fill_piece(struct prefill *prefill, const struct growth *growth, uint
 {
 	struct pmb_action *action = growth->action;
 	const uint64_t from = growth->from + piece * PIECE_BYTES;
-	const uint64_t length = from < growth->to ? PMB_MIN(PIECE_BYTES, growth->to - from) : 0;
+	const uint64_t length =
+		from < growth->filled_to ? PMB_MIN(PIECE_BYTES, growth->filled_to - from) : 0;
 	struct pmb_extent left = { from, length };
 	const uint64_t bytes = pmb_parts_bytes(action->touched, left);
 	int fd, code = 0;
@@ -270,22 +272,22 @@ static int list_growths(struct prefill *prefill, unsigned turn, struct pmb_error
 	struct pmb_step *step = prefill->step;
 
 	for (struct pmb_action *action = step->actions; action; action = action->next) {
-		struct growth growth = { action, action->from_bytes, action->to_bytes,
-					 prefill->pieces };
+		struct growth growth = { action, action->from_bytes, action->start_bytes,
+					 action->to_bytes, prefill->pieces };
+		struct pmb_extent fill = { growth.from };
 
 		if (!is_due(action, turn))
 			continue;
-		if (action->preparation == PMB_PREFILL)
-			growth.to = action->start_bytes;
+		if (action->preparation == PMB_FORMAT)
+			growth.filled_to = growth.to;
+		if (action->preparation == PMB_PREFILL || action->preparation == PMB_APPEND)
+			growth.to = growth.filled_to;
 		if (action->target->kind == PMB_TARGET_MEMORY &&
 		    make_memory_file(step, action, error))
 			return -1;
-		if (action->preparation == PMB_PREFILL || action->preparation == PMB_FORMAT) {
-			growth.pieces = (growth.to - growth.from + PIECE_BYTES - 1) / PIECE_BYTES;
-			prefill->expected_bytes += pmb_parts_bytes(
-				action->touched,
-				(struct pmb_extent){ growth.from, growth.to - growth.from });
-		}
+		fill.length = growth.filled_to - PMB_MIN(growth.from, growth.filled_to);
+		growth.pieces = (fill.length + PIECE_BYTES - 1) / PIECE_BYTES;
+		prefill->expected_bytes += pmb_parts_bytes(action->touched, fill);
 		if (!PMB_PUSH(&prefill->arena, prefill->growths, prefill->count, growth))
 			return pmb_fail_memory(error);
 		prefill->pieces += growth.pieces;

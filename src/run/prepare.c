@@ -49,21 +49,38 @@ static struct pmb_extent prefault_share(const struct pmb_thread *thread, size_t 
 	return (struct pmb_extent){ used.offset + from, PMB_MIN(slice, used.length - from) };
 }
 
-static int prefault(struct pmb_thread *thread, size_t file)
+static int prefault_part(struct pmb_thread *thread, size_t file, struct pmb_extent left,
+			 bool writes)
 {
-	struct pmb_extent left = prefault_share(thread, file);
 	struct pmb_io *io = &thread->io;
+	struct pmb_io_config config = io->config;
 
+	config.writes = writes;
 	while (left.length && !pmb_pool_stopping(thread->pool)) {
 		struct pmb_extent step =
 			pmb_parts_take(io->files[file].touched, &left, PREFAULT_STEP_BYTES);
 
 		if (step.length &&
-		    pmb_mapping_prefault(&io->config, &io->files[file], step, &io->error))
+		    pmb_mapping_prefault(&config, &io->files[file], step, &io->error))
 			return -1;
 		thread->meter->prepared_bytes += step.length;
 	}
 	return 0;
+}
+
+/* The faults of an append are a part of what it measures. */
+static int prefault(struct pmb_thread *thread, size_t file)
+{
+	const struct pmb_task *task = thread->task;
+	const struct pmb_span *span =
+		&task->geometry.spans[pmb_task_target(task, thread->index, file)];
+
+	if (task->pattern.reads_apart && owns(thread, file) &&
+	    prefault_part(thread, file, span->filled, false))
+		return -1;
+	if (task->io.appends)
+		return 0;
+	return prefault_part(thread, file, prefault_share(thread, file), task->io.writes);
 }
 
 static int take_hold(struct pmb_thread *thread)

@@ -37,6 +37,13 @@ void pmb_pace_draw(struct pmb_thread *thread);
 /* Fills @bytes with the job's buffer_pattern, or with zeros. */
 void pmb_fill_pattern(const struct pmb_job *job, char *buffer, size_t bytes);
 
+/* depth.c */
+
+/* Runs the job's trials, which end at @until_ns, and keeps the depth. As pmb_thread_run. */
+bool pmb_thread_find_depth(struct pmb_thread *thread, uint64_t origin_ns, uint64_t until_ns);
+void pmb_entry_add_depth(struct pmb_entry *entry, const struct pmb_thread *thread,
+			 struct pmb_arena *arena);
+
 /* verify.c */
 
 /* Stamps the write buffer for @op. */

@@ -33,6 +33,8 @@ struct pmb_generator {
 	uint64_t run_left, script_index;
 	uint64_t pass_bytes;
 	struct pmb_quota quota;
+	struct pmb_generator *reads; /* if those are apart; this one then makes the writes */
+	unsigned read_percent;	     /* of the two together */
 
 	struct pmb_walk walk; /* its random numbers serve the other patterns too */
 	struct pmb_random directions;
@@ -52,7 +54,7 @@ static bool can_have_odds(const struct pmb_generator *g)
 	       !g->pattern.retraced && g->cursors->slots <= UINT32_MAX;
 }
 
-struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
+static struct pmb_generator *new_single(const struct pmb_pattern *pattern,
 					const struct pmb_extent *extents, size_t count)
 {
 	struct pmb_generator *g =
@@ -100,20 +102,50 @@ struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
 	return g;
 }
 
-void pmb_generator_delete(struct pmb_generator *generator)
+struct pmb_generator *pmb_generator_new(const struct pmb_pattern *pattern,
+					const struct pmb_extent *extents, size_t count)
 {
-	if (generator)
-		free(generator->odds);
-	free(generator);
+	const struct pmb_pattern reads = pmb_pattern_only(pattern, PMB_READ);
+	const struct pmb_pattern writes = pmb_pattern_only(pattern, PMB_WRITE);
+	struct pmb_generator *g =
+		new_single(pattern->reads_apart ? &writes : pattern, extents, count);
+
+	if (!g || !pattern->reads_apart)
+		return g;
+	g->read_percent = pattern->read_percent;
+	g->reads = new_single(&reads, extents + count, count);
+	if (g->reads)
+		return g;
+	pmb_generator_delete(g);
+	return NULL;
 }
 
-void pmb_generator_start(struct pmb_generator *g, const struct pmb_quota *quota, uint64_t seed)
+void pmb_generator_delete(struct pmb_generator *g)
+{
+	while (g) {
+		struct pmb_generator *reads = g->reads;
+
+		free(g->odds);
+		free(g);
+		g = reads;
+	}
+}
+
+static void start_single(struct pmb_generator *g, const struct pmb_quota *quota, uint64_t seed)
 {
 	g->quota = *quota;
 	g->walk.random.state = seed;
 	g->directions.state = pmb_random_derive(seed, 0);
 	g->left_loops = quota->loops;
 	g->pass = g->left_bytes = g->left_ops = g->script_index = 0;
+}
+
+void pmb_generator_start(struct pmb_generator *g, const struct pmb_quota *quota, uint64_t seed)
+{
+	start_single(g, quota, seed);
+	if (g->reads)
+		start_single(g->reads, &(struct pmb_quota){ .loops = PMB_ENDLESS },
+			     pmb_random_derive(seed, 1));
 }
 
 uint64_t pmb_generator_pass(const struct pmb_generator *generator)
@@ -391,13 +423,11 @@ static void tally_alike(const struct pmb_generator *g, size_t count, struct pmb_
 	tally->bytes[direction] += count * g->least_bytes;
 }
 
-size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t most,
+static size_t fill_single(struct pmb_generator *g, struct pmb_op *ops, size_t most,
 			  struct pmb_tally *tally)
 {
 	size_t count;
 
-	if (g->pattern.script)
-		return fill_scripted(g, ops, most, tally);
 	if (!goes_on(g))
 		return 0;
 
@@ -419,9 +449,31 @@ size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t mo
 	return count;
 }
 
+static size_t fill_apart(struct pmb_generator *g, struct pmb_op *ops, size_t most,
+			 struct pmb_tally *tally)
+{
+	size_t count = 0;
+
+	while (count < most && goes_on(g)) {
+		const bool reads = chance(&g->directions, g->read_percent);
+
+		count += fill_single(reads ? g->reads : g, ops + count, 1, tally);
+		g->left_ops -= reads;
+	}
+	return count;
+}
+
+size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t most,
+			  struct pmb_tally *tally)
+{
+	if (g->pattern.script)
+		return fill_scripted(g, ops, most, tally);
+	return g->reads ? fill_apart(g, ops, most, tally) : fill_single(g, ops, most, tally);
+}
+
 struct pmb_walk *pmb_generator_walk(struct pmb_generator *g)
 {
-	return g->walks && !g->mixed ? &g->walk : NULL;
+	return g->walks && !g->mixed && !g->reads ? &g->walk : NULL;
 }
 
 size_t pmb_generator_reserve(struct pmb_generator *g, size_t most, struct pmb_tally *tally)

@@ -1,5 +1,7 @@
 #include "pmbench/workload.h"
 
+#include "pmbench/text.h"
+
 void pmb_tally_ops(struct pmb_tally *tally, const struct pmb_op *ops, size_t count)
 {
 	uint64_t writes = 0, written = 0, bytes = 0;
@@ -74,6 +76,15 @@ double pmb_pattern_mean_bytes(const struct pmb_pattern *pattern, enum pmb_direct
 			    : ((double)least +
 			       (double)pmb_round_down(PMB_MAX(least, sizes->most_bytes), least)) /
 				      2;
+}
+
+double pmb_pattern_written_share(const struct pmb_pattern *pattern)
+{
+	const double read = pattern->read_percent * pmb_pattern_mean_bytes(pattern, PMB_READ);
+	const double written =
+		(100 - pattern->read_percent) * pmb_pattern_mean_bytes(pattern, PMB_WRITE);
+
+	return written / (read + written);
 }
 
 static bool random_percent_is(const struct pmb_pattern *pattern, unsigned percent)
@@ -152,7 +163,16 @@ static void describe_order(const struct pmb_pattern *pattern, struct pmb_text *o
 			   distribution->shape);
 }
 
-struct pmb_text pmb_pattern_describe(const struct pmb_pattern *pattern, bool sizes)
+struct pmb_pattern pmb_pattern_only(const struct pmb_pattern *pattern, enum pmb_direction direction)
+{
+	struct pmb_pattern half = *pattern;
+
+	half.read_percent = direction == PMB_READ ? 100 : 0;
+	half.reads_apart = false;
+	return half;
+}
+
+static struct pmb_text describe_one(const struct pmb_pattern *pattern, bool sizes)
 {
 	struct survey all = survey_sizes(pattern);
 	struct pmb_text out = { "" };
@@ -170,4 +190,15 @@ struct pmb_text pmb_pattern_describe(const struct pmb_pattern *pattern, bool siz
 	else
 		pmb_append(out.text, sizeof(out.text), pattern->read_percent ? " read" : " write");
 	return out;
+}
+
+struct pmb_text pmb_pattern_describe(const struct pmb_pattern *pattern, bool sizes)
+{
+	const struct pmb_pattern reads = pmb_pattern_only(pattern, PMB_READ);
+	const struct pmb_pattern writes = pmb_pattern_only(pattern, PMB_WRITE);
+
+	if (!pattern->reads_apart)
+		return describe_one(pattern, sizes);
+	return pmb_format_text("%u%% %s, with %s", pattern->read_percent,
+			       describe_one(&reads, sizes).text, describe_one(&writes, sizes).text);
 }

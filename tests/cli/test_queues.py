@@ -148,3 +148,33 @@ def test_a_kernel_that_forbids_the_queue_is_explained(queued):
     }[queued["ioengine"]]
     inject(call, "error=EPERM", rw="write", **queued).expect(REFUSED).says("not allow", remedy)
     assert content("f") == before
+
+
+@pytest.mark.parametrize("target, depth", [("100s", 13), (1, 1)])
+def test_latency_target_ends_at_either_end_of_the_depths(queued, target, depth):
+    job = {**queued, "iodepth": 13, "size": "1m", "latency_window": "5ms"}
+    outcome = run(latency_target=target, **job)
+    assert outcome.job["latency_depth"] == depth and outcome.job["latency_window"] == 5000
+    assert outcome.job["read"]["total_ios"] == 256, "the trials are not in the figures"
+    assert (outcome.job["iodepth_level"]["1"] == 100) == (depth == 1)
+    assert ("latency-missed" in outcome.warnings) == (depth == 1)
+
+
+def test_latency_target_finds_a_depth_between_those(disk):
+    """A queue is reaped once it is full, so each place in it adds a submission of 5 ms."""
+    make_file("f", 256 * KIB)
+    job = {**available("libaio"), "iodepth": 64, "latency_window": "300ms"}
+    job.update(latency_target="120ms", latency_percentile=90)
+    arguments = ["-etrace=io_setup,io_submit", "-einject=io_submit:delay_enter=5000"]
+    outcome = strace(run_command([], job), arguments=arguments).expect(DONE)
+    (log,) = (log for log in outcome.logs if "io_submit" in log)
+    depths = [int(depth) for depth in re.findall(r"io_setup\((\d+)", log)]
+    assert depths[:3] == [64, 33, 17] and depths[-1] == outcome.job["latency_depth"]
+    assert 1 < depths[-1] < 33
+
+
+def test_latency_target_without_a_queue_is_only_checked():
+    outcome = run(rw="write", size="64k", fsync=1, latency_target=1, latency_window="100s")
+    assert outcome.job["latency_depth"] == 1 and "latency-missed" in outcome.warnings
+    assert outcome.job["latency_target"] == 1000, "fio has that in ns"
+    run(size="64k", latency_target=1, timing="off", status=REFUSED).says("timing=each")

@@ -588,3 +588,15 @@ def test_one_ranks_share_does_not_pass_for_the_run(more):
     run(under=mpirun(2), **job)
     verify(status=CHECK_FAILED, **job).says("--numjobs=2")
     assert counts(verify(numjobs=2, **job)) == {"good": 32}
+
+
+@pytest.mark.parametrize("interval, sector", [(512, 512), (3000, 2048), ("1m", 4096)])
+def test_verify_pattern_turns_verify_on_with_a_stamp_in_each_interval(interval, sector):
+    text = "[a] filename=f rw=randwrite random_distribution=zipf:0.5 size=256k bs=8k"
+    job = job_file(f"{text} verify_pattern=0xdeadbeef verify_interval={interval}")
+    outcome = run(job).says("own stamps")
+    assert outcome.facts["good_sectors"] == 256 * KIB // sector
+    stamps = [match.start() for match in re.finditer(b"PMBV", content("f"))]
+    assert stamps[1] - stamps[0] == sector
+    assert f"{len(stamps)} good" in pmbench("verify", job).stdout
+    assert run(job, verify=0).facts["good_sectors"] is None

@@ -23,6 +23,7 @@ EMULATED = ("fsdax", "libpmem", "pmemblk")
 PATTERNS = dict(write=30, randwrite=22, read=10, randread=7, rw=6, randrw=8)
 FORMATS = ("data", "data.$jobnum", "data.$filenum", "$jobname.$jobnum", "./data.$jobnum.$filenum")
 NOT_WITH_APPEND = "offset filesize io_size bsrange bssplit loops time_based ramp_time".split()
+NOT_WITH_APPEND += ["latency_target"]
 
 # These leave the bytes and their places alone, so any job may have them.
 ANYWHERE = dict(
@@ -183,6 +184,10 @@ def limits(dice):
     job = dice.some(9, runtime=["5ms", "15ms"], ramp_time=["3ms"])
     if "runtime" in job and dice(75):
         job["time_based"] = 1
+    # The search is a part of the ramp, so the checks know of it by that.
+    if "ramp_time" in job and dice(40):
+        job.update(latency_target=dice.one(1, "10s"), latency_window="1ms")
+        job.update(dice.some(50, latency_percentile=[99.9]))
     job.update(dice.some(3, rate_iops=[5000], rate=[20 << 20], startdelay=["4ms"], exitall=[1]))
     if "rate" in job or "rate_iops" in job:
         job.update(dice.some(40, rate_process=["poisson"], rate_scope=["job"]))
@@ -219,9 +224,13 @@ def section(dice, engines, case, threads, sized, verifies):
                 key: value for key, value in job.items() if key not in NOT_WITH_APPEND or dice(5)
             }
             job["file_append"] = 1
+        elif job["rw"].endswith("rw") and "size" in job and not verifies and dice(40):
+            job = {key: value for key, value in job.items() if key not in NOT_WITH_APPEND}
+            job.update(file_append=1, filesize=bs * dice.one(4, 32, 100))
     writes = "read" not in job.get("rw", "") and job.get("rw") != "chase"
     if writes and verifies and engine != "null":
         job.update(verify="xxhash", **dice.some(50, do_verify=[0]))
+        job.update(dice.some(6, verify_interval=[512, 3000, 8192], verify_pattern=["0xab"]))
     elif writes:
         job.update(dice.some(6, zero_buffers=[1], buffer_pattern=["0xdeadbeef"]))
     if engine in EMULATED:
@@ -240,6 +249,7 @@ def verified_read(dice, name, writer):
     """Draws a section that reads back what an earlier one stamped."""
     keep = ("ioengine", "emulate", "bs", "numjobs", "directory", "nrfiles", "filename", "size")
     keep += ("filesize", "offset", "offset_increment", "range", "layout", "segments", "particles")
+    keep += ("verify_interval",)
     job = {key: writer[key] for key in keep if key in writer}
     if "filename" not in job:
         form = writer.get("filename_format", "$jobname.$jobnum.$filenum")

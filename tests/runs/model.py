@@ -28,7 +28,7 @@ class Job(dict):
         self.appends, self.verifies = "file_append" in self, "verify" in self
         self.mixed_sizes = self.has(*MIXES) or "," in self["bs"] and self.reads and self.writes
         # The bytes that such a job moves are known beforehand.
-        self.exact = not self.timed and not self.mixed_sizes
+        self.exact = not self.timed and not self.mixed_sizes and not (self.appends and self.reads)
         # How far such an append gets in each file is not.
         several = "nrfiles" in self or ":" in self.get("filename", "")
         self.open_append = self.appends and (
@@ -132,8 +132,9 @@ class Case:
         """Names what these jobs of the case use, so that refusing all of one kind is noticed."""
         words = {f"{key}={job[key]}" for job in jobs for key in ("layout", "unlink") if key in job}
         words |= {word for job in jobs for word in (f"ioengine={job.engine}", f"rw={job.rw}")}
-        keys = ("file_append", "ramp_time", "repeat", "time_based", "verify")
+        keys = ("file_append", "ramp_time", "repeat", "time_based", "verify", "latency_target")
         words |= {key for key in keys if any(key in job for job in jobs)}
+        words |= {"reads beside appends" for job in jobs if job.appends and job.reads}
         words |= {"percentages" for job in jobs if job.sized_by_file}
         words |= {"sweeps"} if "sweep." in self.job_file() else set()
         return words | ({"ranks"} if self.ranks > 1 else set())

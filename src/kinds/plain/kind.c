@@ -17,6 +17,20 @@ static uint64_t bytes_of(struct pmb_amount amount, uint64_t whole_bytes)
 	return amount.bytes + (uint64_t)((long double)whole_bytes * amount.percent / 100);
 }
 
+static uint32_t most_of(const struct pmb_task *task, enum pmb_direction direction)
+{
+	const struct pmb_pattern half = pmb_pattern_only(&task->pattern, direction);
+
+	return pmb_pattern_most_bytes(&half);
+}
+
+/* The largest block that goes to a thread's range. */
+static uint32_t most_in_range(const struct pmb_task *task)
+{
+	return task->pattern.reads_apart ? most_of(task, PMB_WRITE)
+					 : pmb_pattern_most_bytes(&task->pattern);
+}
+
 /* The size that filesize gives a file, or 0. A range gives the same answer in every run. */
 static uint64_t drawn_bytes(const struct pmb_task *task, size_t index, unsigned place)
 {
@@ -120,7 +134,11 @@ static int choose_length(struct pmb_span *span, const struct pmb_task *task,
 	const struct pmb_target *target = room->target;
 
 	span->end = span->length = UINT64_MAX;
-	if (job->filesize_bytes[0])
+	if (job->reads_apart)
+		span->length = pmb_round_down(bytes_of(job->size, room->whole_bytes) /
+						      task->targets.per_thread,
+					      task->pattern.block_bytes[PMB_WRITE]);
+	else if (job->filesize_bytes[0])
 		span->end = room->whole_bytes;
 	else if (job->size.percent > 0 && pmb_job_names_files(job) &&
 		 (!task->on_stack || room->whole_is_target))
@@ -155,15 +173,19 @@ static int choose_span(struct pmb_span *span, const struct pmb_task *task, const
 	uint64_t step = offset_of(task, job->offset_increment, room->whole_bytes);
 	unsigned last = task->targets.shared ? pmb_sharers(task) - 1 : 0;
 
-	span->base_bytes = room->target->size_bytes;
-	span->offset = job->file_append ? span->base_bytes
-					: offset_of(task, job->offset, room->whole_bytes);
+	span->filled.length = job->reads_apart ? room->whole_bytes : 0;
+	span->base_bytes = PMB_MAX(room->target->size_bytes, span->filled.length);
+	if (job->file_append)
+		span->offset = span->base_bytes;
+	else
+		span->offset =
+			span->filled.length + offset_of(task, job->offset, room->whole_bytes);
 	span->offset = pmb_add_capped(span->offset, pmb_multiply_capped(step, room->place));
 	if (choose_length(span, task, room, error))
 		return -1;
 	if (job->range == PMB_SPLIT) {
-		step = span->length = pmb_round_down(span->length / pmb_sharers(task),
-						     pmb_pattern_most_bytes(&task->pattern));
+		step = span->length =
+			pmb_round_down(span->length / pmb_sharers(task), most_in_range(task));
 		span->offset += task->targets.collide ? step * room->place : 0;
 	}
 	span->step = last ? step : 0;
@@ -192,14 +214,17 @@ static int add_span(struct pmb_geometry *geometry, const struct pmb_task *task, 
 				"%s has no size to take a percentage of", room.path);
 	if (choose_span(span, task, &room, error))
 		return -1;
+	if (task->pattern.reads_apart && span->filled.length < most_of(task, PMB_READ))
+		return pmb_fail(error, "raise filesize, or lower bs",
+				"%s would have less than one block to read", room.path);
 	last = pmb_span_extent(task, span, pmb_sharers(task) - 1);
-	if (last.length < pmb_pattern_most_bytes(&task->pattern))
+	if (last.length < most_in_range(task))
 		return pmb_fail(error, "raise size, or lower bs, offset, nrfiles or numjobs",
 				"from offset %" PRIu64 " of %s, a thread has %" PRIu64
 				" bytes, less than one block of %" PRIu32,
 				last.offset, room.path,
 				PMB_MIN(span->length, span->end - PMB_MIN(last.offset, span->end)),
-				pmb_pattern_most_bytes(&task->pattern));
+				most_in_range(task));
 	span->used = (struct pmb_extent){ span->offset, last.offset + last.length - span->offset };
 	/* Threads that end together, from offsets off the grid, each round down differently. */
 	for (unsigned place = 0; span->step % least && place < pmb_sharers(task); place++) {
@@ -225,6 +250,8 @@ static struct pmb_quota quota_of(const struct pmb_job *job, uint64_t pass_bytes)
 				       : (struct pmb_quota){ .loops = PMB_ENDLESS };
 	if (pmb_amount_given(job->io_size))
 		quota.bytes = PMB_MAX(bytes_of(job->io_size, pass_bytes), 1);
+	else if (job->reads_apart)
+		quota.bytes = 0;
 	else if (job->filesize_bytes[0] && job->size.percent > 0)
 		quota.bytes = PMB_MAX(bytes_of(job->size, pass_bytes), 1);
 	else if (job->filesize_bytes[0] && job->size.bytes)
@@ -276,6 +303,20 @@ static uint64_t one_way_bytes(const struct pmb_task *task, const struct pmb_span
 	return pmb_multiply_capped(blocks, pmb_pattern_least_bytes(&task->pattern));
 }
 
+/* By one thread in one loop. Reads that are apart come on top of its quota of bytes. */
+static uint64_t moved_bytes(const struct pmb_geometry *geometry, const struct pmb_pattern *pattern,
+			    uint64_t pass_bytes)
+{
+	const uint64_t bytes = pmb_quota_loop_bytes(&geometry->quota, pattern, pass_bytes);
+	double all_bytes;
+
+	if (!pattern->reads_apart)
+		return bytes;
+	all_bytes = fmin((double)bytes / pmb_pattern_written_share(pattern), 0x1p63);
+	return pmb_quota_loop_bytes(&(struct pmb_quota){ .ops = geometry->quota.ops }, pattern,
+				    (uint64_t)all_bytes);
+}
+
 static int add_up(struct pmb_geometry *geometry, const struct pmb_task *task)
 {
 	const struct pmb_pattern *pattern = &task->pattern;
@@ -289,11 +330,10 @@ static int add_up(struct pmb_geometry *geometry, const struct pmb_task *task)
 							: pmb_pass_bytes(task, spans, place);
 
 		pass_bytes = pmb_add_capped(pass_bytes, pass);
-		loop_bytes = pmb_add_capped(loop_bytes,
-					    pmb_quota_loop_bytes(&geometry->quota, pattern, pass));
+		loop_bytes = pmb_add_capped(loop_bytes, moved_bytes(geometry, pattern, pass));
 	}
 	geometry->expected_bytes = pmb_multiply_capped(loop_bytes, geometry->quota.loops);
-	geometry->exact = !task->job->runtime_ns &&
+	geometry->exact = !task->job->runtime_ns && !pattern->reads_apart &&
 			  pmb_pattern_least_bytes(pattern) == pmb_pattern_most_bytes(pattern);
 	geometry->quota_narrows = geometry->quota.loops > 1 && loop_bytes < pass_bytes &&
 				  pmb_pattern_is_sequential(pattern);

@@ -197,7 +197,7 @@ static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 			pmb_round_up(PMB_MAX(file->most_bytes, 1U), task->host->page_bytes);
 
 		geometry->spans[i] = (struct pmb_span){
-			0, 0, end, end, { 0, end }, .filled_bytes = grows ? file->start_bytes : end
+			0, 0, end, end, { 0, end }, .filled = { 0, grows ? file->start_bytes : end }
 		};
 		if (end < MOST_SPARSE_BYTES)
 			geometry->spans[i].touched = grows ? &file->touched : &file->touched_huge;
