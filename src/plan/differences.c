@@ -127,6 +127,13 @@ void pmb_note_differences(struct pmb_text_set *texts, const struct pmb_step *ste
 		  "too, and counts that time" },
 		{ pmb_amount_given(job->io_size) && job->loops > 1 && !job->time_based && fios,
 		  "io_size is for each loop, where in fio it is for all of them" },
+		{ job->number_ios && job->loops > 1 && task->io.sequential && fios,
+		  "each loop of number_ios starts from the top, where fio goes on from where the "
+		  "last one ended" },
+		{ task->io.depth > 1 && !task->io.direct && !job->batches.submit &&
+			  !(task->engine->traits & PMB_ENGINE_HELPED) && as_fio,
+		  "without direct=1, a queue is submitted once it is full, and fio submits each "
+		  "operation by itself; iodepth_batch=1 does as fio does" },
 		{ job->number_ios && job->time_based && fios,
 		  "number_ios ends the job even though it is time_based, which it does not in "
 		  "fio" },
