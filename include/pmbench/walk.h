@@ -48,17 +48,21 @@ PMB_INLINE uint64_t pmb_shuffle_next(const struct pmb_shuffle *shuffle, uint64_t
 
 /* A skewed distribution over fewer than 2^32 blocks: see src/workload/odds.c. */
 struct pmb_odds {
-	uint32_t cuts[PMB_ODDS_CELLS]; /* a draw under its cell's cut takes the first band */
-	struct pmb_band_of_ranks {
-		uint32_t first, count;
-	} bands[PMB_ODDS_CELLS][2];
+	/* Reads push the table out of the first cache, so a draw should need only one line of it.
+	 */
+	struct pmb_odds_cell {
+		_Alignas(32) uint64_t cut; /* a draw under this takes the first band */
+		struct pmb_band_of_ranks {
+			uint32_t first, count;
+		} bands[2];
+	} cells[PMB_ODDS_CELLS];
 	uint64_t scatter;
 };
 
 PMB_INLINE uint64_t pmb_odds_rank(const struct pmb_odds *odds, uint64_t draw)
 {
-	const uint64_t cell = draw >> (64 - PMB_ODDS_BITS);
-	const struct pmb_band_of_ranks *band = &odds->bands[cell][draw >> 32 >= odds->cuts[cell]];
+	const struct pmb_odds_cell *cell = &odds->cells[draw >> (64 - PMB_ODDS_BITS)];
+	const struct pmb_band_of_ranks *band = &cell->bands[draw >= cell->cut];
 
 	/* The product brings the low bits, which have chosen nothing yet, to the top. */
 	return band->first + pmb_multiply_high(draw * UINT64_C(0x9e3779b97f4a7c15), band->count);
@@ -83,7 +87,19 @@ struct pmb_walk {
 	struct pmb_random random;
 	struct pmb_shuffle shuffle;
 	const struct pmb_odds *odds; /* or NULL */
+
+	/* Of a mix of reads and writes. */
+	unsigned read_percent;
+	struct pmb_random directions;
+	uint64_t writes; /* that whoever follows the walk has counted, and that are not yet tallied
+			  */
 };
+
+/* Whether the next step of a mix is a write. */
+PMB_INLINE bool pmb_walk_next_writes(struct pmb_walk *walk)
+{
+	return pmb_random_below(&walk->directions, 100) >= walk->read_percent;
+}
 
 /* The next offset. @order is the walk's own, apart so that a loop can make it a constant. */
 PMB_INLINE uint64_t pmb_walk_next(struct pmb_walk *walk, enum pmb_order order)

@@ -152,12 +152,14 @@ void pmb_generator_start(struct pmb_generator *generator, const struct pmb_quota
 size_t pmb_generator_fill(struct pmb_generator *generator, struct pmb_op *ops, size_t most,
 			  struct pmb_tally *tally);
 /*
- * Where every operation has the same file, length and direction, the sequence is a walk, which a
+ * Where every operation has the same file and length, the sequence is a walk, which a
  * caller may follow itself. Otherwise this is NULL.
  */
 struct pmb_walk *pmb_generator_walk(struct pmb_generator *generator);
 /* As pmb_generator_fill, but the caller then takes exactly that many steps of the walk. */
-size_t pmb_generator_reserve(struct pmb_generator *generator, size_t most, struct pmb_tally *tally);
+size_t pmb_generator_reserve(struct pmb_generator *generator, size_t most);
+/* Follows those @count steps. */
+void pmb_generator_tally(struct pmb_generator *generator, size_t count, struct pmb_tally *tally);
 /* Whether a pattern without a script has used up its quota. */
 bool pmb_generator_is_spent(const struct pmb_generator *generator);
 /* The pass that the last batch belongs to, from 1. */

@@ -136,8 +136,9 @@ PMB_INLINE size_t do_batch(struct pmb_thread *thread, size_t most, struct pmb_ta
 	if (sampled)
 		count = timed ? 1 : PMB_MIN(count, thread->until_sample);
 	if (thread->walk && !timed) {
-		count = pmb_generator_reserve(thread->generator, count, tally);
+		count = pmb_generator_reserve(thread->generator, count);
 		io->walk(io, thread->walk, count);
+		pmb_generator_tally(thread->generator, count, tally);
 		thread->window.drawing_ns += (uint64_t)(thread->step_ns * (double)count);
 	} else if (thread->task->kind->batch) {
 		count = thread->task->kind->batch(thread, count, timed, tally);

@@ -37,7 +37,6 @@ struct pmb_generator {
 	unsigned read_percent;	     /* of the two together */
 
 	struct pmb_walk walk; /* its random numbers serve the other patterns too */
-	struct pmb_random directions;
 	uint64_t pass, left_loops, left_bytes, left_ops;
 	struct rota files;
 	uint64_t turn_ops;
@@ -85,11 +84,11 @@ static struct pmb_generator *new_single(const struct pmb_pattern *pattern,
 		g->pass_bytes += cursor->extent.length;
 	}
 	g->walk = (struct pmb_walk){ PMB_ORDER_SEQUENTIAL, extents->offset, g->cursors->slots,
-				     g->least_bytes };
+				     g->least_bytes, .read_percent = pattern->read_percent };
 	if (!g->sequential)
 		g->walk.order = pattern->independent ? PMB_ORDER_DRAWN : PMB_ORDER_SHUFFLED;
 	if (can_have_odds(g)) {
-		g->walk.odds = g->odds = malloc(sizeof(*g->odds));
+		g->walk.odds = g->odds = aligned_alloc(_Alignof(struct pmb_odds), sizeof(*g->odds));
 		if (!g->odds) {
 			free(g);
 			return NULL;
@@ -135,7 +134,7 @@ static void start_single(struct pmb_generator *g, const struct pmb_quota *quota,
 {
 	g->quota = *quota;
 	g->walk.random.state = seed;
-	g->directions.state = pmb_random_derive(seed, 0);
+	g->walk.directions.state = pmb_random_derive(seed, 0);
 	g->left_loops = quota->loops;
 	g->pass = g->left_bytes = g->left_ops = g->script_index = 0;
 }
@@ -329,7 +328,6 @@ static size_t fill_walking(struct pmb_generator *g, struct pmb_op *ops, size_t m
 	const size_t count = reserve_steps(g, most);
 	struct pmb_op op = { .length = g->least_bytes, .direction = !g->pattern.read_percent };
 	struct pmb_walk walk = g->walk;
-	struct pmb_random directions = g->directions;
 
 	if (walk.order == PMB_ORDER_SEQUENTIAL) {
 		for (size_t i = 0; i < count; i++) {
@@ -356,11 +354,11 @@ static size_t fill_walking(struct pmb_generator *g, struct pmb_op *ops, size_t m
 			i += block < walk.blocks;
 		}
 	}
-	g->walk.counter = walk.counter;
-	g->walk.random = walk.random;
-	for (size_t i = 0; g->mixed && i < count; i++)
-		ops[i].direction = pick_direction(g, &directions);
-	g->directions = directions;
+	for (size_t i = 0; g->mixed && i < count; i++) {
+		ops[i].direction = pmb_walk_next_writes(&walk);
+		walk.writes += ops[i].direction;
+	}
+	g->walk = walk;
 	return count;
 }
 
@@ -415,12 +413,15 @@ bool pmb_generator_is_spent(const struct pmb_generator *g)
 	       (!g->left_bytes || !g->left_ops || (!g->files.open && !g->quota.bytes));
 }
 
-static void tally_alike(const struct pmb_generator *g, size_t count, struct pmb_tally *tally)
+void pmb_generator_tally(struct pmb_generator *g, size_t count, struct pmb_tally *tally)
 {
-	const unsigned direction = !g->pattern.read_percent;
+	const uint64_t writes = g->pattern.read_percent ? g->walk.writes : count;
 
-	tally->ops[direction] += count;
-	tally->bytes[direction] += count * g->least_bytes;
+	g->walk.writes = 0;
+	tally->ops[PMB_READ] += count - writes;
+	tally->bytes[PMB_READ] += (count - writes) * g->least_bytes;
+	tally->ops[PMB_WRITE] += writes;
+	tally->bytes[PMB_WRITE] += writes * g->least_bytes;
 }
 
 static size_t fill_single(struct pmb_generator *g, struct pmb_op *ops, size_t most,
@@ -442,8 +443,8 @@ static size_t fill_single(struct pmb_generator *g, struct pmb_op *ops, size_t mo
 		count = fill_stepwise(g, ops, most, false);
 	g->left_ops -= count;
 
-	if ((g->plain && !g->mixed) || g->strides)
-		tally_alike(g, count, tally);
+	if (g->walks || (g->plain && !g->mixed) || g->strides)
+		pmb_generator_tally(g, count, tally);
 	else
 		pmb_tally_ops(tally, ops, count);
 	return count;
@@ -455,7 +456,7 @@ static size_t fill_apart(struct pmb_generator *g, struct pmb_op *ops, size_t mos
 	size_t count = 0;
 
 	while (count < most && goes_on(g)) {
-		const bool reads = chance(&g->directions, g->read_percent);
+		const bool reads = chance(&g->walk.directions, g->read_percent);
 
 		count += fill_single(reads ? g->reads : g, ops + count, 1, tally);
 		g->left_ops -= reads;
@@ -473,14 +474,13 @@ size_t pmb_generator_fill(struct pmb_generator *g, struct pmb_op *ops, size_t mo
 
 struct pmb_walk *pmb_generator_walk(struct pmb_generator *g)
 {
-	return g->walks && !g->mixed && !g->reads ? &g->walk : NULL;
+	return g->walks && !g->reads ? &g->walk : NULL;
 }
 
-size_t pmb_generator_reserve(struct pmb_generator *g, size_t most, struct pmb_tally *tally)
+size_t pmb_generator_reserve(struct pmb_generator *g, size_t most)
 {
 	const size_t count = goes_on(g) ? reserve_steps(g, PMB_MIN(most, g->left_ops)) : 0;
 
 	g->left_ops -= count;
-	tally_alike(g, count, tally);
 	return count;
 }

@@ -104,9 +104,10 @@ static void set_cell(struct pmb_odds *odds, const struct bands *bands, size_t ow
 	const uint32_t whole = UINT32_C(1) << (32 - PMB_ODDS_BITS);
 	const uint32_t part = (uint32_t)lround(fmax(bands->shares[own], 0) * whole);
 
-	odds->cuts[own] = own * whole + PMB_MIN(part, whole - 1);
-	odds->bands[own][0] = bands->ranks[own];
-	odds->bands[own][1] = bands->ranks[part < whole ? other : own];
+	odds->cells[own] = (struct pmb_odds_cell){
+		(own * whole + PMB_MIN(part, whole - 1)) << 32,
+		{ bands->ranks[own], bands->ranks[part < whole ? other : own] },
+	};
 }
 
 /* Each band that is short of a cell's share fills its cell up from one that has more. */

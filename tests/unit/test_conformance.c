@@ -21,9 +21,9 @@
 static const struct shape {
 	uint32_t align, least, most;
 } shapes[] = {
-	{ 1, 1, 63 },	      { 1, 1, 700 },	     { 8, 8, 8 },
-	{ 64, 64, 64 },	      { 128, 128, 128 },     { 64, 64, 2048 },
-	{ 4096, 4096, 4096 }, { 4096, 4096, 12288 }, { 65536, 65536, 65536 },
+	{ 1, 1, 63 },	       { 1, 1, 700 },		{ 8, 8, 8 },	  { 64, 64, 64 },
+	{ 128, 128, 128 },     { 256, 256, 256 },	{ 64, 64, 2048 }, { 4096, 4096, 4096 },
+	{ 4096, 4096, 12288 }, { 65536, 65536, 65536 },
 };
 
 struct rig {
@@ -128,9 +128,9 @@ static void do_batch(struct rig *rig, const struct shape *shape, bool timed)
 
 static void do_walk(struct rig *rig, uint32_t bytes)
 {
-	const bool writes = rig->io.config.writes;
+	const bool mixed = rig->io.config.reads && rig->io.config.writes;
 	uint64_t blocks = FILE_BYTES / bytes - 1;
-	size_t count = 1 + pmb_random_below(&rig->random, PMB_MIN(blocks - 1, BATCH));
+	size_t count = 1 + pmb_random_below(&rig->random, PMB_MIN(blocks - 1, 300U));
 	static struct pmb_odds odds;
 	struct pmb_walk walk = { pmb_random_below(&rig->random, PMB_ORDER_SKEWED + 1),
 				 bytes,
@@ -139,7 +139,9 @@ static void do_walk(struct rig *rig, uint32_t bytes)
 				 pmb_random_below(&rig->random, blocks - count),
 				 rig->random,
 				 pmb_shuffle_of(blocks, count),
-				 &odds };
+				 &odds,
+				 mixed ? 60 : 100 * rig->io.config.reads,
+				 { count } };
 	struct pmb_walk model = walk;
 
 	if (walk.order == PMB_ORDER_SKEWED)
@@ -148,13 +150,17 @@ static void do_walk(struct rig *rig, uint32_t bytes)
 	memcpy(rig->expected, rig->buffers[PMB_READ], BUFFER_BYTES);
 	for (size_t i = 0; i < count; i++) {
 		char *block = rig->model + pmb_walk_next(&model, model.order);
+		const bool writes = pmb_walk_next_writes(&model);
 
+		model.writes += mixed && writes;
 		memcpy(writes ? block : rig->expected, writes ? rig->buffers[PMB_WRITE] : block,
 		       bytes);
 	}
 	rig->io.walk(&rig->io, &walk, count);
 	assert_true(!memcmp(rig->buffers[PMB_READ], rig->expected, BUFFER_BYTES));
 	assert_int_equal(pmb_walk_next(&walk, walk.order), pmb_walk_next(&model, model.order));
+	assert_int_equal(walk.writes, model.writes);
+	assert_true(!mixed || walk.directions.state == model.directions.state);
 }
 
 static void finish(struct rig *rig)
@@ -235,6 +241,7 @@ static void conform(const struct pmb_engine *engine, enum pmb_copy copy, enum pm
 			.huge_pages = true,
 			.store = store,
 			.copy = copy,
+			.prefetch = i % 3,
 			.fence_every = 1 + i % 3,
 		};
 		bool refused;

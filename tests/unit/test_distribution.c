@@ -60,10 +60,11 @@ static double *odds_of_ranks(const struct pmb_odds *odds, uint64_t count)
 	double *shares = calloc(count, sizeof(*shares));
 
 	for (uint32_t cell = 0; cell < PMB_ODDS_CELLS; cell++) {
-		const double first = (double)(odds->cuts[cell] - cell * whole) / whole;
+		const double first =
+			(double)((odds->cells[cell].cut >> 32) - (uint64_t)cell * whole) / whole;
 
 		for (int side = 0; side < 2; side++) {
-			const struct pmb_band_of_ranks band = odds->bands[cell][side];
+			const struct pmb_band_of_ranks band = odds->cells[cell].bands[side];
 
 			for (uint32_t i = 0; i < band.count; i++)
 				shares[band.first + i] +=

@@ -123,15 +123,17 @@ TEST(a_walk_takes_the_same_steps_as_the_list)
 		pmb_generator_start(lister, &quota, i);
 		walk = pmb_generator_walk(walker);
 		walks += walk != NULL;
-		while (walk &&
-		       (count = pmb_generator_reserve(walker, 1 + pmb_random_below(&random, 900),
-						      &trial.tally))) {
-			while (count--) {
+		while (walk && (count = pmb_generator_reserve(
+					walker, 1 + pmb_random_below(&random, 900)))) {
+			for (size_t step = 0; step < count; step++) {
 				assert_true(
 					pmb_generator_fill(lister, &expected, 1, &trial.recount));
 				assert_int_equal(pmb_walk_next(walk, walk->order), expected.offset);
 				assert_int_equal(walk->block_bytes, expected.length);
+				assert_int_equal(pmb_walk_next_writes(walk), expected.direction);
+				walk->writes += expected.direction;
 			}
+			pmb_generator_tally(walker, count, &trial.tally);
 			if (pmb_generator_fill(walker, &op, 1, &trial.tally)) {
 				pmb_generator_fill(lister, &expected, 1, &trial.recount);
 				assert_memory_equal(&op, &expected, sizeof(op));

@@ -316,6 +316,13 @@ static void assert_kernel_durable(enum pmb_copy copy, unsigned feature)
 			assert_int_equal(rig.fences, 2);
 		}
 	}
+	/* A mix has a walk of its own, which asks for no line that it will write. */
+	assert_durable("fsdax",
+		       (struct pmb_io_config){ .copy = copy, .reads = true, .prefetch = true },
+		       true, WALK);
+	assert_int_equal(rig.fences, 2);
+	for (size_t line = 0; line < PMB_COUNT(rig.asked); line++)
+		assert_false(rig.asked[line]);
 }
 
 TEST(sse2_flushes_and_fences_every_line)

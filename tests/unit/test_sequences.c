@@ -159,21 +159,21 @@ static uint64_t mix_op(uint64_t hash, struct pmb_op op, uint64_t pass)
 }
 
 /* With @walking, it follows the generator's walk where there is one, as the copy kernels do. */
-static uint64_t mix_quota(uint64_t hash, struct pmb_generator *generator,
-			  const struct pmb_pattern *pattern, size_t batch, bool walking)
+static uint64_t mix_quota(uint64_t hash, struct pmb_generator *generator, size_t batch,
+			  bool walking)
 {
 	struct pmb_walk *walk = walking ? pmb_generator_walk(generator) : NULL;
 	struct pmb_op ops[PMB_BATCH_OPS];
 	struct pmb_tally tally = { 0 };
 	size_t count;
 
-	while ((count = walk ? pmb_generator_reserve(generator, batch, &tally)
+	while ((count = walk ? pmb_generator_reserve(generator, batch)
 			     : pmb_generator_fill(generator, ops, batch, &tally))) {
 		for (size_t i = 0; i < count; i++) {
 			if (walk)
 				ops[i] = (struct pmb_op){ pmb_walk_next(walk, walk->order),
 							  walk->block_bytes, 0,
-							  !pattern->read_percent };
+							  pmb_walk_next_writes(walk) };
 			hash = mix_op(hash, ops[i], pmb_generator_pass(generator));
 		}
 	}
@@ -196,7 +196,7 @@ static uint64_t mix_files(uint64_t hash, const struct pmb_pattern *pattern, size
 	assert_non_null(generator);
 	for (size_t i = 0; i < PMB_COUNT(quotas); i++) {
 		pmb_generator_start(generator, &quotas[i], i * UINT64_C(0x123456789abcdef));
-		hash = mix_quota(hash, generator, pattern, batch, walking);
+		hash = mix_quota(hash, generator, batch, walking);
 	}
 	pmb_generator_delete(generator);
 	return hash;

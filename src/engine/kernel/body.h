@@ -5,25 +5,18 @@
 #ifndef PMBENCH_ENGINE_KERNEL_BODY_H
 #define PMBENCH_ENGINE_KERNEL_BODY_H
 
-#include "reads.h"
-
-PMB_INLINE void count_write(uint64_t *unfenced, uint64_t fence_every)
-{
-	if (++*unfenced == fence_every) {
-		*unfenced = 0;
-		_mm_sfence();
-	}
-}
+#include "mixes.h"
 
 PMB_INLINE char *address_of(const struct pmb_handle *handles, const struct pmb_op *op)
 {
 	return handles[op->file].base + op->offset;
 }
 
-PMB_INLINE void ask_for(const struct pmb_handle *handles, const struct pmb_op *op)
+PMB_INLINE void ask_for(const struct pmb_handle *handles, const struct pmb_op *op,
+			const char *source)
 {
-	if (op->direction == PMB_READ)
-		ask_for_head(address_of(handles, op), op->length);
+	ask_for_head(readable(address_of(handles, op), source, op->direction == PMB_WRITE),
+		     op->length);
 }
 
 /*
@@ -54,21 +47,22 @@ PMB_INLINE size_t transfer(struct pmb_io *io, const struct pmb_op *ops, size_t c
 		io->stamps[0] = pmb_clock_stamp(tsc);
 	}
 	for (size_t i = 0; i < ahead; i++)
-		ask_for(handles, &ops[i]);
+		ask_for(handles, &ops[i], from);
 	for (size_t done = 1; done <= count; done++) {
 		const struct pmb_op *next = &ops[PMB_MIN(done, count - 1)];
+		const char *source = readable(address, from, writes);
 		const bool wrote = writes;
 
 		if (ahead && done + ahead <= count)
-			ask_for(handles, &ops[done + ahead - 1]);
+			ask_for(handles, &ops[done + ahead - 1], from);
 		if (writes && whole)
-			copy_lines(address, from, length, store);
+			copy_lines(address, source, length, store);
 		else if (writes)
-			copy_ragged(address, from, length, address, store, edge);
+			copy_ragged(address, source, length, address, store, edge);
 		else if (whole)
-			read_lines(into, address, length, load);
+			read_lines(into, source, length, load);
 		else
-			read_ragged(into, address, length, load);
+			read_ragged(into, source, length, load);
 		address = address_of(handles, next);
 		length = next->length;
 		writes = next->direction == PMB_WRITE;
@@ -137,6 +131,16 @@ static void registers_walk(struct pmb_io *io, struct pmb_walk *walk, size_t coun
 	read_walk(io, walk, count, PMB_LOAD_REGISTERS);
 }
 
+static void copy_mix(struct pmb_io *io, struct pmb_walk *walk, size_t count)
+{
+	mix_walk(io, walk, count, PMB_LOAD_COPY);
+}
+
+static void registers_mix(struct pmb_io *io, struct pmb_walk *walk, size_t count)
+{
+	mix_walk(io, walk, count, PMB_LOAD_REGISTERS);
+}
+
 #define LOOPS(name)                                                                                \
 	{                                                                                          \
 		name##_untimed, name##_timed                                                       \
@@ -167,6 +171,8 @@ static void choose(struct pmb_io *io)
 		io->walk = write_walks[io->config.store];
 	else if (whole && !io->config.writes)
 		io->walk = io->config.load == PMB_LOAD_COPY ? copy_walk : registers_walk;
+	else if (whole && io->config.store == PMB_STORE_NT)
+		io->walk = io->config.load == PMB_LOAD_COPY ? copy_mix : registers_mix;
 	io->untimed = loops[io->config.store][whole].untimed;
 	io->timed = loops[io->config.store][whole].timed;
 	if (pmb_io_reads_with_libc(&io->config))

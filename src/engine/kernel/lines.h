@@ -50,6 +50,27 @@ PMB_INLINE void copy_lines(char *to, const char *from, size_t bytes, enum pmb_st
 		copy_line(to, from, store);
 }
 
+/*
+ * Where an operation of a mix may read: its @block or, for a write, its @source. A CPU that takes a
+ * write for a read would otherwise fetch the block before it found out, which costs the memory a
+ * read and slows the write. The empty statement keeps the compiler from making this a branch.
+ */
+PMB_INLINE const char *readable(const char *block, const char *source, bool writes)
+{
+	intptr_t mask = -(intptr_t)writes;
+
+	__asm__ volatile("" : "+r"(mask));
+	return block + (((intptr_t)source - (intptr_t)block) & mask);
+}
+
+PMB_INLINE void count_write(uint64_t *unfenced, uint64_t fence_every)
+{
+	if (++*unfenced == fence_every) {
+		*unfenced = 0;
+		_mm_sfence();
+	}
+}
+
 /* Whole lines of the target go through vectors, and the partial ones at its ends through memcpy. */
 PMB_INLINE void copy_ragged(char *to, const char *from, size_t bytes, const char *target,
 			    enum pmb_store store, enum pmb_store edge)

@@ -7,19 +7,23 @@
 
 #include "lines.h"
 
-/* This much is on its way at any time, and twice as much of blocks over two lines. */
+/* This much is on its way at any time. */
 #define AHEAD_BYTES 8192
+#define MOST_AHEAD (AHEAD_BYTES / LINE)
 /* Up to this size a block is asked for whole. Of a larger one, only the head is. */
 #define WHOLE_BYTES 1024
 #define HEAD_BYTES (4 * LINE)
-/* The CPU's own prefetcher takes over from there, but it lags behind a copy, which asks this far.
+/*
+ * The CPU's own prefetcher takes over from there. On Zen 5, with AVX-512, it lags behind a copy,
+ * which gains from asking this far, and from twice AHEAD_BYTES of blocks over two lines. On Zen 3,
+ * with AVX2, both do harm.
  */
 #define FOLLOW_BYTES 4096
-#define MOST_AHEAD (AHEAD_BYTES / LINE)
+#define ASKS_FURTHER (sizeof(vector) == LINE)
 
 PMB_INLINE size_t blocks_ahead(size_t bytes)
 {
-	return (bytes > 2 * LINE ? 2 * AHEAD_BYTES : AHEAD_BYTES) /
+	return (ASKS_FURTHER && bytes > 2 * LINE ? 2 * AHEAD_BYTES : AHEAD_BYTES) /
 	       PMB_MIN(bytes, (size_t)WHOLE_BYTES);
 }
 
@@ -34,7 +38,7 @@ PMB_INLINE void ask_for_head(const char *block, size_t bytes)
 
 PMB_INLINE bool follows(size_t bytes, enum pmb_load load)
 {
-	return bytes > WHOLE_BYTES && load == PMB_LOAD_COPY;
+	return bytes > WHOLE_BYTES && load == PMB_LOAD_COPY && ASKS_FURTHER;
 }
 
 PMB_INLINE void read_and_ask(char *buffer, const char *from, const char *wanted, size_t bytes,
