@@ -12,19 +12,20 @@
 #define MOST_AHEAD (AHEAD_BYTES / LINE)
 /* Up to this size a block is asked for whole. Of a larger one, only the head is. */
 #define WHOLE_BYTES 1024
-#define HEAD_BYTES (4 * LINE)
 /*
- * The CPU's own prefetcher takes over from there. On Zen 5, with AVX-512, it lags behind a copy,
- * which gains from asking this far, and from twice AHEAD_BYTES of blocks over two lines. On Zen 3,
- * with AVX2, both do harm.
+ * The CPU's own prefetcher takes over from there. On Zen 3, with AVX2, one early line of each block
+ * is best, which fetches its page's translation too. On Zen 5, with AVX-512, that prefetcher lags
+ * behind a copy, so more is asked for: a longer head, twice the bytes, and this far within a block.
  */
 #define FOLLOW_BYTES 4096
-#define ASKS_FURTHER (sizeof(vector) == LINE)
+#define ASKS_MORE (sizeof(vector) == LINE)
+#define HEAD_BYTES (ASKS_MORE ? 4 * LINE : LINE)
 
 PMB_INLINE size_t blocks_ahead(size_t bytes)
 {
-	return (ASKS_FURTHER && bytes > 2 * LINE ? 2 * AHEAD_BYTES : AHEAD_BYTES) /
-	       PMB_MIN(bytes, (size_t)WHOLE_BYTES);
+	if (ASKS_MORE && bytes > 2 * LINE)
+		return 2 * AHEAD_BYTES / PMB_MIN(bytes, (size_t)WHOLE_BYTES);
+	return AHEAD_BYTES / (bytes <= WHOLE_BYTES ? bytes : HEAD_BYTES);
 }
 
 PMB_INLINE void ask_for_head(const char *block, size_t bytes)
@@ -38,7 +39,7 @@ PMB_INLINE void ask_for_head(const char *block, size_t bytes)
 
 PMB_INLINE bool follows(size_t bytes, enum pmb_load load)
 {
-	return bytes > WHOLE_BYTES && load == PMB_LOAD_COPY && ASKS_FURTHER;
+	return bytes > WHOLE_BYTES && load == PMB_LOAD_COPY && ASKS_MORE;
 }
 
 PMB_INLINE void read_and_ask(char *buffer, const char *from, const char *wanted, size_t bytes,
