@@ -64,6 +64,15 @@ def test_unlike_jobs_move_equal_bytes_on_every_mode(measured):
     assert measured.stderr.count("make xfs") == 3, "a stack was built twice"
 
 
+def test_a_mix_that_appends_does_the_same_on_the_mapped_modes():
+    job = dict(rw="randrw", file_append=1, filesize="2m", size="512k", nrfiles=2, bs="4k,16k")
+    jobs = run(DESTROY, "--sweep.mode=fsdax-mapped,devdax", namespace=NAME, repeat=1, **job).jobs
+    (moved,) = {(job["read"]["io_bytes"], job["write"]["io_bytes"]) for job in jobs}
+    assert moved[0] > 0 and moved[1] == 512 << 10
+    assert [job["pmbench"]["appends"] for job in jobs] == [True, False]
+    assert [job["pmbench"]["working_set_bytes"] for job in jobs] == [4 << 20] * 2
+
+
 @pytest.mark.parametrize("mode", ["sector-direct", "fsdax-cached", "fsdax-mapped", "devdax"])
 def test_the_printed_commands_build_the_mode(measured, mode, undo):
     # With one mode for each need, the report has to print this one's commands.

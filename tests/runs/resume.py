@@ -11,6 +11,14 @@ from support import DESTROY, DONE
 CALLS = ["pwrite64", "pread64", "pwritev", "unlink", "fallocate", "fdatasync", "fdatasync"]
 
 
+def finds_holes(entry):
+    """A job that is ended by time may or may not have filled a file that began without data."""
+    options = entry["job options"]
+    if "runtime" in options and options.keys() & {"fallocate", "overwrite", "file_append"}:
+        return None
+    return "unwritten" in [warning["id"] for warning in entry["pmbench"]["warnings"]]
+
+
 def outline(result, exact):
     """What was measured, and how often. The bytes count only where chance has no part in them."""
     return [
@@ -20,7 +28,7 @@ def outline(result, exact):
             [entry["pmbench"][key] for key in ("point", "clone", "partial")],
             len(entry["pmbench"]["repeats"]),
             exact and (entry["read"]["io_bytes"], entry["write"]["io_bytes"]),
-            "unwritten" in [warning["id"] for warning in entry["pmbench"]["warnings"]],
+            finds_holes(entry),
         )
         for entry in result["jobs"]
     ], sorted(each["name"] for each in result["pmbench"]["skipped"])
