@@ -136,6 +136,7 @@ enum pmb_metric_id {
 	PMB_METRIC_COMMIT_P99,
 	PMB_METRIC_TRACE,
 	PMB_METRIC_MEAN,
+	PMB_METRIC_DEPTH,
 };
 
 struct pmb_metric {

@@ -52,11 +52,12 @@ struct pmb_io_config {
 	uint64_t sync_every; /* writes between syncs, or 0 */
 	bool sync_metadata;  /* fsync, not fdatasync */
 	bool end_fsync;
-	bool appends;	/* the bytes are not there yet */
-	bool at_end;	/* each write goes to the end of the file, wherever that is by then */
-	unsigned depth; /* operations in flight */
-	bool staged;	/* the thread fills or checks its one buffer for each operation */
-	bool scrambles; /* no two blocks that system calls write may be alike */
+	bool appends;	  /* the bytes are not there yet */
+	bool at_end;	  /* each write goes to the end of the file, wherever that is by then */
+	unsigned depth;	  /* operations in flight */
+	bool seeks_depth; /* it may be measured with fewer */
+	bool staged;	  /* the thread fills or checks its one buffer for each operation */
+	bool scrambles;	  /* no two blocks that system calls write may be alike */
 	struct pmb_batches batches;
 	struct pmb_ring_options ring;
 	uint64_t pool_block_bytes, pool_bytes; /* of a new pool; 0 for what the job needs */

@@ -201,8 +201,9 @@ const struct pmb_metric pmb_metrics[] = {
 	[PMB_METRIC_MEAN] = { "mean", NULL, NULL, pmb_format_ns, paced_mean,
 			      .figure = PMB_REPEAT_MEAN,
 			      .note = "mean: the mean latency of a paced job, with every sync." },
-	{ "depth", NULL, NULL, format_figure, found_depth,
-	  .note = "depth: the deepest queue that met latency_target in a trial, or else 1." },
+	[PMB_METRIC_DEPTH] = { "depth", NULL, NULL, format_figure, found_depth,
+			       .note = "depth: the deepest queue that met latency_target in a "
+				       "trial, or else 1." },
 	{ "time", NULL, NULL, pmb_format_ns, command_time, .of_commands = true },
 	{ "read", NULL, NULL, pmb_format_bytes, device_read, .of_commands = true },
 	{ "written", NULL, NULL, pmb_format_bytes, device_written, .of_commands = true,

@@ -49,7 +49,7 @@ static const struct pmb_found *recall(struct pmb_catalog *catalog, const char *p
 		}
 	}
 	index = pmb_text_set_find(paths, absolute(path, &catalog->arena));
-	return index < paths->count ? catalog->found[index][left] : NULL;
+	return catalog->found && index < paths->count ? catalog->found[index][left] : NULL;
 }
 
 int pmb_resume_rewind(struct pmb_catalog *catalog, const char *path, struct pmb_target *target,

@@ -16,6 +16,20 @@ struct totals {
 	bool *shown; /* for each point; a resumed run can start in the middle of its repeats */
 };
 
+/* On average. Under a limit of operations, the expected bytes take each for the largest. */
+static uint64_t written_by_mix(const struct pmb_task *task)
+{
+	const struct pmb_pattern *pattern = &task->pattern;
+	const struct pmb_quota *quota = &task->geometry.quota;
+	const double ops = (double)quota->ops * (double)quota->loops * pmb_host_threads(task);
+	const double by_bytes =
+		(double)task->geometry.expected_bytes * pmb_pattern_written_share(pattern);
+	const double by_ops = ops * (100 - pattern->read_percent) / 100 *
+			      pmb_pattern_mean_bytes(pattern, PMB_WRITE);
+
+	return (uint64_t)(quota->ops ? PMB_MIN(by_bytes, by_ops) : by_bytes);
+}
+
 static void add_up(struct totals *totals, const struct pmb_step *step)
 {
 	PMB_EACH_TASK(task, step) {
@@ -27,8 +41,7 @@ static void add_up(struct totals *totals, const struct pmb_step *step)
 			task->account || bytes == PMB_ENDLESS || task->job->ramp_time_ns;
 		totals->inexact |= !task->geometry.exact || task->io.reads || step->point->may_stop;
 		if (task->io.reads && bytes != PMB_ENDLESS)
-			bytes = (uint64_t)((double)bytes *
-					   pmb_pattern_written_share(&task->pattern));
+			bytes = written_by_mix(task);
 		if (bytes != PMB_ENDLESS)
 			totals->written_bytes = pmb_add_capped(totals->written_bytes, bytes);
 	}

@@ -26,8 +26,15 @@ static int check_direct(const struct pmb_io_config *config, const struct pmb_fil
 	else
 		pmb_error_set(error, 0, NULL, "the offsets are aligned to only %" PRIu64,
 			      config->align_bytes);
-	pmb_error_remedy(error, "make bs, offset and offset_increment multiples of %" PRIu32,
-			 needed);
+	if (config->appends && file->target->size_bytes % needed)
+		pmb_error_remedy(
+			error,
+			"append to a new file, or to one whose length is a multiple of %" PRIu32,
+			needed);
+	else
+		pmb_error_remedy(error,
+				 "make bs, offset and offset_increment multiples of %" PRIu32,
+				 needed);
 	return pmb_fail_in(error, "direct I/O on %s needs multiples of %" PRIu32 " bytes",
 			   file->path, needed);
 }

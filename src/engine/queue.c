@@ -223,10 +223,10 @@ void pmb_queue_describe(const struct pmb_backend *backend, const struct pmb_io_c
 	const struct pmb_ring_options *ring = &config->ring;
 	char call[80];
 
-	snprintf(call, sizeof(call), "%s x%u%s%s%s%s%s", backend->name, config->depth,
-		 ring->hipri ? " hipri" : "", ring->fixedbufs ? " fixedbufs" : "",
-		 ring->registerfiles ? " registerfiles" : "", ring->sqthread_poll ? " sqpoll" : "",
-		 ring->force_async ? " async" : "");
+	snprintf(call, sizeof(call), "%s %sx%u%s%s%s%s%s", backend->name,
+		 config->seeks_depth ? "up to " : "", config->depth, ring->hipri ? " hipri" : "",
+		 ring->fixedbufs ? " fixedbufs" : "", ring->registerfiles ? " registerfiles" : "",
+		 ring->sqthread_poll ? " sqpoll" : "", ring->force_async ? " async" : "");
 	pmb_descriptors_describe(config, target, (const char *[]){ call, call }, method);
 	method->note = backend->note;
 	if (!config->direct && config->depth > 1 && backend->buffered_note)

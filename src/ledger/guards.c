@@ -44,6 +44,10 @@ static int guard_sharing(const struct pmb_task *task, const struct pmb_action *a
 		return pmb_fail(error, "put stonewall between them, or lower the other's size",
 				"one job appends to %s while another uses bytes past its end",
 				claim->path);
+	if (task->io.appends && action->prefill_bytes && action->task && action->task != task)
+		return pmb_fail(error, "put stonewall between them, or give each its own file",
+				"one job appends to %s while another has it filled to its filesize",
+				claim->path);
 	if (task->io.appends &&
 	    (action->target->kind != PMB_TARGET_FILE || action->uses & PMB_USE_POOL))
 		return pmb_fail(error, "remove file_append",

@@ -84,6 +84,7 @@ static void fill_line(struct pmb_cells *line, const void *subject, size_t index)
 	put_number(line, "trace_ns", pmb_metric_value(PMB_METRIC_TRACE, row));
 	put_number(line, "figure", pmb_metric_value(PMB_METRIC_FIGURE, row));
 	put_number(line, "figure_ci95", pmb_metric_margin(PMB_METRIC_FIGURE, row));
+	put_number(line, "latency_depth", pmb_metric_value(PMB_METRIC_DEPTH, row));
 }
 
 void pmb_csv_write(const struct pmb_rows *rows, const struct pmb_cases *cases, FILE *out)

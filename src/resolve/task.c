@@ -43,7 +43,7 @@ static int check_append(const struct pmb_task *task, struct pmb_error *error)
 		return pmb_fail(error, "lower rwmixread, or remove file_append",
 				"with only reads, the job would never end its append");
 	if (job->reads_apart && job->verify)
-		return pmb_fail(error, "remove verify, or use rw=write",
+		return pmb_fail(error, "add verify=0, or use rw=write without filesize",
 				"verify cannot follow a mix that appends");
 	if (!job->reads_apart && (job->rw != PMB_RW_WRITE || job->filesize_bytes[0]))
 		return pmb_fail(error,
@@ -177,6 +177,7 @@ static struct pmb_io_config io_of(const struct pmb_task *task)
 		.end_fsync = job->end_fsync && writes,
 		.appends = appends,
 		.depth = task->engine->reap && !task->geometry.barrier_ops ? job->iodepth : 1,
+		.seeks_depth = job->latency.trials,
 		.staged = job->verify || job->refill_buffers,
 		.scrambles = job->scramble_buffers && !job->zero_buffers && !job->verify &&
 			     !job->refill_buffers,

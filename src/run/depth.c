@@ -40,6 +40,8 @@ bool pmb_thread_find_depth(struct pmb_thread *thread, uint64_t origin_ns, uint64
 	const struct pmb_job_latency *asked = &thread->task->job->latency;
 	unsigned least = 1, most = thread->io.config.depth;
 
+	/* A few samples would say little of a high percentile. */
+	thread->io.config.timing = PMB_TIMING_EACH;
 	for (unsigned left = asked->trials; left--;) {
 		const unsigned depth = (least + most + 1) / 2;
 
@@ -47,11 +49,12 @@ bool pmb_thread_find_depth(struct pmb_thread *thread, uint64_t origin_ns, uint64
 		if (!set_depth(thread, depth) ||
 		    !pmb_thread_run(thread, origin_ns, until_ns - left * asked->window_ns))
 			return false;
-		if (percentile_ns(thread) <= (double)asked->target_ns)
-			least = depth;
-		else
+		if (percentile_ns(thread) > (double)asked->target_ns)
 			most = PMB_MAX(depth - 1, least);
+		else
+			least = depth;
 	}
+	thread->io.config.timing = thread->task->io.timing;
 	return !asked->trials || set_depth(thread, least);
 }
 

@@ -178,3 +178,9 @@ def test_latency_target_without_a_queue_is_only_checked():
     assert outcome.job["latency_depth"] == 1 and "latency-missed" in outcome.warnings
     assert outcome.job["latency_target"] == 1000, "fio has that in ns"
     run(size="64k", latency_target=1, timing="off", status=REFUSED).says("timing=each")
+
+
+def test_latency_target_judges_a_trial_that_would_have_no_sample(queued):
+    job = dict(size="64k", timing="sampled", rate_iops=200, number_ios=2, latency_window="1ms")
+    outcome = run(latency_target="100s", **job, **queued)
+    assert outcome.job["latency_depth"] == 16 and "up to x16" in outcome.facts["method"]

@@ -4,7 +4,18 @@ import os
 
 import pytest
 
-from support import KIB, MIB, content, make_file, need_engine, refused, run, trace
+from support import (
+    KIB,
+    MIB,
+    content,
+    job_file,
+    make_file,
+    need_engine,
+    pmbench,
+    refused,
+    run,
+    trace,
+)
 
 STORE = dict(rw="randrw", rwmixread=75, file_append=1, filesize="256k", size="1m", bs="4k,8k")
 
@@ -68,7 +79,7 @@ def test_the_warnings_are_about_what_is_read(memory_directory):
         (dict(filesize="2k"), "less than one block to read"),
         (dict(size="4k"), "less than one block of 8192"),
         (dict(rwmixread=100), "never end"),
-        (dict(verify="xxhash"), "remove verify"),
+        (dict(verify="xxhash"), "verify=0"),
         (dict(rw="write"), "no filesize"),
     ],
 )
@@ -76,3 +87,31 @@ def test_what_cannot_be_done_is_refused(change, words):
     job = {key: value for key, value in {**STORE, **change}.items() if value}
     refused(filename="f", **job).says(words)
     assert not os.path.exists("f")
+
+
+def test_a_drawn_filesize_leaves_the_appends_aligned(disk):
+    run(**{**STORE, "filesize": "100k-900k"}, name="s", nrfiles=2, direct=1)
+    assert [os.path.getsize(f"s.0.{n}") % (8 * KIB) for n in (0, 1)] == [0, 0]
+    make_file("odd", MIB + 4)
+    refused(filename="odd", direct=1, **STORE).says("new file")
+
+
+def test_no_other_job_may_append_to_the_part_that_is_filled():
+    text = "[global] filename=f file_append=1 size=64k [a] rw=write [b] rw=randrw filesize=1m"
+    refused(job_file(text)).says("stonewall")
+    run(job_file(f"{text} stonewall"))
+    assert os.path.getsize("f") == MIB + 64 * KIB
+
+
+@pytest.mark.parametrize(
+    "flags, written",
+    [
+        ("--file_append=1 --filesize=1m", "7.56 MiB"),
+        ("--number_ios=100", "1.56 MiB"),
+        ("", "6.40 MiB"),
+    ],
+)
+def test_a_dry_run_weighs_the_writes_by_their_size(flags, written):
+    """A quarter of the operations write, and have 16 of every 19 bytes."""
+    job = "--rw=randrw --rwmixread=75 --bs=4k,64k --size=7782k --dry-run"
+    assert f"about {written} by the jobs" in pmbench("run", *f"{job} {flags}".split()).stdout

@@ -173,7 +173,9 @@ static int choose_span(struct pmb_span *span, const struct pmb_task *task, const
 	uint64_t step = offset_of(task, job->offset_increment, room->whole_bytes);
 	unsigned last = task->targets.shared ? pmb_sharers(task) - 1 : 0;
 
-	span->filled.length = job->reads_apart ? room->whole_bytes : 0;
+	if (job->reads_apart)
+		span->filled.length =
+			pmb_round_down(room->whole_bytes, task->pattern.block_bytes[PMB_WRITE]);
 	span->base_bytes = PMB_MAX(room->target->size_bytes, span->filled.length);
 	if (job->file_append)
 		span->offset = span->base_bytes;
