@@ -59,7 +59,7 @@ const struct pmb_option pmb_options[] = {
 	    "Skips the job, with the reason shown, where it cannot run.", SWITCH(flag, optional)),
 	ROW("audit", NULL, JOB, "0|1", "0",
 	    "Audits the set-up of the job's target, as probe does, and makes the report one on the "
-	    "health of that memory.", SWITCH(flag, audit)),
+	    "health of that memory. It is refused under mpirun.", SWITCH(flag, audit)),
 	ROW("kb_base", NULL, JOB, "1024|1000", "1024",
 	    "Sets what k, M, G, T and P multiply by. KiB, MiB and so on are always powers of "
 	    "1024.", SETS(kb_base, kb_base)),

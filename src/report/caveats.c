@@ -71,7 +71,7 @@ static void note_undecided(struct caveats *c, enum pmb_application need)
 	if (!row->result->complete)
 		NOTE("The run ended before it had decided. To go on, give the same command with "
 		     "--resume, before any --.");
-	else if (!row->entry->work.in_rounds)
+	else if (!row->entry->work.in_rounds && !pmb_entry_is_command(row->entry))
 		NOTE("These modes did not take turns. To decide, use --repeat=auto and "
 		     "--scratch=1, "
 		     "on jobs that write no log or trace.");
@@ -79,9 +79,11 @@ static void note_undecided(struct caveats *c, enum pmb_application need)
 		NOTE("These repeats leave a choice undecided. To decide, run the job with "
 		     "--repeat=auto.");
 	else if (choice->gap.rounds >= PMB_MOST_ROUNDS)
-		NOTE("%u rounds were too noisy to decide. Give the job a longer --runtime or a "
-		     "larger --size, and stop other work on the machine.",
-		     PMB_MOST_ROUNDS);
+		NOTE("%u rounds were too noisy to decide. %s, and stop other work on the machine.",
+		     PMB_MOST_ROUNDS,
+		     pmb_entry_is_command(row->entry)
+			     ? "Give the command more work to do"
+			     : "Give the job a longer --runtime or a larger --size");
 	else
 		NOTE("The budget ran out with %s and %s undecided. To decide, run it again with a "
 		     "larger --budget, on a quiet machine.",

@@ -79,6 +79,10 @@ static int check_conflicts(const struct pmb_task *task, struct pmb_error *error)
 		return pmb_fail(error,
 				"set each host's namespace up first, with 'pmbench namespace'",
 				"ranks cannot build stacks");
+	if (job->audit && task->world->size > 1)
+		return pmb_fail(
+			error, "run it on each host without mpirun, and compare the results",
+			"audit=1 judges one memory from one process, so it cannot have ranks");
 	if (job->steady.test.given && task->world->size > 1)
 		return pmb_fail(error, "remove steadystate",
 				"ranks cannot agree on a steady state");

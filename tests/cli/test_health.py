@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from test_checks import junit, metrics
 
-from support import CHECK_FAILED, CPUS, DONE, REFUSED, pmbench, run
+from support import CHECK_FAILED, CPUS, DONE, REFUSED, mpirun, pmbench, run
 
 GIB = 1 << 30
 BRIEF = "--runtime=20ms", "--ramp_time=0", "--size=8m"
@@ -265,3 +265,8 @@ def test_a_size_past_the_caches_is_at_least_what_is_written():
     assert size("$past_caches(1t)") == "1t"
     assert grown >= min(16 * host["l3_bytes"], host["nodes"][0]["memory_bytes"] // 64)
     run(size="$past_caches(", status=REFUSED).says("least size")
+
+
+def test_ranks_are_refused():
+    """With two chases there would be no idle latency, and the verdict would go without it."""
+    run("health", *BRIEF, under=mpirun(2), status=REFUSED).says("without mpirun")
