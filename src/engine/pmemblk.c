@@ -9,10 +9,14 @@
 #include <libpmemblk.h>
 #include <pthread.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 /* PMDK 1.13 marks every call of the library. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+#define NAP_NS (2 * PMB_MILLISECOND_NS)
+#define MOST_NAPS (2 * PMB_SECOND_NS / NAP_NS)
 
 /* The library's settings are global, and apply to the next pool that any thread opens. */
 static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -82,10 +86,22 @@ static PMEMblkpool *open_pool(const struct pmb_io_config *config, const struct p
 	return pool;
 }
 
+/* The library locks a pool that is open, and each rank looks into every pool of its host. */
+static PMEMblkpool *look_into(const char *path)
+{
+	for (unsigned naps = 0;; naps++) {
+		PMEMblkpool *pool =
+			open_pool(&(struct pmb_io_config){ 0 }, &(struct pmb_file){ path });
+
+		if (pool || errno != EWOULDBLOCK || naps == MOST_NAPS)
+			return pool;
+		nanosleep(&(struct timespec){ 0, NAP_NS }, NULL);
+	}
+}
+
 static uint64_t data_room(const char *path, uint64_t block_bytes, uint64_t pool_bytes)
 {
-	PMEMblkpool *pool =
-		path ? open_pool(&(struct pmb_io_config){ 0 }, &(struct pmb_file){ path }) : NULL;
+	PMEMblkpool *pool = path ? look_into(path) : NULL;
 
 	if (pool) {
 		block_bytes = pmemblk_bsize(pool);
@@ -99,10 +115,13 @@ static uint64_t data_room(const char *path, uint64_t block_bytes, uint64_t pool_
 static int check_pool(const struct pmb_io_config *config, const struct pmb_file *file,
 		      struct pmb_error *error)
 {
-	PMEMblkpool *pool = open_pool(&(struct pmb_io_config){ 0 }, file);
+	PMEMblkpool *pool = look_into(file->path);
 	uint64_t blocks = (file->used.offset + file->used.length) / config->most_bytes;
 	size_t block_bytes, there;
 
+	if (!pool && errno == EWOULDBLOCK)
+		return pmb_fail(error, "choose another name, or wait until that program has ended",
+				"another program has locked the pool %s", file->path);
 	if (!pool)
 		return pmb_fail(error, REMAKE,
 				"%s exists, and is not a pmemblk pool that can be opened: %s",

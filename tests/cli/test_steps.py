@@ -1,5 +1,6 @@
 """The list of steps: its order, its geometry and its space, where several features meet."""
 
+import fcntl
 import os
 import re
 import subprocess
@@ -206,6 +207,22 @@ def test_an_older_pool_that_does_not_fit_is_refused_and_kept(memory_directory, o
     before = content(job["filename"])
     refused(**{**job, **other}).says("cannot change")
     assert is_intact(job["filename"], before)
+
+
+def test_a_pool_in_use_is_not_called_damaged(memory_directory):
+    need_engine("pmemblk")
+    job = dict(POOL, filename=memory_directory / "pool", size="1m")
+    run(**job)
+    with open(job["filename"]) as pool:
+        fcntl.flock(pool, fcntl.LOCK_EX)
+        refused(**job).says("another program has locked")
+
+
+def test_ranks_take_turns_to_look_into_their_pools(memory_directory):
+    """Before each repeat, all ranks open all pools at once."""
+    need_engine("pmemblk")
+    jobs = run(directory=memory_directory, size="64k", repeat=20, under=mpirun(3), **POOL).jobs
+    assert [job["write"]["io_bytes"] for job in jobs] == [20 * 64 * KIB] * 3
 
 
 def test_two_jobs_cannot_open_one_pool(memory_directory):
