@@ -58,16 +58,18 @@ def check_disk(steps, before, after):
     images = {path: bytearray(file.data) for path, file in before.items()}
     # Each range is a start, an end, and whether every byte between them is written.
     written = {path: [] for path in images}
+    old_ends = {path: len(image) for path, image in images.items()}
     for step in steps:
         for target in step["targets"]:
             path, size = target["path"], target["size_after"]
             if target["remove_first"] or path not in images:
-                images[path], written[path] = bytearray(), []
+                images[path], written[path], old_ends[path] = bytearray(), [], 0
             image = images[path]
             had = len(image)
             follows = target["size_before"] == had or target["remove_first"]
             require(follows and size >= had, "planned sizes follow on", had, target)
-            image += filler()[had:size] if target["action"] == "prefill" else b""
+            filled = {"prefill": size, "append": had + target["prefill_bytes"]}
+            image += filler()[had : filled.get(target["action"], had)]
             image += bytes(size - len(image))
         for job, file in spans([step]):
             path = file["path"]
@@ -88,9 +90,7 @@ def check_disk(steps, before, after):
         if path in loose:
             # Later appends may land anywhere from the old end on.
             written[path] = [(*span[:2], False) for span in written[path]]
-            written[path].append(
-                (len(before[path].data) if path in before else 0, len(image), False)
-            )
+            written[path].append((old_ends[path], len(image), False))
         for start, end, _ in (span for span in written[path] if span[2]):
             for at in range(start, end - 63, 64 if end - start < 1 << 20 else 4096):
                 old = image[at : at + 64]
