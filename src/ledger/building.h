@@ -35,7 +35,8 @@ void pmb_ledger_settle_space(struct pmb_ledger *ledger, const struct pmb_action 
 /* Gives a task that stamps its @marks, once the step has all its actions. */
 int pmb_task_mark(struct pmb_task *task, struct pmb_step *step, struct pmb_error *error);
 /* For a job that only reads: what the steps so far, and this one, will have left to check. */
-int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, struct pmb_error *error);
+int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, bool resuming,
+		    struct pmb_error *error);
 void pmb_ledger_settle_write(struct pmb_ledger *ledger, const struct pmb_step *step,
 			     const struct pmb_task *task, size_t target);
 

@@ -149,7 +149,8 @@ static struct findings look_back(const struct pmb_task *task, size_t target,
 	return found;
 }
 
-int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, struct pmb_error *error)
+int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, bool resuming,
+		    struct pmb_error *error)
 {
 	task->expectation = PMB_EXPECT_STAMP;
 	if (!pmb_task_reads_back(task) || task->io.writes || task->takes_over)
@@ -157,6 +158,8 @@ int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, struct p
 	for (size_t i = 0; i < task->targets.count; i++) {
 		const struct pmb_action *action = pmb_task_action(task, i);
 		struct findings found = look_back(task, i, step);
+		const bool unwritten = !found.some && (action->origin != PMB_ORIGIN_USER ||
+						       pmb_task_preparation(task, i));
 
 		if (found.foreign)
 			return pmb_fail(error,
@@ -165,8 +168,11 @@ int pmb_task_expect(struct pmb_task *task, const struct pmb_step *step, struct p
 					"it cannot verify %s, which another job writes without "
 					"verify, or in sectors of another size than %" PRIu32,
 					action->path, task->sector_bytes);
-		if (!found.some &&
-		    (action->origin != PMB_ORIGIN_USER || pmb_task_preparation(task, i)))
+		/* The same jobs have passed on the targets as the run first found them. */
+		if (unwritten && resuming)
+			return pmb_fail(error, "start again without --resume",
+					"what it was to verify in %s is gone", action->path);
+		if (unwritten)
 			return pmb_fail(
 				error, "write it with verify first, or remove verify from this job",
 				"it cannot verify %s, where no job will have written",

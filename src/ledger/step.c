@@ -117,7 +117,7 @@ static int complete_task(struct pmb_step *step, struct pmb_task *task,
 		return 0;
 	if (pmb_task_check_log(task, error) || pmb_task_mark(task, step, error))
 		return -1;
-	return pmb_task_expect(task, step, error);
+	return pmb_task_expect(task, step, ledger->catalog->resuming, error);
 }
 
 int pmb_step_build(struct pmb_step *step, const struct pmb_point *point, unsigned repeat,

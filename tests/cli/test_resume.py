@@ -376,3 +376,11 @@ def test_a_file_that_was_there_before_the_stopped_step_is_spared():
     stop_in_b("--resume")
     resume(status=REFUSED).says("fb unfinished", DESTROY)
     assert content("fb") == data
+
+
+def test_a_run_that_was_to_verify_its_scratch_file_must_start_again():
+    text = "[global] size=16k filename=f scratch=1 verify=md5 stonewall [a] rw=write [b] rw=read"
+    after_steps(1, text=text)
+    resume(status=REFUSED).says("is gone", "start again without --resume")
+    execute(command()).expect(DONE)
+    assert repeats() == [("a", 1), ("b", 1)]

@@ -405,6 +405,14 @@ def test_a_file_that_the_run_deleted_is_named_as_unchecked():
     verify(path, status=REFUSED).says("f does not exist")
 
 
+def test_a_share_of_a_file_that_was_made_anew_is_asked_for_in_bytes():
+    text = "[global] filename=f rw=write verify=md5 stonewall [a] size={} unlink=1 [b] size=4k"
+    make_file("f", 256 * KIB)
+    run(job_file(text.format("50%")))
+    verify("job.fio", status=REFUSED).says("size and offset in bytes")
+    assert counts(verify(job_file(text.format("128k")))) == {"good": 1}
+
+
 def test_the_missing_file_of_an_optional_job_does_not_pass():
     path = job_file(
         "[global] rw=write size=64k verify=md5 [a] filename=f [b] filename=g optional=1"

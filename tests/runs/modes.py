@@ -38,7 +38,7 @@ def check_equal_bytes(result, jobs):
         require(all(len(each) == 1 for each in moved.values()), "modes move equal bytes", moved)
 
 
-def check_resumed_rounds(site, dice, result):
+def check_resumed_rounds(site, dice, result, jobs):
     """The journal is synced twice for each step, so the kill can come in any round."""
     steps = sum(len(entry["pmbench"]["repeats"]) for entry in result["jobs"])
     killer = ["-etrace=fdatasync", f"-einject=fdatasync:signal=KILL:when={dice.randint(1, steps)}"]
@@ -46,6 +46,10 @@ def check_resumed_rounds(site, dice, result):
     if site.pmbench("run", f"--output={output}", strace=killer).status == DONE or output.exists():
         return
     outcome = site.pmbench("run", f"--output={output}", "--resume")
+    # The scratch files do not outlast the kill, and nor do their stamps.
+    if outcome.status == REFUSED and any(job.verifies and not job.writes for job in jobs):
+        require("is gone" in outcome.stderr, "a resume says what it lacks", outcome)
+        outcome = site.pmbench("run", f"--output={output}")
     require(outcome.status == DONE, "rounds can be resumed", outcome)
     ours, theirs = outline(json.loads(output.read_text()), False), outline(result, False)
     require(ours == theirs, "resumed rounds measure the same", ours, theirs)
@@ -69,6 +73,6 @@ def check_modes(case, root, history, dice, may_fail):
         jobs = sum(case.points(), [])
         check_equal_bytes(outcome.json, jobs)
         if move["repeat"] != "auto" and case.ranks == 1 and not any("exitall" in j for j in jobs):
-            check_resumed_rounds(site, dice, outcome.json)
+            check_resumed_rounds(site, dice, outcome.json, jobs)
             require(snapshot() == before, "resumed rounds leave every file alone")
     return outcome.status == DONE

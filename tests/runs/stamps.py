@@ -187,6 +187,11 @@ def check_choice(site, dice, steps, files, chosen):
     }
     if outcome.status == REFUSED and not found and {f["path"] for _, f in stamped_files} <= removed:
         return Counter()
+    # Nothing tells how large a file was before the run removed it.
+    shares = spans(steps, lambda job: "%" in f"{job.get('size')}{job.get('offset')}")
+    if outcome.status == REFUSED and any(file["path"] in removed for _, file in shares):
+        require("in bytes" in outcome.stderr, "verify asks for a lost size", outcome)
+        return Counter()
     if not found and outcome.status == FAILED:
         require("nothing that verify wrote is there" in outcome.stderr, "verify says why", outcome)
         require(

@@ -360,9 +360,17 @@ static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 	geometry->align_bytes = pmb_pattern_alignment(pattern);
 	geometry->whole_blocks =
 		!(pmb_pattern_slot_bytes(pattern) % least) && !(pattern->stride_bytes % least);
-	for (size_t i = 0; i < task->targets.count; i++)
-		if (add_span(geometry, task, i, error))
-			return -1;
+	for (size_t i = 0; i < task->targets.count; i++) {
+		if (!add_span(geometry, task, i, error))
+			continue;
+		/* The job has run, so it fitted then. */
+		if (task->request->purpose == PMB_TO_RETRACE)
+			PMB_SET_TEXT(
+				error->remedy,
+				"verify with the options that the job ran with; if the file's size "
+				"has changed since, give this job its size and offset in bytes");
+		return -1;
+	}
 	geometry->align_bytes &= -geometry->align_bytes;
 	geometry->quota = quota_of(task->job, pmb_pass_bytes(task, geometry->spans, 0));
 	geometry->quota.one_way = goes_one_way(task, geometry);
