@@ -189,3 +189,9 @@ def test_help_lists_and_prints_the_configs():
         title = path.read_text().splitlines()[0].removeprefix("; ")
         assert f"  {path.stem:24} {title}\n" in listing
         assert pmbench("help", path.name).stdout == path.read_text()
+
+
+def test_a_stride_does_the_same_in_every_mode_beside_a_job_that_grows_its_file():
+    path = job_file("[global] filename=f [a] rw=read:12k size=24k [b] rw=write size=128k")
+    jobs = run(path, "--sweep.mode=sector-cached,fsdax-dax", emulate=1, repeat=1).jobs
+    assert [job["read"]["io_bytes"] for job in jobs if job["jobname"] == "a"] == [24 * KIB] * 2

@@ -34,6 +34,9 @@ def check_lost(case, root, history, dice):
         require(after == before, "a refusal changes nothing", outcome)
     if outcome.status == REFUSED or not found or "layout" in case.job_file():
         return False
+    # A job that is stopped in its ramp never comes to its sync, so it has acknowledged nothing.
+    if "exitall" in case.job_file() and "ramp_time" in case.job_file():
+        return False
     outcome = site.pmbench("verify")
     # Whether an optional job ran cannot always be told from the files.
     allowed = (DONE, CHECK_FAILED) if "optional" in case.job_file() else (DONE,)

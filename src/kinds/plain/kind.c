@@ -278,7 +278,11 @@ static bool goes_one_way(const struct pmb_task *task, const struct pmb_geometry 
 	const struct pmb_pattern *pattern = &task->pattern;
 	const struct pmb_span *span = geometry->spans;
 	const uint64_t block = pmb_pattern_least_bytes(pattern);
-	const uint64_t file_bytes = PMB_MAX(span->base_bytes, span->end);
+	const struct pmb_claim *claim = task->targets.claims[0];
+	/* All modes must do the same, whatever the jobs before have made of their stand-ins. */
+	const bool stands_in = claim->scratch || claim->on_stack;
+	const uint64_t file_bytes =
+		PMB_MAX(stands_in ? claim->original_bytes : span->base_bytes, span->end);
 	uint64_t next;
 
 	if (!pattern->stride_bytes || block != pmb_pattern_most_bytes(pattern))
