@@ -16,11 +16,19 @@ enum use {
 	APPENDS = 1 << 6,
 };
 
+/* That happens before a point's first repeat alone, and verify cannot tell it from making the pool.
+ */
+static bool remakes_pool(const struct pmb_action *action)
+{
+	return action->origin == PMB_ORIGIN_REMOVED && action->uses & PMB_USE_POOL;
+}
+
 static unsigned use_of(const struct pmb_task *task, const struct pmb_action *action)
 {
 	if (action->fate != PMB_STAYS)
 		return action->target->exists ? DELETES : BORROWS;
-	if (action->origin == PMB_ORIGIN_REMOVED || task->geometry.recreates || task->geometry.anew)
+	if ((action->origin == PMB_ORIGIN_REMOVED && !remakes_pool(action)) ||
+	    task->geometry.recreates || task->geometry.anew)
 		return REMAKES;
 	if (task->io.writes)
 		return task->io.appends ? APPENDS : WRITES;
@@ -46,6 +54,8 @@ static bool can_interleave(const struct pmb_task *task, const struct pmb_action 
 
 	if (!pending->uses)
 		return true;
+	if (remakes_pool(action))
+		return false;
 	/* The last writer must stay the last. */
 	if (both_write && repeats < pending->repeats)
 		return false;

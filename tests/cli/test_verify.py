@@ -25,6 +25,7 @@ from support import (
     job_file,
     make_file,
     mpirun,
+    need_engine,
     pmbench,
     refused,
     run,
@@ -411,6 +412,30 @@ def test_a_share_of_a_file_that_was_made_anew_is_asked_for_in_bytes():
     run(job_file(text.format("50%")))
     verify("job.fio", status=REFUSED).says("size and offset in bytes")
     assert counts(verify(job_file(text.format("128k")))) == {"good": 1}
+
+
+@pytest.mark.parametrize("pace", [dict(rate_process="poisson"), dict(rate_scope="job")])
+def test_a_thread_whose_turn_never_came_has_lost_nothing(pace):
+    job = dict(filename="f", rw="write", size="256k", numjobs=8, range="split", verify="md5")
+    job.update(pace, overwrite=1, runtime="20ms")
+    run(filename="f", size="256k")
+    unwritten = content("f", SECTOR)
+    run(rate_iops=1, **job)
+    outcome = verify(rate_iops=1, status=(DONE, FAILED), **job)
+    assert not bad(outcome.stdout)
+    # Later writes show that the first one is missing.
+    run(rate_iops=100000, **dict(job, runtime=10))
+    with open("f", "r+b") as file:
+        file.write(unwritten)
+    verify(rate_iops=100000, status=CHECK_FAILED, **job).says("1 sector")
+
+
+def test_repeats_on_a_pool_that_a_sweep_made_again(memory_directory):
+    need_engine("pmemblk")
+    job = dict(ioengine="pmemblk", emulate=1, filename=memory_directory / "pool", verify="md5")
+    job.update({"rw": "write", "size": "128k", "repeat": 2, "sweep.offset": "0,16k"})
+    run(**job)
+    assert counts(verify(**job)) == {"good": 32}
 
 
 def test_the_missing_file_of_an_optional_job_does_not_pass():

@@ -138,6 +138,9 @@ def check_damage(site, dice, words, data, sector, replayable):
     sure = replayable and is_sure(site, path, writers)
     # Writes at a finer grain can leave a sector that looks like this one with a flipped bit.
     grain = math.gcd(*(x for job, f in writers for x in (job.alignment(), f["offset"])))
+    # Nor can verify know that an optional job was skipped.
+    optional = (job for job in sum(site.case.points(), []) if "optional" in job and job.writes)
+    grain = math.gcd(grain, *(job.alignment() for job in optional if path in job.files()))
     for name in ("a flipped bit", dice.choice(list(ways)[1:])):
         within, patch = ways[name]
         with damaged(site, path, data, {at + within: patch for at in places}):

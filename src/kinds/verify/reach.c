@@ -30,9 +30,10 @@ static struct pmb_sector_map *map_of(const struct pmb_thread *thread, unsigned f
 
 /*
  * Judges the sectors of a sure write again, and moves each to its new count. One with another
- * @stamp is whole, but either the run was cut off before it or the write was lost.
+ * @stamp is whole, but either the run was cut off before it or the write was lost. A write that is
+ * only likely, and not @sure, is not called lost either.
  */
-static int insist(struct pmb_thread *thread, struct pmb_op op, uint32_t stamp)
+static int insist(struct pmb_thread *thread, struct pmb_op op, uint32_t stamp, bool sure)
 {
 	const struct search *search = thread->task->state;
 	struct pmb_sector_map *map = map_of(thread, op.file);
@@ -60,6 +61,8 @@ static int insist(struct pmb_thread *thread, struct pmb_op op, uint32_t stamp)
 			now = PMB_SECTOR_UNCHECKED;
 			search->expected->stale++;
 		}
+		if (!sure && pmb_sector_is_bad(now))
+			now = PMB_SECTOR_UNCHECKED;
 		thread->sectors[before]--;
 		if (pmb_thread_count(thread, op.file, offset, now))
 			return -1;
@@ -101,7 +104,8 @@ static int sweep(struct pmb_thread *thread, uint64_t end, struct reach *reach, b
 		for (uint64_t at = all.offset; at < to; at += chunk_bytes) {
 			struct pmb_op op = { at, PMB_MIN(to - at, chunk_bytes), file };
 
-			if (insists ? insist(thread, op, reach->stamp) : measure(thread, op, reach))
+			if (insists ? insist(thread, op, reach->stamp, true)
+				    : measure(thread, op, reach))
 				return -1;
 		}
 	}
@@ -137,7 +141,7 @@ static void insist_on_writes(struct pmb_thread *thread, uint64_t count, uint32_t
 
 	pmb_thread_rewind(thread);
 	for (; count && next_write(thread, &op); count--)
-		if (insist(thread, op, stamp))
+		if (insist(thread, op, stamp, true))
 			return;
 }
 
@@ -168,10 +172,20 @@ static void follow_timed(struct pmb_thread *thread, const struct pmb_task *write
 		insist_on_writes(thread, reach->writes, reach->stamp);
 }
 
+/* A thread that also reads, or that waits for its turn, can run out of time before it writes. */
+static bool may_write_nothing(const struct search *search)
+{
+	const struct pmb_job *job = search->writer->job;
+	const bool waits = search->writer->pace_ns > 0 && (job->rate_process == PMB_RATE_POISSON ||
+							   job->rate_scope == PMB_RATE_OF_JOB);
+
+	return !search->ended && (search->writer->io.reads || waits);
+}
+
 static int work(struct pmb_thread *thread)
 {
 	const struct search *search = thread->task->state;
-	struct reach reach = { 0 };
+	struct reach reach = { 0 }, later = { 0 };
 	struct pmb_op first;
 
 	pmb_thread_rewind(thread);
@@ -184,9 +198,10 @@ static int work(struct pmb_thread *thread)
 		    shared != reach.stamp)
 			reach = (struct reach){ shared };
 	}
-	/* The time of a job that also reads may have run out before its first write. */
-	if (!search->writer->io.reads)
-		insist(thread, first, reach.stamp);
+	if (!may_write_nothing(search))
+		insist(thread, first, reach.stamp, true);
+	else if (!reach.stamp && !sweep(thread, UINT64_MAX, &later, false) && later.stamp)
+		insist(thread, first, 0, false);
 	if (reach.stamp && search->ended)
 		follow_ended(thread, search->writer, &reach);
 	else if (reach.stamp)
@@ -228,7 +243,7 @@ static bool threads_share_stamp(const struct search *search)
 	const struct pmb_task *writer = search->writer;
 
 	/* What a thread finds at its first write is an older stamp, if it never got there. */
-	if (writer->io.reads && !search->ended)
+	if (may_write_nothing(search))
 		return false;
 	for (size_t i = 0; i < writer->targets.count; i++) {
 		const struct pmb_history *history = pmb_history_of(search->expected, writer, i);
