@@ -438,6 +438,17 @@ def test_repeats_on_a_pool_that_a_sweep_made_again(memory_directory):
     assert counts(verify(**job)) == {"good": 32}
 
 
+def test_a_later_job_at_a_percentage_is_not_taken_for_the_append():
+    path = job_file(
+        "[global] filename=f rw=write size=96k verify=md5 stonewall "
+        "[a] file_append=1 [b] offset=50%"
+    )
+    run(path)
+    verify(path, "--section=a")
+    flip_a_bit("f", 4 * SECTOR + 100)
+    assert bad(verify(path, "--section=a", status=FAILED).stdout) == [("f", 4 * SECTOR, "corrupt")]
+
+
 def test_the_missing_file_of_an_optional_job_does_not_pass():
     path = job_file(
         "[global] rw=write size=64k verify=md5 [a] filename=f [b] filename=g optional=1"

@@ -12,7 +12,7 @@ LOGGED = dict(verify="xxhash", verify_log="../acks", end_fsync=1, iodepth=1, unl
 
 def with_log(options):
     if "read" in options.get("rw", "read") or options["rw"] == "chase" or "layout" in options:
-        return {key: value for key, value in options.items() if key != "verify"}
+        return {key: value for key, value in options.items() if not key.startswith("verify")}
     return {**options, **LOGGED}
 
 

@@ -31,7 +31,10 @@ int pmb_appends_note(struct pmb_expected *expected, const struct pmb_step *step,
 		     const struct pmb_task *task, size_t target, struct pmb_error *error)
 {
 	struct pmb_history *history = pmb_history_of(expected, task, target);
-	const struct pmb_extent used = task->geometry.spans[target].used;
+	/* A range that came from the file's size may have lain anywhere. */
+	const struct pmb_extent used = task->geometry.sized_by_target
+					       ? (struct pmb_extent){ 0, PMB_MAX_SIZE_BYTES }
+					       : task->geometry.spans[target].used;
 	struct pmb_append append = { step->number };
 
 	if (!task->job->file_append) {
