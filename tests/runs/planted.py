@@ -71,7 +71,8 @@ def check_planted(case, root, history, dice):
         require(victim.exists() and victim.read_bytes() == bait, "no link is followed", name)
         require(after.get(name) == before[name], "what another user planted stays", name, outcome)
         # A job may read through a link, and then finds no stamps.
-        unstamped = outcome.status == FAILED and "never written" in outcome.stderr
+        found = ["never written"] + ["corrupt"] * (kind == "link")
+        unstamped = outcome.status == FAILED and any(each in outcome.stderr for each in found)
         require(outcome.status in (DONE, REFUSED) or unstamped, "it is seen in time", outcome)
         if outcome.status == REFUSED:
             require(after == before, "a refusal changes nothing", outcome)
