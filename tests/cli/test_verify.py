@@ -449,6 +449,15 @@ def test_a_later_job_at_a_percentage_is_not_taken_for_the_append():
     assert bad(verify(path, "--section=a", status=FAILED).stdout) == [("f", 4 * SECTOR, "corrupt")]
 
 
+def test_an_append_that_cannot_be_placed_finds_no_tears_in_odd_sectors():
+    path = job_file(
+        "[global] verify=md5 stonewall rw=write [a] filename=f bs=1000 size=16000 "
+        "[b] filename=g:f size=64k file_append=1 sweep.bs=4k,8k"
+    )
+    run(path)
+    assert not bad(verify(path, status=(DONE, CHECK_FAILED)).stdout)
+
+
 def test_the_missing_file_of_an_optional_job_does_not_pass():
     path = job_file(
         "[global] rw=write size=64k verify=md5 [a] filename=f [b] filename=g optional=1"

@@ -16,6 +16,9 @@ def finds_holes(entry):
     options = entry["job options"]
     if "runtime" in options and options.keys() & {"fallocate", "overwrite", "file_append"}:
         return None
+    # A resumed run allocates a scratch file anew, where the whole run met another mode's holes.
+    if "mode" in options and options.keys() & {"fallocate", "overwrite"}:
+        return None
     return "unwritten" in [warning["id"] for warning in entry["pmbench"]["warnings"]]
 
 

@@ -157,9 +157,11 @@ static bool appends_all(const struct marking *marking, size_t target)
 
 static void mark_anywhere(const struct marking *marking, size_t target)
 {
-	struct pmb_sector_map *map = pmb_history_map(
-		pmb_history_of(marking->expected, marking->task, target), marking->task);
+	struct pmb_history *history = pmb_history_of(marking->expected, marking->task, target);
+	struct pmb_sector_map *map = pmb_history_map(history, marking->task);
 
+	if (history->blurred)
+		history->most = PMB_MIN(history->most, PMB_EXPECT_BLURRED);
 	mark(marking, target, (struct pmb_extent){ 0, PMB_MAX_SIZE_BYTES }, false);
 	/* Its sectors may have had another size, and would then look like another job's. */
 	if (map)
@@ -313,10 +315,13 @@ static int take_map(const struct marking *marking, size_t target, struct pmb_cer
 /* Notes what the task does to the stamps that were there before it. */
 static void disturb(struct pmb_history *history, const struct pmb_task *task)
 {
-	if (history->sector_bytes && history->sector_bytes != task->sector_bytes &&
-	    !task->job->file_append)
-		history->most =
-			PMB_MIN(history->most, remains_of(task, history->sector_bytes, false));
+	if (history->sector_bytes && history->sector_bytes != task->sector_bytes) {
+		const enum pmb_expectation remains = remains_of(task, history->sector_bytes, false);
+
+		history->blurred |= remains == PMB_EXPECT_BLURRED;
+		if (!task->job->file_append)
+			history->most = PMB_MIN(history->most, remains);
+	}
 	if (task->sector_bytes)
 		history->sector_bytes = task->sector_bytes;
 }

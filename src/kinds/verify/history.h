@@ -54,6 +54,7 @@ struct pmb_history {
 
 	uint32_t sector_bytes;	   /* of the last task that stamped it so far */
 	enum pmb_expectation most; /* that can be asked where a write only may have been */
+	bool blurred;		   /* part of one job's stamp can look like another's torn one */
 	bool pool;		   /* the file is one now */
 	enum pmb_answer deleted;   /* by the last step that used it */
 	struct pmb_sector_map *maps;
