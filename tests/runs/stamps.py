@@ -197,9 +197,8 @@ def check_choice(site, dice, steps, files, chosen):
         return Counter()
     if not found and outcome.status == FAILED:
         require("nothing that verify wrote is there" in outcome.stderr, "verify says why", outcome)
-        require(
-            "offset" not in outcome.stdout, "verify finds no damage in what a run left", outcome
-        )
+        damage = re.search(r"offset \d+: ", outcome.stdout)
+        require(not damage, "verify finds no damage in what a run left", outcome)
         return Counter()
     allowed = [DONE] if not chosen and is_plain(site, steps) else [DONE, CHECK_FAILED]
     require(outcome.status in allowed, "verify passes what the run left", outcome)
