@@ -94,18 +94,14 @@ def check_overlap(step, calls):
         or job.has("layout", "verify", "io_size", "number_ios", "ramp_time")
     ):
         return
+    # A thread whose range ends early, at its file's end, goes round again too.
+    loops = "loops" in job or "filesize" in job and "offset_increment" in job
     # A second loop cannot be told from a second name of the same file.
-    if (
-        "loops" in job
-        and "nrfiles" in job
-        and "$filenum" not in job.get("filename_format", "$filenum")
-    ):
+    if loops and "nrfiles" in job and "$filenum" not in job.get("filename_format", "$filenum"):
         return
     moves = sorted((c for c in calls if c.kind in MOVES), key=lambda c: (c.path, c.offset))
     met = any(
-        a.path == b.path
-        and a.offset + a.size > b.offset
-        and (a.thread != b.thread or "loops" not in job)
+        a.path == b.path and a.offset + a.size > b.offset and (a.thread != b.thread or not loops)
         for a, b in zip(moves, moves[1:])
     )
     warned = any(w["id"] == "overlap" for e in step["entries"] for w in e["pmbench"]["warnings"])
