@@ -75,7 +75,8 @@ PMB_INLINE uint64_t pmb_odds_block(const struct pmb_odds *odds, uint64_t draw, u
 
 enum pmb_order {
 	PMB_ORDER_SEQUENTIAL,
-	PMB_ORDER_DRAWN, /* at random, each block independently of the others */
+	PMB_ORDER_DRAWN,	     /* at random, each block independently of the others */
+	PMB_ORDER_DRAWN_AS_RELEASED, /* the same, by the slower numbers that verify draws again */
 	PMB_ORDER_SHUFFLED,
 	PMB_ORDER_SKEWED,
 };
@@ -101,6 +102,13 @@ PMB_INLINE bool pmb_walk_next_writes(struct pmb_walk *walk)
 	return pmb_random_below(&walk->directions, 100) >= walk->read_percent;
 }
 
+/* Knuth's linear congruence, in two instructions. Only its high bits are fit for use. */
+PMB_INLINE uint64_t pmb_walk_draw(struct pmb_walk *walk)
+{
+	walk->random.state = walk->random.state * UINT64_C(6364136223846793005) + 1;
+	return walk->random.state;
+}
+
 /* The next offset. @order is the walk's own, apart so that a loop can make it a constant. */
 PMB_INLINE uint64_t pmb_walk_next(struct pmb_walk *walk, enum pmb_order order)
 {
@@ -109,9 +117,11 @@ PMB_INLINE uint64_t pmb_walk_next(struct pmb_walk *walk, enum pmb_order order)
 	if (order == PMB_ORDER_SEQUENTIAL)
 		block = walk->counter++;
 	else if (order == PMB_ORDER_DRAWN)
+		block = pmb_multiply_high(pmb_walk_draw(walk), walk->blocks);
+	else if (order == PMB_ORDER_DRAWN_AS_RELEASED)
 		block = pmb_random_below(&walk->random, walk->blocks);
 	else if (order == PMB_ORDER_SKEWED)
-		block = pmb_odds_block(walk->odds, pmb_random_next(&walk->random), walk->blocks);
+		block = pmb_odds_block(walk->odds, pmb_walk_draw(walk), walk->blocks);
 	else
 		block = pmb_shuffle_next(&walk->shuffle, &walk->counter, walk->blocks);
 	return walk->offset + block * walk->block_bytes;

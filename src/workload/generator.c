@@ -85,8 +85,10 @@ static struct pmb_generator *new_single(const struct pmb_pattern *pattern,
 	}
 	g->walk = (struct pmb_walk){ PMB_ORDER_SEQUENTIAL, extents->offset, g->cursors->slots,
 				     g->least_bytes, .read_percent = pattern->read_percent };
-	if (!g->sequential)
-		g->walk.order = pattern->independent ? PMB_ORDER_DRAWN : PMB_ORDER_SHUFFLED;
+	if (!g->sequential && !pattern->independent)
+		g->walk.order = PMB_ORDER_SHUFFLED;
+	else if (!g->sequential)
+		g->walk.order = pattern->retraced ? PMB_ORDER_DRAWN_AS_RELEASED : PMB_ORDER_DRAWN;
 	if (can_have_odds(g)) {
 		g->walk.odds = g->odds = aligned_alloc(_Alignof(struct pmb_odds), sizeof(*g->odds));
 		if (!g->odds) {
@@ -334,14 +336,9 @@ static size_t fill_walking(struct pmb_generator *g, struct pmb_op *ops, size_t m
 			op.offset = pmb_walk_next(&walk, PMB_ORDER_SEQUENTIAL);
 			ops[i] = op;
 		}
-	} else if (walk.order == PMB_ORDER_DRAWN) {
+	} else if (walk.order != PMB_ORDER_SHUFFLED) {
 		for (size_t i = 0; i < count; i++) {
-			op.offset = pmb_walk_next(&walk, PMB_ORDER_DRAWN);
-			ops[i] = op;
-		}
-	} else if (walk.order == PMB_ORDER_SKEWED) {
-		for (size_t i = 0; i < count; i++) {
-			op.offset = pmb_walk_next(&walk, PMB_ORDER_SKEWED);
+			op.offset = pmb_walk_next(&walk, walk.order);
 			ops[i] = op;
 		}
 	} else {

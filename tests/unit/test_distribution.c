@@ -129,11 +129,11 @@ TEST(draws_from_the_table_pass_a_chi_squared_test_and_reach_every_block)
 		double *counts = calloc(COUNT, sizeof(*counts)), total = 0, chi_squared = 0,
 		       cells = 0;
 		bool *reached = calloc(COUNT, sizeof(*reached));
-		struct pmb_random random = { 12 };
+		struct pmb_walk walk = { .random = { 12 } };
 
 		pmb_odds_make(&odds, d, COUNT);
 		for (int i = 0; i < MANY; i++)
-			counts[pmb_odds_rank(&odds, pmb_random_next(&random))]++;
+			counts[pmb_odds_rank(&odds, pmb_walk_draw(&walk))]++;
 		for (int rank = 0; rank < COUNT; rank++)
 			total += weight_among(d, rank, COUNT);
 		for (int rank = 0; rank < COUNT; rank++) {
@@ -149,6 +149,30 @@ TEST(draws_from_the_table_pass_a_chi_squared_test_and_reach_every_block)
 		assert_true(chi_squared < cells + 4.5 * sqrt(2 * cells));
 		free(counts);
 		free(reached);
+	}
+}
+
+/* A linear congruence lies on a lattice, which must be too fine to show in pairs or in strides. */
+TEST(uniform_draws_are_independent_of_the_one_before)
+{
+	enum {
+		CELLS = 64 * 64
+	};
+	static const uint64_t sizes[] = { 64, 64 * 1001, 1 << 24, UINT64_C(3) << 32 };
+
+	for (size_t i = 0; i < 2 * PMB_COUNT(sizes); i++) {
+		struct pmb_walk walk = { PMB_ORDER_DRAWN, 0, sizes[i / 2], 1, .random = { i } };
+		const uint64_t unit = i % 2 ? 1 : walk.blocks / 64;
+		double counts[CELLS] = { 0 }, chi_squared = 0;
+
+		for (int pair = 0; pair < 100 * CELLS; pair++) {
+			const uint64_t first = pmb_walk_next(&walk, walk.order) / unit % 64;
+
+			counts[first * 64 + pmb_walk_next(&walk, walk.order) / unit % 64]++;
+		}
+		for (int cell = 0; cell < CELLS; cell++)
+			chi_squared += pow(counts[cell] - 100, 2) / 100;
+		assert_true(fabs(chi_squared - CELLS) < 4.5 * sqrt(2 * CELLS));
 	}
 }
 
@@ -225,6 +249,7 @@ int main(void)
 		cmocka_unit_test(the_table_gives_each_rank_its_exact_odds_within_a_percent),
 		cmocka_unit_test(
 			draws_from_the_table_pass_a_chi_squared_test_and_reach_every_block),
+		cmocka_unit_test(uniform_draws_are_independent_of_the_one_before),
 		cmocka_unit_test(zipf_draws_the_same_with_and_without_its_short_cut),
 		cmocka_unit_test(
 			a_terabyte_of_small_blocks_has_the_right_hot_block_for_every_thread),

@@ -398,6 +398,8 @@ static void assert_reads(struct pmb_io_config config, struct pmb_walk walk, size
 static void assert_kernel_reads(enum pmb_copy copy, unsigned feature)
 {
 	static const size_t sizes[] = { LINE, 2 * LINE, 4 * LINE, 7 * LINE, PAGE };
+	static const enum pmb_order orders[] = { PMB_ORDER_SEQUENTIAL, PMB_ORDER_DRAWN,
+						 PMB_ORDER_SHUFFLED };
 	struct pmb_random random = { copy };
 
 #ifdef __SANITIZE_THREAD__
@@ -409,7 +411,7 @@ static void assert_kernel_reads(enum pmb_copy copy, unsigned feature)
 		const size_t bytes = sizes[i / 6], blocks = FILE_BYTES / bytes - 1;
 		const size_t count = PMB_MIN(blocks - 1, 1 + pmb_random_below(&random, 48));
 		const struct pmb_walk walk = {
-			i / 2 % 3, LINE, blocks, bytes, 0, random, pmb_shuffle_of(blocks, i)
+			orders[i / 2 % 3], LINE, blocks, bytes, 0, random, pmb_shuffle_of(blocks, i)
 		};
 		struct pmb_io_config config = { .copy = copy, .load = i % 2, .prefetch = true };
 

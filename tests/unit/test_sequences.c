@@ -4,6 +4,8 @@
  */
 #include "unit.h"
 
+#include "../../src/engine/kernel/steps.h"
+
 #include "pmbench/workload.h"
 
 #include <inttypes.h>
@@ -273,11 +275,40 @@ TEST(the_filler_is_as_released)
 	assert_int_equal(hash, UINT64_C(0xcfe37b16f7e3d3b8));
 }
 
+/* Sizes on both sides of every power of two, up to more blocks than a vector's lane can count. */
+TEST(the_kernels_hands_give_the_released_shuffle)
+{
+	struct pmb_random random = { 28 };
+
+	for (unsigned trial = 0; trial < 34 * 30; trial++) {
+		const uint64_t blocks = (UINT64_C(2) << trial / 30) - 1 + trial % 3;
+		const size_t count = pmb_random_below(&random, 4 * HAND_BLOCKS);
+		struct pmb_walk walk = { PMB_ORDER_SHUFFLED,
+					 0,
+					 blocks,
+					 64,
+					 pmb_random_below(&random, blocks),
+					 .shuffle =
+						 pmb_shuffle_of(blocks, pmb_random_next(&random)) };
+		struct pmb_walk model = walk;
+		const enum stepping by = stepping_of(&walk);
+		struct hand hand;
+		struct steps steps = begin_steps(&walk, &hand, count, 64);
+
+		assert_int_equal(by == BY_HANDS, blocks <= UINT64_C(1) << 32);
+		for (size_t i = 0; i < count; i++)
+			assert_int_equal(step(&steps, by), pmb_walk_next(&model, model.order));
+		end_steps(&steps, &walk, by);
+		assert_int_equal(walk.counter, model.counter);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_pattern_gives_the_released_sequence),
 		cmocka_unit_test(so_it_does_in_small_batches_and_as_a_walk),
+		cmocka_unit_test(the_kernels_hands_give_the_released_shuffle),
 		cmocka_unit_test(seeds_are_derived_as_released),
 		cmocka_unit_test(the_filler_is_as_released),
 	};

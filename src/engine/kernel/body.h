@@ -171,7 +171,7 @@ static void choose(struct pmb_io *io)
 		io->walk = write_walks[io->config.store];
 	else if (whole && !io->config.writes)
 		io->walk = io->config.load == PMB_LOAD_COPY ? copy_walk : registers_walk;
-	else if (whole && io->config.store == PMB_STORE_NT)
+	else if (whole && io->config.store == PMB_STORE_NT && io->config.prefetch)
 		io->walk = io->config.load == PMB_LOAD_COPY ? copy_mix : registers_mix;
 	io->untimed = loops[io->config.store][whole].untimed;
 	io->timed = loops[io->config.store][whole].timed;

@@ -53,14 +53,12 @@ PMB_INLINE void copy_lines(char *to, const char *from, size_t bytes, enum pmb_st
 /*
  * Where an operation of a mix may read: its @block or, for a write, its @source. A CPU that takes a
  * write for a read would otherwise fetch the block before it found out, which costs the memory a
- * read and slows the write. The empty statement keeps the compiler from making this a branch.
+ * read and slows the write. In C, the compiler would be free to make this a branch.
  */
 PMB_INLINE const char *readable(const char *block, const char *source, bool writes)
 {
-	intptr_t mask = -(intptr_t)writes;
-
-	__asm__ volatile("" : "+r"(mask));
-	return block + (((intptr_t)source - (intptr_t)block) & mask);
+	__asm__("test %1, %1; cmovnz %2, %0" : "+r"(block) : "q"(writes), "rm"(source) : "cc");
+	return block;
 }
 
 PMB_INLINE void count_write(uint64_t *unfenced, uint64_t fence_every)

@@ -8,21 +8,19 @@
 #include "reads.h"
 
 struct mix {
-	struct pmb_walk walk;
+	struct steps steps;
 	char *base, *into;
 	const char *from;
 	uint64_t unfenced, fence_every;
-	bool prefetch;
 };
 
 /* The next block's address, plus one for a write. */
-PMB_INLINE char *mix_draw(struct mix *mix, enum pmb_order order, size_t bytes)
+PMB_INLINE char *mix_draw(struct mix *mix, enum stepping by, size_t bytes)
 {
-	const bool writes = pmb_walk_next_writes(&mix->walk);
-	char *block = mix->base + pmb_walk_next(&mix->walk, order);
+	const bool writes = pmb_walk_next_writes(&mix->steps.here);
+	char *block = mix->base + step(&mix->steps, by);
 
-	if (mix->prefetch)
-		ask_for_head(readable(block, mix->from, writes), bytes);
+	ask_for_head(readable(block, mix->from, writes), bytes);
 	return block + writes;
 }
 
@@ -33,59 +31,60 @@ PMB_INLINE void mix_do(struct mix *mix, char *drawn, size_t bytes, enum pmb_load
 
 	if (writes) {
 		copy_lines(drawn - 1, block, bytes, PMB_STORE_NT);
-		mix->walk.writes++;
+		mix->steps.here.writes++;
 		count_write(&mix->unfenced, mix->fence_every);
 	} else {
 		read_lines(mix->into, block, bytes, load);
 	}
 }
 
-PMB_INLINE void mix_ordered(struct pmb_io *io, struct pmb_walk *walk, size_t count,
-			    enum pmb_order order, enum pmb_load load, size_t bytes)
+PMB_INLINE void mix_stepping(struct pmb_io *io, struct pmb_walk *walk, size_t count,
+			     enum stepping by, enum pmb_load load, size_t bytes)
 {
 	const size_t ahead = PMB_MIN(count, blocks_ahead(bytes));
+	struct hand hand;
 	struct mix mix = {
-		.walk = *walk,
+		.steps = begin_steps(walk, &hand, count, bytes),
 		.base = io->handles->base + walk->offset,
 		.into = io->buffers[PMB_READ],
 		.from = io->buffers[PMB_WRITE],
 		.unfenced = io->unsynced,
 		.fence_every = io->config.fence_every,
-		.prefetch = io->config.prefetch,
 	};
 	char *coming[MOST_AHEAD];
 	size_t slot = 0;
 
-	mix.walk.offset = 0;
-	mix.walk.block_bytes = bytes;
 	for (size_t i = 0; i < ahead; i++)
-		coming[i] = mix_draw(&mix, order, bytes);
+		coming[i] = mix_draw(&mix, by, bytes);
 	for (count -= ahead; count; count -= slot) {
 		for (slot = 0; slot < PMB_MIN(count, ahead); slot++) {
 			char *drawn = coming[slot];
 
-			coming[slot] = mix_draw(&mix, order, bytes);
+			coming[slot] = mix_draw(&mix, by, bytes);
 			mix_do(&mix, drawn, bytes, load);
 		}
 	}
 	for (size_t i = 0; i < ahead; i++, slot++)
 		mix_do(&mix, coming[slot < ahead ? slot : slot - ahead], bytes, load);
 	io->unsynced = mix.unfenced;
-	mix.walk.offset = walk->offset;
-	*walk = mix.walk;
+	walk->directions = mix.steps.here.directions;
+	walk->writes = mix.steps.here.writes;
+	end_steps(&mix.steps, walk, by);
 }
 
 PMB_INLINE void mix_sized(struct pmb_io *io, struct pmb_walk *walk, size_t count,
 			  enum pmb_load load, size_t bytes)
 {
-	if (walk->order == PMB_ORDER_SEQUENTIAL)
-		mix_ordered(io, walk, count, PMB_ORDER_SEQUENTIAL, load, bytes);
-	else if (walk->order == PMB_ORDER_DRAWN)
-		mix_ordered(io, walk, count, PMB_ORDER_DRAWN, load, bytes);
-	else if (walk->order == PMB_ORDER_SKEWED)
-		mix_ordered(io, walk, count, PMB_ORDER_SKEWED, load, bytes);
+	const enum stepping by = stepping_of(walk);
+
+	if (by == BY_DRAWS)
+		mix_stepping(io, walk, count, BY_DRAWS, load, bytes);
+	else if (by == BY_ODDS)
+		mix_stepping(io, walk, count, BY_ODDS, load, bytes);
+	else if (by == BY_HANDS)
+		mix_stepping(io, walk, count, BY_HANDS, load, bytes);
 	else
-		mix_ordered(io, walk, count, PMB_ORDER_SHUFFLED, load, bytes);
+		mix_stepping(io, walk, count, BY_ANY_ORDER, load, bytes);
 }
 
 PMB_INLINE void mix_walk(struct pmb_io *io, struct pmb_walk *walk, size_t count, enum pmb_load load)

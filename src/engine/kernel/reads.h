@@ -6,6 +6,7 @@
 #define PMBENCH_ENGINE_KERNEL_READS_H
 
 #include "lines.h"
+#include "steps.h"
 
 /* This much is on its way at any time. */
 #define AHEAD_BYTES 8192
@@ -69,34 +70,32 @@ PMB_INLINE void read_before(char *buffer, const char *block, const char *later, 
 
 /* Each address is worked out while memory is busy with those before it. */
 PMB_INLINE void read_scattered(struct pmb_io *io, struct pmb_walk *walk, size_t count,
-			       enum pmb_order order, enum pmb_load load, size_t bytes)
+			       enum stepping by, enum pmb_load load, size_t bytes)
 {
 	const size_t wanted =
 		follows(bytes, load) ? (FOLLOW_BYTES + bytes - 1) / bytes : blocks_ahead(bytes);
 	const size_t ahead = io->config.prefetch ? PMB_MIN(count, wanted) : 0;
 	const char *base = io->handles->base + walk->offset, *coming[MOST_AHEAD];
 	char *buffer = io->buffers[PMB_READ];
-	struct pmb_walk here = *walk;
+	struct hand hand;
+	struct steps steps = begin_steps(walk, &hand, count, bytes);
 	size_t slot = 0;
 
-	here.offset = 0;
-	here.block_bytes = bytes;
 	for (; !ahead && count; count--)
-		read_lines(buffer, base + pmb_walk_next(&here, order), bytes, load);
+		read_lines(buffer, base + step(&steps, by), bytes, load);
 	for (size_t i = 0; i < ahead; i++)
-		ask_for_head(coming[i] = base + pmb_walk_next(&here, order), bytes);
+		ask_for_head(coming[i] = base + step(&steps, by), bytes);
 	for (count -= ahead; count; count -= slot) {
 		for (slot = 0; slot < PMB_MIN(count, ahead); slot++) {
 			const char *block = coming[slot];
 
-			coming[slot] = base + pmb_walk_next(&here, order);
+			coming[slot] = base + step(&steps, by);
 			read_before(buffer, block, coming[slot], bytes, load);
 		}
 	}
 	for (size_t i = 0; i < ahead; i++, slot++)
 		read_lines(buffer, coming[slot < ahead ? slot : slot - ahead], bytes, load);
-	walk->counter = here.counter;
-	walk->random = here.random;
+	end_steps(&steps, walk, by);
 }
 
 PMB_INLINE void read_in_order(struct pmb_io *io, struct pmb_walk *walk, size_t count,
@@ -113,14 +112,18 @@ PMB_INLINE void read_in_order(struct pmb_io *io, struct pmb_walk *walk, size_t c
 PMB_INLINE void read_sized(struct pmb_io *io, struct pmb_walk *walk, size_t count,
 			   enum pmb_load load, size_t bytes)
 {
+	const enum stepping by = stepping_of(walk);
+
 	if (walk->order == PMB_ORDER_SEQUENTIAL)
 		read_in_order(io, walk, count, load, bytes);
-	else if (walk->order == PMB_ORDER_DRAWN)
-		read_scattered(io, walk, count, PMB_ORDER_DRAWN, load, bytes);
-	else if (walk->order == PMB_ORDER_SKEWED)
-		read_scattered(io, walk, count, PMB_ORDER_SKEWED, load, bytes);
+	else if (by == BY_DRAWS)
+		read_scattered(io, walk, count, BY_DRAWS, load, bytes);
+	else if (by == BY_ODDS)
+		read_scattered(io, walk, count, BY_ODDS, load, bytes);
+	else if (by == BY_HANDS)
+		read_scattered(io, walk, count, BY_HANDS, load, bytes);
 	else
-		read_scattered(io, walk, count, PMB_ORDER_SHUFFLED, load, bytes);
+		read_scattered(io, walk, count, BY_ANY_ORDER, load, bytes);
 }
 
 /* The fewer instructions a short read takes, the more misses the CPU keeps in flight. */
