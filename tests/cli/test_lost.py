@@ -59,6 +59,14 @@ def test_a_file_that_was_rolled_back_has_lost_every_write(engine):
     verify(DONE, **{key: value for key, value in job.items() if key != "verify_log"})
 
 
+def test_a_sector_that_the_log_does_not_name_is_owed_nothing_beside_other_sector_sizes():
+    job_file("[small]\nrw=randwrite\nbs=64\nsize=2k\n[large]\nrw=randrw\noffset=4k\nsize=48k\n")
+    job = dict(filename="f", verify="xxhash", verify_log="log", end_fsync=1)
+    written = sum(entry["write"]["total_ios"] for entry in run("job.fio", **job).json["jobs"])
+    assert 32 < written < 32 + 12
+    assert f"Sectors: {written} good" in verify(DONE, "job.fio", **job).stdout
+
+
 def test_the_users_own_data_in_the_place_of_a_write():
     older = make_file("f", 256 * KIB)
     run(**SYNCED)

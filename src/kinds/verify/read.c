@@ -87,7 +87,9 @@ static int check_sector(void *context, struct pmb_thread *thread, uint64_t offse
 
 	if (!is_lost(check, offset, sector))
 		state = pmb_thread_judge(thread, 0, offset, sector, level);
-	if (state == PMB_SECTOR_UNCHECKED && level == PMB_EXPECT_MAYBE && check->log_tells)
+	/* A stamp is asked of every sector that the log names, so it promised nothing of this one.
+	 */
+	if (state == PMB_SECTOR_UNCHECKED && check->log_tells)
 		state = PMB_SECTOR_UNTOUCHED;
 	if (state == PMB_SECTOR_GOOD && is_another_files(check, sector)) {
 		state = PMB_SECTOR_MISPLACED;
