@@ -85,6 +85,12 @@ struct pmb_claim {
 	struct pmb_claim_state now;
 };
 
+/* Whether the run makes it in the place of one of the job's own files. */
+static inline bool pmb_claim_stands_in(const struct pmb_claim *claim)
+{
+	return claim->scratch || claim->on_stack;
+}
+
 static inline void pmb_claim_forget_contents(struct pmb_claim *claim)
 {
 	claim->now.ours = true;

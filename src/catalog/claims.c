@@ -229,7 +229,7 @@ int pmb_catalog_refresh(struct pmb_catalog *catalog, struct pmb_claim *claim,
 		return 0;
 	if (now->probed_step == catalog->step || target.kind == PMB_TARGET_MEMORY)
 		return 0;
-	if (catalog->real || !(claim->on_stack || claim->scratch)) {
+	if (catalog->real || !pmb_claim_stands_in(claim)) {
 		if (pmb_target_probe(catalog->request->host, claim->path, catalog->last_probed,
 				     &target, error))
 			return -1;

@@ -151,7 +151,7 @@ void pmb_claim_bookmark_size(const struct pmb_claim *claim, struct pmb_bookmark 
 	struct pmb_found left = { absolute(claim->path, arena), "", .exists = true, .left = true };
 	struct stat status;
 
-	if (claim->on_stack || claim->scratch || stat(claim->path, &status))
+	if (pmb_claim_stands_in(claim) || stat(claim->path, &status))
 		return;
 	left.size_bytes = status.st_size;
 	PMB_PUSH(arena, bookmark->targets, bookmark->target_count, left);

@@ -16,7 +16,9 @@ enum use {
 	APPENDS = 1 << 6,
 };
 
-/* That happens before a point's first repeat alone, and verify cannot tell it from making the pool.
+/*
+ * A pool is made again only before a point's first repeat. Afterwards verify cannot tell that from
+ * making it the first time, so both must give the repeats the same order.
  */
 static bool remakes_pool(const struct pmb_action *action)
 {

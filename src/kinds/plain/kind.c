@@ -280,9 +280,8 @@ static bool goes_one_way(const struct pmb_task *task, const struct pmb_geometry 
 	const uint64_t block = pmb_pattern_least_bytes(pattern);
 	const struct pmb_claim *claim = task->targets.claims[0];
 	/* All modes must do the same, whatever the jobs before have made of their stand-ins. */
-	const bool stands_in = claim->scratch || claim->on_stack;
-	const uint64_t file_bytes =
-		PMB_MAX(stands_in ? claim->original_bytes : span->base_bytes, span->end);
+	const uint64_t file_bytes = PMB_MAX(
+		pmb_claim_stands_in(claim) ? claim->original_bytes : span->base_bytes, span->end);
 	uint64_t next;
 
 	if (!pattern->stride_bytes || block != pmb_pattern_most_bytes(pattern))
@@ -352,6 +351,16 @@ static int add_up(struct pmb_geometry *geometry, const struct pmb_task *task)
 	return 0;
 }
 
+/* A job that verify retraces has run, so it fitted then. */
+static int refuse_span(const struct pmb_task *task, struct pmb_error *error)
+{
+	if (task->request->purpose == PMB_TO_RETRACE)
+		PMB_SET_TEXT(error->remedy,
+			     "verify with the options that the job ran with; if the file's size "
+			     "has changed since, give this job its size and offset in bytes");
+	return -1;
+}
+
 static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 		   struct pmb_error *error)
 {
@@ -364,17 +373,9 @@ static int measure(struct pmb_geometry *geometry, const struct pmb_task *task,
 	geometry->align_bytes = pmb_pattern_alignment(pattern);
 	geometry->whole_blocks =
 		!(pmb_pattern_slot_bytes(pattern) % least) && !(pattern->stride_bytes % least);
-	for (size_t i = 0; i < task->targets.count; i++) {
-		if (!add_span(geometry, task, i, error))
-			continue;
-		/* The job has run, so it fitted then. */
-		if (task->request->purpose == PMB_TO_RETRACE)
-			PMB_SET_TEXT(
-				error->remedy,
-				"verify with the options that the job ran with; if the file's size "
-				"has changed since, give this job its size and offset in bytes");
-		return -1;
-	}
+	for (size_t i = 0; i < task->targets.count; i++)
+		if (add_span(geometry, task, i, error))
+			return refuse_span(task, error);
 	geometry->align_bytes &= -geometry->align_bytes;
 	geometry->quota = quota_of(task->job, pmb_pass_bytes(task, geometry->spans, 0));
 	geometry->quota.one_way = goes_one_way(task, geometry);
