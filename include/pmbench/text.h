@@ -15,6 +15,8 @@ bool pmb_text_among(const char *word, const char *const *list);
 
 /* The control character that @text starts with, other than a tab or a newline; or 0. */
 int pmb_control_at(const char *text);
+/* Puts a '?' in the place of each byte that is not UTF-8. */
+void pmb_text_mend(char *text);
 /*
  * Writes the first character of @text: a '?' for such a control character, and U+FFFD if it is not
  * UTF-8. Returns the bytes used.

@@ -1,4 +1,4 @@
-#include "pmbench/base.h"
+#include "pmbench/text.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -45,6 +45,8 @@ void pmb_error_set(struct pmb_error *error, int code, const char *remedy, const 
 	va_start(args, format);
 	vsnprintf(error->message, sizeof(error->message), format, args);
 	va_end(args);
+	/* A library's message may quote the bytes of a file. */
+	pmb_text_mend(error->message);
 	error->code = code;
 	error->located = false;
 	if (code)

@@ -79,6 +79,15 @@ int pmb_control_at(const char *text)
 	return bytes[0] < ' ' || bytes[0] == 0x7f ? bytes[0] : 0;
 }
 
+void pmb_text_mend(char *text)
+{
+	for (size_t bytes; *text; text += PMB_MAX(bytes, (size_t)1)) {
+		bytes = character_bytes((const unsigned char *)text);
+		if (!bytes)
+			*text = '?';
+	}
+}
+
 size_t pmb_put_character(FILE *out, const char *text)
 {
 	size_t bytes = character_bytes((const unsigned char *)text);

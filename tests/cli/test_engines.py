@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+from pathlib import Path
 
 import pytest
 
@@ -126,6 +127,13 @@ def test_a_memory_node_needs_no_file():
     assert outcome.job["write"]["io_bytes"] == 2 * MIB
     assert outcome.facts["emulated"]
     assert not os.listdir()
+
+
+def test_a_message_that_quotes_a_file_that_is_no_pool_is_still_text():
+    need_engine("pmemblk")
+    Path("f").write_bytes(b"\xff\x9b2J" + b"x" * 20 * MIB)
+    outcome = refused(ioengine="pmemblk", filename="f", emulate=1, rw="read", size="64k")
+    outcome.says("not a pmemblk pool", r'"\?\?2J')
 
 
 def test_pmemblk_leaves_a_pool_that_the_library_reads(memory_directory):
