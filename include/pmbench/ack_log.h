@@ -18,6 +18,7 @@ enum pmb_ack_line {
 	PMB_ACK_TASK = 'T',   /* a task's stamp in one step, and its key */
 	PMB_ACK_BEFORE = 'B', /* a stamp that was there before the run wrote */
 	PMB_ACK_WRITE = 'W',  /* stamp, target, offset, length, and which of its thread's writes */
+	PMB_ACK_MORE = 'M',   /* stamp, and how many writes of a thread had no room */
 };
 
 #define PMB_ACK_MOST_NUMBERS 5

@@ -22,7 +22,7 @@ struct pmb_expected {
 	size_t earlier_count;
 	bool had_other_data; /* so was something else than stamps, filler and zeros */
 	uint64_t logged_writes, damaged_lines;
-	_Atomic bool log_lags; /* a target has writes that came after some which the log lacks */
+	_Atomic bool log_lags; /* it, or a later write on a target, shows that it lacks writes */
 	struct pmb_arena arena;
 };
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* A job that syncs only at its end logs so many. If it made more, verify finds the log lagging. */
+/* A job that syncs only at its end logs so many, and then how many more it made. */
 #define MOST_WAITING (1U << 20)
 
 static uint64_t room_of(const struct pmb_thread *thread)
@@ -24,6 +24,13 @@ int pmb_thread_acknowledge(struct pmb_thread *thread)
 	text.bytes = 0;
 	if (acks->count && task->engine->reap)
 		task->engine->reap(io, true);
+	/* It comes first, so that a log that is cut short still tells of it. */
+	if (acks->count > room_of(thread) && !io->failed) {
+		const uint64_t numbers[PMB_ACK_MOST_NUMBERS] = { task->stamp,
+								 acks->count - room_of(thread) };
+
+		io->failed = pmb_ack_log_add(log, &text, PMB_ACK_MORE, numbers, &io->error);
+	}
 	for (size_t i = 0; !io->failed && i < PMB_MIN(acks->count, room_of(thread)); i++) {
 		const struct pmb_op *op = &acks->waiting[i];
 		const uint64_t numbers[] = { task->stamp,

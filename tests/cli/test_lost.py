@@ -67,6 +67,17 @@ def test_a_sector_that_the_log_does_not_name_is_owed_nothing_beside_other_sector
     assert f"Sectors: {written} good" in verify(DONE, "job.fio", **job).stdout
 
 
+@pytest.mark.parametrize(("more", "status"), [(0, DONE), (1, CHECK_FAILED)])
+def test_writes_that_the_log_had_no_room_for_keep_it_from_passing(memory_directory, more, status):
+    job = dict(JOB, rw="write", bs=64, size=64 * (MIB + more), end_fsync=1, do_verify=0)
+    job.update(ioengine="mmap", filename=memory_directory / "f")
+    job.update(verify_log=memory_directory / "log")
+    run(**job)
+    os.truncate(job["filename"], 64 * MIB)
+    os.truncate(job["filename"], job["size"])
+    verify(status, **job)
+
+
 def test_the_users_own_data_in_the_place_of_a_write():
     older = make_file("f", 256 * KIB)
     run(**SYNCED)

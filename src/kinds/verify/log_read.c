@@ -192,6 +192,9 @@ static int take_line(struct reader *reader, const char *line, bool is_last, stru
 		return take_task(reader, numbers, error);
 	case PMB_ACK_BEFORE:
 		return take_earlier(expected, numbers[0], error);
+	case PMB_ACK_MORE:
+		expected->log_lags = true;
+		return 0;
 	default:
 		return *line == PMB_ACK_WRITE ? take_write(reader, numbers, error) : 0;
 	}
