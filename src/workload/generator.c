@@ -53,6 +53,16 @@ static bool can_have_odds(const struct pmb_generator *g)
 	       !g->pattern.retraced && g->cursors->slots <= UINT32_MAX;
 }
 
+/* Even a writer without verify may be retraced, to find the stamps that it overwrote. */
+static enum pmb_order uniform_order(const struct pmb_pattern *pattern)
+{
+	if (!pattern->independent)
+		return PMB_ORDER_SHUFFLED;
+	if (pattern->retraced || pmb_pattern_has(pattern, PMB_WRITE))
+		return PMB_ORDER_DRAWN_AS_RELEASED;
+	return PMB_ORDER_DRAWN;
+}
+
 static struct pmb_generator *new_single(const struct pmb_pattern *pattern,
 					const struct pmb_extent *extents, size_t count)
 {
@@ -85,10 +95,8 @@ static struct pmb_generator *new_single(const struct pmb_pattern *pattern,
 	}
 	g->walk = (struct pmb_walk){ PMB_ORDER_SEQUENTIAL, extents->offset, g->cursors->slots,
 				     g->least_bytes, .read_percent = pattern->read_percent };
-	if (!g->sequential && !pattern->independent)
-		g->walk.order = PMB_ORDER_SHUFFLED;
-	else if (!g->sequential)
-		g->walk.order = pattern->retraced ? PMB_ORDER_DRAWN_AS_RELEASED : PMB_ORDER_DRAWN;
+	if (!g->sequential)
+		g->walk.order = uniform_order(pattern);
 	if (can_have_odds(g)) {
 		g->walk.odds = g->odds = aligned_alloc(_Alignof(struct pmb_odds), sizeof(*g->odds));
 		if (!g->odds) {

@@ -77,8 +77,8 @@ PMB_INLINE void mix_sized(struct pmb_io *io, struct pmb_walk *walk, size_t count
 {
 	const enum stepping by = stepping_of(walk);
 
-	if (by == BY_DRAWS)
-		mix_stepping(io, walk, count, BY_DRAWS, load, bytes);
+	if (by == BY_RELEASED_DRAWS)
+		mix_stepping(io, walk, count, BY_RELEASED_DRAWS, load, bytes);
 	else if (by == BY_ODDS)
 		mix_stepping(io, walk, count, BY_ODDS, load, bytes);
 	else if (by == BY_HANDS)

@@ -9,9 +9,10 @@
 
 #define HAND_BLOCKS 32
 
-/* Each has a loop of its own. */
+/* The common ones get a loop each. BY_ANY_ORDER can follow every walk. */
 enum stepping {
 	BY_DRAWS,
+	BY_RELEASED_DRAWS,
 	BY_ODDS,
 	BY_HANDS,
 	BY_ANY_ORDER,
@@ -21,6 +22,8 @@ PMB_INLINE enum stepping stepping_of(const struct pmb_walk *walk)
 {
 	if (walk->order == PMB_ORDER_DRAWN)
 		return BY_DRAWS;
+	if (walk->order == PMB_ORDER_DRAWN_AS_RELEASED)
+		return BY_RELEASED_DRAWS;
 	if (walk->order == PMB_ORDER_SKEWED)
 		return BY_ODDS;
 	if (walk->order == PMB_ORDER_SHUFFLED && walk->shuffle.mask <= UINT32_MAX)
@@ -98,6 +101,8 @@ PMB_INLINE uint64_t step(struct steps *steps, enum stepping by)
 {
 	if (by == BY_DRAWS)
 		return pmb_walk_next(&steps->here, PMB_ORDER_DRAWN);
+	if (by == BY_RELEASED_DRAWS)
+		return pmb_walk_next(&steps->here, PMB_ORDER_DRAWN_AS_RELEASED);
 	if (by == BY_ODDS)
 		return pmb_walk_next(&steps->here, PMB_ORDER_SKEWED);
 	if (by == BY_ANY_ORDER)
