@@ -32,10 +32,14 @@ static uint64_t length_to_mark(const struct pmb_task *task, size_t target,
 
 	if (action->target->kind != PMB_TARGET_FILE || !task->geometry.sized_by_target)
 		return 0;
-	if (!task->job->file_append)
-		return action->from_bytes;
-	return pmb_add_capped(
-		used.offset, pmb_multiply_capped(used.length, step->point->repeats - step->repeat));
+	if (task->job->file_append)
+		return pmb_add_capped(
+			used.offset,
+			pmb_multiply_capped(used.length, step->point->repeats - step->repeat));
+	/* Any other job has grown the file before it writes its first stamp. */
+	if (pmb_task_preparation(task, target) != PMB_KEEP)
+		return pmb_task_needed_bytes(task, target, !pmb_action_is_fresh(action));
+	return action->from_bytes;
 }
 
 int pmb_task_mark(struct pmb_task *task, struct pmb_step *step, struct pmb_error *error)

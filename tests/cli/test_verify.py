@@ -449,6 +449,18 @@ def test_a_later_job_at_a_percentage_is_not_taken_for_the_append():
     assert bad(verify(path, "--section=a", status=FAILED).stdout) == [("f", 4 * SECTOR, "corrupt")]
 
 
+def test_a_file_that_a_job_at_a_percentage_grew_has_to_keep_its_end():
+    path = job_file(
+        "[global] filename=f rw=write size=96k verify=md5 stonewall "
+        "[a] file_append=1 [b] offset=50%"
+    )
+    run(path)
+    verify(path)
+    for size in 140 * KIB, 100 * KIB, 96 * KIB:
+        os.truncate("f", size)
+        verify(path, status=CHECK_FAILED).says("it has lost its end")
+
+
 def test_an_append_that_cannot_be_placed_finds_no_tears_in_odd_sectors():
     path = job_file(
         "[global] verify=md5 stonewall rw=write [a] filename=f bs=1000 size=16000 "
@@ -456,6 +468,27 @@ def test_an_append_that_cannot_be_placed_finds_no_tears_in_odd_sectors():
     )
     run(path)
     assert not bad(verify(path, status=(DONE, CHECK_FAILED)).stdout)
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_appends_with_odd_sectors_find_no_tears_in_each_other(order):
+    jobs = ["[a] bs=64 size=8000", "[c] bs=1000 size=16000"]
+    path = job_file(
+        "[global] filename=f stonewall rw=write file_append=1 verify=xxhash "
+        + " ".join(jobs[i] for i in order)
+    )
+    run(path)
+    assert not bad(verify(path, status=(DONE, CHECK_FAILED)).stdout)
+    flip_a_bit("f", 100)
+    verify(path, status=(FAILED, CHECK_FAILED))
+
+
+def test_a_writer_that_ran_by_itself_is_retraced_beside_the_job_with_verify():
+    first = job_file("[a] filename=f rw=write size=1m verify=xxhash", "a.fio")
+    second = job_file("[b] filename=f rw=randwrite size=1m norandommap=1 number_ios=100", "b.fio")
+    run(first)
+    run(second)
+    assert not bad(verify(first, second).stdout)
 
 
 def test_the_missing_file_of_an_optional_job_does_not_pass():

@@ -155,14 +155,23 @@ static bool appends_all(const struct marking *marking, size_t target)
 		pmb_task_fills(task, 0, &task->geometry.quota, PMB_ENDLESS));
 }
 
+/* The task's stamps may lie anywhere from @offset on. Returns its map, if it has one. */
+static struct pmb_sector_map *mark_from(const struct marking *marking, size_t target,
+					uint64_t offset)
+{
+	struct pmb_sector_map *map = pmb_history_map(
+		pmb_history_of(marking->expected, marking->task, target), marking->task);
+
+	mark(marking, target, (struct pmb_extent){ offset, PMB_MAX_SIZE_BYTES }, false);
+	if (map)
+		map->open_ended = true;
+	return map;
+}
+
 static void mark_anywhere(const struct marking *marking, size_t target)
 {
-	struct pmb_history *history = pmb_history_of(marking->expected, marking->task, target);
-	struct pmb_sector_map *map = pmb_history_map(history, marking->task);
+	struct pmb_sector_map *map = mark_from(marking, target, 0);
 
-	if (history->blurred)
-		history->most = PMB_MIN(history->most, PMB_EXPECT_BLURRED);
-	mark(marking, target, (struct pmb_extent){ 0, PMB_MAX_SIZE_BYTES }, false);
 	/* Its sectors may have had another size, and would then look like another job's. */
 	if (map)
 		map->doubted = true;
@@ -203,7 +212,7 @@ static int mark_append(const struct marking *marking, size_t target, struct pmb_
 	} else if (found && found->placed && found->sector_bytes == task->sector_bytes) {
 		offset = found->offset;
 		needed_bytes = offset + length;
-		mark(marking, target, (struct pmb_extent){ offset, PMB_MAX_SIZE_BYTES }, false);
+		mark_from(marking, target, offset);
 	} else {
 		mark_anywhere(marking, target);
 		return 0;
@@ -318,7 +327,7 @@ static void disturb(struct pmb_history *history, const struct pmb_task *task)
 	if (history->sector_bytes && history->sector_bytes != task->sector_bytes) {
 		const enum pmb_expectation remains = remains_of(task, history->sector_bytes, false);
 
-		history->blurred |= remains == PMB_EXPECT_BLURRED;
+		history->blurred |= task->sector_bytes && remains == PMB_EXPECT_BLURRED;
 		if (!task->job->file_append)
 			history->most = PMB_MIN(history->most, remains);
 	}
@@ -418,6 +427,16 @@ static int mark_step(void *context, const struct pmb_step *step, struct pmb_erro
 	return 0;
 }
 
+/* An open-ended map reaches over the stamps of other jobs, whether they came before or after. */
+static void blur(const struct pmb_history *history)
+{
+	for (struct pmb_sector_map *map = history->maps; map; map = map->next)
+		for (uint64_t i = 0; map->open_ended && i < map->sectors; i++)
+			if (pmb_sector_map_get(map, i) != PMB_EXPECT_STAMP)
+				lower(map, i * map->sector_bytes, (i + 1) * map->sector_bytes,
+				      PMB_EXPECT_BLURRED);
+}
+
 int pmb_expected_make(struct pmb_expected *expected, struct pmb_plan *plan, struct pmb_error *error)
 {
 	expected->plan = plan;
@@ -428,6 +447,9 @@ int pmb_expected_make(struct pmb_expected *expected, struct pmb_plan *plan, stru
 	if (pmb_plan_walk(plan, survey, expected, error) ||
 	    pmb_expected_walk(expected, mark_step, expected, error))
 		return -1;
+	for (size_t i = 0; i < plan->catalog.claim_count; i++)
+		if (expected->targets[i].blurred)
+			blur(&expected->targets[i]);
 	if (!expected->chosen)
 		return pmb_fail(error, "run it with --verify=xxhash, and give verify that flag too",
 				"there is nothing to check, since no job has a verify option");

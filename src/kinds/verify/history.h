@@ -13,6 +13,7 @@ struct pmb_sector_map {
 	uint64_t sectors;
 	_Atomic uint8_t *bits;
 	bool unlogged;			   /* a job without verify_log may have stamped it */
+	bool open_ended;		   /* it has a job whose last stamp could lie anywhere */
 	_Atomic bool doubted;		   /* a sector that seems overwritten may not have been */
 	_Atomic uint32_t stamp;		   /* of the first good sector that was read */
 	_Atomic bool uneven;		   /* some sector has another, or none */
