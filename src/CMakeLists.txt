@@ -61,6 +61,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
 	endif()
 	set_source_files_properties(engine/kernel/avx2.c PROPERTIES COMPILE_OPTIONS "${avx2}")
 	set_source_files_properties(engine/kernel/avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
+	# Before version 12, GCC would not give the shuffle in steps.h to vectors by itself.
+	set_property(SOURCE engine/kernel/sse2.c engine/kernel/avx2.c engine/kernel/avx512.c
+		APPEND PROPERTY COMPILE_OPTIONS -ftree-vectorize)
 else()
 	list(APPEND sources engine/kernel/portable.c)
 endif()
