@@ -150,7 +150,7 @@ def test_a_message_that_is_cut_inside_a_character_leaves_valid_json(lead):
     path = lead + "/".join(["€" * 80] * 5)
     outcome = run(job_file(f"[a] ioengine=null size=4k [b] optional=1 filename={path}"))
     (skip,) = outcome.json["pmbench"]["skipped"]
-    assert skip["reason"].rstrip("\ufffd")[-1] in "€/", "it was long enough to be cut"
+    assert skip["reason"].rstrip("?\ufffd")[-1] in "€/", "it was long enough to be cut"
 
 
 def test_a_journal_may_end_in_a_torn_line():

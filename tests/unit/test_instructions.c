@@ -69,7 +69,7 @@ static struct rig {
 
 static struct pmb_host host;
 
-/* @code is at a ModRM byte. No operand here is relative to the instruction pointer. */
+/* @code is at a ModRM byte. Returns 0 for a constant, which is relative to the code. */
 static uintptr_t operand(const uint8_t *code, unsigned rex, const struct user_regs_struct *r,
 			 size_t scale)
 {
@@ -80,6 +80,8 @@ static uintptr_t operand(const uint8_t *code, unsigned rex, const struct user_re
 	uintptr_t address = 0;
 	int32_t far;
 
+	if (mod == 0 && base == 5)
+		return 0;
 	if (base == 4) {
 		unsigned index = (*++code >> 3 & 7) | (rex & 2) << 2;
 
