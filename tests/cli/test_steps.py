@@ -288,12 +288,16 @@ def test_what_another_process_appends_is_kept():
     assert content("log").count(b"a line of the user's\n") == lines
 
 
-def meanwhile(action, *args, **options):
-    """Runs a job on f, and takes the action once f has bytes in it."""
+def meanwhile(action, *args, head=b"", **options):
+    """Runs a job on f, and takes the action once f has bytes in it that start with the head."""
+
+    def is_ready():
+        return os.path.exists("f") and os.path.getsize("f") and content("f").startswith(head)
+
     command = run_command(args, dict(filename="f", size="64k", **options))
     pipe = subprocess.PIPE
     with subprocess.Popen(command, env=environment(), stdout=pipe, stderr=pipe, text=True) as child:
-        while child.poll() is None and not (os.path.exists("f") and os.path.getsize("f")):
+        while child.poll() is None and not is_ready():
             time.sleep(0.01)
         time.sleep(0.2)
         action()
@@ -313,14 +317,16 @@ def test_verify_does_not_blame_the_disk_for_another_programs_append():
 @pytest.mark.parametrize(
     "text",
     [
-        "[a] rw=write unlink=new rate_iops=16",
+        "[a] rw=write unlink=new rate_iops=16 verify=md5 do_verify=0",
         "[a] rw=write [wait] stonewall ioengine=null rate_iops=16 [b] stonewall unlink=new",
         "[a] layout=ior [wait] stonewall ioengine=null rate_iops=16 [b] stonewall layout=ior",
     ],
 )
 def test_a_file_that_took_the_place_of_the_runs_own_is_not_deleted(text):
     data = make_file("mine", MIB)
-    outcome = meanwhile(lambda: os.rename("mine", "f"), job_file(text), bs="4k")
+    # A stamp shows that the job has the file open, however long a busy disk took over the prefill.
+    head = b"PMBV" if "verify" in text else b""
+    outcome = meanwhile(lambda: os.rename("mine", "f"), job_file(text), head=head, bs="4k")
     assert ("no longer the file" in outcome.stderr) == ("[b]" in text)
     outcome.expect(FAILED if "[b]" in text else DONE)
     assert is_intact("f", data)
