@@ -217,7 +217,6 @@ struct pmb_job {
 	uint64_t numjobs;
 	bool numjobs_fitted; /* it comes from sweep.numjobs=auto */
 	bool to_plateau;    /* or from sweep.numjobs=plateau, which ends once it has levelled off */
-	bool retraced;	    /* some job of its files has verify, which makes every sequence again */
 	bool other_threads; /* a sweep has changed numjobs from what the job would have had */
 	uint64_t runtime_ns, ramp_time_ns, startdelay_ns;
 	uint64_t thinktime_ns, thinktime_blocks; /* thinktime's bare numbers are microseconds */

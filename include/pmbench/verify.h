@@ -8,6 +8,7 @@
 /* What each sector of each target should hold. */
 struct pmb_expected {
 	struct pmb_plan *plan;
+	const struct pmb_control *control;
 	struct pmb_history *targets; /* by their ids */
 	bool chosen, mapped;	     /* a job has verify; and the run may have left a file of one */
 	struct pmb_error missing;    /* what is wrong with a file that the run may not have left */
@@ -34,13 +35,12 @@ int pmb_verify_begin_step(struct pmb_step *step, const struct pmb_control *contr
 int pmb_verify_admit(struct pmb_task *task, struct pmb_job *job, struct pmb_error *error);
 /* Fills a zeroed struct from such a plan. Free it even after a failure. */
 int pmb_expected_make(struct pmb_expected *expected, struct pmb_plan *plan,
-		      struct pmb_error *error);
+		      const struct pmb_control *control, struct pmb_error *error);
 void pmb_expected_free(struct pmb_expected *expected);
 /* Fails if the targets are not those that the log's run left. */
-int pmb_expected_match_log(struct pmb_expected *expected, const struct pmb_control *control,
-			   struct pmb_error *error);
+int pmb_expected_match_log(struct pmb_expected *expected, struct pmb_error *error);
 /* Reads the targets, and adds to the count of @sectors in each state. A signal is no failure. */
-int pmb_expected_check(struct pmb_expected *expected, const struct pmb_control *control,
-		       uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error);
+int pmb_expected_check(struct pmb_expected *expected, uint64_t sectors[PMB_SECTOR_STATES],
+		       struct pmb_error *error);
 
 #endif

@@ -83,9 +83,8 @@ struct pmb_pattern {
 	uint64_t run_ops;		      /* in sequence from each random offset */
 	struct pmb_distribution distribution; /* other than uniform, it needs @independent */
 	const struct pmb_script *script;      /* if there is one, it decides every operation */
-	/* verify will make it again, so a skew keeps to the sequence of format 1, which is slower.
-	 */
-	bool retraced;
+	/* Independent draws keep to the slower sequences of release 0.2.0. */
+	bool as_released;
 	/* The reads have extents of their own, and count only towards a limit of operations. */
 	bool reads_apart;
 	bool dependent; /* each read waits for the one before: the engine sees to that */

@@ -154,23 +154,18 @@ static void judge(struct findings *found, const struct pmb_error *failure)
 	}
 }
 
-static int check(struct pmb_session *session, const struct pmb_args *args,
-		 struct pmb_expected *expected, struct findings *found)
+static int check(const struct pmb_args *args, struct pmb_expected *expected, struct findings *found)
 {
-	const struct pmb_format *shown = pmb_output_shown(args);
-	struct pmb_sector_log log = { shown && shown != pmb_format_at(0) ? stderr : stdout };
-	struct pmb_driver driver = { .plan = &session->plan };
-	const struct pmb_control *control = &driver.control;
+	const struct pmb_control *control = expected->control;
 	struct pmb_error error;
 	uint64_t bad = 0;
 	bool failed;
 
-	pmb_session_control(session, &driver, &log);
-	failed = pmb_expected_match_log(expected, control, &error);
+	failed = pmb_expected_match_log(expected, &error);
 	pmb_progress_clear();
 	if (failed)
 		return pmb_complain(&error, error.code ? PMB_EXIT_FAILED : PMB_EXIT_REFUSED);
-	failed = pmb_expected_check(expected, control, found->sectors, &error);
+	failed = pmb_expected_check(expected, found->sectors, &error);
 	pmb_progress_clear();
 	found->incomplete = failed || *control->signal;
 	for (int state = PMB_SECTOR_TORN; state <= PMB_SECTOR_LOST; state++)
@@ -183,7 +178,7 @@ static int check(struct pmb_session *session, const struct pmb_args *args,
 	else if (!failed && *control->signal)
 		pmb_error_set(&error, 0, "", "stopped by signal %d", *control->signal);
 	judge(found, failed || found->incomplete ? &error : NULL);
-	if (!shown)
+	if (!pmb_output_shown(args))
 		print_summary(found, stdout, &error);
 	bad += pmb_output_write_plain(
 		args, &(struct pmb_plain){ found, print_summary, .cases = &found->cases });
@@ -196,6 +191,23 @@ static int check(struct pmb_session *session, const struct pmb_args *args,
 	if (find_gap(found, &error))
 		return pmb_complain(&error, PMB_EXIT_CHECK_FAILED);
 	return pmb_verdict_status(&found->cases);
+}
+
+static int retrace_and_check(struct pmb_session *session, const struct pmb_args *args,
+			     struct pmb_expected *expected, struct findings *found)
+{
+	const struct pmb_format *shown = pmb_output_shown(args);
+	struct pmb_sector_log log = { shown && shown != pmb_format_at(0) ? stderr : stdout };
+	struct pmb_driver driver = { .plan = &session->plan };
+	struct pmb_error error;
+	bool failed;
+
+	pmb_session_control(session, &driver, &log);
+	failed = pmb_expected_make(expected, &session->plan, &driver.control, &error);
+	pmb_progress_clear();
+	if (failed)
+		return pmb_session_complain(session, &error, PMB_EXIT_REFUSED);
+	return check(args, expected, found);
 }
 
 int pmb_verify_command(const struct pmb_args *args)
@@ -214,10 +226,9 @@ int pmb_verify_command(const struct pmb_args *args)
 						&(struct pmb_plain){ .table = print_summary,
 								     .cases = &found.cases },
 						&error) ||
-			 pmb_session_open(&session, args, &error) ||
-			 pmb_expected_make(&expected, &session.plan, &error);
+			 pmb_session_open(&session, args, &error);
 	status = status ? pmb_session_complain(&session, &error, PMB_EXIT_REFUSED)
-			: check(&session, args, &expected, &found);
+			: retrace_and_check(&session, args, &expected, &found);
 	pmb_expected_free(&expected);
 	return pmb_session_close(&session, status);
 }

@@ -40,20 +40,6 @@ int pmb_line_try(struct pmb_jobs *jobs, const struct pmb_line *line, const char 
 	return status ? pmb_line_blame(line, value, error) : 0;
 }
 
-bool pmb_section_verifies(struct pmb_jobs *jobs, const struct pmb_section *section)
-{
-	const struct pmb_line *line = pmb_scope_find(&section->scope, PMB_FIELD(verify));
-	struct pmb_job job = jobs->defaults;
-	struct pmb_error unused;
-	struct pmb_parse parse = { NULL, &jobs->machine, &job, &jobs->arena, &unused };
-	const char *value;
-
-	if (!line)
-		return pmb_scope_find(&section->scope, PMB_FIELD(verify_pattern));
-	value = line->sweep ? NULL : pmb_line_resolve(jobs, line, &jobs->arena, &unused);
-	return !value || parse_value(&parse, line->option, value) || job.verify;
-}
-
 int pmb_defaults_init(struct pmb_jobs *jobs, struct pmb_error *error)
 {
 	struct pmb_parse parse = { NULL, &jobs->machine, &jobs->defaults, &jobs->arena, error };

@@ -173,7 +173,6 @@ static int form_groups(struct pmb_jobs *jobs, struct pmb_error *error)
 		    read_stonewall(jobs, &section, &wall, error) ||
 		    read_wait(jobs, &section, &names, group_start, &wall, error))
 			return -1;
-		jobs->defaults.retraced |= pmb_section_verifies(jobs, &section);
 		pending |= wall || section.starts_file;
 		group_start = pending ? names.count : group_start;
 		pmb_text_set_add(&names, section.name);

@@ -124,8 +124,6 @@ void pmb_problem_add(struct pmb_jobs *jobs, const char *what, const char *origin
 /* Once the sections are settled. */
 int pmb_problems_report(struct pmb_jobs *jobs, struct pmb_error *error);
 
-/* Before it is settled. A value that cannot be read counts as one that does. */
-bool pmb_section_verifies(struct pmb_jobs *jobs, const struct pmb_section *section);
 int pmb_defaults_init(struct pmb_jobs *jobs, struct pmb_error *error);
 
 static inline bool pmb_line_sets(const struct pmb_line *line, size_t offset)

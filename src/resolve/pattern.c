@@ -35,7 +35,7 @@ struct pmb_pattern pmb_pattern_of(const struct pmb_job *job)
 		.independent = job->norandommap || (random && job->distribution.kind),
 		.dependent = job->rw == PMB_RW_CHASE,
 		.reads_apart = job->reads_apart && job->rwmixread,
-		.retraced = job->retraced,
+		.as_released = job->verify,
 		.service = job->file_service,
 		.open_files = job->openfiles,
 		.service_ops = job->file_service_ops,

@@ -1,7 +1,7 @@
 /*
  * A sequence does not depend on how it is cut into batches. `pmbench verify` replays it to find
- * what an earlier release wrote, so it must stay the same for every pattern that was released
- * and is @retraced.
+ * what an earlier run wrote, so it must stay the same for every released pattern that writes or
+ * is @as_released.
  */
 #include "pmbench/workload.h"
 
@@ -50,7 +50,7 @@ static bool can_have_odds(const struct pmb_generator *g)
 		if (g->cursors[i].slots != g->cursors->slots)
 			return false;
 	return g->pattern.distribution.kind && g->pattern.independent && !g->sequential &&
-	       !g->pattern.retraced && g->cursors->slots <= UINT32_MAX;
+	       !g->pattern.as_released && g->cursors->slots <= UINT32_MAX;
 }
 
 /* Even a writer without verify may be retraced, to find the stamps that it overwrote. */
@@ -58,7 +58,7 @@ static enum pmb_order uniform_order(const struct pmb_pattern *pattern)
 {
 	if (!pattern->independent)
 		return PMB_ORDER_SHUFFLED;
-	if (pattern->retraced || pmb_pattern_has(pattern, PMB_WRITE))
+	if (pattern->as_released || pmb_pattern_has(pattern, PMB_WRITE))
 		return PMB_ORDER_DRAWN_AS_RELEASED;
 	return PMB_ORDER_DRAWN;
 }

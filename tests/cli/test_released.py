@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import FAILED, MIB, ROOT, content, job_file, pmbench, trace
+from support import CHECK_FAILED, FAILED, MIB, ROOT, content, job_file, pmbench, trace
 
 SAMPLES = ROOT / "tests/data/formats"
 RANDOM = "[global] ioengine=psync rw=randwrite bs=512 size=64k number_ios=24"
@@ -84,6 +84,19 @@ def test_released_data_verifies_and_every_lost_sector_is_found(name, sector_byte
     path.write_bytes(bytes(len(data)))
     lost = re.findall(r"offset (\d+):", pmbench("verify", job, status=FAILED).stdout)
     assert sorted(set(map(int, lost))) == written
+
+
+def test_a_skewed_writer_beside_released_stamps_is_retraced_as_released():
+    for path in SAMPLES.glob("verify-1-skewed.*"):
+        shutil.copy(path, ".")
+    stamps = content("verify-1-skewed.data").count(b"PMBV")
+    assert 0 < stamps < 64
+    assert f"Sectors: {stamps} good" in pmbench("verify", "verify-1-skewed.fio").stdout
+
+    # After an upgrade, the writer takes other blocks. Those are in doubt, but they are not bad.
+    pmbench("run", "verify-1-skewed.fio", "--section=skewed")
+    assert content("verify-1-skewed.data").count(b"PMBV") < stamps
+    pmbench("verify", "verify-1-skewed.fio", status=CHECK_FAILED).says("write is missing")
 
 
 def assert_holds(new, old, where=""):

@@ -483,12 +483,22 @@ def test_appends_with_odd_sectors_find_no_tears_in_each_other(order):
     verify(path, status=(FAILED, CHECK_FAILED))
 
 
-def test_a_writer_that_ran_by_itself_is_retraced_beside_the_job_with_verify():
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize(
+    "draws",
+    ["norandommap=1", "random_distribution=zipf:0.99", "random_distribution=zoned:90/10:10/90"],
+)
+def test_a_writer_without_verify_is_retraced_however_it_was_run(draws, together):
     first = job_file("[a] filename=f rw=write size=1m verify=xxhash", "a.fio")
-    second = job_file("[b] filename=f rw=randwrite size=1m norandommap=1 number_ios=100", "b.fio")
-    run(first)
-    run(second)
-    assert not bad(verify(first, second).stdout)
+    second = job_file(f"[b] filename=f rw=randwrite size=1m {draws} number_ios=100", "b.fio")
+    for paths in [(first, second)] if together else [(first,), (second,)]:
+        run(*paths)
+    left = stamped("f")
+    assert 0 < len(left) < 256
+    assert counts(verify(first, second)) == {"good": len(left)}
+    for offset in left:
+        patch("f", offset, bytes(SECTOR))
+    assert [at for _, at, _ in bad(verify(first, second, status=FAILED).stdout)] == left
 
 
 def test_the_missing_file_of_an_optional_job_does_not_pass():

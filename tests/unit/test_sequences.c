@@ -212,7 +212,7 @@ static uint64_t hash_of(struct pmb_pattern pattern, size_t files, size_t batch, 
 	};
 	uint64_t hash = HASH_START;
 
-	pattern.retraced = true;
+	pattern.as_released = true;
 	for (size_t i = 0; i < PMB_COUNT(services); i++) {
 		pattern.service = services[i].service;
 		pattern.service_ops = services[i].service_ops;

@@ -20,6 +20,11 @@ static bool surely_deletes(const struct pmb_task *task, size_t target)
 	       !job->optional && !job->unselected;
 }
 
+static bool draws_from_table(const struct pmb_task *task)
+{
+	return task->io.writes && task->pattern.distribution.kind && !task->pattern.as_released;
+}
+
 static int survey(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
 	size_t point = step->point->index;
@@ -44,6 +49,7 @@ static int survey(void *context, const struct pmb_step *step, struct pmb_error *
 			     (fixed && needed_bytes >= action->target->size_bytes)))
 				history->resized_until = PMB_MAX(history->resized_until, point + 1);
 			history->writers += task->io.writes;
+			history->skewed |= draws_from_table(task);
 			if (task->io.writes)
 				history->most_threads =
 					PMB_MAX(history->most_threads, task->threads);
@@ -117,7 +123,8 @@ static void mark(const struct marking *marking, size_t target, struct pmb_extent
 	}
 }
 
-static int retrace_thread(const struct marking *marking, unsigned thread, struct pmb_error *error)
+static int retrace(const struct marking *marking, unsigned thread, bool sure,
+		   struct pmb_error *error)
 {
 	const struct pmb_task *task = marking->task;
 	struct pmb_generator *generator = pmb_task_generator(task, thread);
@@ -128,13 +135,30 @@ static int retrace_thread(const struct marking *marking, unsigned thread, struct
 	if (!generator)
 		return pmb_fail_memory(error);
 	pmb_generator_start(generator, &task->geometry.quota, pmb_task_thread_seed(task, thread));
-	while ((count = pmb_generator_fill(generator, ops, PMB_COUNT(ops), &unused)))
+	while (!*marking->expected->control->signal &&
+	       (count = pmb_generator_fill(generator, ops, PMB_COUNT(ops), &unused)))
 		for (const struct pmb_op *op = ops; op < ops + count; op++)
 			if (op->direction == PMB_WRITE || !task->io.writes)
 				mark(marking, pmb_task_target(task, thread, op->file),
-				     (struct pmb_extent){ op->offset, op->length }, true);
+				     (struct pmb_extent){ op->offset, op->length }, sure);
 	pmb_generator_delete(generator);
 	return 0;
+}
+
+/* Beside old stamps, the job had its old sequence, unless it ran by itself after an upgrade. */
+static int retrace_thread(const struct marking *marking, unsigned thread, struct pmb_error *error)
+{
+	struct pmb_task old = *marking->task;
+	bool was_old = false;
+
+	for (size_t i = 0; draws_from_table(&old) && i < old.targets.per_thread; i++)
+		was_old |= pmb_history_of(marking->expected, &old, pmb_task_target(&old, thread, i))
+				   ->before_tables == PMB_YES;
+	old.pattern.as_released = true;
+	if (was_old && retrace(&(struct marking){ marking->expected, marking->step, &old }, thread,
+			       true, error))
+		return -1;
+	return retrace(marking, thread, !was_old, error);
 }
 
 /* Whether an append is known to have added all the bytes of its span. */
@@ -378,6 +402,8 @@ static int mark_task(const struct marking *marking, struct pmb_error *error)
 	for (unsigned thread = 0; thread < task->threads; thread++)
 		if (mark_thread(marking, thread, known, error))
 			return -1;
+	for (size_t i = 0; chosen && i < task->targets.count; i++)
+		pmb_release_find(marking->expected, marking->step, task, i);
 	return 0;
 }
 
@@ -437,9 +463,11 @@ static void blur(const struct pmb_history *history)
 				      PMB_EXPECT_BLURRED);
 }
 
-int pmb_expected_make(struct pmb_expected *expected, struct pmb_plan *plan, struct pmb_error *error)
+int pmb_expected_make(struct pmb_expected *expected, struct pmb_plan *plan,
+		      const struct pmb_control *control, struct pmb_error *error)
 {
 	expected->plan = plan;
+	expected->control = control;
 	expected->targets = pmb_arena_array(&expected->arena, plan->catalog.claim_count + 1,
 					    sizeof(*expected->targets));
 	if (!expected->targets)

@@ -47,6 +47,8 @@ struct pmb_history {
 	unsigned most_threads; /* of those tasks */
 	uint32_t file_mark;
 	unsigned users; /* jobs, counted at each of their points */
+	bool skewed;	/* a job without verify writes it, with a random_distribution */
+	_Atomic enum pmb_answer before_tables; /* its stamps are older than such a job's sequence */
 
 	struct pmb_append *appends; /* those with verify, in their order */
 	size_t append_count;
@@ -129,6 +131,10 @@ const struct pmb_append *pmb_append_of(const struct pmb_history *history,
 int pmb_expected_walk(struct pmb_expected *expected, pmb_step_visitor *visit, void *context,
 		      struct pmb_error *error);
 
+/* release.c: looks at the task's stamps in one target, if it matters which release wrote them. */
+void pmb_release_find(struct pmb_expected *expected, const struct pmb_step *step,
+		      const struct pmb_task *task, size_t target);
+
 /* scan.c */
 
 /* Runs @task, a copy of one of @step's that has another kind, so that it changes no file. */
@@ -164,7 +170,7 @@ bool pmb_sector_outruns_log(const struct pmb_expected *expected, const void *sec
 
 /* reach.c: once the maps are read, judges anew the sectors that a last @writer provably wrote. */
 int pmb_reach_check(struct pmb_expected *expected, const struct pmb_step *step,
-		    const struct pmb_task *writer, const struct pmb_control *control,
-		    uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error);
+		    const struct pmb_task *writer, uint64_t sectors[PMB_SECTOR_STATES],
+		    struct pmb_error *error);
 
 #endif

@@ -255,8 +255,8 @@ static bool threads_share_stamp(const struct search *search)
 }
 
 int pmb_reach_check(struct pmb_expected *expected, const struct pmb_step *step,
-		    const struct pmb_task *writer, const struct pmb_control *control,
-		    uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error)
+		    const struct pmb_task *writer, uint64_t sectors[PMB_SECTOR_STATES],
+		    struct pmb_error *error)
 {
 	static const struct pmb_kind kind = { .work = work };
 	struct pmb_task task = *writer;
@@ -269,5 +269,5 @@ int pmb_reach_check(struct pmb_expected *expected, const struct pmb_step *step,
 		search.stamp = &stamp;
 	task.kind = &kind;
 	task.state = &search;
-	return pmb_reader_run(&task, step, control, sectors, error);
+	return pmb_reader_run(&task, step, expected->control, sectors, error);
 }

@@ -6,7 +6,6 @@
 
 struct check {
 	struct pmb_expected *expected;
-	const struct pmb_control *control;
 	uint64_t *sectors;
 	struct pmb_sector_map *map; /* that is being read */
 	uint32_t file_mark;	    /* of its target */
@@ -87,8 +86,7 @@ static int check_sector(void *context, struct pmb_thread *thread, uint64_t offse
 
 	if (!is_lost(check, offset, sector))
 		state = pmb_thread_judge(thread, 0, offset, sector, level);
-	/* A stamp is asked of every sector that the log names, so it promised nothing of this one.
-	 */
+	/* Each sector in the log must have a stamp, so the log promised nothing of this one. */
 	if (state == PMB_SECTOR_UNCHECKED && check->log_tells)
 		state = PMB_SECTOR_UNTOUCHED;
 	if (state == PMB_SECTOR_GOOD && is_another_files(check, sector)) {
@@ -123,7 +121,8 @@ static void report_cut_off(const struct check *check, const char *path)
 		for (at = PMB_MAX(at, write.offset); at < write.offset + write.length;
 		     at += map->sector_bytes) {
 			check->sectors[PMB_SECTOR_LOST]++;
-			check->control->bad_sector(check->control->log, path, at, PMB_SECTOR_LOST);
+			check->expected->control->bad_sector(check->expected->control->log, path,
+							     at, PMB_SECTOR_LOST);
 		}
 	}
 }
@@ -160,7 +159,7 @@ static struct pmb_sector_map *map_to_read(const struct check *check, const struc
 {
 	struct pmb_sector_map *map;
 
-	if (!task->sector_bytes || task->job->unselected || *check->control->signal)
+	if (!task->sector_bytes || task->job->unselected || *check->expected->control->signal)
 		return NULL;
 	map = pmb_history_map(pmb_history_of(check->expected, task, target), task);
 	return map && map->point == step->point->index && map->position == task->position ? map
@@ -182,7 +181,7 @@ static int read_map(struct check *check, const struct pmb_step *step, const stru
 	map->point = SIZE_MAX;
 	check->file_mark = history->file_mark;
 	check->log_tells = check->expected->plan->verify_log && history->writers && !map->unlogged;
-	if (pmb_scan_run(&scan, check->control, sectors, error))
+	if (pmb_scan_run(&scan, check->expected->control, sectors, error))
 		return -1;
 	if (map->doubted) {
 		sectors[PMB_SECTOR_UNCHECKED] += sectors[PMB_SECTOR_OVERWRITTEN] - overwritten;
@@ -212,17 +211,16 @@ static int reach_step(void *context, const struct pmb_step *step, struct pmb_err
 	const struct check *check = context;
 
 	PMB_EACH_TASK(task, step)
-		if (task->sector_bytes && task->io.writes && !*check->control->signal &&
-		    pmb_reach_check(check->expected, step, task, check->control, check->sectors,
-				    error))
+		if (task->sector_bytes && task->io.writes && !*check->expected->control->signal &&
+		    pmb_reach_check(check->expected, step, task, check->sectors, error))
 			return -1;
 	return 0;
 }
 
-int pmb_expected_check(struct pmb_expected *expected, const struct pmb_control *control,
-		       uint64_t sectors[PMB_SECTOR_STATES], struct pmb_error *error)
+int pmb_expected_check(struct pmb_expected *expected, uint64_t sectors[PMB_SECTOR_STATES],
+		       struct pmb_error *error)
 {
-	struct check check = { expected, control, sectors };
+	struct check check = { expected, sectors };
 
 	if (pmb_expected_walk(expected, check_step, &check, error))
 		return -1;
@@ -263,20 +261,19 @@ static int match_step(void *context, const struct pmb_step *step, struct pmb_err
 			    pmb_scan_run(&(struct pmb_scan){ step, task, pmb_task_action(task, i),
 							     map->from, map->to, map, match_sector,
 							     check },
-					 check->control, check->sectors, error))
+					 check->expected->control, check->sectors, error))
 				return -1;
 		}
 	}
 	return 0;
 }
 
-int pmb_expected_match_log(struct pmb_expected *expected, const struct pmb_control *control,
-			   struct pmb_error *error)
+int pmb_expected_match_log(struct pmb_expected *expected, struct pmb_error *error)
 {
 	uint64_t unused[PMB_SECTOR_STATES] = { 0 };
 
 	return expected->logged_writes
 		       ? pmb_expected_walk(expected, match_step,
-					   &(struct check){ expected, control, unused }, error)
+					   &(struct check){ expected, unused }, error)
 		       : 0;
 }
