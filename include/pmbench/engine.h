@@ -167,6 +167,7 @@ typedef void pmb_watcher_fn(void *watcher, const struct pmb_op *op, uint64_t end
 struct pmb_io {
 	pmb_transfer_fn *untimed, *timed; /* set by start */
 	pmb_walk_fn *walk; /* optional: for operations so short that a list of them would show */
+	pmb_walk_fn *rehearse; /* with @walk: the part of it that only chooses the operations */
 	struct pmb_handle *handles;
 	char *buffers[PMB_DIRECTIONS]; /* page-aligned */
 

@@ -46,31 +46,55 @@ PMB_INLINE uint64_t pmb_shuffle_next(const struct pmb_shuffle *shuffle, uint64_t
 #define PMB_ODDS_BITS 11
 #define PMB_ODDS_CELLS (1 << PMB_ODDS_BITS)
 
-/* A skewed distribution over fewer than 2^32 blocks: see src/workload/odds.c. */
+/* One random number makes this many draws, from neighbouring cells, so that vectors can do it. */
+#define PMB_ODDS_ROW 16
+#define PMB_ODDS_SHIFT_BITS 5
+#define PMB_ODDS_SHIFT_MASK ((1U << PMB_ODDS_SHIFT_BITS) - 1)
+
+/*
+ * A skewed distribution over fewer than 2^32 blocks: see src/workload/odds.c. A cell has two bands
+ * of 2^(31 - shift) ranks. The first cells come again at the end, where a row may reach them.
+ */
 struct pmb_odds {
-	/* Reads push the table out of the first cache, so a draw should need only one line of it.
+	/*
+	 * From its cut on, a draw takes the second band. The lowest bits of the cut are the first
+	 * band's shift, and the next what must be added to that for the second.
 	 */
-	struct pmb_odds_cell {
-		_Alignas(32) uint64_t cut; /* a draw under this takes the first band */
-		struct pmb_band_of_ranks {
-			uint32_t first, count;
-		} bands[2];
-	} cells[PMB_ODDS_CELLS];
-	uint64_t scatter;
+	uint32_t cuts[PMB_ODDS_CELLS + PMB_ODDS_ROW];
+	uint32_t firsts[PMB_ODDS_CELLS + PMB_ODDS_ROW]; /* the first rank of the first band */
+	uint32_t jumps[PMB_ODDS_CELLS + PMB_ODDS_ROW];	/* from there to that of the second */
+	uint32_t factors[PMB_ODDS_ROW];			/* odd, and unrelated to each other */
+	uint32_t step;		 /* from one rank's block to the next one's */
+	uint64_t scatter;	 /* that step as a fraction of all the blocks, rounded up */
+	uint32_t narrow_scatter; /* the same in 32 bits, rounded down */
 };
 
-PMB_INLINE uint64_t pmb_odds_rank(const struct pmb_odds *odds, uint64_t draw)
+PMB_INLINE uint64_t pmb_odds_row(uint64_t key, uint64_t counter)
 {
-	const struct pmb_odds_cell *cell = &odds->cells[draw >> (64 - PMB_ODDS_BITS)];
-	const struct pmb_band_of_ranks *band = &cell->bands[draw >= cell->cut];
-
-	/* The product brings the low bits, which have chosen nothing yet, to the top. */
-	return band->first + pmb_multiply_high(draw * UINT64_C(0x9e3779b97f4a7c15), band->count);
+	return pmb_random_next(&(struct pmb_random){ key + counter / PMB_ODDS_ROW *
+								   UINT64_C(0x9e3779b97f4a7c15) });
 }
 
-PMB_INLINE uint64_t pmb_odds_block(const struct pmb_odds *odds, uint64_t draw, uint64_t blocks)
+/* It has no branch, since that would often be mispredicted. */
+PMB_INLINE uint32_t pmb_odds_rank(const struct pmb_odds *odds, uint64_t row, size_t place)
 {
-	return pmb_multiply_high(pmb_odds_rank(odds, draw) * odds->scatter, blocks);
+	const size_t cell = (row * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PMB_ODDS_BITS)) + place;
+	const uint32_t choice = (uint32_t)row * odds->factors[place];
+	const uint32_t within = (uint32_t)(row >> 32) * odds->factors[place];
+	const uint32_t cut = odds->cuts[cell], second = -(uint32_t)(choice >= cut);
+	const uint32_t shift = (cut + (cut >> PMB_ODDS_SHIFT_BITS & second)) & PMB_ODDS_SHIFT_MASK;
+
+	return odds->firsts[cell] + (odds->jumps[cell] & second) + (within >> 1 >> shift);
+}
+
+PMB_INLINE uint64_t pmb_odds_next(const struct pmb_odds *odds, uint64_t key, uint64_t *counter,
+				  uint64_t blocks)
+{
+	const uint32_t rank =
+		pmb_odds_rank(odds, pmb_odds_row(key, *counter), *counter % PMB_ODDS_ROW);
+
+	++*counter;
+	return pmb_multiply_high(rank * odds->scatter, blocks);
 }
 
 enum pmb_order {
@@ -92,8 +116,7 @@ struct pmb_walk {
 	/* Of a mix of reads and writes. */
 	unsigned read_percent;
 	struct pmb_random directions;
-	uint64_t writes; /* that whoever follows the walk has counted, and that are not yet tallied
-			  */
+	uint64_t writes; /* counted by whoever follows the walk, and not yet tallied */
 };
 
 /* Whether the next step of a mix is a write. */
@@ -121,7 +144,7 @@ PMB_INLINE uint64_t pmb_walk_next(struct pmb_walk *walk, enum pmb_order order)
 	else if (order == PMB_ORDER_DRAWN_AS_RELEASED)
 		block = pmb_random_below(&walk->random, walk->blocks);
 	else if (order == PMB_ORDER_SKEWED)
-		block = pmb_odds_block(walk->odds, pmb_walk_draw(walk), walk->blocks);
+		block = pmb_odds_next(walk->odds, walk->shuffle.key, &walk->counter, walk->blocks);
 	else
 		block = pmb_shuffle_next(&walk->shuffle, &walk->counter, walk->blocks);
 	return walk->offset + block * walk->block_bytes;

@@ -171,20 +171,19 @@ static void book(struct pmb_thread *thread, const struct pmb_tally *tally, uint6
 	publish(&thread->meter->bytes, tally->bytes);
 }
 
-/* A walk's steps lie between its accesses, where they cannot be timed. Only a skew's are slow. */
-static double time_step(struct pmb_walk walk, const struct pmb_clock *clock)
+/* A walk's steps lie between its accesses, where they cannot be timed. */
+static double time_step(struct pmb_io *io, struct pmb_walk walk)
 {
 	uint64_t least_ns = UINT64_MAX;
 
-	for (int trial = 0; walk.odds && trial < 4; trial++) {
-		const uint64_t before = pmb_clock_stamp(clock->tsc);
+	for (int trial = 0; trial < 4; trial++) {
+		const uint64_t before = pmb_clock_stamp(io->clock.tsc);
 
-		for (int i = 0; i < TRIAL_STEPS; i++)
-			__asm__ volatile("" : : "r"(pmb_walk_next(&walk, PMB_ORDER_SKEWED)));
-		least_ns = PMB_MIN(
-			least_ns, pmb_clock_ns_between(clock, before, pmb_clock_stamp(clock->tsc)));
+		io->rehearse(io, &walk, TRIAL_STEPS);
+		least_ns = PMB_MIN(least_ns, pmb_clock_ns_between(&io->clock, before,
+								  pmb_clock_stamp(io->clock.tsc)));
 	}
-	return walk.odds ? (double)least_ns / TRIAL_STEPS : 0;
+	return (double)least_ns / TRIAL_STEPS;
 }
 
 static void plan_batches(struct pmb_thread *thread)
@@ -195,7 +194,7 @@ static void plan_batches(struct pmb_thread *thread)
 			       ? pmb_generator_walk(thread->generator)
 			       : NULL;
 	if (thread->walk && thread->step_ns <= 0)
-		thread->step_ns = time_step(*thread->walk, &thread->io.clock);
+		thread->step_ns = time_step(&thread->io, *thread->walk);
 	thread->most_batch_ops = thread->walk ? MOST_WALK_OPS : PMB_BATCH_OPS;
 	if (staged || is_poisson(thread->task))
 		thread->most_batch_ops = 1;

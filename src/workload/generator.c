@@ -98,7 +98,7 @@ static struct pmb_generator *new_single(const struct pmb_pattern *pattern,
 	if (!g->sequential)
 		g->walk.order = uniform_order(pattern);
 	if (can_have_odds(g)) {
-		g->walk.odds = g->odds = aligned_alloc(_Alignof(struct pmb_odds), sizeof(*g->odds));
+		g->walk.odds = g->odds = malloc(sizeof(*g->odds));
 		if (!g->odds) {
 			free(g);
 			return NULL;
@@ -232,7 +232,7 @@ PMB_INLINE uint64_t pick_slot(struct pmb_generator *g, struct cursor *cursor,
 	if (!g->pattern.independent)
 		return pmb_shuffle_next(&cursor->shuffle, &cursor->counter, cursor->slots);
 	if (g->odds)
-		return pmb_odds_block(g->odds, pmb_random_next(random), cursor->slots);
+		return pmb_odds_next(g->odds, cursor->shuffle.key, &cursor->counter, cursor->slots);
 	if (g->pattern.distribution.kind)
 		return pick_skewed(g, cursor->slots, random);
 	return pmb_random_below(random, cursor->slots);

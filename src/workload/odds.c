@@ -1,7 +1,8 @@
 /*
  * A skewed distribution as a table. Neighbouring ranks whose odds are nearly the same make a band,
  * which has their exact share of the draws and divides it evenly. Walker's alias method then finds
- * a band with one look-up.
+ * a band with one look-up. A band's width is a power of two, so a shift finds the rank within it.
+ * The cells lie in a random order, which makes any row of them a fair sample.
  */
 #include "skew.h"
 
@@ -13,11 +14,25 @@
 #define NEGLIGIBLE 1e-7
 #define GOLDEN_SHARE 0.6180339887498949
 
+#define ORDER_KEY UINT64_C(0x6a09e667f3bcc908)
+
 struct bands {
-	struct pmb_band_of_ranks ranks[PMB_ODDS_CELLS];
+	uint32_t firsts[PMB_ODDS_CELLS], widths[PMB_ODDS_CELLS];
 	double shares[PMB_ODDS_CELLS];
 	size_t count;
 };
+
+static void add_band(struct bands *bands, uint32_t first, uint32_t width, double share)
+{
+	bands->firsts[bands->count] = first;
+	bands->widths[bands->count] = width;
+	bands->shares[bands->count++] = share;
+}
+
+static uint32_t widest_within(uint32_t ranks)
+{
+	return UINT32_C(1) << (31 - __builtin_clz(ranks));
+}
 
 /* How likely the ranks in [from, to) are, in any unit. */
 static double weight(const struct pmb_distribution *distribution, double count, double from,
@@ -67,17 +82,15 @@ static bool divide(struct bands *bands, const struct pmb_distribution *distribut
 			     (count > 1 ? weight(distribution, count, 1, count) : 0);
 	double from = 0, width = 1;
 
-	for (bands->count = 0; from < count; bands->count++) {
+	for (bands->count = 0; from < count; from += width) {
 		if (bands->count == PMB_ODDS_CELLS)
 			return false;
-		width = fmin(floor(width * 1.25) + 1, count - from);
+		width = fmin(2 * width, widest_within((uint32_t)(count - from)));
 		while (width > 1 && !is_even(distribution, count, from, from + width, tolerance) &&
 		       weight(distribution, count, from, from + width) > NEGLIGIBLE * whole)
-			width = floor(width * 0.875);
-		bands->ranks[bands->count] =
-			(struct pmb_band_of_ranks){ (uint32_t)from, (uint32_t)width };
-		bands->shares[bands->count] = weight(distribution, count, from, from + width);
-		from += width;
+			width /= 2;
+		add_band(bands, (uint32_t)from, (uint32_t)width,
+			 weight(distribution, count, from, from + width));
 	}
 	return true;
 }
@@ -88,26 +101,38 @@ static void list_zones(struct bands *bands, const uint8_t zones[][2], uint64_t c
 	uint64_t from = 0;
 	unsigned drawn = 0;
 
-	for (bands->count = 0; drawn < 100; bands->count++) {
-		const uint64_t to = count * zones[bands->count][1] / 100;
+	bands->count = 0;
+	for (size_t zone = 0; drawn < 100; drawn = zones[zone++][0]) {
+		const uint64_t to = count * zones[zone][1] / 100, blocks = to - from;
+		const double share = zones[zone][0] - drawn;
 
-		bands->ranks[bands->count] =
-			(struct pmb_band_of_ranks){ PMB_MIN(from, count - 1), to - from };
-		bands->shares[bands->count] = zones[bands->count][0] - drawn;
-		drawn = zones[bands->count][0];
-		from = to;
+		if (!blocks)
+			add_band(bands, PMB_MIN(from, count - 1), 1, share);
+		while (from < to) {
+			const uint32_t width = widest_within(to - from);
+
+			add_band(bands, from, width, share * width / (double)blocks);
+			from += width;
+		}
 	}
 }
 
 static void set_cell(struct pmb_odds *odds, const struct bands *bands, size_t own, size_t other)
 {
-	const uint32_t whole = UINT32_C(1) << (32 - PMB_ODDS_BITS);
+	const struct pmb_shuffle order = pmb_shuffle_of(PMB_ODDS_CELLS, ORDER_KEY);
+	const uint32_t whole = UINT32_C(1) << (32 - 2 * PMB_ODDS_SHIFT_BITS);
 	const uint32_t part = (uint32_t)lround(fmax(bands->shares[own], 0) * whole);
+	const size_t first = part ? own : other, second = part < whole ? other : own;
+	const uint32_t shift = __builtin_clz(bands->widths[first]);
+	const uint32_t more = (__builtin_clz(bands->widths[second]) - shift) & PMB_ODDS_SHIFT_MASK;
 
-	odds->cells[own] = (struct pmb_odds_cell){
-		(own * whole + PMB_MIN(part, whole - 1)) << 32,
-		{ bands->ranks[own], bands->ranks[part < whole ? other : own] },
-	};
+	for (size_t cell = pmb_shuffle_scramble(&order, own); cell < PMB_COUNT(odds->cuts);
+	     cell += PMB_ODDS_CELLS) {
+		odds->cuts[cell] =
+			(part << PMB_ODDS_SHIFT_BITS | more) << PMB_ODDS_SHIFT_BITS | shift;
+		odds->firsts[cell] = bands->firsts[first];
+		odds->jumps[cell] = bands->firsts[second] - bands->firsts[first];
+	}
 }
 
 /* Each band that is short of a cell's share fills its cell up from one that has more. */
@@ -119,10 +144,10 @@ static void fill_cells(struct pmb_odds *odds, struct bands *bands)
 
 	for (size_t i = 0; i < bands->count; i++)
 		whole += bands->shares[i];
+	while (bands->count < PMB_ODDS_CELLS)
+		add_band(bands, 0, 1, 0);
 	for (size_t i = 0; i < PMB_ODDS_CELLS; i++) {
-		bands->shares[i] = i < bands->count ? bands->shares[i] / whole * PMB_ODDS_CELLS : 0;
-		if (i >= bands->count)
-			bands->ranks[i] = *bands->ranks;
+		bands->shares[i] *= PMB_ODDS_CELLS / whole;
 		if (bands->shares[i] < 1)
 			poor[poor_count++] = i;
 		else
@@ -158,26 +183,31 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
  * Rank r goes to block r * step modulo the count, which is one-to-one if the two share no divisor.
  * With the step as a 64-bit fraction of the count, rounded up, two multiplications give just that.
  */
-static uint64_t scatter_of(uint64_t step, uint64_t count)
+static void set_scatter(struct pmb_odds *odds, uint64_t step, uint64_t count)
 {
 	while (common_divisor(step, count) != 1)
 		step++;
-	return (uint64_t)((((__uint128_t)(step % count) << 64) + count - 1) / count);
+	odds->step = step % count;
+	odds->scatter = (uint64_t)((((__uint128_t)odds->step << 64) + count - 1) / count);
+	odds->narrow_scatter = ((uint64_t)odds->step << 32) / count;
 }
 
 void pmb_odds_make(struct pmb_odds *odds, const struct pmb_distribution *distribution,
 		   uint64_t count)
 {
+	struct pmb_random random = { ORDER_KEY };
 	struct bands bands;
 	double tolerance = LEAST_TOLERANCE;
 
 	if (distribution->kind == PMB_ZONED) {
 		list_zones(&bands, distribution->zones, count);
-		odds->scatter = scatter_of(1, count);
+		set_scatter(odds, 1, count);
 	} else {
 		while (!divide(&bands, distribution, (double)count, tolerance))
 			tolerance *= 1.3;
-		odds->scatter = scatter_of((uint64_t)(GOLDEN_SHARE * (double)count), count);
+		set_scatter(odds, (uint64_t)(GOLDEN_SHARE * (double)count), count);
 	}
 	fill_cells(odds, &bands);
+	for (size_t i = 0; i < PMB_ODDS_ROW; i++)
+		odds->factors[i] = (uint32_t)pmb_random_next(&random) | 1;
 }

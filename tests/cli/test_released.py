@@ -99,6 +99,14 @@ def test_a_skewed_writer_beside_released_stamps_is_retraced_as_released():
     pmbench("verify", "verify-1-skewed.fio", status=CHECK_FAILED).says("write is missing")
 
 
+def test_skewed_writers_keep_the_sequences_of_their_tables():
+    for path in SAMPLES.glob("verify-1-tables.*"):
+        shutil.copy(path, ".")
+    stamps = content("verify-1-tables.data").count(b"PMBV")
+    assert 64 < stamps < 256
+    assert f"Sectors: {stamps} good" in pmbench("verify", "verify-1-tables.fio").stdout
+
+
 def assert_holds(new, old, where=""):
     """A later release may add keys to a document, but it keeps every value."""
     if isinstance(old, dict):

@@ -56,19 +56,21 @@ TEST(ranks_pass_a_chi_squared_test)
 /* The share of all draws that each rank gets from the table, worked out and not sampled. */
 static double *odds_of_ranks(const struct pmb_odds *odds, uint64_t count)
 {
-	const uint32_t whole = UINT32_C(1) << (32 - PMB_ODDS_BITS);
 	double *shares = calloc(count, sizeof(*shares));
 
 	for (uint32_t cell = 0; cell < PMB_ODDS_CELLS; cell++) {
-		const double first =
-			(double)((odds->cells[cell].cut >> 32) - (uint64_t)cell * whole) / whole;
+		const uint32_t cut = odds->cuts[cell];
+		const double first_share = ldexp(cut, -32);
 
-		for (int side = 0; side < 2; side++) {
-			const struct pmb_band_of_ranks band = odds->cells[cell].bands[side];
+		for (uint32_t side = 0; side < 2; side++) {
+			const uint32_t first = odds->firsts[cell] + side * odds->jumps[cell];
+			const uint32_t shift = cut + side * (cut >> PMB_ODDS_SHIFT_BITS);
+			const uint32_t width = UINT32_C(1) << 31 >> (shift & PMB_ODDS_SHIFT_MASK);
+			const double share = side ? 1 - first_share : first_share;
 
-			for (uint32_t i = 0; i < band.count; i++)
-				shares[band.first + i] +=
-					(side ? 1 - first : first) / PMB_ODDS_CELLS / band.count;
+			assert_true(first + (uint64_t)width <= count);
+			for (uint32_t i = 0; i < width; i++)
+				shares[first + i] += share / PMB_ODDS_CELLS / width;
 		}
 	}
 	return shares;
@@ -116,6 +118,33 @@ TEST(the_table_gives_each_rank_its_exact_odds_within_a_percent)
 	}
 }
 
+TEST(the_table_divides_each_zones_share_evenly)
+{
+	/* 60% of the draws in the first 7% of the blocks, none in the next 43%, and then the rest.
+	 */
+	const struct pmb_distribution d = { PMB_ZONED,
+					    .zones = { { 60, 7 }, { 60, 50 }, { 100, 100 } } };
+	static struct pmb_odds odds;
+
+	for (uint64_t count = 100; count < 1000000; count = count * 9 + 1) {
+		const uint64_t hot = count * 7 / 100, cold_from = count / 2;
+		double *shares;
+
+		pmb_odds_make(&odds, &d, count);
+		shares = odds_of_ranks(&odds, count);
+		for (uint64_t block = 0; block < count; block++) {
+			double exact = block < hot ? 0.6 / (double)hot : 0;
+
+			if (block >= cold_from)
+				exact = 0.4 / (double)(count - cold_from);
+			assert_true(fabs(shares[block] - exact) <= 0.001 * exact);
+		}
+		assert_int_equal(odds.step, 1);
+		free(shares);
+	}
+}
+
+/* Draws are independent from row to row, so the test takes one of each. */
 TEST(draws_from_the_table_pass_a_chi_squared_test_and_reach_every_block)
 {
 	enum {
@@ -129,11 +158,11 @@ TEST(draws_from_the_table_pass_a_chi_squared_test_and_reach_every_block)
 		double *counts = calloc(COUNT, sizeof(*counts)), total = 0, chi_squared = 0,
 		       cells = 0;
 		bool *reached = calloc(COUNT, sizeof(*reached));
-		struct pmb_walk walk = { .random = { 12 } };
 
 		pmb_odds_make(&odds, d, COUNT);
-		for (int i = 0; i < MANY; i++)
-			counts[pmb_odds_rank(&odds, pmb_walk_draw(&walk))]++;
+		for (uint64_t i = 0; i < MANY; i++)
+			counts[pmb_odds_rank(&odds, pmb_odds_row(12, i * PMB_ODDS_ROW),
+					     i % PMB_ODDS_ROW)]++;
 		for (int rank = 0; rank < COUNT; rank++)
 			total += weight_among(d, rank, COUNT);
 		for (int rank = 0; rank < COUNT; rank++) {
@@ -149,6 +178,49 @@ TEST(draws_from_the_table_pass_a_chi_squared_test_and_reach_every_block)
 		assert_true(chi_squared < cells + 4.5 * sqrt(2 * cells));
 		free(counts);
 		free(reached);
+	}
+}
+
+/* The share of draws that come again within @reach draws, as a cache would see it. */
+static double hit_rate(const uint32_t *ranks, size_t draws, size_t count, size_t reach)
+{
+	size_t *last = calloc(count, sizeof(*last)), hits = 0;
+
+	for (size_t i = 1; i <= draws; i++) {
+		hits += last[ranks[i - 1]] && i - last[ranks[i - 1]] <= reach;
+		last[ranks[i - 1]] = i;
+	}
+	free(last);
+	return (double)hits / (double)draws;
+}
+
+TEST(rows_of_draws_hit_a_cache_as_often_as_independent_ones)
+{
+	enum {
+		COUNT = 20000,
+		MANY = 500000
+	};
+	static uint32_t in_rows[MANY], apart[MANY];
+	static struct pmb_odds odds;
+
+	for (const struct pmb_distribution *d = distributions;
+	     d < distributions + PMB_COUNT(distributions); d++) {
+		struct pmb_skew skew = pmb_skew_of(d, COUNT);
+		struct pmb_random random = { 13 };
+
+		pmb_odds_make(&odds, d, COUNT);
+		for (uint64_t i = 0; i < MANY; i++) {
+			in_rows[i] = pmb_odds_rank(&odds, pmb_odds_row(13, i), i % PMB_ODDS_ROW);
+			apart[i] = pmb_skew_rank(&skew, d, &random);
+		}
+		for (size_t reach = 1; reach < COUNT; reach *= 4) {
+			const double got = hit_rate(in_rows, MANY, COUNT, reach);
+			const double exact = hit_rate(apart, MANY, COUNT, reach);
+
+			if (fabs(got - exact) > 0.01)
+				fail_msg("kind %d, shape %g: %g hit within %zu draws, not %g",
+					 d->kind, d->shape, got, reach, exact);
+		}
 	}
 }
 
@@ -249,6 +321,8 @@ int main(void)
 		cmocka_unit_test(the_table_gives_each_rank_its_exact_odds_within_a_percent),
 		cmocka_unit_test(
 			draws_from_the_table_pass_a_chi_squared_test_and_reach_every_block),
+		cmocka_unit_test(the_table_divides_each_zones_share_evenly),
+		cmocka_unit_test(rows_of_draws_hit_a_cache_as_often_as_independent_ones),
 		cmocka_unit_test(uniform_draws_are_independent_of_the_one_before),
 		cmocka_unit_test(zipf_draws_the_same_with_and_without_its_short_cut),
 		cmocka_unit_test(

@@ -5,6 +5,7 @@
 #include "unit.h"
 
 #include "../../src/engine/kernel/steps.h"
+#include "../../src/workload/skew.h"
 
 #include "pmbench/workload.h"
 
@@ -276,30 +277,43 @@ TEST(the_filler_is_as_released)
 }
 
 /* Sizes on both sides of every power of two, up to more blocks than a vector's lane can count. */
-TEST(the_kernels_hands_give_the_released_shuffle)
+TEST(the_kernels_hands_give_the_blocks_of_every_walk)
 {
+	static const enum pmb_order orders[] = { PMB_ORDER_SHUFFLED, PMB_ORDER_DRAWN,
+						 PMB_ORDER_DRAWN_AS_RELEASED, PMB_ORDER_SHUFFLED,
+						 PMB_ORDER_SKEWED };
+	static struct pmb_odds odds;
 	struct pmb_random random = { 28 };
 
 	for (unsigned trial = 0; trial < 34 * 30; trial++) {
 		const uint64_t blocks = (UINT64_C(2) << trial / 30) - 1 + trial % 3;
+		const enum pmb_order order = orders[trial % PMB_COUNT(orders)];
 		const size_t count = pmb_random_below(&random, 4 * HAND_BLOCKS);
-		struct pmb_walk walk = { PMB_ORDER_SHUFFLED,
+		struct pmb_walk walk = { order,
 					 0,
 					 blocks,
 					 64,
 					 pmb_random_below(&random, blocks),
+					 random,
+					 .odds = &odds,
 					 .shuffle =
 						 pmb_shuffle_of(blocks, pmb_random_next(&random)) };
 		struct pmb_walk model = walk;
 		const enum stepping by = stepping_of(&walk);
 		struct hand hand;
-		struct steps steps = begin_steps(&walk, &hand, count, 64);
+		struct steps steps;
 
-		assert_int_equal(by == BY_HANDS, blocks <= UINT64_C(1) << 32);
+		if (order == PMB_ORDER_SKEWED && blocks > UINT32_MAX)
+			continue;
+		if (order == PMB_ORDER_SKEWED)
+			pmb_odds_make(&odds, &(struct pmb_distribution){ PMB_ZIPF, 0.5 }, blocks);
+		steps = begin_steps(&walk, &hand, count, by, 64);
+		assert_true(by != BY_ANY_ORDER || blocks > UINT64_C(1) << 31);
 		for (size_t i = 0; i < count; i++)
 			assert_int_equal(step(&steps, by), pmb_walk_next(&model, model.order));
 		end_steps(&steps, &walk, by);
 		assert_int_equal(walk.counter, model.counter);
+		assert_int_equal(walk.random.state, model.random.state);
 	}
 }
 
@@ -308,7 +322,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_pattern_gives_the_released_sequence),
 		cmocka_unit_test(so_it_does_in_small_batches_and_as_a_walk),
-		cmocka_unit_test(the_kernels_hands_give_the_released_shuffle),
+		cmocka_unit_test(the_kernels_hands_give_the_blocks_of_every_walk),
 		cmocka_unit_test(seeds_are_derived_as_released),
 		cmocka_unit_test(the_filler_is_as_released),
 	};

@@ -85,18 +85,19 @@ PMB_INLINE void write_walk(struct pmb_io *io, struct pmb_walk *walk, size_t coun
 {
 	const uint64_t fence_every = io->config.fence_every;
 	const char *buffer = io->buffers[PMB_WRITE];
-	char *base = io->handles->base;
+	const enum stepping by = stepping_of(walk);
+	const size_t bytes = walk->block_bytes;
+	char *base = io->handles->base + walk->offset;
 	uint64_t unfenced = io->unsynced;
-	struct pmb_walk here = *walk;
+	struct hand hand;
+	struct steps steps = begin_steps(walk, &hand, count, by, bytes);
 
 	while (count--) {
-		copy_lines(base + pmb_walk_next(&here, here.order), buffer, here.block_bytes,
-			   store);
+		copy_lines(base + step(&steps, by), buffer, bytes, store);
 		count_write(&unfenced, fence_every);
 	}
 	io->unsynced = unfenced;
-	walk->counter = here.counter;
-	walk->random = here.random;
+	end_steps(&steps, walk, by);
 }
 
 #define DEFINE_LOOP(name, store, whole, timed)                                                     \
@@ -167,6 +168,7 @@ static void choose(struct pmb_io *io)
 	bool whole = pmb_x86_whole_lines(&io->config);
 
 	io->walk = NULL;
+	io->rehearse = rehearse;
 	if (whole && !io->config.reads)
 		io->walk = write_walks[io->config.store];
 	else if (whole && !io->config.writes)

@@ -44,7 +44,7 @@ PMB_INLINE void mix_stepping(struct pmb_io *io, struct pmb_walk *walk, size_t co
 	const size_t ahead = PMB_MIN(count, blocks_ahead(bytes));
 	struct hand hand;
 	struct mix mix = {
-		.steps = begin_steps(walk, &hand, count, bytes),
+		.steps = begin_steps(walk, &hand, count, by, bytes),
 		.base = io->handles->base + walk->offset,
 		.into = io->buffers[PMB_READ],
 		.from = io->buffers[PMB_WRITE],
@@ -79,8 +79,8 @@ PMB_INLINE void mix_sized(struct pmb_io *io, struct pmb_walk *walk, size_t count
 
 	if (by == BY_RELEASED_DRAWS)
 		mix_stepping(io, walk, count, BY_RELEASED_DRAWS, load, bytes);
-	else if (by == BY_ODDS)
-		mix_stepping(io, walk, count, BY_ODDS, load, bytes);
+	else if (by == BY_ROWS)
+		mix_stepping(io, walk, count, BY_ROWS, load, bytes);
 	else if (by == BY_HANDS)
 		mix_stepping(io, walk, count, BY_HANDS, load, bytes);
 	else

@@ -78,7 +78,7 @@ PMB_INLINE void read_scattered(struct pmb_io *io, struct pmb_walk *walk, size_t 
 	const char *base = io->handles->base + walk->offset, *coming[MOST_AHEAD];
 	char *buffer = io->buffers[PMB_READ];
 	struct hand hand;
-	struct steps steps = begin_steps(walk, &hand, count, bytes);
+	struct steps steps = begin_steps(walk, &hand, count, by, bytes);
 	size_t slot = 0;
 
 	for (; !ahead && count; count--)
@@ -118,8 +118,8 @@ PMB_INLINE void read_sized(struct pmb_io *io, struct pmb_walk *walk, size_t coun
 		read_in_order(io, walk, count, load, bytes);
 	else if (by == BY_DRAWS)
 		read_scattered(io, walk, count, BY_DRAWS, load, bytes);
-	else if (by == BY_ODDS)
-		read_scattered(io, walk, count, BY_ODDS, load, bytes);
+	else if (by == BY_ROWS)
+		read_scattered(io, walk, count, BY_ROWS, load, bytes);
 	else if (by == BY_HANDS)
 		read_scattered(io, walk, count, BY_HANDS, load, bytes);
 	else
