@@ -216,11 +216,11 @@ static void harness_bound(struct inquiry *q)
 	if (q->evidence->drawing_share > 0.1)
 		say(q,
 		    TEXT(q,
-			 "pmbench spent up to %.0f%% of the time choosing offsets, so the memory "
-			 "can do "
-			 "more IOPS than this; the latencies are not affected",
+			 "pmbench spent up to %.0f%% of the time choosing operations, so the "
+			 "memory "
+			 "can do more IOPS than this; the latencies are not affected",
 			 100 * q->evidence->drawing_share),
-		    "use a larger bs, or uniform offsets of one size in one file");
+		    "use a larger bs, or take only the latencies from this run");
 }
 
 static void rate_missed(struct inquiry *q)

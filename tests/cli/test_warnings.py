@@ -131,7 +131,11 @@ def test_harness_bound():
     skew = dict(random_distribution="zipf:0.99")
     assert "larger bs" in run(**job, **skew).warnings["harness-bound"]["remedy"]
     assert "harness-bound" not in run(**{**job, "bs": "256k"}, **skew).warnings
-    assert "harness-bound" not in run(**job).warnings
+    assert "harness-bound" not in run(**{**job, "rw": "read"}).warnings
+    # Choosing the direction counts too, unless it is small beside the wait for a write.
+    mix = {**job, "rw": "rw", "size": "64k"}
+    assert "harness-bound" in run(**mix, rwmixread=99, store="cached").warnings
+    assert "harness-bound" not in run(**mix, rwmixread=10).warnings
 
 
 def test_serialised():
