@@ -37,7 +37,7 @@ void pmb_json_words(struct pmb_json parent, const char *key, const char *value);
 
 enum pmb_json_style {
 	PMB_JSON_LINE,
-	PMB_JSON_PRETTY,
+	PMB_JSON_ELEMENT,  /* pretty, and indented to go into an array of the top object */
 	PMB_JSON_DOCUMENT, /* pretty, with a newline after it */
 	PMB_JSON_UNCLOSED, /* pretty, without the last brace, so that more members can follow */
 };

@@ -146,8 +146,12 @@ int pmb_json_print(struct pmb_json document, enum pmb_json_style style, FILE *ou
 	if (errno == ENOMEM)
 		text = NULL;
 	/* json-c passes any bytes through, in keys as in values. */
-	for (size_t at = 0; text && at < length - (style == PMB_JSON_UNCLOSED ? strlen("\n}") : 0);)
+	for (size_t at = 0;
+	     text && at < length - (style == PMB_JSON_UNCLOSED ? strlen("\n}") : 0);) {
+		if (style == PMB_JSON_ELEMENT && (!at || text[at - 1] == '\n'))
+			fputs("    ", out);
 		at += put_character(out, text + at);
+	}
 	if (text && style == PMB_JSON_DOCUMENT)
 		fputc('\n', out);
 	json_object_put(document.node);

@@ -122,8 +122,8 @@ const struct pmb_option pmb_options[] = {
 	ROW("randseed", NULL, PATTERN, "N", NULL,
 	    "Seeds the random sequence.", SETS(count, randseed)),
 	ROW("zero_buffers", NULL, PATTERN, "0|1", "0",
-	    "Writes zeros instead of random bytes.", NEEDS(PMB_NEED_WRITES),
-	    SWITCH(flag, zero_buffers)),
+	    "Writes zeros instead of random bytes. A job that only reads, or has create_only, fills "
+	    "its new files with zeros.", SWITCH(flag, zero_buffers)),
 	ROW("buffer_pattern", NULL, PATTERN, "0xHEX", NULL,
 	    "Fills each write with these bytes, again and again. With buffer_compress_percentage "
 	    "they take the place of the zeros.", NEEDS(PMB_NEED_WRITES),

@@ -104,14 +104,15 @@ int pmb_value_microseconds(struct pmb_parse *parse, char *text, void *field)
 	return value_time(parse, text, 1000, field);
 }
 
+/* fio accepts a doubled one, which is how Python's configparser saves it. */
 static bool cut_percent_sign(char *text)
 {
-	char *sign = strrchr(text, '%');
+	const size_t length = strlen(text);
+	size_t end = length;
 
-	if (!sign || sign[1])
-		return false;
-	*sign = '\0';
-	return true;
+	while (end && text[end - 1] == '%')
+		text[--end] = '\0';
+	return end < length;
 }
 
 int pmb_read_percent(struct pmb_parse *parse, char *text, double *percent)

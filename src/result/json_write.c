@@ -463,7 +463,7 @@ int pmb_result_write_json(const struct pmb_result *result, bool bins, FILE *out,
 	fputs(",\n  \"jobs\": [\n", out);
 	for (size_t i = 0; i < result->entry_count; i++) {
 		pmb_group_rates_follow(&group, result, &result->entries[i]);
-		if (write_entry(&result->entries[i], &group, bins, PMB_JSON_PRETTY, out, error))
+		if (write_entry(&result->entries[i], &group, bins, PMB_JSON_ELEMENT, out, error))
 			return -1;
 		fputs(i + 1 < result->entry_count ? ",\n" : "\n", out);
 	}

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <numaif.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -131,15 +132,20 @@ static int begin(struct growth *growth, struct pmb_error *error)
 }
 
 /* Returns an errno, or 0. */
-static int write_filler(struct prefill *prefill, int fd, struct pmb_extent part, char *buffer)
+static int write_filler(struct prefill *prefill, const struct pmb_task *task, int fd,
+			struct pmb_extent part, char *buffer)
 {
+	const bool zeros = task->job->zero_buffers && (!task->io.writes || task->job->create_only);
 	const uint64_t to = part.offset + part.length;
 
 	for (uint64_t at = part.offset; at < to && !pmb_pool_stopping(&prefill->pool);) {
 		struct iovec chunk = { buffer, PMB_MIN(BUFFER_BYTES, to - at) };
 		ssize_t written;
 
-		pmb_filler_write(buffer, at, chunk.iov_len);
+		if (zeros)
+			memset(buffer, 0, chunk.iov_len);
+		else
+			pmb_filler_write(buffer, at, chunk.iov_len);
 		written = pwritev(fd, &chunk, 1, at);
 		if (written <= 0)
 			return written ? errno : ENOSPC;
@@ -171,8 +177,8 @@ static int fill_piece(struct prefill *prefill, const struct growth *growth, uint
 		left.length = 0;
 	}
 	while (!code && left.length)
-		code = write_filler(prefill, fd, pmb_parts_take(action->touched, &left, UINT64_MAX),
-				    buffer);
+		code = write_filler(prefill, action->task, fd,
+				    pmb_parts_take(action->touched, &left, UINT64_MAX), buffer);
 	/* Piece by piece, so that no long sync is left to hold up a signal. */
 	if (!code &&
 	    sync_file_range(fd, from, length, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER))

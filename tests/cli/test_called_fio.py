@@ -161,3 +161,18 @@ def test_a_file_that_is_short_even_for_one_thread_is_left_alone(threads, more):
     job = dict(name="a", filename="f", size="32k", offset_increment="4k", numjobs=threads)
     fio(status=REFUSED, **{**job, **more}).says("too short")
     assert content("f") == data
+
+
+def test_a_doubled_percent_sign_is_one():
+    job = dict(name="a", ioengine="null", time_based=1, runtime="100ms", ss_dur=1)
+    once, twice = (
+        fio("--output-format=json", steadystate=limit, **job).json["jobs"][0]["steadystate"]
+        for limit in ("iops:50%", "iops:50%%")
+    )
+    assert once["ss"] == twice["ss"].replace("%%", "%") and "50" in once["ss"]
+
+
+def test_only_the_json_documents_own_braces_begin_a_line():
+    """Scripts cut it out of the normal output from one such line to the other."""
+    output = fio("--output-format=normal,json", name="a", ioengine="null", size="1m", numjobs=2)
+    assert re.findall(r"^[{}].*", output.stdout, re.M) == ["{", "}"]

@@ -13,6 +13,7 @@ from support import (
     fio_command,
     job_file,
     make_file,
+    refused,
     run,
     strace,
     trace,
@@ -140,6 +141,21 @@ def test_filesize_sets_the_file_and_size_caps_the_transfer():
     outcome = run(filename="f", filesize="256k", size="64k")
     assert os.path.getsize("f") == 256 * KIB
     assert outcome.job["read"]["io_bytes"] == 64 * KIB
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_drawn_filesize_holds_at_least_one_block(seed):
+    outcome = run(name="j", rw="write", nrfiles=8, filesize="2k-6k", randseed=seed)
+    assert all(4 * KIB <= os.path.getsize(f"j.0.{file}") <= 6 * KIB for file in range(8))
+    assert outcome.job["write"]["io_bytes"] == 32 * KIB
+    refused(name="k", rw="write", filesize="1k-3k").says("less than one block")
+
+
+@pytest.mark.parametrize("more", [dict(rw="read"), dict(rw="write", create_only=1)])
+def test_zero_buffers_fills_the_new_file_of_a_job_that_will_not_write(more):
+    outcome = run(filename="f", size="1m", zero_buffers=1, **more)
+    assert content("f") == bytes(MIB) and os.stat("f").st_blocks * 512 >= MIB
+    assert "zero_buffers has no effect" not in outcome.stderr
 
 
 def test_new_files_are_written_in_full():

@@ -169,7 +169,8 @@ def pattern(dice, bs, engine):
 def geometry(dice, bs, has_size):
     size = bs * dice.one(8, 12, 16, 32) + dice.one(0, 0, 0, 100)
     job = dict(size=size, **dice.some(10, io_size=[3 * bs, 2 * size, "50%"], number_ios=[3, 20]))
-    job.update(dice.some(8, loops=[2], filesize=[2 * size, size, f"{size}-{2 * size}"]))
+    ranges = [f"{least}-{2 * size}" for least in (size, 64)]
+    job.update(dice.some(8, loops=[2], filesize=[2 * size, size, *ranges]))
     job.update(dice.some(22, offset=[bs, 4 * bs, 4 * bs, 4 * KIB, 4 * KIB, 512, 512, 72]))
     # A percentage for a file that pmbench names would be of the whole disk.
     if has_size:

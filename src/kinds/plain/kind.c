@@ -38,9 +38,11 @@ static uint64_t drawn_bytes(const struct pmb_task *task, size_t index, unsigned 
 	size_t per_thread = task->targets.per_thread;
 	struct pmb_random random = { pmb_random_derive(job->randseed,
 						       place * per_thread + index % per_thread) };
+	const uint64_t least = job->filesize_bytes[0], most = job->filesize_bytes[1];
+	const uint64_t drawn = least + pmb_random_below(&random, most - least + 1);
 
-	return job->filesize_bytes[0] +
-	       pmb_random_below(&random, job->filesize_bytes[1] - job->filesize_bytes[0] + 1);
+	/* Whether the job can run must not depend on the draw. */
+	return PMB_MAX(drawn, PMB_MIN(most, pmb_pattern_most_bytes(&task->pattern)));
 }
 
 /* One target, and what the job's percentages are of. */
