@@ -266,20 +266,20 @@ PMB_INLINE uint64_t align_down(uint64_t value, uint64_t unit)
 }
 
 PMB_INLINE uint64_t place_varied(struct pmb_generator *g, struct cursor *cursor,
-				 struct pmb_random *random, struct pmb_op *op)
+				 struct pmb_random *random, unsigned direction, uint32_t *length)
 {
 	bool in_run = g->run_left;
 	uint64_t last;
 
-	op->length = pick_length(&g->pattern, op->direction, random);
-	if (g->sequential && op->length > cursor->left_bytes)
-		op->length = pmb_round_down(cursor->left_bytes, g->least_bytes);
-	last = cursor->extent.length - op->length;
+	*length = pick_length(&g->pattern, direction, random);
+	if (g->sequential && *length > cursor->left_bytes)
+		*length = pmb_round_down(cursor->left_bytes, g->least_bytes);
+	last = cursor->extent.length - *length;
 	g->run_left = in_run ? g->run_left - 1 : PMB_MAX(g->pattern.run_ops, 1U) - 1;
-	if (in_run || !chance(random, g->pattern.random_percent[op->direction]))
+	if (in_run || !chance(random, g->pattern.random_percent[direction]))
 		return cursor->position <= last ? cursor->position : 0;
 	return align_down(PMB_MIN(pick_slot(g, cursor, random) * g->slot_bytes, last),
-			  pmb_pattern_align_bytes(&g->pattern, op->direction));
+			  pmb_pattern_align_bytes(&g->pattern, direction));
 }
 
 /* Any pattern, one operation at a time. */
@@ -291,23 +291,23 @@ PMB_INLINE size_t fill_stepwise(struct pmb_generator *g, struct pmb_op *ops, siz
 	size_t count = 0;
 
 	while (count < most && g->files.open && left_bytes) {
-		struct pmb_op op = { .length = g->least_bytes, .file = pick_file(g, &random) };
-		struct cursor *cursor = &g->cursors[op.file];
+		const unsigned file = pick_file(g, &random), direction = pick_direction(g, &random);
+		struct cursor *cursor = &g->cursors[file];
 		uint64_t at = cursor->position;
+		uint32_t length = g->least_bytes;
 
-		op.direction = pick_direction(g, &random);
 		if (!plain)
-			at = place_varied(g, cursor, &random, &op);
+			at = place_varied(g, cursor, &random, direction, &length);
 		else if (!g->sequential)
-			at = pick_slot(g, cursor, &random) * op.length;
-		op.offset = cursor->extent.offset + at;
-		ops[count++] = op;
+			at = pick_slot(g, cursor, &random) * length;
+		/* A struct that is filled in by parts would stall the CPU once it is read whole. */
+		ops[count++] =
+			(struct pmb_op){ cursor->extent.offset + at, length, file, direction };
 
-		cursor->position = at + op.length + g->pattern.stride_bytes;
-		cursor->left_bytes -= PMB_MIN(op.length, cursor->left_bytes);
-		left_bytes -= PMB_MIN(op.length, left_bytes);
-		if (!plain && g->quota.one_way &&
-		    cursor->position + op.length > cursor->extent.length)
+		cursor->position = at + length + g->pattern.stride_bytes;
+		cursor->left_bytes -= PMB_MIN(length, cursor->left_bytes);
+		left_bytes -= PMB_MIN(length, left_bytes);
+		if (!plain && g->quota.one_way && cursor->position + length > cursor->extent.length)
 			cursor->left_bytes = 0;
 		if (cursor->left_bytes < g->least_bytes) {
 			rota_close(&g->files);
