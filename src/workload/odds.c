@@ -82,7 +82,8 @@ static bool divide(struct bands *bands, const struct pmb_distribution *distribut
 			     (count > 1 ? weight(distribution, count, 1, count) : 0);
 	double from = 0, width = 1;
 
-	for (bands->count = 0; from < count; from += width) {
+	bands->count = 0;
+	while (from < count) {
 		if (bands->count == PMB_ODDS_CELLS)
 			return false;
 		width = fmin(2 * width, widest_within((uint32_t)(count - from)));
@@ -91,6 +92,7 @@ static bool divide(struct bands *bands, const struct pmb_distribution *distribut
 			width /= 2;
 		add_band(bands, (uint32_t)from, (uint32_t)width,
 			 weight(distribution, count, from, from + width));
+		from += width;
 	}
 	return true;
 }
