@@ -15,6 +15,8 @@ struct pmb_expected {
 	bool misses_files;	     /* and one of those may as well have been lost */
 	struct pmb_error unseen; /* what the stamps show of writes beyond those that were read */
 	_Atomic uint64_t stale;	 /* whole sectors of another step, where the last one wrote */
+	bool skewed;		 /* a job without verify writes with a random_distribution */
+	bool after_tables; /* and the stamps are of a release in which it draws from a table */
 	/* From verify_log: */
 	uint32_t run;	     /* its number, or 0 */
 	uint32_t last_place; /* in the order of that run's stamps, the last that it has */

@@ -99,6 +99,14 @@ def test_a_skewed_writer_beside_released_stamps_is_retraced_as_released():
     pmbench("verify", "verify-1-skewed.fio", status=CHECK_FAILED).says("write is missing")
 
 
+def test_a_file_that_has_no_stamp_left_goes_by_the_release_of_the_others():
+    for path in SAMPLES.glob("verify-1-gone.*"):
+        shutil.copy(path, ".")
+    stamps = [content(f"verify-1-gone.{thread}").count(b"PMBV") for thread in range(2)]
+    assert min(stamps) == 0 < max(stamps)
+    assert f"Sectors: {sum(stamps)} good" in pmbench("verify", "verify-1-gone.fio").stdout
+
+
 def test_skewed_writers_keep_the_sequences_of_their_tables():
     for path in SAMPLES.glob("verify-1-tables.*"):
         shutil.copy(path, ".")

@@ -496,9 +496,9 @@ def test_a_writer_without_verify_is_retraced_however_it_was_run(draws, together)
     left = stamped("f")
     assert 0 < len(left) < 256
     assert counts(verify(first, second)) == {"good": len(left)}
-    for offset in left:
+    for offset in left[1:]:
         patch("f", offset, bytes(SECTOR))
-    assert [at for _, at, _ in bad(verify(first, second, status=FAILED).stdout)] == left
+    assert [at for _, at, _ in bad(verify(first, second, status=FAILED).stdout)] == left[1:]
 
 
 def test_the_missing_file_of_an_optional_job_does_not_pass():

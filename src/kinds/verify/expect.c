@@ -27,14 +27,16 @@ static bool draws_from_table(const struct pmb_task *task)
 
 static int survey(void *context, const struct pmb_step *step, struct pmb_error *error)
 {
+	struct pmb_expected *expected = context;
 	size_t point = step->point->index;
 
 	PMB_EACH_TASK(task, step) {
 		bool fixed = !task->geometry.sized_by_target || task->job->size.bytes;
 
+		expected->skewed |= draws_from_table(task);
 		for (size_t i = 0; pmb_task_has_targets(task) && i < task->targets.count; i++) {
 			const struct pmb_action *action = pmb_task_action(task, i);
-			struct pmb_history *history = pmb_history_of(context, task, i);
+			struct pmb_history *history = pmb_history_of(expected, task, i);
 			uint64_t needed_bytes = pmb_task_needed_bytes(task, i, false);
 
 			if (action->origin == PMB_ORIGIN_REMOVED || action->fate != PMB_STAYS)
@@ -49,7 +51,6 @@ static int survey(void *context, const struct pmb_step *step, struct pmb_error *
 			     (fixed && needed_bytes >= action->target->size_bytes)))
 				history->resized_until = PMB_MAX(history->resized_until, point + 1);
 			history->writers += task->io.writes;
-			history->skewed |= draws_from_table(task);
 			if (task->io.writes)
 				history->most_threads =
 					PMB_MAX(history->most_threads, task->threads);
@@ -58,7 +59,7 @@ static int survey(void *context, const struct pmb_step *step, struct pmb_error *
 			history->users += !step->repeat && !task->takes_over;
 			history->most = PMB_EXPECT_MAYBE;
 			if (task->sector_bytes && task->io.writes &&
-			    pmb_appends_note(context, step, task, i, error))
+			    pmb_appends_note(expected, step, task, i, error))
 				return -1;
 		}
 	}
@@ -149,11 +150,8 @@ static int retrace(const struct marking *marking, unsigned thread, bool sure,
 static int retrace_thread(const struct marking *marking, unsigned thread, struct pmb_error *error)
 {
 	struct pmb_task old = *marking->task;
-	bool was_old = false;
+	const bool was_old = draws_from_table(&old) && !marking->expected->after_tables;
 
-	for (size_t i = 0; draws_from_table(&old) && i < old.targets.per_thread; i++)
-		was_old |= pmb_history_of(marking->expected, &old, pmb_task_target(&old, thread, i))
-				   ->before_tables == PMB_YES;
 	old.pattern.as_released = true;
 	if (was_old && retrace(&(struct marking){ marking->expected, marking->step, &old }, thread,
 			       true, error))
@@ -284,26 +282,6 @@ static int mark_thread(const struct marking *marking, unsigned thread, struct pm
 	return retraces ? retrace_thread(marking, thread, error) : 0;
 }
 
-static int check_readable(const struct pmb_task *task, size_t target, bool placed,
-			  struct pmb_error *error)
-{
-	const struct pmb_action *action = pmb_task_action(task, target);
-	const struct pmb_io_config io = pmb_reading_config(task);
-	struct pmb_file file = { action->path, action->target, task->geometry.spans[target].used };
-	uint64_t needed_bytes = file.used.offset + file.used.length;
-
-	if (!file.target->exists)
-		return pmb_fail(error, "run the job first, without unlink", "%s does not exist",
-				file.path);
-	if (!file.target->readable)
-		return pmb_fail(error, "check its permissions, or run as root", "cannot read %s",
-				file.path);
-	if (placed && needed_bytes > file.target->size_bytes)
-		return pmb_refuse_short(file.path, file.target->size_bytes, needed_bytes,
-					"verify with the options that the job ran with", error);
-	return pmb_engine_check(task->engine, &io, &file, error);
-}
-
 /* Keeps the reason why a job cannot be checked, and prefers one that keeps verify from passing. */
 static void miss(struct pmb_expected *expected, const struct pmb_error *why, bool surely_deleted)
 {
@@ -322,7 +300,7 @@ static int take_map(const struct marking *marking, size_t target, struct pmb_cer
 	size_t point = marking->step->point->index;
 	struct pmb_sector_map *map = pmb_history_map(history, task);
 
-	if (check_readable(task, target, known.place && !task->job->verify_log, error)) {
+	if (pmb_check_readable(task, target, known.place && !task->job->verify_log, error)) {
 		pmb_error_prefix(error, "%s: job '%s'", task->job->origin, task->job->name);
 		miss(expected, error, history->last_sure_removal > 2 * point);
 		return task->job->optional || history->last_removal > 2 * point ? 0 : -1;
@@ -364,7 +342,7 @@ static bool is_pool_now(const struct pmb_task *task, size_t target, struct pmb_h
 {
 	struct pmb_error unused;
 
-	if (check_readable(task, target, false, &unused))
+	if (pmb_check_readable(task, target, false, &unused))
 		return false;
 	history->pool = true;
 	for (struct pmb_sector_map *map = history->maps; map; map = map->next)
@@ -402,8 +380,6 @@ static int mark_task(const struct marking *marking, struct pmb_error *error)
 	for (unsigned thread = 0; thread < task->threads; thread++)
 		if (mark_thread(marking, thread, known, error))
 			return -1;
-	for (size_t i = 0; chosen && i < task->targets.count; i++)
-		pmb_release_find(marking->expected, marking->step, task, i);
 	return 0;
 }
 
@@ -472,7 +448,7 @@ int pmb_expected_make(struct pmb_expected *expected, struct pmb_plan *plan,
 					    sizeof(*expected->targets));
 	if (!expected->targets)
 		return pmb_fail_memory(error);
-	if (pmb_plan_walk(plan, survey, expected, error) ||
+	if (pmb_plan_walk(plan, survey, expected, error) || pmb_release_find(expected, error) ||
 	    pmb_expected_walk(expected, mark_step, expected, error))
 		return -1;
 	for (size_t i = 0; i < plan->catalog.claim_count; i++)

@@ -60,6 +60,26 @@ struct pmb_io_config pmb_reading_config(const struct pmb_task *task)
 	return io;
 }
 
+int pmb_check_readable(const struct pmb_task *task, size_t target, bool placed,
+		       struct pmb_error *error)
+{
+	const struct pmb_action *action = pmb_task_action(task, target);
+	const struct pmb_io_config io = pmb_reading_config(task);
+	struct pmb_file file = { action->path, action->target, task->geometry.spans[target].used };
+	uint64_t needed_bytes = file.used.offset + file.used.length;
+
+	if (!file.target->exists)
+		return pmb_fail(error, "run the job first, without unlink", "%s does not exist",
+				file.path);
+	if (!file.target->readable)
+		return pmb_fail(error, "check its permissions, or run as root", "cannot read %s",
+				file.path);
+	if (placed && needed_bytes > file.target->size_bytes)
+		return pmb_refuse_short(file.path, file.target->size_bytes, needed_bytes,
+					"verify with the options that the job ran with", error);
+	return pmb_engine_check(task->engine, &io, &file, error);
+}
+
 uint64_t pmb_ack_key(const struct pmb_task *task)
 {
 	const struct pmb_job *job = task->job;

@@ -46,9 +46,8 @@ struct pmb_history {
 	unsigned writers;      /* tasks, counted in each step */
 	unsigned most_threads; /* of those tasks */
 	uint32_t file_mark;
-	unsigned users; /* jobs, counted at each of their points */
-	bool skewed;	/* a job without verify writes it, with a random_distribution */
-	_Atomic enum pmb_answer before_tables; /* its stamps are older than such a job's sequence */
+	unsigned users;	    /* jobs, counted at each of their points */
+	_Atomic bool dated; /* one of its stamps has told which release wrote it */
 
 	struct pmb_append *appends; /* those with verify, in their order */
 	size_t append_count;
@@ -115,6 +114,9 @@ struct pmb_certainty pmb_certainty_of(const struct pmb_expected *expected,
 				      const struct pmb_step *step, const struct pmb_task *task);
 /* The task's engine, set to read only. */
 struct pmb_io_config pmb_reading_config(const struct pmb_task *task);
+/* With @placed, the target must also reach to the end of the task's span. */
+int pmb_check_readable(const struct pmb_task *task, size_t target, bool placed,
+		       struct pmb_error *error);
 
 /* Tells a task from the others of its run, also once its devices have other names. */
 uint64_t pmb_ack_key(const struct pmb_task *task);
@@ -131,9 +133,8 @@ const struct pmb_append *pmb_append_of(const struct pmb_history *history,
 int pmb_expected_walk(struct pmb_expected *expected, pmb_step_visitor *visit, void *context,
 		      struct pmb_error *error);
 
-/* release.c: looks at the task's stamps in one target, if it matters which release wrote them. */
-void pmb_release_find(struct pmb_expected *expected, const struct pmb_step *step,
-		      const struct pmb_task *task, size_t target);
+/* release.c: sets @after_tables, if that matters. */
+int pmb_release_find(struct pmb_expected *expected, struct pmb_error *error);
 
 /* scan.c */
 

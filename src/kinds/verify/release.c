@@ -1,37 +1,67 @@
 /*
- * Tells which sequences a target's writers had. Since release 0.3.0, a job without verify draws its
+ * Tells which sequences a run's writers had. Since release 0.3.0, a job without verify draws its
  * skewed offsets from a table, and since that release every stamp has a mark for its threads.
  */
 #include "history.h"
 
 struct search {
+	struct pmb_expected *expected;
+	_Atomic bool marked, unmarked; /* such a stamp was found */
+	/* While one target is read: */
 	struct pmb_history *history;
 	uint32_t sector_bytes;
 };
 
 static int look_at(void *context, struct pmb_thread *thread, uint64_t offset, const char *sector)
 {
-	const struct search *search = context;
+	struct search *search = context;
 
 	(void)thread;
-	if (pmb_sector_check(sector, search->sector_bytes, offset, 0, false) == PMB_SECTOR_GOOD)
-		search->history->before_tables =
-			pmb_sector_mark(sector, PMB_MARK_THREADS) ? PMB_NO : PMB_YES;
-	return search->history->before_tables == PMB_UNKNOWN ? 0 : -1;
+	if (pmb_sector_check(sector, search->sector_bytes, offset, 0, false) == PMB_SECTOR_GOOD) {
+		if (pmb_sector_mark(sector, PMB_MARK_THREADS))
+			search->marked = true;
+		else
+			search->unmarked = true;
+		search->history->dated = true;
+	}
+	return search->history->dated ? -1 : 0;
 }
 
 /* What cannot be read has no stamps here. The check itself reports the error. */
-void pmb_release_find(struct pmb_expected *expected, const struct pmb_step *step,
-		      const struct pmb_task *task, size_t target)
+static void find_first_stamp(struct search *search, const struct pmb_step *step,
+			     const struct pmb_task *task, size_t target)
 {
-	struct pmb_history *history = pmb_history_of(expected, task, target);
-	const struct pmb_sector_map *map = pmb_history_map(history, task);
+	const struct pmb_action *action = pmb_task_action(task, target);
+	const struct pmb_extent used = task->geometry.spans[target].used;
+	const uint64_t end = PMB_MIN(used.offset + used.length, action->target->size_bytes);
+	struct pmb_scan scan = { step, task, action, .visit = look_at, .context = search };
 	uint64_t unused[PMB_SECTOR_STATES] = { 0 };
 	struct pmb_error error;
 
-	if (map && history->skewed && history->before_tables == PMB_UNKNOWN)
-		pmb_scan_run(&(struct pmb_scan){ step, task, pmb_task_action(task, target),
-						 map->from, map->to, map, look_at,
-						 &(struct search){ history, task->sector_bytes } },
-			     expected->control, unused, &error);
+	search->history = pmb_history_of(search->expected, task, target);
+	search->sector_bytes = task->sector_bytes;
+	scan.from = task->job->file_append ? 0 : used.offset;
+	scan.to = pmb_round_down(end, task->sector_bytes);
+	if (!search->history->dated && !pmb_check_readable(task, target, false, &error))
+		pmb_scan_run(&scan, search->expected->control, unused, &error);
+}
+
+static int search_step(void *context, const struct pmb_step *step, struct pmb_error *error)
+{
+	(void)error;
+	PMB_EACH_TASK(task, step)
+		for (size_t i = 0; task->sector_bytes && !step->repeat && i < task->targets.count;
+		     i++)
+			find_first_stamp(context, step, task, i);
+	return 0;
+}
+
+int pmb_release_find(struct pmb_expected *expected, struct pmb_error *error)
+{
+	struct search search = { expected };
+
+	if (expected->skewed && pmb_expected_walk(expected, search_step, &search, error))
+		return -1;
+	expected->after_tables = search.marked && !search.unmarked;
+	return 0;
 }
