@@ -135,7 +135,7 @@ def test_harness_bound():
     # Choosing the direction counts too, unless it is small beside the wait for a write.
     mix = {**job, "rw": "rw", "size": "64k"}
     assert "harness-bound" in run(**mix, rwmixread=99, store="cached").warnings
-    assert "harness-bound" not in run(**mix, rwmixread=10).warnings
+    assert "harness-bound" not in run(**{**mix, "bs": "16k"}, rwmixread=10).warnings
 
 
 def test_serialised():
