@@ -71,8 +71,9 @@ struct pmb_odds {
 
 PMB_INLINE uint64_t pmb_odds_row(uint64_t key, uint64_t counter)
 {
-	return pmb_random_next(&(struct pmb_random){ key + counter / PMB_ODDS_ROW *
-								   UINT64_C(0x9e3779b97f4a7c15) });
+	struct pmb_random random = { key + counter / PMB_ODDS_ROW * UINT64_C(0x9e3779b97f4a7c15) };
+
+	return pmb_random_next(&random);
 }
 
 /* It has no branch, since that would often be mispredicted. */

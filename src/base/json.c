@@ -145,9 +145,10 @@ int pmb_json_print(struct pmb_json document, enum pmb_json_style style, FILE *ou
 		text = json_object_to_json_string_length(document.node, flags, &length);
 	if (errno == ENOMEM)
 		text = NULL;
+	if (text && style == PMB_JSON_UNCLOSED)
+		length -= strlen("\n}");
 	/* json-c passes any bytes through, in keys as in values. */
-	for (size_t at = 0;
-	     text && at < length - (style == PMB_JSON_UNCLOSED ? strlen("\n}") : 0);) {
+	for (size_t at = 0; text && at < length;) {
 		if (style == PMB_JSON_ELEMENT && (!at || text[at - 1] == '\n'))
 			fputs("    ", out);
 		at += put_character(out, text + at);

@@ -217,8 +217,7 @@ static void harness_bound(struct inquiry *q)
 		say(q,
 		    TEXT(q,
 			 "pmbench spent up to %.0f%% of the time choosing operations, so the "
-			 "memory "
-			 "can do more IOPS than this; the latencies are not affected",
+			 "memory can do more IOPS than this; the latencies are not affected",
 			 100 * q->evidence->drawing_share),
 		    "use a larger bs, or take only the latencies from this run");
 }

@@ -95,6 +95,8 @@ static struct pmb_generator *new_single(const struct pmb_pattern *pattern,
 	}
 	g->walk = (struct pmb_walk){ PMB_ORDER_SEQUENTIAL, extents->offset, g->cursors->slots,
 				     g->least_bytes, .read_percent = pattern->read_percent };
+	/* Each pass has its own key, but the walk is rehearsed before the first. */
+	g->walk.shuffle = pmb_shuffle_of(g->cursors->slots, 0);
 	if (!g->sequential)
 		g->walk.order = uniform_order(pattern);
 	if (can_have_odds(g)) {

@@ -201,12 +201,28 @@ TEST(filler_depends_only_on_its_place_and_has_no_zero_word)
 	}
 }
 
+/* Its cost is timed then, and most of that is in dropping what lies past the last block. */
+TEST(a_shuffled_walk_can_be_followed_before_its_first_pass)
+{
+	const struct pmb_pattern pattern = { 100, { 100, 100 }, { 1, 1 }, .service_ops = 1 };
+	struct pmb_generator *generator =
+		pmb_generator_new(&pattern, &(struct pmb_extent){ 0, 33 }, 1);
+	struct pmb_walk walk = *pmb_generator_walk(generator);
+	uint64_t seen = 0;
+
+	for (int i = 0; i < 33; i++)
+		seen |= UINT64_C(1) << pmb_walk_next(&walk, walk.order);
+	assert_int_equal(seen, (UINT64_C(1) << 33) - 1);
+	pmb_generator_delete(generator);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_covering_pattern_visits_each_byte_once_a_loop),
 		cmocka_unit_test(a_quota_ends_each_loop),
 		cmocka_unit_test(a_walk_takes_the_same_steps_as_the_list),
+		cmocka_unit_test(a_shuffled_walk_can_be_followed_before_its_first_pass),
 		cmocka_unit_test(shuffled_order_is_uniform_and_has_no_favourite_stride),
 		cmocka_unit_test(filler_depends_only_on_its_place_and_has_no_zero_word),
 	};
