@@ -52,6 +52,11 @@ def sequences(job):
     return sorted(found.values())
 
 
+def copy_sample(stem):
+    for path in SAMPLES.glob(f"{stem}.*"):
+        shutil.copy(path, ".")
+
+
 def digest(value):
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
@@ -73,8 +78,7 @@ def test_a_ramp_and_its_window_start_as_released():
     [("threads", 512, 3 * 6), ("sections", 128, 3 * 10), ("layout", 512, 3 * 2 * 2)],
 )
 def test_released_data_verifies_and_every_lost_sector_is_found(name, sector_bytes, sectors):
-    for path in SAMPLES.glob(f"verify-1-{name}.*"):
-        shutil.copy(path, ".")
+    copy_sample(f"verify-1-{name}")
     job, path = f"verify-1-{name}.fio", Path(f"verify-1-{name}.data")
     data = content(path)
     written = [at for at in range(0, len(data), sector_bytes) if data[at : at + 4] == b"PMBV"]
@@ -87,8 +91,7 @@ def test_released_data_verifies_and_every_lost_sector_is_found(name, sector_byte
 
 
 def test_a_skewed_writer_beside_released_stamps_is_retraced_as_released():
-    for path in SAMPLES.glob("verify-1-skewed.*"):
-        shutil.copy(path, ".")
+    copy_sample("verify-1-skewed")
     stamps = content("verify-1-skewed.data").count(b"PMBV")
     assert 0 < stamps < 64
     assert f"Sectors: {stamps} good" in pmbench("verify", "verify-1-skewed.fio").stdout
@@ -100,16 +103,14 @@ def test_a_skewed_writer_beside_released_stamps_is_retraced_as_released():
 
 
 def test_a_file_that_has_no_stamp_left_goes_by_the_release_of_the_others():
-    for path in SAMPLES.glob("verify-1-gone.*"):
-        shutil.copy(path, ".")
+    copy_sample("verify-1-gone")
     stamps = [content(f"verify-1-gone.{thread}").count(b"PMBV") for thread in range(2)]
     assert min(stamps) == 0 < max(stamps)
     assert f"Sectors: {sum(stamps)} good" in pmbench("verify", "verify-1-gone.fio").stdout
 
 
 def test_skewed_writers_keep_the_sequences_of_their_tables():
-    for path in SAMPLES.glob("verify-1-tables.*"):
-        shutil.copy(path, ".")
+    copy_sample("verify-1-tables")
     stamps = content("verify-1-tables.data").count(b"PMBV")
     assert 64 < stamps < 256
     assert f"Sectors: {stamps} good" in pmbench("verify", "verify-1-tables.fio").stdout
