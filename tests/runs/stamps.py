@@ -143,7 +143,12 @@ def check_damage(site, dice, words, data, sector, replayable):
     grain = math.gcd(grain, *(job.alignment() for job in optional if path in job.files()))
     for name in ("a flipped bit", dice.choice(list(ways)[1:])):
         within, patch = ways[name]
-        with damaged(site, path, data, {at + within: patch for at in places}):
+        patches = {at + within: patch for at in places}
+        if name == "a flipped bit":
+            # A pool's copies differ, and the live one may hold the first one's new byte already.
+            bit = patch[0] ^ data[places[0] + within]
+            patches = {at: bytes([data[at] ^ bit]) for at in patches}
+        with damaged(site, path, data, patches):
             outcome = site.pmbench("verify", *words)
         require(outcome.status in (FAILED, CHECK_FAILED), "verify passes no damage", name, outcome)
         if grain % 32 == 0 and (sure or name == "a flipped bit"):
