@@ -66,7 +66,7 @@ struct pmb_odds {
 	uint32_t factors[PMB_ODDS_ROW];			/* odd, and unrelated to each other */
 	uint32_t step;		 /* from one rank's block to the next one's */
 	uint64_t scatter;	 /* that step as a fraction of all the blocks, rounded up */
-	uint32_t narrow_scatter; /* the same in 32 bits, rounded down */
+	uint32_t narrow_scatter; /* its top half, apart so that vectors multiply only 32 bits */
 };
 
 PMB_INLINE uint64_t pmb_odds_row(uint64_t key, uint64_t counter)

@@ -120,8 +120,7 @@ TEST(the_table_gives_each_rank_its_exact_odds_within_a_percent)
 
 TEST(the_table_divides_each_zones_share_evenly)
 {
-	/* 60% of the draws in the first 7% of the blocks, none in the next 43%, and then the rest.
-	 */
+	/* The first 7% of the blocks get 60% of the draws, and the next 43% get none. */
 	const struct pmb_distribution d = { PMB_ZONED,
 					    .zones = { { 60, 7 }, { 60, 50 }, { 100, 100 } } };
 	static struct pmb_odds odds;

@@ -308,7 +308,10 @@ TEST(the_kernels_hands_give_the_blocks_of_every_walk)
 		if (order == PMB_ORDER_SKEWED)
 			pmb_odds_make(&odds, &(struct pmb_distribution){ PMB_ZIPF, 0.5 }, blocks);
 		steps = begin_steps(&walk, &hand, count, by, 64);
-		assert_true(by != BY_ANY_ORDER || blocks > UINT64_C(1) << 31);
+		if (order == PMB_ORDER_SHUFFLED)
+			assert_int_equal(by == BY_HANDS, blocks <= UINT64_C(1) << 32);
+		if (order == PMB_ORDER_SKEWED)
+			assert_int_equal(by == BY_ROWS, blocks <= UINT64_C(1) << 31);
 		for (size_t i = 0; i < count; i++)
 			assert_int_equal(step(&steps, by), pmb_walk_next(&model, model.order));
 		end_steps(&steps, &walk, by);

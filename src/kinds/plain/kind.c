@@ -41,7 +41,7 @@ static uint64_t drawn_bytes(const struct pmb_task *task, size_t index, unsigned 
 	const uint64_t least = job->filesize_bytes[0], most = job->filesize_bytes[1];
 	const uint64_t drawn = least + pmb_random_below(&random, most - least + 1);
 
-	/* Whether the job can run must not depend on the draw. */
+	/* A file that holds no block would have the job refused for some seeds only. */
 	return PMB_MAX(drawn, PMB_MIN(most, pmb_pattern_most_bytes(&task->pattern)));
 }
 
